@@ -1,0 +1,76 @@
+/** Typed scalar expressions: what the binder makes, and all that later stages see. */
+import type { BlockingRoutine, Resolved, ScalarRoutine } from '../functions/routine.ts';
+import type { SqlType, Value } from '../types/type.ts';
+import type { Relation } from './relation.ts';
+
+/** Unique within a statement. In an expression kept in the catalog, the column's position. */
+export type ColumnId = number;
+
+interface Typed {
+  readonly type: SqlType;
+  /** The type modifier that the result is known to obey. */
+  readonly modifier?: number;
+}
+
+export interface Constant extends Typed {
+  readonly kind: 'constant';
+  readonly value: Value;
+}
+
+export interface ColumnReference extends Typed {
+  readonly kind: 'column';
+  readonly id: ColumnId;
+}
+
+/** A `$n`, or a literal that was lifted out so that statements of one shape share a plan. */
+export interface Parameter extends Typed {
+  readonly kind: 'parameter';
+  readonly slot: number;
+}
+
+export interface Call extends Typed {
+  readonly kind: 'call';
+  readonly callee: Resolved<ScalarRoutine | BlockingRoutine>;
+  readonly syntax: 'function' | 'operator';
+  readonly args: readonly Expression[];
+}
+
+/** Converts its argument to `type`, then applies `modifier`. */
+export interface Cast extends Typed {
+  readonly kind: 'cast';
+  readonly explicit: boolean;
+  readonly args: readonly [Expression];
+}
+
+/** Evaluates its arguments from the left, only as far as it must. */
+export interface Lazy extends Typed {
+  /** A `case` has conditions and results in turn, then the ELSE result. */
+  readonly kind: 'and' | 'or' | 'coalesce' | 'case';
+  readonly args: readonly Expression[];
+}
+
+/** Syntax that evaluates all its arguments and is not a registered routine. */
+export interface Form extends Typed {
+  readonly kind: 'not' | 'isNull' | 'greatest' | 'least' | 'array' | 'subscript' | 'slice';
+  readonly args: readonly Expression[];
+}
+
+/** Syntax around an operator. `any` and `all` take a value and an array. */
+export interface OperatorForm extends Typed {
+  readonly kind: 'any' | 'all' | 'distinct' | 'nullIf';
+  readonly operator: Resolved<ScalarRoutine>;
+  readonly args: readonly [Expression, Expression];
+}
+
+export interface Subquery extends Typed {
+  readonly kind: 'subquery';
+  readonly mode: 'scalar' | 'exists' | 'array' | 'any' | 'all';
+  readonly relation: Relation;
+  readonly columns: readonly ColumnReference[];
+  /** For `any` and `all`: the left side, and the operator between each part and its column. */
+  readonly args: readonly Expression[];
+  readonly operators: readonly Resolved<ScalarRoutine>[];
+}
+
+export type Expression =
+  Constant | ColumnReference | Parameter | Call | Cast | Lazy | Form | OperatorForm | Subquery;

@@ -1,0 +1,35 @@
+import type { Task } from '../../txn/task.ts';
+import type { Notice } from '../errors.ts';
+import type { Row, SqlType } from '../types/type.ts';
+
+export interface ResultColumn {
+  readonly name: string;
+  readonly type: SqlType;
+  readonly modifier: number;
+  /** The table column that this one repeats, numbered from one; zeros if there is none. */
+  readonly tableId: number;
+  readonly columnNumber: number;
+}
+
+/** Where a session's results go. A plan keeps its `columns` array, so its encoding can be cached. */
+export interface Client {
+  /** Called before the rows of a simple query. */
+  describe(columns: readonly ResultColumn[]): void;
+  /** `formats` holds the codes of Bind: none for all text, one for all columns, or one each. */
+  rows(rows: readonly Row[], columns: readonly ResultColumn[], formats: readonly number[]): void;
+  complete(tag: string): void;
+  emptyQuery(): void;
+  notice(notice: Notice): void;
+  /** When true, run `drain` before producing more. */
+  readonly congested: boolean;
+  /** Sends what is buffered, and waits while the peer is not reading. */
+  drain(): Task<void>;
+
+  startCopyIn(binary: boolean, columnCount: number): Task<void>;
+  /** The next chunk, or undefined at the end. Throws if the client gives up. */
+  readCopyData(): Task<Buffer | undefined>;
+  startCopyOut(binary: boolean, columnCount: number): void;
+  /** One row to a call. */
+  copyData(data: string | Buffer): void;
+  endCopyOut(): void;
+}

@@ -1,0 +1,23 @@
+import type { Task } from '../../txn/task.ts';
+import type { Row } from '../types/type.ts';
+import type { ResultColumn } from './client.ts';
+import type { Session } from './session.ts';
+
+export interface CommandResult {
+  readonly tag: string;
+  readonly rows?: Row[];
+}
+
+/** A statement that has no plan: DDL, COPY, SET and the like. It is bound anew for each run. */
+export interface Command {
+  /** Names the statement in errors: `CREATE TABLE`. */
+  readonly name: string;
+  /** Refused in a read-only transaction. */
+  readonly writes?: boolean;
+  /** Refused inside a transaction block. */
+  readonly standsAlone?: boolean;
+  /** Set if the command returns rows. */
+  readonly columns?: readonly ResultColumn[];
+  /** A transaction is open. The command takes its own locks and, if it reads rows, its snapshot. */
+  run(session: Session): Task<CommandResult>;
+}

@@ -1,0 +1,67 @@
+import type { Key } from '../../engine/bytes.ts';
+
+/**
+ * A SQL value; `null` is NULL. Values never change once made. Booleans and text are JavaScript's,
+ * floats and small integers are numbers, and `bigint` is a number wherever that is exact.
+ */
+export type Value = null | boolean | number | bigint | string | object;
+
+export type Row = Value[];
+
+/** The settings that text input and output depend on. */
+export interface FormatContext {
+  /** As `SHOW TimeZone` prints it. */
+  readonly timeZone: string;
+  readonly extraFloatDigits: number;
+  /** The transaction's start, as a `timestamptz` value. */
+  readonly transactionTime: number;
+}
+
+/** `pg_type.typcategory`. */
+export type TypeCategory = 'A' | 'B' | 'C' | 'D' | 'E' | 'N' | 'P' | 'S' | 'T' | 'U' | 'X' | 'Z';
+
+/** One entry of the type registry. No method is ever given NULL. */
+export interface SqlType<T extends Value = Value> {
+  readonly oid: number;
+  /** As in `pg_type`: `int4`. */
+  readonly name: string;
+  /** As in messages: `integer`. */
+  readonly displayName: string;
+  readonly category: TypeCategory;
+  readonly preferred: boolean;
+  /** `pg_type.typlen`. */
+  readonly length: number;
+  /** Set for array types. */
+  readonly element?: SqlType;
+
+  input(text: string, context: FormatContext): T;
+  output(value: T, context: FormatContext): string;
+  /** Must not keep `bytes`. */
+  receive(bytes: Buffer): T;
+  send(value: T): Buffer;
+
+  /** Absent when values cannot be compared. */
+  readonly ordering?: Ordering<T>;
+  /** Absent when the type takes no modifier. */
+  readonly modifier?: Modifier<T>;
+}
+
+/** Types that share one `Ordering` object can be compared, hashed and looked up with each other. */
+export interface Ordering<T extends Value = Value> {
+  compare(left: T, right: T): number;
+  /** The same `Map` key for equal values, and only for them. */
+  hashKey(value: T): string | number | bigint | boolean;
+  /** Sorts as `compare` does, is the same for equal values, and is never a prefix of another. */
+  encodeKey(value: T): Key;
+}
+
+/** A length or precision such as the 10 of `varchar(10)`, packed as PostgreSQL's typmod. */
+export interface Modifier<T extends Value = Value> {
+  parse(parts: readonly number[]): number;
+  /** The type's whole display name: `character varying(10)`. */
+  format(modifier: number): string;
+  /** An explicit cast may cut a value that an assignment refuses. */
+  apply(value: T, modifier: number, explicit: boolean): T;
+}
+
+export const noModifier = -1;

@@ -1,0 +1,160 @@
+/** What the SQL layer may ask of the transaction layer. */
+import type { Bytes, Key, Span } from '../engine/bytes.ts';
+import type { LockMode, RowLockMode } from './lock-modes.ts';
+import type { Task, Wait } from './task.ts';
+
+/** A hybrid logical clock reading, in microseconds since 1970. */
+export type Timestamp = number;
+
+export type Isolation = 'read committed' | 'repeatable read' | 'serializable';
+
+/** A lock on something other than a row. Callers name it; a name means nothing here. */
+export interface LockTarget {
+  readonly space: 'table' | 'advisory' | 'object';
+  readonly name: string;
+}
+
+export interface Coordinator {
+  /** `id` is positive and unique among open sessions. It names the session in locks and cycles. */
+  openSession(id: number): TxnSession;
+  /** A session for the node's own short transactions, with a negative id. */
+  openInternalSession(): TxnSession;
+  /** Short bytes never returned before, also across restarts. Ascending on one node. */
+  uniqueKey(): Key;
+  /** Every lock in memory, held or awaited, each queue in order. */
+  locks(): LockInfo[];
+  /** The sessions that hold, or wait ahead for, a lock that conflicts with this session's wait. */
+  blockers(sessionId: number): number[];
+  /** Running totals and gauges by snake_case name. */
+  counters(component: 'detector' | 'resolver' | 'log'): Record<string, number>;
+}
+
+export interface LockInfo {
+  readonly space: LockTarget['space'] | 'row';
+  /** For a row, its key. */
+  readonly name: string;
+  readonly sessionId: number;
+  readonly mode: LockMode;
+  /** Zero when the lock is held, otherwise the place in the queue, from one. */
+  readonly position: number;
+}
+
+/** Owns locks, runs one transaction at a time and waits for one thing at a time. */
+export interface TxnSession {
+  /** A longer lock wait throws `LockTimeoutError`. Zero means no limit. */
+  lockTimeoutMs: number;
+  begin(isolation: Isolation): Transaction;
+  /** A lock that outlives transactions. Grants are counted. False only when `wait` is false. */
+  lock(target: LockTarget, mode: LockMode, wait: boolean): Task<boolean>;
+  /** Gives back one grant of `lock`; false if there is none. */
+  unlock(target: LockTarget, mode: LockMode): boolean;
+  unlockAll(space: LockTarget['space']): void;
+  /**
+   * Locks pass on before a commit is durable. Whatever reveals a read or a commit of this session
+   * to the outside must first pass this wait. Undefined when there is nothing to wait for.
+   */
+  durability(): Wait | undefined;
+  /** Makes `durability` cover every commit up to `timestamp`, for data read through a cache. */
+  dependOn(timestamp: Timestamp): void;
+  /** Rolls back an open transaction and frees every lock. The session must not be waiting. */
+  close(): void;
+}
+
+export interface Page {
+  readonly keys: Key[];
+  readonly values: Bytes[];
+  /** The part of the span that is still unread. A page may be short, even empty, before the end. */
+  readonly rest: Span | undefined;
+}
+
+export interface Reader {
+  get(key: Key): Task<Bytes | undefined>;
+  /** At most `limit` entries in key order. Bounded in bytes and in time as well. */
+  scan(span: Span, limit: number, reverse: boolean): Task<Page>;
+}
+
+/** What was committed at `timestamp`, plus the writes that its transaction had made by then. */
+export interface Snapshot extends Reader {
+  readonly timestamp: Timestamp;
+  /** Lets old versions go. The transaction's end does so too. */
+  release(): void;
+}
+
+export type LockOutcome =
+  /** Locked, and the snapshot's version is the newest. */
+  | { readonly kind: 'unchanged' }
+  /** Locked, but another transaction has since committed this, under a new key if it moved. */
+  | { readonly kind: 'changed'; readonly key: Key; readonly value: Bytes }
+  /** Another transaction has since deleted it. No lock is kept. */
+  | { readonly kind: 'deleted' }
+  /** This transaction wrote it after taking the snapshot. */
+  | { readonly kind: 'rewritten' }
+  /** Held by another, and the caller would not wait. */
+  | { readonly kind: 'busy' };
+
+export interface Savepoint {
+  readonly sequence: number;
+}
+
+/**
+ * Waits throw `DeadlockError` or `LockTimeoutError`, and can be interrupted. After any error the
+ * caller rolls back, wholly or to a savepoint.
+ */
+export interface Transaction {
+  /** May change until the first snapshot. */
+  isolation: Isolation;
+  /** Fresh each time under READ COMMITTED; otherwise all share the first one's timestamp. */
+  snapshot(): Snapshot;
+  /** The newest committed data plus all own writes, for the catalog and for constraint checks. */
+  readonly latest: Reader;
+
+  /** Held until the transaction ends. False only when `wait` is false. */
+  lock(target: LockTarget, mode: LockMode, wait: boolean): Task<boolean>;
+  /** `lock` without waiting and without a task, for the path that every statement takes. */
+  tryLock(target: LockTarget, mode: LockMode): boolean;
+  /** Locks a key that `seen` has a value for, first come first served, and follows its moves. */
+  lockRow(key: Key, mode: RowLockMode, wait: boolean, seen: Snapshot): Task<LockOutcome>;
+  /** Locks a key and returns its newest value, or keeps no lock if it has none. */
+  lockLatest(key: Key, mode: RowLockMode): Task<Bytes | undefined>;
+
+  /**
+   * Locks and writes a key that has no value, and returns undefined. If it has one, returns that
+   * and keeps no lock. Waits for a transaction that has written the key, but not for one that has
+   * only locked it.
+   */
+  insert(key: Key, value: Bytes): Task<Bytes | undefined>;
+  /** The caller holds a lock that keeps other writers from this key, or the key is unique to it. */
+  put(key: Key, value: Bytes): void;
+  /** Like `put`. `movedTo` is where `lockRow` finds the row from now on. */
+  delete(key: Key, movedTo?: Key): void;
+  /** When true, run `relieve` before writing or locking much more. */
+  readonly overBudget: boolean;
+  /** Turns buffered writes and row locks into intents, and waits if the store is behind. */
+  relieve(): Task<void>;
+
+  /** Declares an unused span that nobody else reads before the commit. An abort clears it. */
+  createSpan(span: Span): void;
+  /** Clears the span in the background once the transaction has committed. */
+  dropSpan(span: Span): void;
+  /** Whether the span was created since the last live savepoint, and only `load` has written it. */
+  canLoad(span: Span): boolean;
+  /**
+   * Fills such a span with no locks or intents; the entries are visible to every snapshot at once.
+   * With `unique`, returns the index of the first key that was already there; otherwise -1.
+   */
+  load(span: Span, keys: Key[], values: Bytes[], unique: boolean): Task<number>;
+
+  /** Cheap enough to take for each row. */
+  savepoint(): Savepoint;
+  /** Undoes the writes, locks and span changes since `savepoint`, which stays valid. */
+  rollbackTo(savepoint: Savepoint): Task<void>;
+  /** Ends `savepoint` and all later ones, keeping their work. */
+  release(savepoint: Savepoint): void;
+
+  /**
+   * Returns once the commit has its place in the log; see `TxnSession.durability`. `onCommit` runs
+   * before the locks pass on. On `SerializationError` the transaction has been rolled back.
+   */
+  commit(onCommit?: (timestamp: Timestamp) => void): Task<void>;
+  rollback(): void;
+}

@@ -1,0 +1,21 @@
+import type { LockInfo } from './api.ts';
+
+/** One step of a cycle: `sessionId` waits for a lock, and `blockedBy` stands in its way. */
+export interface DeadlockEdge extends Omit<LockInfo, 'position'> {
+  readonly blockedBy: number;
+}
+
+export class DeadlockError extends Error {
+  /** Starts at the victim. */
+  readonly cycle: readonly DeadlockEdge[];
+
+  constructor(cycle: readonly DeadlockEdge[]) {
+    super('deadlock detected');
+    this.cycle = cycle;
+  }
+}
+
+export class LockTimeoutError extends Error {}
+
+/** What a SERIALIZABLE transaction read has changed, so it has no place in a serial order. */
+export class SerializationError extends Error {}
