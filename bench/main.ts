@@ -1,0 +1,64 @@
+/** `npm run bench [name...]` runs benchmarks and prints their figures beside the targets. */
+import { availableParallelism, cpus } from 'node:os';
+import { InvalidArgumentError, program } from 'commander';
+import { format } from 'prettier';
+import { figure, type Benchmark, type BenchmarkOptions, type Result } from './benchmark.ts';
+
+const benchmarks: readonly Benchmark[] = [];
+
+function positiveNumber(text: string): number {
+  const value = Number(text);
+  if (!(value > 0 && Number.isFinite(value))) throw new InvalidArgumentError('It must be above 0.');
+  return value;
+}
+
+function positiveInteger(text: string): number {
+  const value = positiveNumber(text);
+  if (!Number.isInteger(value)) throw new InvalidArgumentError('It must be a whole number.');
+  return value;
+}
+
+/** A Markdown table, ready for docs/performance.md. */
+function table(results: readonly Result[]): Promise<string> {
+  const lines = [
+    ['Work', 'Latchkey', 'Compared with', 'Ratio', 'Target', 'Met'],
+    ['-', '-', '-', '-:', '-', '-'],
+    ...results.map(({ work, measured, baseline = '', ratio, target }) => [
+      work,
+      measured,
+      baseline,
+      ratio === undefined ? '' : `${figure(ratio)}x`,
+      target?.text ?? '',
+      target === undefined ? '' : target.met ? 'yes' : 'NO',
+    ]),
+  ];
+  const markdown = lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+  return format(markdown, { parser: 'markdown' });
+}
+
+const names = benchmarks.map(({ name }) => name);
+program
+  .name('npm run bench --')
+  .argument('[names...]', `any of ${names.join(', ')} (default: all)`)
+  .option('--seconds <n>', 'length of one timed run', positiveInteger, 10)
+  .option('--rounds <n>', 'runs to take the median of', positiveInteger, 3)
+  .option('--size <factor>', 'multiplies amounts of data; targets are for 1', positiveNumber, 1)
+  .parse();
+
+const unknown = program.args.find((name) => !names.includes(name));
+if (unknown !== undefined) {
+  program.error(`There is no benchmark "${unknown}". Choose from ${names.join(', ')}.`);
+}
+
+const options = program.opts<BenchmarkOptions>();
+console.log(
+  `${availableParallelism()} cores (${cpus()[0].model}, ${process.arch}), Node ${process.version}; ` +
+    `rounds ${options.rounds}, seconds ${options.seconds}, size ${options.size}\n`,
+);
+for (const { name, run } of benchmarks) {
+  if (program.args.length > 0 && !program.args.includes(name)) continue;
+  console.log(`## ${name}\n`);
+  const results = await run(options);
+  console.log(await table(results));
+  if (results.some(({ target }) => target?.met === false)) process.exitCode = 1;
+}

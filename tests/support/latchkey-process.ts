@@ -1,0 +1,64 @@
+/** The built server as a process of its own, as users run it. Needs `npm run build`. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import type { RunningServer } from './clients.ts';
+
+const cliPath = fileURLToPath(new URL('../../dist/server/cli.js', import.meta.url));
+
+export interface ProcessOptions {
+  /** Without it the server is ephemeral. */
+  readonly dataDirectory?: string;
+  /** More arguments for `latchkeydb start`. */
+  readonly args?: readonly string[];
+  readonly nodeArgs?: readonly string[];
+}
+
+export interface LatchkeyProcess extends RunningServer {
+  readonly pid: number;
+  /** Everything that it has printed or logged. */
+  output(): string;
+  /** Resolves once the process is gone. */
+  kill(signal: NodeJS.Signals): Promise<void>;
+}
+
+export class StartFailure extends Error {
+  readonly exitCode: number | null;
+
+  constructor(exitCode: number | null, output: string) {
+    super(`Latchkey exited with code ${exitCode} before it was ready:\n${output}`);
+    this.exitCode = exitCode;
+  }
+}
+
+export async function spawnLatchkey(options: ProcessOptions = {}): Promise<LatchkeyProcess> {
+  const { dataDirectory, args = [], nodeArgs = [] } = options;
+  const storage = dataDirectory === undefined ? ['--ephemeral'] : ['--data', dataDirectory];
+  const network = ['--host', '127.0.0.1', '--port', '0', '--auth', 'trust'];
+  const child = spawn(
+    process.execPath,
+    [...nodeArgs, cliPath, 'start', ...storage, ...network, ...args],
+    { env: { PATH: process.env.PATH, TMPDIR: process.env.TMPDIR } },
+  );
+  const abandon = (): boolean => child.kill('SIGKILL');
+  process.once('exit', abandon);
+  const exited = once(child, 'close').finally(() => process.off('exit', abandon));
+
+  let output = '';
+  const port = await new Promise<number>((resolve, reject) => {
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.setEncoding('utf8').on('data', (text: string) => {
+        output += text;
+        const address = /127\.0\.0\.1:(\d+)\//.exec(output);
+        if (address) resolve(Number(address[1]));
+      });
+    }
+    exited.then(([exitCode]) => reject(new StartFailure(exitCode, output)), reject);
+  });
+
+  async function kill(signal: NodeJS.Signals): Promise<void> {
+    child.kill(signal);
+    await exited;
+  }
+  return { port, pid: child.pid!, output: () => output, kill, close: () => kill('SIGTERM') };
+}

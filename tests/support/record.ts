@@ -1,0 +1,33 @@
+/** `npm run record [name...]` writes the expected output of scripts and specs from PostgreSQL. */
+import { writeFileSync } from 'node:fs';
+import { relative } from 'node:path';
+import { program } from 'commander';
+import { createDatabase } from './clients.ts';
+import { startPostgres } from './postgres.ts';
+import { isolationCases, scriptCases } from './recorded.ts';
+
+program
+  .name('npm run record')
+  .argument('[names...]', 'the cases to record, by name or start of name (default: all)')
+  .parse();
+
+const prefixes = program.args.length > 0 ? program.args : [''];
+const cases = [...scriptCases(), ...isolationCases()].filter(({ name }) =>
+  prefixes.some((prefix) => name.startsWith(prefix)),
+);
+for (const prefix of prefixes) {
+  if (!cases.some(({ name }) => name.startsWith(prefix))) {
+    program.error(`No script or spec has a name that starts with "${prefix}".`);
+  }
+}
+
+// Autovacuum takes locks of its own, which a spec could meet by chance.
+const postgres = await startPostgres({ fsync: 'off', autovacuum: 'off' });
+try {
+  for (const { run, recordingPath } of cases) {
+    writeFileSync(recordingPath, await run(await createDatabase(postgres)));
+    console.log(relative('.', recordingPath));
+  }
+} finally {
+  await postgres.close();
+}
