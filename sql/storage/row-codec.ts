@@ -1,0 +1,258 @@
+/**
+ * How a row is stored. This is part of the on-disk format.
+ *
+ * A row is its values in column order, with no header. It ends early if columns were added after
+ * it was written. Each value starts with a tag that gives its JavaScript shape, so that a reader
+ * can skip it without knowing its type. Numbers are little-endian.
+ *
+ *   00        NULL, which is also written for a dropped column
+ *   01, 02    false, true
+ *   03, 04    a signed integer of 2 or 4 bytes
+ *   05        a double
+ *   06        a 2-byte count of trailing blanks, then the string without them as another value
+ *   07        a bigint: a 4-byte length, then decimal digits
+ *   08, 09    an ASCII or a UTF-8 string: a 4-byte length, then the bytes
+ *   0a        anything else: a 4-byte length, then the type's binary wire format
+ *   10 to 7f  the integers 0 to 111
+ *   80 to ff  an ASCII string of 0 to 127 bytes, which follow
+ *
+ * A row is put together in a shared buffer. Concatenation would give a rope that is several times
+ * larger and that pins the query or COPY chunk from which its strings were cut.
+ */
+import type { Bytes } from '../../engine/bytes.ts';
+import type { TableDescriptor } from '../catalog/descriptors.ts';
+import type { Row, SqlType, Value } from '../types/type.ts';
+
+const nullTag = 0x00;
+const falseTag = 0x01;
+const trueTag = 0x02;
+const int16Tag = 0x03;
+const int32Tag = 0x04;
+const doubleTag = 0x05;
+const paddedTag = 0x06;
+const bigintTag = 0x07;
+const asciiTag = 0x08;
+const utf8Tag = 0x09;
+const sentTag = 0x0a;
+const tinyIntegerTag = 0x10;
+const shortAsciiTag = 0x80;
+
+const tinyIntegerMax = shortAsciiTag - tinyIntegerTag - 1;
+const shortAsciiMax = 0xff - shortAsciiTag;
+const sizedHeaderBytes = 5;
+/** Room for any value of fixed size, or for the headers of a padded string. */
+const fixedBytesMax = 9;
+const paddingMin = 4;
+const paddingMax = 0xffff;
+/** Up to here, copying in JavaScript is faster than a call into Node. */
+const copyLoopMax = 40;
+
+const blank = 0x20;
+const blanks = Array.from({ length: 256 }, (_, count) => Buffer.alloc(count, blank).toString());
+
+const sharedBuffer = Buffer.allocUnsafeSlow(1 << 16);
+/** `sharedBuffer`, except while a larger row is being encoded. */
+let buffer = sharedBuffer;
+const double = new DataView(new ArrayBuffer(8));
+
+export function encodeRow(table: TableDescriptor, row: Row): Bytes {
+  const { columns } = table;
+  let end = 0;
+  for (let position = 0; position < columns.length; position++) {
+    const column = columns[position];
+    const value = row[position];
+    reserve(end, fixedBytesMax);
+    if (value === null || column.dropped) buffer[end++] = nullTag;
+    else if (typeof value === 'number') end = writeNumber(value, end);
+    else if (typeof value === 'string') end = writeString(value, end);
+    else if (typeof value === 'boolean') buffer[end++] = value ? trueTag : falseTag;
+    else if (typeof value === 'bigint') end = writeText(bigintTag, value.toString(), end);
+    else end = writeSent(column.type.send(value), end);
+  }
+  const bytes = buffer.toString('latin1', 0, end);
+  buffer = sharedBuffer;
+  return bytes;
+}
+
+function reserve(used: number, more: number): void {
+  if (used + more <= buffer.length) return;
+  const larger = Buffer.allocUnsafeSlow(2 * used + more + fixedBytesMax);
+  buffer.copy(larger, 0, 0, used);
+  buffer = larger;
+}
+
+function writeNumber(value: number, at: number): number {
+  if ((value | 0) !== value || Object.is(value, -0)) {
+    buffer[at] = doubleTag;
+    return buffer.writeDoubleLE(value, at + 1);
+  }
+  if (value >= 0 && value <= tinyIntegerMax) {
+    buffer[at] = tinyIntegerTag + value;
+    return at + 1;
+  }
+  const narrow = (value << 16) >> 16 === value;
+  writeHeader(narrow ? int16Tag : int32Tag, value, at);
+  return at + (narrow ? 3 : 5);
+}
+
+/** Writes a tag and four bytes, of which a caller may keep only the lower two. */
+function writeHeader(tag: number, value: number, at: number): void {
+  buffer[at] = tag;
+  buffer[at + 1] = value;
+  buffer[at + 2] = value >> 8;
+  buffer[at + 3] = value >> 16;
+  buffer[at + 4] = value >> 24;
+}
+
+function writeString(value: string, start: number): number {
+  let at = start;
+  let length = value.length;
+  const padding = countPadding(value);
+  if (padding >= paddingMin) {
+    writeHeader(paddedTag, padding, at);
+    at += 3;
+    length -= padding;
+  }
+  if (length <= shortAsciiMax && copyAscii(value, length, at + 1)) {
+    buffer[at] = shortAsciiTag + length;
+    return at + 1 + length;
+  }
+  return writeText(asciiTag, value.slice(0, length), at);
+}
+
+function countPadding(value: string): number {
+  const { length } = value;
+  if (length < paddingMin || value.charCodeAt(length - 1) !== blank) return 0;
+  if (length < blanks.length && value === blanks[length]) return length;
+  const limit = Math.min(length, paddingMax);
+  let count = 1;
+  while (count < limit && value.charCodeAt(length - 1 - count) === blank) count++;
+  return count;
+}
+
+/** Copies the start of `value` and tells whether it was all ASCII. */
+function copyAscii(value: string, length: number, at: number): boolean {
+  reserve(at, 3 * value.length);
+  if (length > copyLoopMax) return buffer.write(value, at) === value.length;
+  const target = buffer;
+  let seen = 0;
+  for (let i = 0; i < length; i++) {
+    const code = value.charCodeAt(i);
+    target[at + i] = code;
+    seen |= code;
+  }
+  return seen < 0x80;
+}
+
+/** Uses `tag` if the text is ASCII. */
+function writeText(tag: number, text: string, at: number): number {
+  const size = Buffer.byteLength(text);
+  const ascii = size === text.length;
+  reserve(at, sizedHeaderBytes + size);
+  writeHeader(ascii ? tag : utf8Tag, size, at);
+  buffer.write(text, at + sizedHeaderBytes, size, ascii ? 'latin1' : 'utf8');
+  return at + sizedHeaderBytes + size;
+}
+
+function writeSent(sent: Buffer, at: number): number {
+  reserve(at, sizedHeaderBytes + sent.length);
+  writeHeader(sentTag, sent.length, at);
+  buffer.set(sent, at + sizedHeaderBytes);
+  return at + sizedHeaderBytes + sent.length;
+}
+
+/** Sets `into[offset + n]` to the value of the nth wanted column. */
+export type RowDecoder = (bytes: Bytes, into: Row, offset: number) => void;
+
+/** `positions` must ascend. Columns that are not wanted are skipped, not decoded. */
+export function rowDecoder(table: TableDescriptor, positions: readonly number[]): RowDecoder {
+  const types = positions.map((position) => table.columns[position].type);
+  const missing = positions.map((position) => table.columns[position].missing);
+  return (bytes, into, offset) => {
+    const size = bytes.length;
+    let at = 0;
+    let position = 0;
+    for (let n = 0; n < positions.length; n++) {
+      for (; position < positions[n] && at < size; position++) at = skipValue(bytes, at);
+      into[offset + n] = at < size ? readValue(bytes, at, types[n]) : missing[n];
+    }
+  };
+}
+
+/** Gives full-width rows, with NULL for dropped columns and for any that `wanted` leaves out. */
+export function wholeRowDecoder(
+  table: TableDescriptor,
+  wanted?: ReadonlySet<number>,
+): (bytes: Bytes) => Row {
+  const { columns } = table;
+  const isRead = columns.map((column, at) => !column.dropped && (wanted?.has(at) ?? true));
+  const last = isRead.lastIndexOf(true);
+  const absent: Row = columns.map((column, at) => (isRead[at] ? column.missing : null));
+  return (bytes) => {
+    const row = absent.slice();
+    for (let position = 0, at = 0; position <= last && at < bytes.length; position++) {
+      if (isRead[position]) row[position] = readValue(bytes, at, columns[position].type);
+      at = skipValue(bytes, at);
+    }
+    return row;
+  };
+}
+
+function skipValue(bytes: Bytes, at: number): number {
+  const tag = bytes.charCodeAt(at);
+  if (tag >= shortAsciiTag) return at + 1 + tag - shortAsciiTag;
+  if (tag >= tinyIntegerTag || tag <= trueTag) return at + 1;
+  if (tag === int16Tag) return at + 3;
+  if (tag === int32Tag) return at + 5;
+  if (tag === doubleTag) return at + 9;
+  if (tag === paddedTag) return skipValue(bytes, at + 3);
+  return at + sizedHeaderBytes + readInt32(bytes, at + 1);
+}
+
+function readValue(bytes: Bytes, at: number, type: SqlType): Value {
+  const tag = bytes.charCodeAt(at);
+  if (tag >= shortAsciiTag) return bytes.slice(at + 1, at + 1 + tag - shortAsciiTag);
+  if (tag >= tinyIntegerTag) return tag - tinyIntegerTag;
+  switch (tag) {
+    case nullTag:
+      return null;
+    case falseTag:
+      return false;
+    case trueTag:
+      return true;
+    case int16Tag:
+      return (readUint16(bytes, at + 1) << 16) >> 16;
+    case int32Tag:
+      return readInt32(bytes, at + 1);
+    case doubleTag:
+      double.setInt32(0, readInt32(bytes, at + 1), true);
+      double.setInt32(4, readInt32(bytes, at + 5), true);
+      return double.getFloat64(0, true);
+    case paddedTag: {
+      const count = readUint16(bytes, at + 1);
+      const padding = count < blanks.length ? blanks[count] : ' '.repeat(count);
+      return (readValue(bytes, at + 3, type) as string) + padding;
+    }
+    default:
+      return readSized(tag, bytes.slice(at + sizedHeaderBytes, skipValue(bytes, at)), type);
+  }
+}
+
+function readSized(tag: number, payload: Bytes, type: SqlType): Value {
+  if (tag === asciiTag) return payload;
+  if (tag === bigintTag) return BigInt(payload);
+  const size = payload.length;
+  const copy = size <= sharedBuffer.length ? sharedBuffer : Buffer.allocUnsafeSlow(size);
+  copy.write(payload, 0, size, 'latin1');
+  if (tag === utf8Tag) return copy.toString('utf8', 0, size);
+  if (tag === sentTag) return type.receive(copy.subarray(0, size));
+  throw new Error(`stored row has the unknown tag ${tag}`);
+}
+
+function readUint16(bytes: Bytes, at: number): number {
+  return bytes.charCodeAt(at) | (bytes.charCodeAt(at + 1) << 8);
+}
+
+function readInt32(bytes: Bytes, at: number): number {
+  return readUint16(bytes, at) | (readUint16(bytes, at + 2) << 16);
+}
