@@ -1,0 +1,214 @@
+import type { Isolation } from '../../txn/api.ts';
+import { SqlError, type Notice } from '../errors.ts';
+import { foldCase, splitIdentifiers } from '../identifiers.ts';
+import { definitions, messageLevels, type Definition } from './definitions.ts';
+import { startupSettings } from './startup.ts';
+
+/** One assignment of the open transaction. Undefined stands for the value that RESET gives. */
+interface Change {
+  readonly key: string;
+  readonly before: string | undefined;
+  readonly after: string | undefined;
+  readonly local: boolean;
+}
+
+export interface SettingEntry {
+  readonly definition: Definition;
+  /** In the base unit, where `get` picks the largest that fits. */
+  readonly setting: string;
+}
+
+const reportedKeys = [...definitions].filter(([, { reported }]) => reported).map(([key]) => key);
+
+const customName = /^[a-z_\x80-\uffff][\w$\x80-\uffff]*(\.[a-z_\x80-\uffff][\w$\x80-\uffff]*)+$/;
+
+const whyFixed = {
+  internal: '',
+  postmaster: ' without restarting the server',
+  sighup: ' now',
+};
+
+export function findDefinition(name: string): Definition | undefined {
+  return definitions.get(foldCase(name));
+}
+
+function unrecognized(name: string): SqlError {
+  return new SqlError('42704', `unrecognized configuration parameter "${name}"`);
+}
+
+function checkSettable(name: string): void {
+  const definition = findDefinition(name);
+  if (definition?.context) {
+    const message = `parameter "${name}" cannot be changed${whyFixed[definition.context]}`;
+    throw new SqlError('55P02', message);
+  }
+  if (definition || customName.test(foldCase(name))) return;
+  if (!name.includes('.')) throw unrecognized(name);
+  throw new SqlError('42602', `invalid configuration parameter name "${name}"`, {
+    detail: 'Custom parameter names must be two or more simple identifiers separated by dots.',
+  });
+}
+
+/** Checks that `name` can be set to `text`, and gives the value's canonical form. */
+export function parseSetting(name: string, text: string): string {
+  checkSettable(name);
+  const definition = findDefinition(name);
+  if (!definition) return text;
+  const setting = definition.kind.parse(text, definition.name);
+  if (!definition.supported || definition.supported.includes(setting)) return setting;
+  throw new SqlError('0A000', `${definition.name} = "${setting}" is not supported`, {
+    hint: `Supported values: ${definition.supported.map((value) => `"${value}"`).join(', ')}.`,
+  });
+}
+
+/** One session's run-time settings. Assignments belong to the open transaction until it ends. */
+export class Settings {
+  // What statements consult, kept ready so that they need no look-up.
+  timeZone = '';
+  extraFloatDigits = 0;
+  /** With `$user` expanded. */
+  searchPath: readonly string[] = [];
+  searchPathText = '';
+  statementTimeoutMs = 0;
+  lockTimeoutMs = 0;
+  idleInTransactionTimeoutMs = 0;
+  idleSessionTimeoutMs = 0;
+  defaultIsolation: Isolation = 'read committed';
+  defaultReadOnly = false;
+  applicationName = '';
+
+  readonly #user: string;
+  /** What RESET goes back to, where that is not the built-in value. */
+  readonly #defaults = new Map<string, string>();
+  readonly #assigned = new Map<string, string>();
+  readonly #changes: Change[] = [];
+  readonly #reported = new Map<string, string>();
+  #mayHaveReports = true;
+
+  /** `startupParameters` are those of the startup packet, `user` and `options` included. */
+  constructor(startupParameters: ReadonlyMap<string, string>, user: string) {
+    this.#user = user;
+    for (const [name, text] of startupSettings(startupParameters)) {
+      this.#defaults.set(foldCase(name), parseSetting(name, text));
+    }
+    this.#refresh();
+  }
+
+  has(name: string): boolean {
+    const key = foldCase(name);
+    return definitions.has(key) || this.#defaults.has(key);
+  }
+
+  /** The value as SHOW prints it. */
+  get(name: string): string {
+    if (!this.has(name)) throw unrecognized(name);
+    const key = foldCase(name);
+    const setting = this.#setting(key);
+    return definitions.get(key)?.kind.show?.(setting) ?? setting;
+  }
+
+  /** Without a value, resets. A `local` value lasts until the transaction ends. */
+  set(name: string, value: string | undefined, local: boolean): void {
+    if (value === undefined) checkSettable(name);
+    const setting = value === undefined ? undefined : parseSetting(name, value);
+    const key = foldCase(name);
+    // A custom name stays known, and empty, even if its first assignment is undone.
+    if (!this.has(name)) this.#defaults.set(key, '');
+    this.#change(key, setting, local);
+    this.#refresh();
+  }
+
+  resetAll(): void {
+    // A value that SET LOCAL hides is not in `#assigned`, but would come back at commit.
+    const keys = new Set([...this.#assigned.keys(), ...this.#changes.map(({ key }) => key)]);
+    for (const key of keys) {
+      if (!definitions.get(key)?.identity) this.#change(key, undefined, false);
+    }
+    this.#refresh();
+  }
+
+  mark(): number {
+    return this.#changes.length;
+  }
+
+  rollbackTo(mark: number): void {
+    if (this.#changes.length <= mark) return;
+    for (const { key, before } of this.#changes.splice(mark).toReversed())
+      this.#assign(key, before);
+    this.#refresh();
+  }
+
+  endTransaction(committed: boolean): void {
+    if (this.#changes.length === 0) return;
+    const lasting = committed ? this.#changes.filter(({ local }) => !local) : [];
+    this.rollbackTo(0);
+    for (const { key, after } of lasting) this.#assign(key, after);
+    this.#refresh();
+  }
+
+  /** The values that the client has yet to be told of: at first, all that are reported. */
+  takeReports(): [name: string, value: string][] | undefined {
+    if (!this.#mayHaveReports) return undefined;
+    this.#mayHaveReports = false;
+    const reports: [string, string][] = [];
+    for (const key of reportedKeys) {
+      const value = this.#setting(key);
+      if (this.#reported.get(key) === value) continue;
+      this.#reported.set(key, value);
+      reports.push([definitions.get(key)?.name ?? key, value]);
+    }
+    return reports;
+  }
+
+  /** The built-in settings, by name. */
+  all(): SettingEntry[] {
+    return [...definitions]
+      .filter(([, definition]) => !definition.identity)
+      .toSorted(([left], [right]) => (left < right ? -1 : 1))
+      .map(([key, definition]) => ({ definition, setting: this.#setting(key) }));
+  }
+
+  wantsNotice(severity: Notice['severity']): boolean {
+    const least = messageLevels.indexOf(this.#setting('client_min_messages'));
+    return severity === 'INFO' || messageLevels.indexOf(severity.toLowerCase()) >= least;
+  }
+
+  #setting(key: string): string {
+    return (
+      this.#assigned.get(key) ?? this.#defaults.get(key) ?? definitions.get(key)?.initial ?? ''
+    );
+  }
+
+  #change(key: string, after: string | undefined, local: boolean): void {
+    this.#changes.push({ key, before: this.#assigned.get(key), after, local });
+    this.#assign(key, after);
+  }
+
+  #assign(key: string, setting: string | undefined): void {
+    if (setting === undefined) this.#assigned.delete(key);
+    else this.#assigned.set(key, setting);
+  }
+
+  #refresh(): void {
+    this.#mayHaveReports = true;
+    this.timeZone = this.#setting('timezone');
+    this.extraFloatDigits = Number(this.#setting('extra_float_digits'));
+    this.statementTimeoutMs = Number(this.#setting('statement_timeout'));
+    this.lockTimeoutMs = Number(this.#setting('lock_timeout'));
+    this.idleInTransactionTimeoutMs = Number(this.#setting('idle_in_transaction_session_timeout'));
+    this.idleSessionTimeoutMs = Number(this.#setting('idle_session_timeout'));
+    this.defaultIsolation = isolationOf(this.#setting('default_transaction_isolation'));
+    this.defaultReadOnly = this.#setting('default_transaction_read_only') === 'on';
+    this.applicationName = this.#setting('application_name');
+    const path = this.#setting('search_path');
+    if (path === this.searchPathText) return;
+    this.searchPathText = path;
+    const schemas = splitIdentifiers(path, ',') ?? [];
+    this.searchPath = schemas.map((schema) => (schema === '$user' ? this.#user : schema));
+  }
+}
+
+/** The level that a canonical setting runs at. As in PostgreSQL, nothing uncommitted is ever read. */
+export function isolationOf(setting: string): Isolation {
+  return setting === 'serializable' || setting === 'repeatable read' ? setting : 'read committed';
+}
