@@ -3,8 +3,9 @@ import { availableParallelism, cpus } from 'node:os';
 import { InvalidArgumentError, program } from 'commander';
 import { format } from 'prettier';
 import { figure, type Benchmark, type BenchmarkOptions, type Result } from './benchmark.ts';
+import { detector } from './detector.ts';
 
-const benchmarks: readonly Benchmark[] = [];
+const benchmarks: readonly Benchmark[] = [detector];
 
 function positiveNumber(text: string): number {
   const value = Number(text);

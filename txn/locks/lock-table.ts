@@ -1,73 +1,400 @@
+/**
+ * Fair locks on rows, tables and whatever else has a name.
+ *
+ * A request is blocked by other owners that hold a conflicting mode, and by conflicting requests
+ * ahead of it. A released lock is handed to the next waiter, which wakes already holding it. Two
+ * kinds of waiter are *passing*, that is, blocked by holders only:
+ *
+ * - An upgrader, which also goes to the front. That is any holder of a row, and a holder of
+ *   anything else that blocks one of its waiters.
+ * - A waiter on a cycle that exists only through queue order. It keeps its place.
+ *
+ * The detector hears only of locks that have waiters. Each public method finishes its change before
+ * it sends a report, because the answer may come back within the same call.
+ */
 import type { Key } from '../../engine/bytes.ts';
 import type { LockInfo } from '../api.ts';
-import type { LockMode } from '../lock-modes.ts';
+import { DeadlockDetector } from '../deadlock/detector.ts';
+import type { CycleStep, Holding, ProtocolVersion } from '../deadlock/messages.ts';
+import { WaitReporter } from '../deadlock/reporter.ts';
+import { DeadlockError, type DeadlockEdge } from '../errors.ts';
+import { conflictMasks, type LockMode } from '../lock-modes.ts';
 import type { Wait } from '../task.ts';
+import type { Grant, LockOwner, Pin, Pins } from './lock-owner.ts';
+import { Lock, type LockSpace } from './lock.ts';
+import { modesIn, queuesBehind } from './mode-set.ts';
+import { WaitQueue, type LockScope, type Waiter } from './wait-queue.ts';
 
-export type LockSpace = LockInfo['space'];
+export { LockOwner } from './lock-owner.ts';
+export type { LockScope, LockSpace };
 
-/** A transaction's grants end with it. A session's are counted, and given back one by one. */
-export type LockScope = 'transaction' | 'session';
+/** Taken from an upgrader's place, which puts it behind other upgraders and ahead of the rest. */
+const upgraderLead = 2 ** 52;
 
-/** A session, as the lock table sees it. It needs no closing once it holds nothing. */
-export declare class LockOwner {
-  /** `id` is unique among owners that hold or await a lock. */
-  constructor(id: number);
-  readonly id: number;
-  /** The newest mark, which new grants carry. It never falls. */
-  readonly currentMark: number;
-  /** How many transaction-scoped grants are in memory. */
-  readonly grantCount: number;
-  /** Starts a new mark, above all earlier ones, for `releaseTo`. Allocates nothing. */
-  mark(): number;
-}
+export class LockTable {
+  /** This table's end of the channel to the detector. */
+  readonly reporter: WaitReporter;
+  readonly #locks: Record<LockSpace, Map<string, Lock>> = {
+    row: new Map(),
+    table: new Map(),
+    advisory: new Map(),
+    object: new Map(),
+  };
+  /** By wait id, so oldest first. */
+  readonly #waiters = new Map<number, Waiter>();
+  /** Locks with waiters that lost a mode in the present call. */
+  readonly #toHandOn: Lock[] = [];
+  #lastWaitId = 0;
+  #localDetector: DeadlockDetector | undefined;
 
-export declare class LockTable {
-  /** Detects deadlocks in this process. */
-  constructor();
+  /** Detects deadlocks in this process, until `reporter` is connected elsewhere. */
+  constructor() {
+    this.reporter = new WaitReporter({
+      waiters: () => this.#waiters.values(),
+      confirm: (step, next) => this.#confirm(step, next),
+      abort: (waitId, cycle) => this.#abort(waitId, cycle),
+      letPass: (waitId) => this.#letPass(this.#waiters.get(waitId)),
+    });
+    this.detectLocally(2);
+  }
+
+  /** Starts a new epoch with a detector of its own, reached by function calls. */
+  detectLocally(version: ProtocolVersion): void {
+    const epoch = this.reporter.epoch + 1;
+    const detector = new DeadlockDetector({ version, epoch }, (_source, notice) =>
+      this.reporter.receive(notice),
+    );
+    this.#localDetector = detector;
+    this.reporter.connect({ version, epoch, source: 0, send: (sent) => detector.receive(sent) });
+  }
+
   /** Grants the lock if that takes no wait. Asking again for a mode that is held is free. */
   tryAcquire(
     owner: LockOwner,
     space: LockSpace,
     name: string,
     mode: LockMode,
-    scope?: LockScope,
-  ): boolean;
+    scope: LockScope = 'transaction',
+  ): boolean {
+    const lock = this.#lockAt(space, name);
+    const held = lock.holds(owner, mode);
+    if (!held) {
+      if (lock.excludes(owner, mode)) return false;
+      if (lock.queue?.conflictsAhead(mode, Infinity) && !isUpgrader(owner, lock)) return false;
+    }
+    grant(owner, lock, mode, scope, held);
+    if (lock.queue && !held) {
+      this.reporter.encoder.ownersChanged(lock, lock.queue, [], [{ owner: owner.id, mode }], []);
+      this.reporter.flush();
+    }
+    return true;
+  }
+
   /**
-   * Queues for the lock and wakes holding it, or with a `DeadlockError`. Abandoning the wait, which
-   * is also how the caller times it out, leaves the queue.
+   * Queues for the lock and wakes holding it, or with a `DeadlockError`; either may happen at once.
+   * Abandoning the wait, which is also how the caller times it out, leaves the queue.
    */
   acquire(
     owner: LockOwner,
     space: LockSpace,
     name: string,
     mode: LockMode,
-    scope?: LockScope,
-  ): Wait;
+    scope: LockScope = 'transaction',
+  ): Wait {
+    return (wake) => {
+      if (owner.waiter) throw new Error(`lock owner ${owner.id} is already waiting`);
+      if (this.tryAcquire(owner, space, name, mode, scope)) return wake();
+      const waiter = this.#enqueue(owner, this.#lockAt(space, name), mode, scope, wake);
+      this.reporter.flush();
+      return () => {
+        if (owner.waiter !== waiter) return;
+        this.#cancel(waiter);
+        this.reporter.flush();
+      };
+    };
+  }
+
   /** Gives back the transaction's grants since `mark`. Modes held from before it remain. */
-  releaseTo(owner: LockOwner, mark: number): void;
+  releaseTo(owner: LockOwner, mark: number): void {
+    const { grants } = owner;
+    while (grants.length > 0 && grants[grants.length - 1].mark >= mark) {
+      this.#revoke(owner, grants.pop() as Grant);
+    }
+    if (owner.intentMarkMax >= mark) {
+      for (const pin of owner.intentPins.all()) {
+        if (pin.value >= mark) this.#unpin(owner, owner.intentPins, pin);
+      }
+      owner.intentMarkMax = mark - 1;
+    }
+    this.#finishRelease();
+  }
+
   /** Gives back all of the transaction's grants. */
-  releaseTransaction(owner: LockOwner): void;
+  releaseTransaction(owner: LockOwner): void {
+    this.releaseTo(owner, 0);
+  }
+
   /** Gives back one session-scoped grant; false if there is none. */
-  releaseSessionGrant(owner: LockOwner, space: LockSpace, name: string, mode: LockMode): boolean;
+  releaseSessionGrant(owner: LockOwner, space: LockSpace, name: string, mode: LockMode): boolean {
+    const lock = this.#locks[space].get(name);
+    const pin = lock && owner.sessionPins.find(lock, mode);
+    if (!pin) return false;
+    if (--pin.value === 0) this.#unpin(owner, owner.sessionPins, pin);
+    this.#finishRelease();
+    return true;
+  }
+
   /** Gives back all session-scoped grants, or those in `space`. */
-  releaseSessionGrants(owner: LockOwner, space?: LockSpace): void;
+  releaseSessionGrants(owner: LockOwner, space?: LockSpace): void {
+    for (const pin of owner.sessionPins.all()) {
+      if (!space || pin.lock.space === space) this.#unpin(owner, owner.sessionPins, pin);
+    }
+    this.#finishRelease();
+  }
+
   /**
    * Reports each of the transaction's row grants, oldest first, so that the caller can record it as
    * an intent in the same synchronous step. Drops those that nobody waits for.
    */
-  evictRowLocks(owner: LockOwner, record: (key: Key, mode: LockMode, mark: number) => void): void;
+  evictRowLocks(owner: LockOwner, record: (key: Key, mode: LockMode, mark: number) => void): void {
+    const kept: Grant[] = [];
+    for (const held of owner.grants) {
+      const { lock } = held;
+      if (lock.space === 'row') record(lock.name, held.mode, held.mark);
+      if (lock.space === 'row' && !lock.queue) this.#revoke(owner, held);
+      else kept.push(held);
+    }
+    owner.grants = kept;
+    for (const pin of owner.intentPins.all()) {
+      if (!pin.lock.queue) this.#unpin(owner, owner.intentPins, pin);
+    }
+  }
+
   /**
-   * Brings back a row lock that an intent stands for, ahead of any queue. Does nothing if `owner`
-   * has that mode in memory from `mark` or earlier. It is released like any grant of that mark.
-   * For an intent that has outlived its session's transaction, use a new owner with a fresh id.
+   * Brings back a row lock that an intent stands for, ahead of any queue. It is released like any
+   * grant of that mark. For an intent that has outlived its session's transaction, use a new owner
+   * with a fresh id.
    */
-  install(owner: LockOwner, key: Key, mode: LockMode, mark: number): void;
+  install(owner: LockOwner, key: Key, mode: LockMode, mark: number): void {
+    const lock = this.#lockAt('row', key);
+    owner.intentMarkMax = Math.max(owner.intentMarkMax, mark);
+    const pin = owner.intentPins.find(lock, mode);
+    if (pin) {
+      pin.value = Math.min(pin.value, mark);
+      return;
+    }
+    const granted = lock.holds(owner, mode);
+    owner.intentPins.add({ lock, mode, value: mark, granted });
+    if (granted) return;
+    lock.add(owner, mode);
+    if (!lock.queue) return;
+    this.reporter.encoder.ownersChanged(lock, lock.queue, [], [{ owner: owner.id, mode }], []);
+    // Its own wait here has turned out to be an upgrade.
+    if (owner.waiter?.lock === lock) this.#letPass(owner.waiter);
+    this.reporter.flush();
+  }
+
   /** The modes in which `owner` holds the lock: bit n stands for mode n. */
-  heldModes(owner: LockOwner, space: LockSpace, name: string): number;
+  heldModes(owner: LockOwner, space: LockSpace, name: string): number {
+    return this.#locks[space].get(name)?.modesOf(owner) ?? 0;
+  }
+
+  hasWaiters(space: LockSpace, name: string): boolean {
+    return this.#locks[space].get(name)?.queue !== undefined;
+  }
+
   /** Every lock in memory, held or awaited, each queue in order. */
-  list(): LockInfo[];
+  list(): LockInfo[] {
+    const list: LockInfo[] = [];
+    for (const locks of Object.values(this.#locks)) {
+      for (const lock of locks.values()) {
+        const { space, name } = lock;
+        for (const [owner, mode] of lock.holdings()) {
+          list.push({ space, name, sessionId: owner.id, mode, position: 0 });
+        }
+        lock.queue?.inOrder().forEach(({ owner, mode }, index) => {
+          list.push({ space, name, sessionId: owner.id, mode, position: index + 1 });
+        });
+      }
+    }
+    return list;
+  }
+
   /** The owners that hold, or wait ahead for, a lock that conflicts with this owner's wait. */
-  blockers(owner: LockOwner): number[];
+  blockers(owner: LockOwner): number[] {
+    const { waiter } = owner;
+    if (!waiter) return [];
+    const ids = new Set(waiter.lock.holdings(conflictMasks[waiter.mode]).map(([{ id }]) => id));
+    for (const other of waiter.queue.inOrder()) {
+      if (queuesBehind(waiter, other)) ids.add(other.owner.id);
+    }
+    ids.delete(owner.id);
+    return [...ids];
+  }
+
   /** The detector's running totals and gauges by snake_case name. */
-  counters(): Record<string, number>;
+  counters(): Record<string, number> {
+    return {
+      ...this.#localDetector?.counters,
+      ...this.reporter.counters(),
+      waiters: this.#waiters.size,
+    };
+  }
+
+  #lockAt(space: LockSpace, name: string): Lock {
+    const locks = this.#locks[space];
+    let lock = locks.get(name);
+    if (!lock) locks.set(name, (lock = new Lock(space, name)));
+    return lock;
+  }
+
+  #revoke(owner: LockOwner, { lock, mode }: Grant): void {
+    const pin = owner.findPin(lock, mode);
+    if (pin) pin.granted = false;
+    else this.#removeMode(owner, lock, mode);
+  }
+
+  #unpin(owner: LockOwner, pins: Pins, pin: Pin): void {
+    pins.delete(pin);
+    if (!pin.granted) this.#removeMode(owner, pin.lock, pin.mode);
+  }
+
+  #removeMode(owner: LockOwner, lock: Lock, mode: LockMode): void {
+    lock.remove(owner, mode);
+    if (lock.queue) {
+      if (lock.queue.released.push({ owner: owner.id, mode }) === 1) this.#toHandOn.push(lock);
+    } else if (lock.modes === 0) {
+      this.#locks[lock.space].delete(lock.name);
+    }
+  }
+
+  /** Hands locks on only after all modes are back, so that nobody sees half a release. */
+  #finishRelease(): void {
+    if (this.#toHandOn.length === 0) return;
+    for (let lock = this.#toHandOn.pop(); lock; lock = this.#toHandOn.pop()) this.#handOn(lock);
+    this.reporter.flush();
+  }
+
+  #handOn(lock: Lock): void {
+    const { queue } = lock;
+    if (!queue) return;
+    const promoted: Waiter[] = [];
+    const added: Holding[] = [];
+    for (let waiter = queue.nextToGrant(); waiter; waiter = queue.nextToGrant()) {
+      const { owner, mode } = waiter;
+      const held = lock.holds(owner, mode);
+      this.#dequeue(waiter);
+      grant(owner, lock, mode, waiter.scope, held);
+      if (!held) added.push({ owner: owner.id, mode });
+      promoted.push(waiter);
+    }
+    if (promoted.length === 0 && queue.released.length === 0) return;
+    this.reporter.encoder.ownersChanged(lock, queue, queue.released, added, promoted);
+    queue.released = [];
+    for (const waiter of promoted) waiter.wake();
+  }
+
+  #enqueue(
+    owner: LockOwner,
+    lock: Lock,
+    mode: LockMode,
+    scope: LockScope,
+    wake: Waiter['wake'],
+  ): Waiter {
+    const id = ++this.#lastWaitId;
+    const passing = isUpgrader(owner, lock);
+    const place = passing ? id - upgraderLead : id;
+    const queue = (lock.queue ??= new WaitQueue(id));
+    const waiter: Waiter = {
+      id,
+      owner,
+      lock,
+      queue,
+      mode,
+      scope,
+      place,
+      passing,
+      wake,
+      previous: undefined,
+      next: undefined,
+    };
+    queue.add(waiter);
+    owner.waiter = waiter;
+    this.#waiters.set(id, waiter);
+    this.reporter.encoder.waitBegan(waiter);
+    if (passing && lock.space !== 'row') {
+      // Holders that block the newcomer must not end up queueing behind it.
+      for (const [holder] of lock.holdings(conflictMasks[mode])) {
+        if (holder.waiter?.lock === lock) this.#letPass(holder.waiter);
+      }
+    }
+    return waiter;
+  }
+
+  #dequeue(waiter: Waiter): void {
+    waiter.queue.remove(waiter);
+    if (waiter.queue.size === 0) waiter.lock.queue = undefined;
+    waiter.owner.waiter = undefined;
+    this.#waiters.delete(waiter.id);
+  }
+
+  #cancel(waiter: Waiter): void {
+    this.#dequeue(waiter);
+    this.reporter.encoder.waitEnded(waiter);
+    this.#handOn(waiter.lock);
+  }
+
+  #confirm(step: CycleStep, next: CycleStep): DeadlockEdge | undefined {
+    const waiter = this.#waiters.get(step.waitId);
+    if (!waiter) return undefined;
+    const { lock, mode, owner } = waiter;
+    const { blockedBy } = step;
+    const ahead = next.source === step.source ? this.#waiters.get(next.waitId) : undefined;
+    const stands = step.queued
+      ? ahead?.lock === lock && queuesBehind(waiter, ahead)
+      : lock.holdings(conflictMasks[mode]).some(([{ id }]) => id === blockedBy);
+    if (!stands) return undefined;
+    return { space: lock.space, name: lock.name, sessionId: owner.id, mode, blockedBy };
+  }
+
+  #abort(waitId: number, cycle: DeadlockEdge[]): void {
+    const waiter = this.#waiters.get(waitId);
+    if (!waiter) return;
+    this.#cancel(waiter);
+    waiter.wake(new DeadlockError(cycle));
+  }
+
+  #letPass(waiter: Waiter | undefined): void {
+    if (!waiter || waiter.passing) return;
+    waiter.queue.remove(waiter);
+    waiter.passing = true;
+    waiter.queue.add(waiter);
+    this.reporter.encoder.waitPasses(waiter);
+    this.#handOn(waiter.lock);
+  }
+}
+
+function isUpgrader(owner: LockOwner, lock: Lock): boolean {
+  const held = lock.modesOf(owner);
+  if (lock.space === 'row' || held === 0) return held !== 0;
+  return modesIn(held).some((mode) => lock.queue?.conflictsAhead(mode, Infinity));
+}
+
+/** `held` says whether the owner has the mode already, in either scope. */
+function grant(
+  owner: LockOwner,
+  lock: Lock,
+  mode: LockMode,
+  scope: LockScope,
+  held: boolean,
+): void {
+  if (!held) lock.add(owner, mode);
+  const pin = held ? owner.findPin(lock, mode) : undefined;
+  if (scope === 'session') {
+    if (pin) pin.value++;
+    else owner.sessionPins.add({ lock, mode, value: 1, granted: held });
+  } else if (!held || pin?.granted === false) {
+    if (pin) pin.granted = true;
+    owner.grants.push({ lock, mode, mark: owner.currentMark });
+  }
 }
