@@ -24,8 +24,11 @@ for (const prefix of prefixes) {
 // Autovacuum takes locks of its own, which a spec could meet by chance.
 const postgres = await startPostgres({ fsync: 'off', autovacuum: 'off' });
 try {
-  for (const { run, recordingPath } of cases) {
-    writeFileSync(recordingPath, await run(await createDatabase(postgres)));
+  for (const { name, run, recordingPath } of cases) {
+    // Like Latchkey, look for a deadlock as a wait begins, unless the case is about differing.
+    const options = name.startsWith('difference-') ? '' : '&options=--deadlock_timeout%3D1ms';
+    const url = (await createDatabase(postgres)) + options;
+    writeFileSync(recordingPath, await run(url, AbortSignal.timeout(60_000)));
     console.log(relative('.', recordingPath));
   }
 } finally {

@@ -1,0 +1,31 @@
+-- ON CONFLICT finds its index, sees the proposed row as excluded, and updates a row only once.
+\set ECHO queries
+CREATE TABLE t (id int PRIMARY KEY, email text UNIQUE, hits int NOT NULL DEFAULT 1);
+INSERT INTO t VALUES (1, 'a'), (2, 'b');
+INSERT INTO t VALUES (1, 'x'), (3, 'b'), (4, 'd'), (4, 'e') ON CONFLICT DO NOTHING RETURNING *;
+INSERT INTO t VALUES (5, 'a') ON CONFLICT (id) DO NOTHING;
+INSERT INTO t VALUES (1, 'new', 5), (5, 'e', 5) ON CONFLICT (id) DO UPDATE SET hits = t.hits + excluded.hits, email = excluded.email RETURNING *;
+INSERT INTO t AS old (id, email) VALUES (9, 'b') ON CONFLICT (email) DO UPDATE SET id = excluded.id, hits = old.hits + excluded.hits RETURNING *;
+INSERT INTO t VALUES (1) ON CONFLICT ON CONSTRAINT t_pkey DO UPDATE SET hits = 0 WHERE t.hits > 100 RETURNING *;
+INSERT INTO t VALUES (1) ON CONFLICT (id) DO UPDATE SET (email, hits) = ('a', DEFAULT) RETURNING *;
+INSERT INTO t VALUES (6, NULL), (7, NULL) ON CONFLICT (email) DO NOTHING;
+INSERT INTO t VALUES (1), (1) ON CONFLICT (id) DO UPDATE SET hits = 2;
+INSERT INTO t VALUES (20), (20) ON CONFLICT (id) DO UPDATE SET hits = 2;
+INSERT INTO t VALUES (1) ON CONFLICT (id) DO UPDATE SET email = 'b';
+INSERT INTO t VALUES (1, 'a', NULL) ON CONFLICT DO NOTHING;
+INSERT INTO t VALUES (1) ON CONFLICT (id) DO UPDATE SET hits = hits + 1;
+INSERT INTO t VALUES (1) ON CONFLICT (hits) DO NOTHING;
+INSERT INTO t VALUES (1) ON CONFLICT ON CONSTRAINT missing DO NOTHING;
+INSERT INTO t VALUES (1) ON CONFLICT DO UPDATE SET hits = 1;
+INSERT INTO t VALUES (1) ON CONFLICT (id) DO UPDATE SET hits = 1 RETURNING excluded.id;
+BEGIN;
+INSERT INTO t VALUES (30) ON CONFLICT (id) DO UPDATE SET hits = t.hits + 1;
+INSERT INTO t VALUES (30) ON CONFLICT (id) DO UPDATE SET hits = t.hits + 1;
+COMMIT;
+SELECT * FROM t ORDER BY id;
+CREATE TABLE tag (a int, b int, name text, live boolean, UNIQUE (a, b));
+CREATE UNIQUE INDEX ON tag (lower(name)) WHERE live;
+INSERT INTO tag VALUES (1, 2, 'x', true);
+INSERT INTO tag VALUES (1, 2) ON CONFLICT (b, a) DO NOTHING;
+INSERT INTO tag VALUES (3, 4, 'X', true) ON CONFLICT (lower(name)) WHERE live DO UPDATE SET name = excluded.name RETURNING *;
+INSERT INTO tag VALUES (3, 4, 'X', true) ON CONFLICT (lower(name)) DO NOTHING;

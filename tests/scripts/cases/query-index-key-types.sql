@@ -1,0 +1,34 @@
+-- A key is found by any value that equals it, and by no other.
+\set ECHO queries
+CREATE TABLE big (k bigint PRIMARY KEY);
+INSERT INTO big VALUES (-1), (1), (9007199254740992), (9007199254740993);
+SELECT * FROM big WHERE k = 1::smallint;
+SELECT * FROM big WHERE k = '9007199254740993';
+SELECT * FROM big WHERE k = 9007199254740992::float8 ORDER BY k;
+SELECT * FROM big WHERE k = 1.0 OR k = -1.4;
+SELECT count(*) FROM big WHERE k < 99999999999999999999;
+CREATE TABLE small (k smallint PRIMARY KEY);
+INSERT INTO small VALUES (1), (32767);
+SELECT * FROM small WHERE k IN (65537, 32767);
+SELECT * FROM small WHERE k = '65537';
+SELECT * FROM big JOIN small USING (k);
+CREATE TABLE real (k float8 PRIMARY KEY);
+INSERT INTO real VALUES (0), ('NaN'), ('Infinity'), (-1.5);
+SELECT * FROM real WHERE k = '-0';
+SELECT * FROM real WHERE k > 1 ORDER BY k;
+INSERT INTO real VALUES ('-0');
+CREATE TABLE padded (k char(4) PRIMARY KEY);
+INSERT INTO padded VALUES ('a'), ('abcd');
+SELECT count(*) FROM padded WHERE k = 'a      ';
+SELECT count(*) FROM padded WHERE k = 'a '::varchar;
+SELECT count(*) FROM padded WHERE k = 'a '::text;
+SELECT count(*) FROM padded WHERE k = 'abcde';
+CREATE TABLE short (k varchar(2) PRIMARY KEY);
+INSERT INTO short VALUES ('a'), ('a '), ('ab');
+SELECT count(*) FROM short WHERE k = 'abc';
+SELECT count(*) FROM short WHERE k = 'a'::char(2);
+CREATE TABLE moment (k timestamp PRIMARY KEY);
+INSERT INTO moment VALUES ('1999-12-31 23:59:59.999999'), ('2024-01-01 12:00'), ('infinity');
+SELECT * FROM moment WHERE k < '2000-01-01';
+SET TIME ZONE 'Asia/Tokyo';
+SELECT * FROM moment WHERE k = '2024-01-01 03:00+00'::timestamptz;

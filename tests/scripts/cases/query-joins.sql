@@ -1,0 +1,37 @@
+-- Inner and outer joins, with duplicate and NULL keys, before and after indexing.
+\set ECHO queries
+CREATE TABLE l (k int, a text);
+CREATE TABLE r (k bigint, b text);
+CREATE TABLE empty (k int, c text);
+INSERT INTO l VALUES (1, 'a1'), (2, 'a2'), (2, 'a2b'), (3, 'a3'), (NULL, 'an');
+INSERT INTO r VALUES (2, 'b2'), (2, 'b2b'), (3, 'b3'), (4, 'b4'), (NULL, 'bn');
+SELECT a, b FROM l JOIN r ON l.k = r.k ORDER BY a, b;
+SELECT a, b FROM l LEFT JOIN r ON l.k = r.k ORDER BY a, b;
+SELECT a, b FROM l RIGHT JOIN r ON r.k = l.k ORDER BY a, b;
+SELECT * FROM l FULL JOIN r USING (k) ORDER BY a, b;
+SELECT a, b FROM l LEFT JOIN r ON l.k = r.k AND b <> 'b2' AND a <> 'a3' ORDER BY a, b;
+SELECT a, b FROM l LEFT JOIN r ON l.k = r.k WHERE b <> 'b2' ORDER BY a, b;
+SELECT a FROM l LEFT JOIN r ON l.k = r.k WHERE r.k IS NULL ORDER BY a;
+SELECT a, b FROM l LEFT JOIN r ON l.k = r.k WHERE coalesce(r.k, 0) = 0 OR a = 'a3' ORDER BY a, b;
+SELECT a, b FROM l FULL JOIN r ON l.k = r.k AND l.k = 3 ORDER BY a, b;
+SELECT a, b FROM l FULL JOIN r USING (k) WHERE k > 2 ORDER BY a, b;
+SELECT a, b FROM l, r WHERE l.k + 1 = r.k AND l.k = 2 ORDER BY a, b;
+SELECT a, b FROM l JOIN r ON l.k > r.k ORDER BY a, b;
+SELECT count(*) FROM l JOIN r ON l.k IS NOT DISTINCT FROM r.k;
+SELECT count(*) FROM l JOIN r ON l.k = r.k OR a = 'an';
+CREATE INDEX ON l (k);
+CREATE INDEX ON r (k DESC);
+SELECT a, b FROM l JOIN r ON l.k = r.k ORDER BY a, b;
+SELECT a, b FROM l LEFT JOIN r ON l.k = r.k ORDER BY a, b;
+SELECT a, b FROM l RIGHT JOIN r ON r.k = l.k ORDER BY a, b;
+SELECT * FROM l FULL JOIN r USING (k) ORDER BY a, b;
+SELECT a, b FROM l LEFT JOIN r ON l.k = r.k AND b <> 'b2' AND a <> 'a3' ORDER BY a, b;
+SELECT a, b FROM l LEFT JOIN r ON l.k = r.k WHERE b <> 'b2' ORDER BY a, b;
+SELECT a FROM l LEFT JOIN r ON l.k = r.k WHERE r.k IS NULL ORDER BY a;
+SELECT a, b FROM l LEFT JOIN r ON l.k = r.k WHERE coalesce(r.k, 0) = 0 OR a = 'a3' ORDER BY a, b;
+SELECT a, b FROM l FULL JOIN r ON l.k = r.k AND l.k = 3 ORDER BY a, b;
+SELECT a, b FROM l FULL JOIN r USING (k) WHERE k > 2 ORDER BY a, b;
+SELECT a, b FROM l, r WHERE l.k + 1 = r.k AND l.k = 2 ORDER BY a, b;
+SELECT a, b FROM l JOIN r ON l.k > r.k ORDER BY a, b;
+SELECT count(*) FROM l JOIN r ON l.k IS NOT DISTINCT FROM r.k;
+SELECT count(*) FROM l JOIN r ON l.k = r.k OR a = 'an';

@@ -1,0 +1,45 @@
+-- A literal can be a position, a count or part of a grouped expression, and then shapes the plan.
+\set ECHO queries
+CREATE TABLE t (id int PRIMARY KEY, a int, b varchar(3));
+INSERT INTO t VALUES (1, 30, 'x');
+INSERT INTO t VALUES (2, 20, 'x');
+INSERT INTO t VALUES (3, 10, 'y');
+INSERT INTO t VALUES (4, 10, 'long');
+INSERT INTO t VALUES (4, 3000000000, 'y');
+INSERT INTO t VALUES (4.4, 9.5, 5);
+SELECT id, a FROM t WHERE id < 4 ORDER BY 1;
+SELECT id, a FROM t WHERE id < 4 ORDER BY 2;
+SELECT id, a FROM t WHERE id < 4 ORDER BY 3;
+SELECT id FROM t ORDER BY id LIMIT 1 OFFSET 0;
+SELECT id FROM t ORDER BY id LIMIT 2 OFFSET 1;
+SELECT id FROM t ORDER BY id LIMIT 0 OFFSET 1;
+SELECT b, count(*) FROM t GROUP BY 1 ORDER BY b;
+SELECT b, count(*) FROM t GROUP BY 2 ORDER BY b;
+SELECT a / 20 AS v, count(*) FROM t GROUP BY a / 20 ORDER BY v;
+SELECT a / 30 AS v, count(*) FROM t GROUP BY a / 30 ORDER BY v;
+SELECT a / 10 AS v, count(*) FROM t GROUP BY a / 20 ORDER BY v;
+SELECT DISTINCT a % 20 FROM t ORDER BY a % 20;
+SELECT DISTINCT a % 20 FROM t ORDER BY a % 7;
+SELECT id % 2 AS v FROM t ORDER BY id % 2, id;
+SELECT id % 2 AS v FROM t ORDER BY id % 3, id;
+SELECT sum(a + 1), sum(a + 1) FROM t;
+SELECT sum(a + 1), sum(a + 2) FROM t;
+SELECT DISTINCT ON (1) b, a FROM t ORDER BY 1, 2;
+SELECT DISTINCT ON (2) b, a FROM t ORDER BY 2, 1;
+SELECT count(*) FROM t WHERE 1 = 1;
+SELECT count(*) FROM t WHERE 1 = 0;
+SELECT count(*) FROM t WHERE id = 1 AND id = 1;
+SELECT count(*) FROM t WHERE id = 1 AND id = 2;
+SELECT count(*) FROM t WHERE id IN (1, 2);
+SELECT count(*) FROM t WHERE id IN (3, 3);
+SELECT count(*) FROM t WHERE b LIKE 'x';
+SELECT count(*) FROM t WHERE b LIKE '%';
+SELECT count(*) FROM t WHERE a > (SELECT a FROM t WHERE id = 1);
+SELECT count(*) FROM t WHERE a > (SELECT a FROM t WHERE id = 3);
+CREATE SEQUENCE low;
+CREATE SEQUENCE high START 100;
+SELECT nextval('low');
+SELECT nextval('high');
+\set VERBOSITY terse
+SELECT id FROM t WHERE b = 'x' AND id = '1';
+SELECT id FROM t WHERE b = 'a longer value' AND id = 'one';

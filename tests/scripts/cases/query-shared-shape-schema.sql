@@ -1,0 +1,38 @@
+-- A shared plan never outlives the schema or the search path that it was made for.
+\set ECHO queries
+CREATE TABLE t (id int PRIMARY KEY, v int DEFAULT 1);
+INSERT INTO t (id) VALUES (1);
+SELECT * FROM t WHERE id = 1;
+ALTER TABLE t ALTER COLUMN v SET DEFAULT 2, ADD COLUMN w text;
+INSERT INTO t (id) VALUES (2);
+SELECT * FROM t WHERE id = 2;
+BEGIN;
+ALTER TABLE t DROP COLUMN v;
+SELECT * FROM t WHERE id = 1;
+SAVEPOINT s;
+ALTER TABLE t DROP COLUMN w;
+SELECT * FROM t WHERE id = 1;
+ROLLBACK TO s;
+SELECT * FROM t WHERE id = 1;
+ROLLBACK;
+BEGIN;
+ALTER TABLE t RENAME COLUMN v TO renamed;
+SELECT * FROM t WHERE id = 1;
+ROLLBACK;
+CREATE UNIQUE INDEX by_v ON t (v);
+INSERT INTO t (id) VALUES (3);
+SELECT id FROM t WHERE v = 2;
+DROP INDEX by_v;
+INSERT INTO t (id) VALUES (3);
+SELECT count(*) FROM t WHERE v = 2;
+TRUNCATE t;
+SELECT * FROM t WHERE id = 1;
+CREATE SCHEMA other;
+SET search_path = other, public;
+SELECT * FROM t WHERE id = 1;
+CREATE TABLE other.t (id bigint, elsewhere text);
+SELECT * FROM t WHERE id = 1;
+RESET search_path;
+SELECT * FROM t WHERE id = 1;
+DROP TABLE t;
+SELECT * FROM t WHERE id = 1;

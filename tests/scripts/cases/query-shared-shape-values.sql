@@ -1,0 +1,51 @@
+-- Statements that differ only in literals share a plan. Each must still mean its own literals.
+\set ECHO queries
+SELECT 1 + 1 AS v;
+SELECT 2147483647 + 1 AS v;
+SELECT 2147483648 + 1 AS v;
+SELECT 9223372036854775808 + 1 AS v;
+SELECT 1.50 + 1 AS v;
+SELECT 1e2 + 1 AS v;
+SELECT '7' + 1 AS v;
+SELECT 'x' + 1 AS v;
+SELECT 007 + 1 AS v;
+SELECT -1 AS v, pg_typeof(-1);
+SELECT -2147483648 AS v, pg_typeof(-2147483648);
+SELECT -2147483649 AS v, pg_typeof(-2147483649);
+SELECT -9223372036854775808 AS v, pg_typeof(-9223372036854775808);
+SELECT 'a' AS v;
+SELECT 'it''s' AS v;
+SELECT '' AS v;
+SELECT 'back\' AS v;
+SELECT '-- /* $1 "' AS v;
+SELECT E'a\tb' AS v;
+SELECT E'\'1' AS v;
+SELECT $$1$$ AS v;
+SELECT $$2$$ AS v;
+SELECT $q$'3'$q$ AS v;
+SELECT U&'\0041' AS v;
+SELECT U&'\0042' AS v;
+SELECT 'a'
+  'b' AS v;
+SELECT 'c'
+  'd' AS v;
+SELECT 1 AS "1", 1 AS v1, 1 AS "it's";
+SELECT 2 AS "2", 2 AS v2, 2 AS "it's";
+SELECT 1 /* 'a /* 5 */ */ + 1 AS v;
+SELECT 2 /* 'a /* 6 */ */ + 2 AS v;
+SELECT 5 IN (1, 2) AS v;
+SELECT 5 IN (5, 2) AS v;
+SELECT 5 IN (1, 2, 5) AS v;
+SELECT CASE WHEN 1 = 1 THEN 1 ELSE 1 / 0 END AS v;
+SELECT CASE WHEN 1 = 2 THEN 1 ELSE 4 / 2 END AS v;
+SELECT CASE WHEN 1 = 2 THEN 1 ELSE 4 / 0 END AS v;
+SELECT 'abcdef'::varchar(2) AS v, 1.2345::numeric(5, 1) AS n, pg_typeof(1::float(10));
+SELECT 'abcdef'::varchar(4) AS v, 1.2345::numeric(5, 3) AS n, pg_typeof(1::float(40));
+SELECT timestamp '2024-01-01' AS v, interval '1' day AS i;
+SELECT timestamp '2025-02-03' AS v, interval '2' day AS i;
+SELECT '2024-01-01 12:00'::timestamptz = '2024-01-01 12:00+00' AS v;
+SET TIME ZONE 'Asia/Tokyo';
+SELECT '2024-01-01 12:00'::timestamptz = '2024-01-01 12:00+00' AS v;
+SET application_name = 'first';
+SET application_name = 'second';
+SHOW application_name;

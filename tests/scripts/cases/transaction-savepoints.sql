@@ -1,0 +1,37 @@
+-- Savepoints nest, shadow each other, survive ROLLBACK TO, and undo rows, schema and settings.
+\set ECHO queries
+CREATE TABLE t (id int PRIMARY KEY, v text UNIQUE);
+SAVEPOINT outside;
+RELEASE outside;
+ROLLBACK TO outside;
+BEGIN;
+INSERT INTO t VALUES (1, 'a');
+SAVEPOINT s;
+UPDATE t SET v = 'b';
+SAVEPOINT s;
+DELETE FROM t;
+INSERT INTO t VALUES (2, 'b');
+ROLLBACK TO s;
+SELECT * FROM t WHERE v = 'b';
+INSERT INTO t VALUES (3, 'c'), (4, 'b');
+RELEASE s;
+SAVEPOINT other;
+ROLLBACK TO s;
+RELEASE s;
+SELECT * FROM t;
+ROLLBACK TO s;
+SELECT * FROM t WHERE v = 'a';
+SAVEPOINT later;
+ROLLBACK TO s;
+ROLLBACK TO later;
+ROLLBACK TO s;
+SET application_name = 'undone';
+CREATE TABLE u (id int);
+TRUNCATE t;
+INSERT INTO t VALUES (5, 'e');
+ROLLBACK TO s;
+SHOW application_name;
+INSERT INTO t VALUES (3, 'b');
+COMMIT;
+SELECT * FROM t ORDER BY id;
+SELECT * FROM u;
