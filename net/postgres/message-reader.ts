@@ -1,0 +1,185 @@
+import { ProtocolError } from './protocol-error.ts';
+
+const noBytes = Buffer.alloc(0);
+const lengthBytes = 4;
+/** Up to this length, building a string by hand is cheaper than a call into Node. */
+const shortTextBytes = 8;
+
+/**
+ * Cuts a stream into messages and reads their fields where they lie. Chunks are joined only when a
+ * message spans several, and not before all of it has come, so a claimed length allocates nothing.
+ * Chunks are never reused: what `bytes` returns stays valid.
+ */
+export class MessageReader {
+  readonly #decodeStrictly: (bytes: Buffer) => string;
+  #buffer: Buffer = noBytes;
+  /** The next field of the current message. */
+  #cursor = 0;
+  /** The end of the current message. */
+  #end = 0;
+  #queued: Buffer[] = [];
+  #queuedBytes = 0;
+
+  /** `decodeStrictly` is given text that may be invalid, and throws if it is. */
+  constructor(decodeStrictly: (bytes: Buffer) => string) {
+    this.#decodeStrictly = decodeStrictly;
+  }
+
+  /** The bytes received beyond the current message. */
+  get backlog(): number {
+    return this.#buffer.length - this.#end + this.#queuedBytes;
+  }
+
+  /** The bytes of the current message that have not been read. */
+  get remaining(): number {
+    return this.#end - this.#cursor;
+  }
+
+  /** Takes ownership of `chunk`. Call it between messages, never between fields. */
+  push(chunk: Buffer): void {
+    if (this.backlog === 0) {
+      this.#buffer = chunk;
+      this.#cursor = this.#end = 0;
+    } else {
+      this.#queued.push(chunk);
+      this.#queuedBytes += chunk.length;
+    }
+  }
+
+  /** Lets go of input that has all been read, so that an idle connection holds none. */
+  trim(): void {
+    if (this.backlog === 0) this.push(noBytes);
+  }
+
+  /** Moves to the next packet of those that open a connection, which have no type. */
+  nextUntyped(bytesMax: number): boolean {
+    if (!this.#gather(lengthBytes)) return false;
+    const length = this.#buffer.readInt32BE(this.#end);
+    if (length < 2 * lengthBytes || length > bytesMax) {
+      throw new ProtocolError('invalid length of startup packet');
+    }
+    return this.#enter(0, length);
+  }
+
+  /**
+   * Moves to the next message and gives its type, or 0 until all of it has come. `limits` holds
+   * the greatest length of each type, and 0 for a type that is not allowed.
+   */
+  next(limits: Int32Array): number {
+    if (!this.#gather(1 + lengthBytes)) return 0;
+    const type = this.#buffer[this.#end];
+    const length = this.#int32At(this.#end + 1);
+    if (limits[type] === 0) throw new ProtocolError(`invalid frontend message type ${type}`);
+    if (length < lengthBytes) throw new ProtocolError('invalid message length');
+    if (length > limits[type]) {
+      const message = `message of ${length} bytes exceeds the limit of ${limits[type]} bytes`;
+      throw new ProtocolError(message, '54000');
+    }
+    return this.#enter(1, length) ? type : 0;
+  }
+
+  byte(): number {
+    return this.#buffer[this.#take(1)];
+  }
+
+  uint16(): number {
+    const at = this.#take(2);
+    return (this.#buffer[at] << 8) | this.#buffer[at + 1];
+  }
+
+  int32(): number {
+    return this.#int32At(this.#take(4));
+  }
+
+  bytes(length: number): Buffer {
+    return this.#buffer.subarray(this.#take(length), this.#cursor);
+  }
+
+  text(length: number): string {
+    const buffer = this.#buffer;
+    const start = this.#take(length);
+    const end = this.#cursor;
+    if (length <= shortTextBytes) {
+      let text = '';
+      let at = start;
+      while (at < end && buffer[at] > 0 && buffer[at] < 0x80)
+        text += String.fromCharCode(buffer[at++]);
+      if (at === end) return text;
+    } else {
+      // Node decodes whatever is broken as U+FFFD, so text without one is sound.
+      const text = buffer.toString(undefined, start, end);
+      if (!text.includes('\ufffd') && !text.includes('\0')) return text;
+    }
+    return this.#decodeStrictly(buffer.subarray(start, end));
+  }
+
+  /** Text that ends with a zero byte. */
+  cstring(): string {
+    const buffer = this.#buffer;
+    const start = this.#cursor;
+    let end = start;
+    while (end < start + shortTextBytes && buffer[end] !== 0) end++;
+    if (buffer[end] !== 0) end = buffer.indexOf(0, end);
+    if (end < 0 || end >= this.#end) throw new ProtocolError('invalid string in message');
+    const text = this.text(end - start);
+    this.#cursor++;
+    return text;
+  }
+
+  /** Checks that the message has no more fields. */
+  finish(): void {
+    if (this.#cursor !== this.#end) throw new ProtocolError('invalid message format');
+  }
+
+  /**
+   * The rest of this message, followed by the bodies of the same type's that are at hand. Clients
+   * send COPY data a row at a time; closing the gaps in place makes one chunk of hundreds.
+   */
+  joinedBodies(type: number): Buffer {
+    const buffer = this.#buffer;
+    const start = this.#cursor;
+    let filled = this.#end;
+    while (this.#end + 1 + lengthBytes <= buffer.length && buffer[this.#end] === type) {
+      const body = this.#end + 1 + lengthBytes;
+      const end = this.#end + 1 + this.#int32At(this.#end + 1);
+      if (end < body || end > buffer.length) break;
+      buffer.copyWithin(filled, body, end);
+      filled += end - body;
+      this.#end = end;
+    }
+    this.#cursor = this.#end;
+    return buffer.subarray(start, filled);
+  }
+
+  #int32At(at: number): number {
+    const buffer = this.#buffer;
+    return (buffer[at] << 24) | (buffer[at + 1] << 16) | (buffer[at + 2] << 8) | buffer[at + 3];
+  }
+
+  /** Steps over a field and gives its start. */
+  #take(length: number): number {
+    const start = this.#cursor;
+    if (length < 0 || start + length > this.#end) {
+      throw new ProtocolError('insufficient data left in message');
+    }
+    this.#cursor += length;
+    return start;
+  }
+
+  #enter(typeBytes: number, length: number): boolean {
+    if (!this.#gather(typeBytes + length)) return false;
+    this.#cursor = this.#end + typeBytes + lengthBytes;
+    this.#end += typeBytes + length;
+    return true;
+  }
+
+  /** Makes the `length` bytes after the current message contiguous, if they have come. */
+  #gather(length: number): boolean {
+    if (this.#end + length <= this.#buffer.length) return true;
+    if (this.backlog < length) return false;
+    this.#buffer = Buffer.concat([this.#buffer.subarray(this.#end), ...this.#queued]);
+    this.#cursor = this.#end = this.#queuedBytes = 0;
+    this.#queued = [];
+    return true;
+  }
+}

@@ -1,0 +1,190 @@
+import type { Socket } from 'node:net';
+import { BackendWriter } from '../net/postgres/backend.ts';
+import { MessageReader } from '../net/postgres/message-reader.ts';
+import { decodeUtf8 } from '../sql/types/unicode.ts';
+import type { Task, Wait } from '../txn/task.ts';
+import type { Outbox } from './outbox.ts';
+
+/** Input that may pile up behind a running statement before the socket is paused. */
+const backlogBytesMax = 1024 * 1024;
+/** Output that may pile up before its producer has to `drain`. */
+const congestionBytes = 48 * 1024;
+const probeIntervalMs = 100;
+/** How long a peer has to take its last bytes. */
+const lingerMs = 2000;
+
+export interface ChannelOwner {
+  /** There is input that no task waits for. */
+  onInput(): void;
+  /** The peer will send nothing more. May be called twice. */
+  onDrop(): void;
+  /** What must pass before the peer may see the output written so far. */
+  pendingDurability(): Wait | undefined;
+}
+
+interface Output {
+  readonly bytes: string | Buffer;
+  readonly wait: Wait | undefined;
+}
+
+/** One socket's messages, with back-pressure both ways. */
+export class Channel {
+  readonly reader = new MessageReader(decodeUtf8);
+  readonly writer = new BackendWriter();
+  /** Settles when the socket is closed. */
+  readonly closed: Promise<void>;
+  readonly #socket: Socket;
+  readonly #outbox: Outbox;
+  readonly #owner: ChannelOwner;
+  #scheduled = false;
+  /** Output has left the writer, and waits for a commit to be durable or for the peer to read. */
+  #blockedBy: 'durability' | 'peer' | undefined;
+  #flushWhenUnblocked = false;
+  /** Set by `close`, with the output that was still in the writer. */
+  #farewell: Output | undefined;
+  #wakeReader: (() => void) | undefined;
+  #wakeWriter: (() => void) | undefined;
+  /** Runs while the socket is paused. */
+  #probe: NodeJS.Timeout | undefined;
+  #linger: NodeJS.Timeout | undefined;
+
+  constructor(socket: Socket, outbox: Outbox, owner: ChannelOwner) {
+    this.#socket = socket;
+    this.#outbox = outbox;
+    this.#owner = owner;
+    socket.on('data', (chunk: Buffer) => this.#receive(chunk));
+    socket.on('drain', () => this.#unblock());
+    socket.on('end', () => owner.onDrop());
+    socket.on('error', () => owner.onDrop());
+    this.closed = new Promise((resolve) => {
+      socket.on('close', () => {
+        clearInterval(this.#probe);
+        clearTimeout(this.#linger);
+        owner.onDrop();
+        resolve();
+      });
+    });
+  }
+
+  /** Says that the reader has no whole message left. */
+  wantInput(): void {
+    this.reader.trim();
+    if (!this.#probe) return;
+    clearInterval(this.#probe);
+    this.#probe = undefined;
+    this.#socket.resume();
+  }
+
+  *moreInput(): Task<void> {
+    this.wantInput();
+    yield (wake) => {
+      this.#wakeReader = wake;
+      return () => (this.#wakeReader = undefined);
+    };
+  }
+
+  /** Waits for a whole message and gives its type. */
+  *nextMessage(limits: Int32Array): Task<number> {
+    for (;;) {
+      const type = this.reader.next(limits);
+      if (type !== 0) return type;
+      yield* this.moreInput();
+    }
+  }
+
+  /** Sends what has been written, at the end of this turn of the event loop. */
+  send(): void {
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    this.#outbox.add(this);
+  }
+
+  get congested(): boolean {
+    return this.writer.length >= congestionBytes;
+  }
+
+  /** Empties the writer, which has to wait until its last contents have gone. */
+  *drain(): Task<void> {
+    this.flush();
+    while (this.writer.length > 0) {
+      yield (wake) => {
+        this.#wakeWriter = wake;
+        return () => (this.#wakeWriter = undefined);
+      };
+      this.flush();
+    }
+  }
+
+  flush(): void {
+    this.#scheduled = false;
+    if (this.writer.length === 0) return;
+    if (this.#blockedBy) this.#flushWhenUnblocked = true;
+    else this.#transmit(this.writer.take(), this.#owner.pendingDurability());
+  }
+
+  /** Sends what has been written and hangs up. The owner is not asked about durability again. */
+  close(): void {
+    this.#farewell = { bytes: this.writer.take(), wait: this.#owner.pendingDurability() };
+    this.wantInput();
+    if (this.#blockedBy !== 'durability') this.#hangUp(this.#farewell);
+  }
+
+  #receive(chunk: Buffer): void {
+    if (this.#farewell) return;
+    this.reader.push(chunk);
+    if (this.reader.backlog > backlogBytesMax) this.#pause();
+    const wake = this.#wakeReader;
+    this.#wakeReader = undefined;
+    if (wake) wake();
+    else this.#owner.onInput();
+  }
+
+  /**
+   * A paused socket hears nothing of a peer that has gone: only a write fails. So something that
+   * clients must accept at any time is written now and then, until the backlog has been read.
+   */
+  #pause(): void {
+    this.#socket.pause();
+    this.#probe ??= setInterval(() => {
+      if (this.#blockedBy) return;
+      this.writer.parameterStatus('server_encoding', 'UTF8');
+      this.flush();
+    }, probeIntervalMs);
+  }
+
+  #transmit(bytes: string | Buffer, wait: Wait | undefined): void {
+    if (!wait) return this.#write(bytes);
+    this.#blockedBy = 'durability';
+    wait((error) => {
+      if (error) this.#socket.destroy();
+      this.#blockedBy = undefined;
+      this.#write(bytes);
+      if (this.#farewell) this.#hangUp(this.#farewell);
+      else if (!this.#blockedBy) this.#unblock();
+    });
+  }
+
+  #write(bytes: string | Buffer): void {
+    if (!this.#socket.write(bytes, 'latin1')) this.#blockedBy = 'peer';
+  }
+
+  #unblock(): void {
+    this.#blockedBy = undefined;
+    if (this.#flushWhenUnblocked) this.send();
+    this.#flushWhenUnblocked = false;
+    this.#wakeWriter?.();
+    this.#wakeWriter = undefined;
+  }
+
+  #hangUp({ bytes, wait }: Output): void {
+    const socket = this.#socket;
+    const end = (error?: Error): void => {
+      if (error) socket.destroy();
+      if (socket.destroyed) return;
+      this.#linger = setTimeout(() => socket.destroy(), lingerMs);
+      socket.end(bytes, 'latin1', () => socket.destroy());
+    };
+    if (wait) wait(end);
+    else end();
+  }
+}

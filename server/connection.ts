@@ -1,0 +1,185 @@
+import { randomInt } from 'node:crypto';
+import type { Socket } from 'node:net';
+import type { Logger } from 'pino';
+import { SqlError } from '../sql/errors.ts';
+import type { Session } from '../sql/session/session.ts';
+import type { SqlServer } from '../sql/session/sql-server.ts';
+import type { FormatContext } from '../sql/types/type.ts';
+import { Fiber, type Task, type Wait } from '../txn/task.ts';
+import { Channel, type ChannelOwner } from './channel.ts';
+import { Conversation, fromProtocolError, type ConversationOwner } from './conversation.ts';
+import { authenticate, readRequest } from './login.ts';
+import type { Outbox } from './outbox.ts';
+import type { Verifier } from './scram.ts';
+import { WireClient, type ClientOwner } from './wire-client.ts';
+
+/** What all connections of one server share. */
+export interface ConnectionContext {
+  readonly sql: SqlServer;
+  readonly outbox: Outbox;
+  readonly logger: Logger;
+  /** Absent when clients are trusted. */
+  readonly verifier: Verifier | undefined;
+  readonly loginTimeoutMs: number;
+  readonly connectionsMax: number;
+  /** By session id. */
+  readonly cancelKeys: Map<number, number>;
+}
+
+/** Stops the work of a client that is not there to be told. */
+const connectionLost = new SqlError('08006', 'connection to client lost');
+
+/**
+ * The life of one connection: login, then a task for each burst of input, then the end. Only one
+ * task runs at a time, so the session is closed only after its statement has unwound.
+ */
+export class Connection implements ChannelOwner, ConversationOwner, ClientOwner {
+  /** Settles when both the session and the socket are closed. */
+  readonly closed: Promise<unknown>;
+  readonly #socket: Socket;
+  readonly #context: ConnectionContext;
+  readonly #channel: Channel;
+  readonly #fiber = new Fiber(queueMicrotask);
+  #session: Session | undefined;
+  #conversation: Conversation | undefined;
+  #busy = true;
+  /** Why the connection is ending. */
+  #ending: SqlError | undefined;
+  /** Limits the login, and later the idle time. */
+  #timer: NodeJS.Timeout | undefined;
+  #onSessionClosed: (() => void) | undefined;
+
+  constructor(socket: Socket, context: ConnectionContext) {
+    this.#socket = socket;
+    this.#context = context;
+    this.#channel = new Channel(socket, context.outbox, this);
+    const sessionClosed = new Promise<void>((resolve) => (this.#onSessionClosed = resolve));
+    this.closed = Promise.all([sessionClosed, this.#channel.closed]);
+    this.#endAfter(context.loginTimeoutMs, '57014', 'canceling authentication due to timeout');
+    this.#fiber.run(this.#login(), this.#afterTask);
+  }
+
+  /** Ends the connection with a FATAL error, whatever it is doing. */
+  terminate(error: SqlError): void {
+    if (this.#ending) return;
+    this.#ending = error;
+    if (this.#busy) {
+      this.#fiber.clearInterrupt();
+      this.#fiber.interrupt(error);
+    } else {
+      // The caller may be another session's statement, which must not be re-entered.
+      this.#busy = true;
+      queueMicrotask(this.#afterTask);
+    }
+  }
+
+  onInput(): void {
+    if (this.#busy || !this.#conversation) return;
+    this.#busy = true;
+    this.#stopTimer();
+    this.#fiber.run(this.#conversation.serve(), this.#afterTask);
+  }
+
+  onDrop(): void {
+    this.terminate(connectionLost);
+  }
+
+  pendingDurability(): Wait | undefined {
+    return this.#session?.pendingDurability();
+  }
+
+  checkOpen(): void {
+    if (this.#ending) throw this.#ending;
+  }
+
+  abort(cause: unknown): SqlError {
+    if (this.#ending) return this.#ending;
+    const error = fromProtocolError(cause);
+    if (error instanceof SqlError) return (this.#ending = error);
+    this.logInternalError(error);
+    return (this.#ending = new SqlError('XX000', 'internal error'));
+  }
+
+  logInternalError(error: unknown): void {
+    this.#context.logger.error({ err: error, session: this.#session?.id }, 'internal error');
+  }
+
+  get format(): FormatContext {
+    if (!this.#session) throw new Error('a result came before the session');
+    return this.#session.format;
+  }
+
+  *#login(): Task<void> {
+    const { sql, verifier, cancelKeys, connectionsMax } = this.#context;
+    const request = yield* readRequest(this.#channel);
+    if (request.kind === 'cancel') {
+      const { processId, secretKey } = request;
+      if (cancelKeys.get(processId) === secretKey) sql.sessions.get(processId)?.cancel();
+      return this.onDrop();
+    }
+    const user = yield* authenticate(this.#channel, request, verifier);
+    if (sql.sessions.size >= connectionsMax) {
+      throw new SqlError('53300', 'sorry, too many clients already');
+    }
+    const session = yield* sql.connect({
+      user,
+      database: request.parameters.get('database') || user,
+      parameters: request.parameters,
+      client: new WireClient(this.#channel, this),
+      fiber: this.#fiber,
+      address: this.#socket.remoteAddress ?? '',
+      port: this.#socket.remotePort ?? 0,
+      terminate: (error) => this.terminate(error),
+    });
+    this.#session = session;
+    this.#stopTimer();
+    const secretKey = randomInt(-(2 ** 31), 2 ** 31);
+    cancelKeys.set(session.id, secretKey);
+    this.#conversation = new Conversation(this.#channel, session, this);
+    this.#conversation.greet(secretKey);
+    yield* this.#conversation.serve();
+  }
+
+  readonly #afterTask = (error?: unknown): void => {
+    if (error !== undefined) this.abort(error);
+    if (this.#ending) return this.#close(this.#ending);
+    this.#busy = false;
+    this.#channel.wantInput();
+    const idleMs = this.#session?.settings.idleSessionTimeoutMs;
+    if (idleMs && this.#session?.status === 'I') {
+      this.#endAfter(idleMs, '57P05', 'terminating connection due to idle-session timeout');
+    }
+  };
+
+  #endAfter(delayMs: number, code: string, message: string): void {
+    this.#timer = setTimeout(() => this.terminate(new SqlError(code, message)), delayMs);
+  }
+
+  #stopTimer(): void {
+    if (!this.#timer) return;
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+  }
+
+  #close(reason: SqlError): void {
+    this.#stopTimer();
+    if (reason !== connectionLost) {
+      const { code, message } = reason;
+      const facts = { code, session: this.#session?.id, client: this.#socket.remoteAddress };
+      this.#context.logger[code === '57P01' ? 'debug' : 'warn'](facts, message);
+      this.#channel.writer.report('FATAL', reason);
+    }
+    this.#channel.close();
+    this.#fiber.clearInterrupt();
+    this.#fiber.run(this.#closeSession(), (error) => {
+      if (error !== undefined) this.logInternalError(error);
+      this.#onSessionClosed?.();
+    });
+  }
+
+  *#closeSession(): Task<void> {
+    if (!this.#session) return;
+    this.#context.cancelKeys.delete(this.#session.id);
+    yield* this.#session.close();
+  }
+}

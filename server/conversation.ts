@@ -1,0 +1,169 @@
+import type { BackendWriter } from '../net/postgres/backend.ts';
+import {
+  allText,
+  Frontend,
+  readBind,
+  readExecute,
+  readParse,
+  readTarget,
+  readText,
+  sessionLimits,
+} from '../net/postgres/frontend.ts';
+import type { MessageReader } from '../net/postgres/message-reader.ts';
+import { ProtocolError } from '../net/postgres/protocol-error.ts';
+import { SqlError, unsupported } from '../sql/errors.ts';
+import type { ResultColumn } from '../sql/session/client.ts';
+import { QueryProtocol } from '../sql/session/protocol.ts';
+import type { Session } from '../sql/session/session.ts';
+import type { Task } from '../txn/task.ts';
+import type { Channel } from './channel.ts';
+
+/** A pipeline of short statements looks at the clock once in this many messages. */
+const messagesPerPause = 16;
+
+export interface ConversationOwner {
+  /** Throws if the connection is ending. */
+  checkOpen(): void;
+  /** The client said goodbye. */
+  onDrop(): void;
+  logInternalError(error: unknown): void;
+}
+
+/** Gives the codec's errors the shape of all others. */
+export function fromProtocolError<T>(error: T): T | SqlError {
+  return error instanceof ProtocolError ? new SqlError(error.code, error.message) : error;
+}
+
+/** The requests of a client that has logged in, and their replies. */
+export class Conversation {
+  readonly #channel: Channel;
+  readonly #reader: MessageReader;
+  readonly #writer: BackendWriter;
+  readonly #session: Session;
+  readonly #protocol: QueryProtocol;
+  readonly #owner: ConversationOwner;
+  /** An extended-query message failed, so the rest of its batch is void. */
+  #skippingToSync = false;
+
+  constructor(channel: Channel, session: Session, owner: ConversationOwner) {
+    this.#channel = channel;
+    this.#reader = channel.reader;
+    this.#writer = channel.writer;
+    this.#session = session;
+    this.#protocol = new QueryProtocol(session);
+    this.#owner = owner;
+  }
+
+  greet(secretKey: number): void {
+    this.#reportSettings();
+    this.#writer.backendKeyData(this.#session.id, secretKey);
+    this.#ready();
+  }
+
+  /** Answers every whole message that has come. Whatever it throws ends the connection. */
+  *serve(): Task<void> {
+    for (let served = 1; ; served++) {
+      this.#owner.checkOpen();
+      const type = this.#reader.next(sessionLimits);
+      if (type === 0) return;
+      if (type === Frontend.terminate) return this.#owner.onDrop();
+      if (this.#skippingToSync && type !== Frontend.sync) continue;
+      const endsBatch =
+        type === Frontend.query || type === Frontend.sync || type === Frontend.functionCall;
+      try {
+        if (type === Frontend.query) yield* this.#protocol.query(readText(this.#reader));
+        else yield* this.#answer(type);
+      } catch (error) {
+        yield* this.#report(error);
+        this.#skippingToSync = !endsBatch;
+      }
+      if (endsBatch) this.#ready();
+      if (this.#channel.congested || served % messagesPerPause === 0) yield* this.#giveWay();
+    }
+  }
+
+  #reportSettings(): void {
+    const reports = this.#session.settings.takeReports();
+    if (reports) for (const [name, value] of reports) this.#writer.parameterStatus(name, value);
+  }
+
+  #ready(): void {
+    this.#skippingToSync = false;
+    this.#reportSettings();
+    this.#writer.readyForQuery(this.#session.status);
+    this.#channel.send();
+  }
+
+  *#answer(type: number): Task<void> {
+    const reader = this.#reader;
+    const protocol = this.#protocol;
+    switch (type) {
+      case Frontend.parse: {
+        const { name, text, typeOids } = readParse(reader);
+        yield* protocol.parse(name, text, typeOids);
+        return this.#writer.signal('parseComplete');
+      }
+      case Frontend.bind: {
+        const { portal, statement, parameterFormats, values, resultFormats } = readBind(reader);
+        yield* protocol.bind(portal, statement, parameterFormats, values, resultFormats);
+        return this.#writer.signal('bindComplete');
+      }
+      case Frontend.describe: {
+        const { isPortal, name } = readTarget(reader, 'DESCRIBE');
+        if (isPortal) {
+          const { columns, formats } = protocol.describePortal(name);
+          return this.#describeRows(columns, formats);
+        }
+        const { parameterTypes, columns } = yield* protocol.describeStatement(name);
+        this.#writer.parameterDescription(parameterTypes);
+        return this.#describeRows(columns, allText);
+      }
+      case Frontend.execute: {
+        const { portal, maxRows } = readExecute(reader);
+        const outcome = yield* protocol.execute(portal, maxRows);
+        if (outcome === 'suspended') this.#writer.signal('portalSuspended');
+        return;
+      }
+      case Frontend.close: {
+        const { isPortal, name } = readTarget(reader, 'CLOSE');
+        if (isPortal) protocol.closePortal(name);
+        else protocol.closeStatement(name);
+        return this.#writer.signal('closeComplete');
+      }
+      case Frontend.sync:
+        reader.finish();
+        return yield* protocol.sync();
+      case Frontend.flush:
+        reader.finish();
+        return this.#channel.send();
+      case Frontend.functionCall:
+        throw unsupported('the function call protocol');
+      default:
+      // COPY data that was already on its way when the COPY failed.
+    }
+  }
+
+  #describeRows(columns: readonly ResultColumn[] | undefined, formats: readonly number[]): void {
+    if (columns) this.#writer.rowDescription(columns, formats);
+    else this.#writer.signal('noData');
+  }
+
+  *#report(thrown: unknown): Task<void> {
+    this.#owner.checkOpen();
+    const error = yield* this.#session.fail(fromProtocolError(thrown));
+    if (error.code === 'XX000') this.#owner.logInternalError(thrown);
+    this.#writer.report('ERROR', error);
+    this.#channel.send();
+  }
+
+  /** Lets the peer catch up and other sessions run. A cancel has no statement to end here. */
+  *#giveWay(): Task<void> {
+    try {
+      if (this.#channel.congested) yield* this.#channel.drain();
+      const pause = this.#session.server.pacer.pause();
+      if (pause) yield pause;
+    } catch (error) {
+      if (!(error instanceof SqlError && error.code === '57014')) throw error;
+    }
+  }
+}
