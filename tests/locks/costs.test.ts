@@ -1,6 +1,7 @@
 /** Work is counted, not timed. */
 import { expect, test } from 'vitest';
 import { LockMode, RowLockMode } from '../../txn/lock-modes.ts';
+import { LockIndex } from '../../txn/locks/lock-index.ts';
 import { LockOwner, LockTable } from '../../txn/locks/lock-table.ts';
 import { LockCluster } from './cluster.ts';
 
@@ -88,4 +89,14 @@ test('a lock table that is gone does not hold up other deadlocks', () => {
   cluster.detector.removeSource(1);
   cluster.deliverAll();
   expect(victims).toEqual([2]);
+});
+
+test('free locks are forgotten, but not one that has been taken again', () => {
+  const index = new LockIndex();
+  const retaken = index.findOrAdd('row', 'hot');
+  index.retire(retaken);
+  retaken.add(new LockOwner(1), update);
+  for (let row = 0; row < 5000; row++) index.retire(index.findOrAdd('row', `${row}`));
+  expect(index.find('row', 'hot')).toBe(retaken);
+  expect([...index.all()]).toHaveLength(1025);
 });

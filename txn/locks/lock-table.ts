@@ -20,8 +20,9 @@ import { WaitReporter } from '../deadlock/reporter.ts';
 import { DeadlockError, type DeadlockEdge } from '../errors.ts';
 import { conflictMasks, type LockMode } from '../lock-modes.ts';
 import type { Wait } from '../task.ts';
+import { LockIndex } from './lock-index.ts';
 import type { Grant, LockOwner, Pin, Pins } from './lock-owner.ts';
-import { Lock, type LockSpace } from './lock.ts';
+import type { Lock, LockSpace } from './lock.ts';
 import { modesIn, queuesBehind } from './mode-set.ts';
 import { WaitQueue, type LockScope, type Waiter } from './wait-queue.ts';
 
@@ -34,12 +35,7 @@ const upgraderLead = 2 ** 52;
 export class LockTable {
   /** This table's end of the channel to the detector. */
   readonly reporter: WaitReporter;
-  readonly #locks: Record<LockSpace, Map<string, Lock>> = {
-    row: new Map(),
-    table: new Map(),
-    advisory: new Map(),
-    object: new Map(),
-  };
+  readonly #locks = new LockIndex();
   /** By wait id, so oldest first. */
   readonly #waiters = new Map<number, Waiter>();
   /** Locks with waiters that lost a mode in the present call. */
@@ -76,7 +72,7 @@ export class LockTable {
     mode: LockMode,
     scope: LockScope = 'transaction',
   ): boolean {
-    const lock = this.#lockAt(space, name);
+    const lock = this.#locks.findOrAdd(space, name);
     const held = lock.holds(owner, mode);
     if (!held) {
       if (lock.excludes(owner, mode)) return false;
@@ -104,7 +100,7 @@ export class LockTable {
     return (wake) => {
       if (owner.waiter) throw new Error(`lock owner ${owner.id} is already waiting`);
       if (this.tryAcquire(owner, space, name, mode, scope)) return wake();
-      const waiter = this.#enqueue(owner, this.#lockAt(space, name), mode, scope, wake);
+      const waiter = this.#enqueue(owner, this.#locks.findOrAdd(space, name), mode, scope, wake);
       this.reporter.flush();
       return () => {
         if (owner.waiter !== waiter) return;
@@ -136,7 +132,7 @@ export class LockTable {
 
   /** Gives back one session-scoped grant; false if there is none. */
   releaseSessionGrant(owner: LockOwner, space: LockSpace, name: string, mode: LockMode): boolean {
-    const lock = this.#locks[space].get(name);
+    const lock = this.#locks.find(space, name);
     const pin = lock && owner.sessionPins.find(lock, mode);
     if (!pin) return false;
     if (--pin.value === 0) this.#unpin(owner, owner.sessionPins, pin);
@@ -176,7 +172,7 @@ export class LockTable {
    * with a fresh id.
    */
   install(owner: LockOwner, key: Key, mode: LockMode, mark: number): void {
-    const lock = this.#lockAt('row', key);
+    const lock = this.#locks.findOrAdd('row', key);
     owner.intentMarkMax = Math.max(owner.intentMarkMax, mark);
     const pin = owner.intentPins.find(lock, mode);
     if (pin) {
@@ -196,26 +192,24 @@ export class LockTable {
 
   /** The modes in which `owner` holds the lock: bit n stands for mode n. */
   heldModes(owner: LockOwner, space: LockSpace, name: string): number {
-    return this.#locks[space].get(name)?.modesOf(owner) ?? 0;
+    return this.#locks.find(space, name)?.modesOf(owner) ?? 0;
   }
 
   hasWaiters(space: LockSpace, name: string): boolean {
-    return this.#locks[space].get(name)?.queue !== undefined;
+    return this.#locks.find(space, name)?.queue !== undefined;
   }
 
   /** Every lock in memory, held or awaited, each queue in order. */
   list(): LockInfo[] {
     const list: LockInfo[] = [];
-    for (const locks of Object.values(this.#locks)) {
-      for (const lock of locks.values()) {
-        const { space, name } = lock;
-        for (const [owner, mode] of lock.holdings()) {
-          list.push({ space, name, sessionId: owner.id, mode, position: 0 });
-        }
-        lock.queue?.inOrder().forEach(({ owner, mode }, index) => {
-          list.push({ space, name, sessionId: owner.id, mode, position: index + 1 });
-        });
+    for (const lock of this.#locks.all()) {
+      const { space, name } = lock;
+      for (const [owner, mode] of lock.holdings()) {
+        list.push({ space, name, sessionId: owner.id, mode, position: 0 });
       }
+      lock.queue?.inOrder().forEach(({ owner, mode }, index) => {
+        list.push({ space, name, sessionId: owner.id, mode, position: index + 1 });
+      });
     }
     return list;
   }
@@ -241,13 +235,6 @@ export class LockTable {
     };
   }
 
-  #lockAt(space: LockSpace, name: string): Lock {
-    const locks = this.#locks[space];
-    let lock = locks.get(name);
-    if (!lock) locks.set(name, (lock = new Lock(space, name)));
-    return lock;
-  }
-
   #revoke(owner: LockOwner, { lock, mode }: Grant): void {
     const pin = owner.findPin(lock, mode);
     if (pin) pin.granted = false;
@@ -264,7 +251,7 @@ export class LockTable {
     if (lock.queue) {
       if (lock.queue.released.push({ owner: owner.id, mode }) === 1) this.#toHandOn.push(lock);
     } else if (lock.modes === 0) {
-      this.#locks[lock.space].delete(lock.name);
+      this.#locks.retire(lock);
     }
   }
 

@@ -6,7 +6,7 @@ import type { WaitQueue } from './wait-queue.ts';
 
 export type LockSpace = LockInfo['space'];
 
-/** One lockable thing and its holders. It exists only while it is held or awaited. */
+/** One lockable thing and its holders. */
 export class Lock {
   readonly space: LockSpace;
   readonly name: string;
@@ -14,6 +14,8 @@ export class Lock {
   queue: WaitQueue | undefined;
   /** The modes that anybody holds. */
   modes = 0;
+  /** Whether its index is due to drop it, should it be free by then. */
+  lingering = false;
   /** Most locks only ever see one holder. The sets are made when a second one comes. */
   #onlyHolder: LockOwner | undefined;
   #holdersByMode: Set<LockOwner>[] | undefined;
@@ -80,6 +82,7 @@ export class Lock {
     const holders = this.#holdersByMode?.[mode];
     holders?.delete(owner);
     if (!holders?.size) this.modes &= ~(1 << mode);
+    if (this.modes === 0) this.#onlyHolder = undefined;
   }
 
   #spreadHolders(): void {
