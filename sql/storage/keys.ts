@@ -10,17 +10,21 @@
  *
  * A prefix is the byte 0x10 + n for a keyspace n below 0xe0. Otherwise it is 0xf0 + the count of
  * n's bytes, then those bytes, highest first. A part is one marker byte and, unless it is NULL, the
- * type's key encoding, with every bit inverted in a descending key.
+ * type's key encoding, with every bit inverted in a descending key. Keys that begin with 0xfe hold
+ * a transaction's working data and never outlive it.
  */
 import { type Key, prefixSpan, type Span } from '../../engine/bytes.ts';
 import type { IndexKey } from '../catalog/descriptors.ts';
+import { complement } from '../types/integer.ts';
 import type { Ordering, Value } from '../types/type.ts';
 
 const firstPrefixByte = 0x10;
 const longPrefixByte = 0xf0;
 
+export const scratchPrefix = '\xfe';
+
 const nullFirst = '\x00';
-const notNull = '\x01';
+export const notNull = '\x01';
 const nullLast = '\x02';
 
 export function keyspacePrefix(keyspace: number): Key {
@@ -34,6 +38,11 @@ export function keyspacePrefix(keyspace: number): Key {
   return String.fromCharCode(longPrefixByte + digits.length) + digits;
 }
 
+/** The keyspace prefix that `key` begins with. */
+export function prefixOf(key: Key): Key {
+  return key.slice(0, 1 + Math.max(key.charCodeAt(0) - longPrefixByte, 0));
+}
+
 export function keyspaceSpan(keyspace: number): Span {
   return prefixSpan(keyspacePrefix(keyspace));
 }
@@ -42,18 +51,10 @@ export function keyspaceSpan(keyspace: number): Span {
 export function encodeKeyPart(value: Value, key: IndexKey): Key {
   if (value === null) return key.nullsFirst ? nullFirst : nullLast;
   const encoded = (key.expression.type.ordering as Ordering).encodeKey(value);
-  return notNull + (key.descending ? invert(encoded) : encoded);
+  return notNull + (key.descending ? complement(encoded) : encoded);
 }
 
 /** The keys that begin with `prefix` and whose next part is not NULL. */
 export function nonNullSpan(prefix: Key, _key?: IndexKey): Span {
   return { start: prefix + notNull, end: prefix + nullLast };
-}
-
-function invert(bytes: Key): Key {
-  let inverted = '';
-  for (let i = 0; i < bytes.length; i++) {
-    inverted += String.fromCharCode(0xff - bytes.charCodeAt(i));
-  }
-  return inverted;
 }

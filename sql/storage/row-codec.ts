@@ -55,7 +55,12 @@ const sharedBuffer = Buffer.allocUnsafeSlow(1 << 16);
 let buffer = sharedBuffer;
 const double = new DataView(new ArrayBuffer(8));
 
-export function encodeRow(table: TableDescriptor, row: Row): Bytes {
+/** What encoding needs to know of a table. */
+export interface RowShape {
+  readonly columns: readonly { readonly type: SqlType; readonly dropped?: boolean }[];
+}
+
+export function encodeRow(table: RowShape, row: Row): Bytes {
   const { columns } = table;
   let end = 0;
   for (let position = 0; position < columns.length; position++) {
@@ -196,6 +201,20 @@ export function wholeRowDecoder(
     }
     return row;
   };
+}
+
+/** Decodes rows of one shape that were joined end to end. */
+export function decodeRows({ columns }: RowShape, bytes: Bytes): Row[] {
+  const rows: Row[] = [];
+  for (let at = 0; at < bytes.length;) {
+    const row: Row = [];
+    for (const { type } of columns) {
+      row.push(readValue(bytes, at, type));
+      at = skipValue(bytes, at);
+    }
+    rows.push(row);
+  }
+  return rows;
 }
 
 function skipValue(bytes: Bytes, at: number): number {

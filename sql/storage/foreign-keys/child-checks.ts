@@ -1,0 +1,81 @@
+/** Checks that written rows have parents, and locks those so that they stay. */
+import type { Key } from '../../../engine/bytes.ts';
+import type { Snapshot, Transaction } from '../../../txn/api.ts';
+import { RowLockMode } from '../../../txn/lock-modes.ts';
+import type { Task } from '../../../txn/task.ts';
+import type { Execution } from '../../executor/execution.ts';
+import type { Row } from '../../types/type.ts';
+import { concurrentUpdate, missingParent } from '../violations.ts';
+import { withChildSearch } from './child-search.ts';
+import type { Reference } from './reference.ts';
+import { Spool } from './spool.ts';
+
+/** Each event holds a child's foreign key values and then its row key. */
+export function* checkChildren(
+  execution: Execution,
+  reference: Reference,
+  events: Spool,
+): Task<void> {
+  const { transaction } = execution;
+  const { foreignKey, parent } = reference;
+  const snapshot = transaction.isolation === 'read committed' ? undefined : transaction.snapshot();
+  let strays: Spool | undefined;
+
+  yield* events.consume(execution, function* (page) {
+    const locked = new Set<Key>();
+    for (const event of page) {
+      const values = reference.toParentTypes(execution, event);
+      const target = reference.target(values);
+      if (locked.has(target)) continue;
+      if (yield* lockParent(transaction, snapshot, reference, target)) locked.add(target);
+      else {
+        yield* rejectIfIntact(execution, reference, event, target);
+        strays ??= new Spool(foreignKey.parentColumns.map((at) => parent.columns[at].type));
+        yield* strays.add(execution, values);
+      }
+      if (transaction.overBudget) yield* transaction.relieve();
+    }
+  });
+  snapshot?.release();
+  if (strays) yield* checkStrays(execution, reference, strays);
+}
+
+/** As in PostgreSQL, a parent must be in the transaction's snapshot, if it keeps one. */
+function* lockParent(
+  transaction: Transaction,
+  snapshot: Snapshot | undefined,
+  reference: Reference,
+  target: Key,
+): Task<boolean> {
+  if (snapshot && (yield* reference.findParent(snapshot, target)) === undefined) return false;
+  // Looking before locking keeps us from waiting for a parent that is not committed yet.
+  for (let key; (key = yield* reference.findParent(transaction.latest, target)) !== undefined;) {
+    const bytes = yield* transaction.lockLatest(key, RowLockMode.keyShare);
+    if (bytes !== undefined && reference.parentHas(bytes, target)) return true;
+  }
+  if (snapshot) throw concurrentUpdate();
+  return false;
+}
+
+function* rejectIfIntact(
+  execution: Execution,
+  reference: Reference,
+  event: Row,
+  target: Key,
+): Task<void> {
+  const bytes = yield* execution.transaction.latest.get(event.at(-1) as Key);
+  if (bytes !== undefined && reference.targetOfChild(execution, bytes) === target) {
+    throw missingParent(execution, reference.foreignKey, reference.childValues(bytes));
+  }
+}
+
+/** These rows had no parent and have changed since. That excuses them unless they only moved. */
+function checkStrays(execution: Execution, reference: Reference, strays: Spool): Task<void> {
+  return withChildSearch(execution, reference, strays.pageCount, (search) =>
+    strays.consume(execution, (page) =>
+      search.find(page, ({ bytes }) => {
+        throw missingParent(execution, reference.foreignKey, reference.childValues(bytes));
+      }),
+    ),
+  );
+}

@@ -1,0 +1,309 @@
+/** Writes a table's rows, keeps its indexes in step and enforces its constraints. */
+import type { Key } from '../../engine/bytes.ts';
+import type { Transaction } from '../../txn/api.ts';
+import { SerializationError } from '../../txn/errors.ts';
+import { RowLockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import {
+  allIndexes,
+  type ForeignKeyDescriptor,
+  type IndexDescriptor,
+  type TableDescriptor,
+} from '../catalog/descriptors.ts';
+import type { Execution } from '../executor/execution.ts';
+import type { Row } from '../types/type.ts';
+import { ReferenceEvents } from './foreign-keys/events.ts';
+import { columnsDiffer, type IndexEntry, IndexKeys, keyColumns } from './index-keys.ts';
+import { keyspacePrefix, keyspaceSpan } from './keys.ts';
+import { LoadBatch } from './load-batch.ts';
+import { encodeRow } from './row-codec.ts';
+import { RowRules } from './row-rules.ts';
+import { newRowErrors, uniqueViolation } from './violations.ts';
+
+/** Tells the caller of `insertMany` which row an error is about. */
+export interface InsertProgress {
+  row: number;
+}
+
+const writers = new WeakMap<TableDescriptor, { version: number; writer: TableWriter }>();
+
+export function tableWriter(catalog: Catalog, table: TableDescriptor): TableWriter {
+  const cached = writers.get(table);
+  if (cached?.version === catalog.version) return cached.writer;
+  const writer = new TableWriter(table, catalog.referencesTo(table.id));
+  writers.set(table, { version: catalog.version, writer });
+  return writer;
+}
+
+/** Rows are full width, with defaults and casts applied. */
+export class TableWriter {
+  readonly #table: TableDescriptor;
+  readonly #prefix: Key;
+  readonly #primary: IndexKeys | undefined;
+  readonly #secondary: readonly IndexKeys[];
+  readonly #rules: RowRules;
+  /** The columns that a foreign key could refer to. */
+  readonly #keyColumns: readonly number[];
+  readonly #referrers: readonly ForeignKeyDescriptor[];
+
+  constructor(table: TableDescriptor, referrers: readonly ForeignKeyDescriptor[]) {
+    this.#table = table;
+    this.#prefix = keyspacePrefix(table.keyspace);
+    this.#primary = table.primaryKey && new IndexKeys(table, table.primaryKey);
+    this.#secondary = table.indexes.map((index) => new IndexKeys(table, index));
+    this.#rules = new RowRules(table, newRowErrors);
+    this.#keyColumns = allIndexes(table)
+      .filter((index) => index.unique && !index.predicate)
+      .map(keyColumns)
+      .filter((positions) => !positions.includes(-1))
+      .flat();
+    this.#referrers = referrers;
+  }
+
+  *insert(execution: Execution, row: Row): Task<void> {
+    this.#rules.checkNotNull(execution, row);
+    if (this.#rules.hasConditions) yield* this.#rules.checkConditions(execution, row);
+    const { transaction } = execution;
+    const suffix = this.#newSuffix(execution, row);
+    const key = this.#prefix + suffix;
+    const bytes = encodeRow(this.#table, row);
+    if (!this.#primary) transaction.put(key, bytes);
+    else if ((yield* transaction.insert(key, bytes)) !== undefined) {
+      throw yield* this.#duplicate(execution, this.#primary, row, key);
+    }
+    for (const index of this.#secondary) yield* this.#addEntry(execution, index, row, suffix);
+    this.#noteRows(execution, 1);
+    if (this.#table.foreignKeys.length > 0) yield* this.#queueChecks(execution, key, row);
+    if (transaction.overBudget) yield* transaction.relieve();
+  }
+
+  /** With `mayLoad`, a table that this transaction made or emptied is filled without locks. */
+  *insertMany(
+    execution: Execution,
+    rows: readonly Row[],
+    mayLoad: boolean,
+    progress: InsertProgress = { row: 0 },
+  ): Task<void> {
+    const { transaction } = execution;
+    const loads =
+      mayLoad &&
+      transaction.canLoad(keyspaceSpan(this.#table.keyspace)) &&
+      this.#secondary.every((index) => transaction.canLoad(index.span));
+    if (loads) return yield* this.#load(execution, rows, progress);
+    for (progress.row = 0; progress.row < rows.length; progress.row++) {
+      yield* this.insert(execution, rows[progress.row]);
+    }
+  }
+
+  /** If one of `arbiters` already has the row's key, writes nothing and gives the owner's key. */
+  *tryInsert(
+    execution: Execution,
+    row: Row,
+    arbiters: readonly IndexDescriptor[],
+  ): Task<Key | undefined> {
+    this.#rules.checkNotNull(execution, row);
+    if (this.#rules.hasConditions) yield* this.#rules.checkConditions(execution, row);
+    const { transaction } = execution;
+    const suffix = this.#newSuffix(execution, row);
+    const key = this.#prefix + suffix;
+    const indexes = this.#primary ? [this.#primary, ...this.#secondary] : this.#secondary;
+    const deciding = indexes.filter(({ index }) => arbiters.some(({ id }) => id === index.id));
+    const owner = yield* this.#claimAll(execution, deciding, row, suffix);
+    if (owner !== undefined) return owner;
+    if (!this.#primary) transaction.put(key, encodeRow(this.#table, row));
+    for (const index of indexes) {
+      if (!deciding.includes(index)) yield* this.#addEntry(execution, index, row, suffix);
+    }
+    this.#noteRows(execution, 1);
+    if (this.#table.foreignKeys.length > 0) yield* this.#queueChecks(execution, key, row);
+    if (transaction.overBudget) yield* transaction.relieve();
+    return undefined;
+  }
+
+  updateLockMode(oldRow: Row, newRow: Row): RowLockMode {
+    return columnsDiffer(this.#table, this.#keyColumns, oldRow, newRow)
+      ? RowLockMode.update
+      : RowLockMode.noKeyUpdate;
+  }
+
+  /** The caller has locked the row in `updateLockMode`. */
+  *update(execution: Execution, oldKey: Key, oldRow: Row, newRow: Row): Task<void> {
+    this.#rules.checkNotNull(execution, newRow);
+    if (this.#rules.hasConditions) yield* this.#rules.checkConditions(execution, newRow);
+    const { transaction } = execution;
+    const primary = this.#primary;
+    const bytes = encodeRow(this.#table, newRow);
+    const key = primary?.mayDiffer(oldRow, newRow)
+      ? this.#prefix + primary.rowSuffix(execution, newRow)
+      : oldKey;
+    const moved = key !== oldKey;
+    if (primary && moved) {
+      transaction.delete(oldKey, key);
+      if ((yield* transaction.insert(key, bytes)) !== undefined) {
+        throw yield* this.#duplicate(execution, primary, newRow, key);
+      }
+    } else {
+      transaction.put(key, bytes);
+    }
+    for (const index of this.#secondary) {
+      if (!moved && !index.mayDiffer(oldRow, newRow)) continue;
+      const suffix = key.slice(this.#prefix.length);
+      const before = index.entry(execution, oldRow, oldKey.slice(this.#prefix.length));
+      if (!moved && before?.key === index.entry(execution, newRow, suffix)?.key) continue;
+      if (before) yield* removeEntry(transaction, before);
+      yield* this.#addEntry(execution, index, newRow, suffix);
+    }
+    if (this.#referrers.length > 0) yield* this.#queueActions(execution, oldRow, newRow);
+    if (this.#table.foreignKeys.length > 0) {
+      yield* this.#queueChecks(execution, key, newRow, oldRow);
+    }
+    if (transaction.overBudget) yield* transaction.relieve();
+  }
+
+  /** The caller has locked the row FOR UPDATE. */
+  *delete(execution: Execution, key: Key, oldRow: Row): Task<void> {
+    const { transaction } = execution;
+    transaction.delete(key);
+    for (const index of this.#secondary) {
+      const entry = index.entry(execution, oldRow, key.slice(this.#prefix.length));
+      if (entry) yield* removeEntry(transaction, entry);
+    }
+    this.#noteRows(execution, -1);
+    if (this.#referrers.length > 0) yield* this.#queueActions(execution, oldRow, undefined);
+    if (transaction.overBudget) yield* transaction.relieve();
+  }
+
+  *#load(execution: Execution, rows: readonly Row[], progress: InsertProgress): Task<void> {
+    const table = this.#table;
+    const primary = this.#primary;
+    const rowBatch = new LoadBatch(keyspaceSpan(table.keyspace), primary !== undefined);
+    const suffixes: Key[] = [];
+    for (progress.row = 0; progress.row < rows.length; progress.row++) {
+      const row = rows[progress.row];
+      this.#rules.checkNotNull(execution, row);
+      if (this.#rules.hasConditions) yield* this.#rules.checkConditions(execution, row);
+      const suffix = this.#newSuffix(execution, row);
+      const key = this.#prefix + suffix;
+      suffixes.push(suffix);
+      rowBatch.add(key, encodeRow(table, row));
+      if (table.foreignKeys.length > 0) yield* this.#queueChecks(execution, key, row);
+    }
+    const taken = yield* rowBatch.flush(execution.transaction);
+    if (taken && primary) {
+      progress.row = taken.place;
+      throw yield* this.#duplicate(execution, primary, rows[progress.row], taken.key);
+    }
+    for (const index of this.#secondary) {
+      const batch = new LoadBatch(index.span, index.index.unique);
+      for (progress.row = 0; progress.row < rows.length; progress.row++) {
+        const entry = index.entry(execution, rows[progress.row], suffixes[progress.row]);
+        if (entry) batch.add(entry.key, suffixes[progress.row]);
+      }
+      const duplicate = yield* batch.flush(execution.transaction);
+      if (!duplicate) continue;
+      progress.row = suffixes.indexOf(duplicate.value);
+      throw yield* this.#duplicate(execution, index, rows[progress.row], duplicate.key);
+    }
+    this.#noteRows(execution, rows.length);
+  }
+
+  #newSuffix(execution: Execution, row: Row): Key {
+    return this.#primary
+      ? this.#primary.rowSuffix(execution, row)
+      : execution.session.server.coordinator.uniqueKey();
+  }
+
+  *#addEntry(execution: Execution, index: IndexKeys, row: Row, suffix: Key): Task<void> {
+    if ((yield* this.#claim(execution, index, row, suffix)) === undefined) return;
+    const entry = index === this.#primary ? undefined : index.entry(execution, row, suffix);
+    throw yield* this.#duplicate(execution, index, row, entry?.key ?? this.#prefix + suffix);
+  }
+
+  /** Writes the row's entry in one index, or gives the key of the row that is in its way. */
+  *#claim(execution: Execution, index: IndexKeys, row: Row, suffix: Key): Task<Key | undefined> {
+    const { transaction } = execution;
+    if (index === this.#primary) {
+      const key = this.#prefix + suffix;
+      const taken = yield* transaction.insert(key, encodeRow(this.#table, row));
+      return taken === undefined ? undefined : key;
+    }
+    const entry = index.entry(execution, row, suffix);
+    if (!entry?.contested) {
+      if (entry) transaction.put(entry.key, suffix);
+      return undefined;
+    }
+    for (;;) {
+      const owner = yield* transaction.insert(entry.key, suffix);
+      if (owner === undefined) return undefined;
+      // Whoever is updating the owner's other columns may yet delete it, so PostgreSQL waits.
+      yield* undone(transaction, transaction.insert(this.#prefix + owner, ''));
+      if ((yield* transaction.latest.get(entry.key)) === owner) return this.#prefix + owner;
+    }
+  }
+
+  /** Like `#claim` for several indexes: writes all of the entries or none. */
+  *#claimAll(
+    execution: Execution,
+    indexes: readonly IndexKeys[],
+    row: Row,
+    suffix: Key,
+  ): Task<Key | undefined> {
+    if (indexes.length === 1) return yield* this.#claim(execution, indexes[0], row, suffix);
+    const { transaction } = execution;
+    // Waiting for one key while holding another invites a deadlock, so wait empty-handed first.
+    for (const index of indexes) {
+      const owner = yield* undone(transaction, this.#claim(execution, index, row, suffix));
+      if (owner !== undefined) return owner;
+    }
+    const savepoint = transaction.savepoint();
+    let owner: Key | undefined;
+    for (const index of indexes) owner ??= yield* this.#claim(execution, index, row, suffix);
+    if (owner !== undefined) yield* transaction.rollbackTo(savepoint);
+    transaction.release(savepoint);
+    return owner;
+  }
+
+  /** A SERIALIZABLE transaction that found the key free may succeed if it is tried again. */
+  *#duplicate(execution: Execution, index: IndexKeys, row: Row, key: Key): Task<Error> {
+    const { transaction } = execution;
+    const looked = transaction.hasRead(key);
+    if (looked && (yield* transaction.snapshot().get(key)) === undefined) {
+      return new SerializationError();
+    }
+    return uniqueViolation(execution, this.#table, index.index, index.values(execution, row));
+  }
+
+  #noteRows(execution: Execution, delta: number): void {
+    execution.session.server.catalogs.noteWrites(this.#table, delta);
+  }
+
+  *#queueChecks(execution: Execution, key: Key, row: Row, oldRow?: Row): Task<void> {
+    for (const foreignKey of this.#table.foreignKeys) {
+      if (oldRow && !columnsDiffer(this.#table, foreignKey.columns, oldRow, row)) continue;
+      yield* ReferenceEvents.of(execution).childWritten(foreignKey, key, row);
+    }
+  }
+
+  *#queueActions(execution: Execution, oldRow: Row, newRow: Row | undefined): Task<void> {
+    for (const foreignKey of this.#referrers) {
+      if (newRow && !columnsDiffer(this.#table, foreignKey.parentColumns, oldRow, newRow)) continue;
+      yield* ReferenceEvents.of(execution).parentChanged(foreignKey, oldRow, newRow);
+    }
+  }
+}
+
+/** A contested key is locked first, so that a transaction that wants it waits for the outcome. */
+function* removeEntry(transaction: Transaction, entry: IndexEntry): Task<void> {
+  if (entry.contested) yield* transaction.lockLatest(entry.key, RowLockMode.update);
+  transaction.delete(entry.key);
+}
+
+/** Runs `attempt` for its waits and its result, and takes back what it wrote and locked. */
+function* undone<T>(transaction: Transaction, attempt: Task<T>): Task<T> {
+  const savepoint = transaction.savepoint();
+  const result = yield* attempt;
+  yield* transaction.rollbackTo(savepoint);
+  transaction.release(savepoint);
+  return result;
+}
