@@ -1,2 +1,5 @@
 /** Registers the functions that report on, or act on, sessions and locks. */
-export {};
+import './advisory-locks.ts';
+import './backends.ts';
+import './session-info.ts';
+import './sleep.ts';

@@ -1,0 +1,68 @@
+/** Functions that look at, or stop, other sessions. A session's id stands in for a process id. */
+import type { Task } from '../../../txn/task.ts';
+import { SqlError } from '../../errors.ts';
+import type { Execution } from '../../executor/execution.ts';
+import type { Session } from '../../session/session.ts';
+import { SqlArray } from '../../types/array-value.ts';
+import { boolType, int4Type, int8Type } from '../../types/builtin.ts';
+import type { Int8 } from '../../types/integer.ts';
+import { arrayOf } from '../../types/registry.ts';
+import { defineBlocking, defineScalar, volatile } from '../define.ts';
+import { nap } from './sleep.ts';
+
+const pollMs = 5;
+
+function blockersOf({ session }: Execution, id: number): number[] {
+  return session.server.coordinator.blockers(id).filter((blocker) => blocker > 0);
+}
+
+defineScalar(
+  'pg_blocking_pids',
+  [int4Type],
+  arrayOf(int4Type),
+  (execution, id) => SqlArray.of(blockersOf(execution, id)),
+  volatile,
+);
+
+defineScalar(
+  'pg_isolation_test_session_is_blocked',
+  [int4Type, arrayOf(int4Type)],
+  boolType,
+  (execution, id, candidates) =>
+    blockersOf(execution, id).some((blocker) => candidates.elements.includes(blocker)),
+  volatile,
+);
+
+function warn(session: Session, message: string): false {
+  session.notice({ severity: 'WARNING', code: '01000', message });
+  return false;
+}
+
+function* signal(session: Session, id: number, action: 'cancel' | 'terminate'): Task<boolean> {
+  const target = session.server.sessions.get(id);
+  if (!target) return warn(session, `PID ${id} is not a PostgreSQL backend process`);
+  target[action]();
+  // A session notices a signal when it waits.
+  if (target === session) yield* nap(0);
+  return true;
+}
+
+function* terminate({ session }: Execution, id: number, timeoutMs: Int8 = 0): Task<boolean> {
+  if (timeoutMs < 0) throw new SqlError('22003', '"timeout" must not be negative');
+  if (!(yield* signal(session, id, 'terminate'))) return false;
+  const end = performance.now() + Number(timeoutMs);
+  while (timeoutMs > 0 && session.server.sessions.has(id)) {
+    if (performance.now() >= end) {
+      const unit = timeoutMs === 1 ? 'millisecond' : 'milliseconds';
+      return warn(session, `backend with PID ${id} did not terminate within ${timeoutMs} ${unit}`);
+    }
+    yield* nap(pollMs);
+  }
+  return true;
+}
+
+defineBlocking('pg_cancel_backend', [int4Type], boolType, ({ session }, id) =>
+  signal(session, id, 'cancel'),
+);
+defineBlocking('pg_terminate_backend', [int4Type], boolType, terminate);
+defineBlocking('pg_terminate_backend', [int4Type, int8Type], boolType, terminate);

@@ -1,0 +1,123 @@
+/** The lock table, in PostgreSQL's shape and in our own. */
+import type { LockInfo } from '../../txn/api.ts';
+import { RowLockMode } from '../../txn/lock-modes.ts';
+import type { Execution } from '../executor/execution.ts';
+import {
+  boolType,
+  int2Type,
+  int4Type,
+  nameType,
+  oidType,
+  textType,
+  timestamptzType,
+} from '../types/builtin.ts';
+import { LockSubjects } from './lock-subjects.ts';
+import { defineView } from './system-view.ts';
+
+export const lockTypes: Readonly<Record<LockInfo['space'], string>> = {
+  row: 'tuple',
+  table: 'relation',
+  advisory: 'advisory',
+  object: 'object',
+};
+
+const modeNames = [
+  'AccessShareLock',
+  'RowShareLock',
+  'RowExclusiveLock',
+  'ShareUpdateExclusiveLock',
+  'ShareLock',
+  'ShareRowExclusiveLock',
+  'ExclusiveLock',
+  'AccessExclusiveLock',
+];
+
+const rowModeNames: Readonly<Record<number, string>> = {
+  [RowLockMode.keyShare]: 'FOR KEY SHARE',
+  [RowLockMode.share]: 'FOR SHARE',
+  [RowLockMode.noKeyUpdate]: 'FOR NO KEY UPDATE',
+  [RowLockMode.update]: 'FOR UPDATE',
+};
+
+/** The locks that somebody waits for, and all those for which `alsoShown` holds. */
+function listLocks({ session }: Execution, alsoShown: (lock: LockInfo) => boolean): LockInfo[] {
+  const locks = session.server.coordinator.locks();
+  const identity = (lock: LockInfo): string => `${lock.space} ${lock.name}`;
+  const awaited = new Set(locks.filter((lock) => lock.position > 0).map(identity));
+  return locks.filter((lock) => alsoShown(lock) || awaited.has(identity(lock)));
+}
+
+export const locksView = defineView(
+  'pg_catalog',
+  'pg_locks',
+  {
+    locktype: textType,
+    database: oidType,
+    relation: oidType,
+    page: int4Type,
+    tuple: int2Type,
+    virtualxid: textType,
+    transactionid: oidType,
+    classid: oidType,
+    objid: oidType,
+    objsubid: int2Type,
+    virtualtransaction: textType,
+    pid: int4Type,
+    mode: textType,
+    granted: boolType,
+    fastpath: boolType,
+    waitstart: timestamptzType,
+  },
+  (execution) => {
+    const subjects = new LockSubjects(execution.session);
+    // As in PostgreSQL, a row lock shows only while it is contended.
+    return listLocks(execution, (lock) => lock.space !== 'row').map((lock) => {
+      const { database, relation } = subjects.of(lock);
+      const numbers = lock.space === 'advisory' ? lock.name.split(',').map(Number) : [];
+      const [, classid, objid, objsubid] = numbers;
+      return {
+        locktype: lockTypes[lock.space],
+        database: database?.id,
+        relation: relation?.id,
+        classid,
+        objid,
+        objsubid,
+        pid: lock.sessionId > 0 ? lock.sessionId : null,
+        mode: modeNames[lock.mode],
+        granted: lock.position === 0,
+        fastpath: false,
+      };
+    });
+  },
+);
+
+export const lockQueuesView = defineView(
+  'latchkey',
+  'lock_queues',
+  {
+    kind: textType,
+    database_name: nameType,
+    table_name: nameType,
+    key: textType,
+    position: int4Type,
+    pid: int4Type,
+    mode: textType,
+    granted: boolType,
+  },
+  (execution) => {
+    const subjects = new LockSubjects(execution.session);
+    return listLocks(execution, () => false).map((lock) => {
+      const { database, relation, key } = subjects.of(lock);
+      return {
+        kind: lock.space,
+        database_name: database?.name,
+        table_name: relation?.name,
+        key,
+        position: lock.position,
+        pid: lock.sessionId > 0 ? lock.sessionId : null,
+        mode: (lock.space === 'row' ? rowModeNames : modeNames)[lock.mode],
+        granted: lock.position === 0,
+      };
+    });
+  },
+);

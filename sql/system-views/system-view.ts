@@ -1,0 +1,27 @@
+import type { Execution } from '../executor/execution.ts';
+import type { Row, SqlType, Value } from '../types/type.ts';
+
+/** A relation that is computed from the server's state each time it is read. */
+export interface SystemView {
+  readonly schema: string;
+  readonly name: string;
+  readonly columns: readonly { readonly name: string; readonly type: SqlType }[];
+  rows(execution: Execution): Iterable<Row>;
+}
+
+/** A column that a record leaves out is NULL. */
+export function defineView<Column extends string>(
+  schema: string,
+  name: string,
+  types: Record<Column, SqlType>,
+  records: (execution: Execution) => NoInfer<Partial<Record<Column, Value>>>[],
+): SystemView {
+  const names = Object.keys(types) as Column[];
+  return {
+    schema,
+    name,
+    columns: names.map((column) => ({ name: column, type: types[column] })),
+    rows: (execution) =>
+      records(execution).map((record) => names.map((column) => record[column] ?? null)),
+  };
+}
