@@ -34,7 +34,8 @@ export interface SqlType<T extends Value = Value> {
   /** Set for array types. */
   readonly element?: SqlType;
 
-  input(text: string, context: FormatContext): T;
+  /** `modifier` gives `interval '1' day` its unit. The caller still applies it afterwards. */
+  input(text: string, context: FormatContext, modifier?: number): T;
   output(value: T, context: FormatContext): string;
   /** Must not keep `bytes`. */
   receive(bytes: Buffer): T;

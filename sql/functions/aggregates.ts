@@ -1,0 +1,182 @@
+/** The general-purpose aggregates. */
+import { SqlError } from '../errors.ts';
+import { checkElementCount, sameDimensions, SqlArray } from '../types/array-value.ts';
+import * as types from '../types/builtin.ts';
+import { Decimal } from '../types/decimal.ts';
+import { checkLength } from '../types/errors.ts';
+import { addExactly, checkInt8, type Int8, narrow } from '../types/integer.ts';
+import type { SqlType, Value } from '../types/type.ts';
+import { orderingOf } from './comparisons.ts';
+import { integerTypes, toFloat4 } from './conversions.ts';
+import { addIntervals, divideInterval } from './datetime-math.ts';
+import { defineAggregate, nullable } from './define.ts';
+import { finite } from './float-math.ts';
+import { addNumerics, divideNumerics } from './numeric-math.ts';
+import type { Accumulator } from './routine.ts';
+
+const { boolType, float4Type, float8Type, int8Type, intervalType, numericType } = types;
+
+class Count implements Accumulator {
+  #count = 0;
+
+  add(): void {
+    this.#count++;
+  }
+
+  result(): number {
+    return this.#count;
+  }
+}
+
+/** Combines values two at a time. Over no rows it gives NULL. */
+class Fold<T extends Value> implements Accumulator {
+  readonly #combine: (state: T, value: T) => T;
+  readonly #finish: ((state: T, count: number) => Value) | undefined;
+  #state: T | null = null;
+  #count = 0;
+
+  constructor(combine: (state: T, value: T) => T, finish?: (state: T, count: number) => Value) {
+    this.#combine = combine;
+    this.#finish = finish;
+  }
+
+  add(value: T): void {
+    this.#state = this.#state === null ? value : this.#combine(this.#state, value);
+    this.#count++;
+  }
+
+  result(): Value {
+    return this.#state === null || !this.#finish
+      ? this.#state
+      : this.#finish(this.#state, this.#count);
+  }
+}
+
+function defineFold<T extends Value>(
+  name: string,
+  type: SqlType<T>,
+  returns: SqlType,
+  combine: (state: T, value: T) => NoInfer<T>,
+  finish?: (state: T, count: number) => Value,
+): void {
+  defineAggregate(name, [type as SqlType], returns, () => new Fold(combine, finish));
+}
+
+defineAggregate('count', [], int8Type, () => new Count());
+defineAggregate('count', [types.anyType], int8Type, () => new Count());
+
+for (const [type] of integerTypes) {
+  if (type === int8Type) defineFold('sum', type, numericType, addExactly, (sum) => Decimal.of(sum));
+  else defineFold('sum', type, int8Type, addExactly, checkInt8);
+  defineFold('avg', type, numericType, addExactly, (sum, count) =>
+    Decimal.of(sum).divide(Decimal.of(count)),
+  );
+  defineFold('bit_and', type, type, (a, b): Int8 => narrow(BigInt(a) & BigInt(b)));
+  defineFold('bit_or', type, type, (a, b): Int8 => narrow(BigInt(a) | BigInt(b)));
+  defineFold('bit_xor', type, type, (a, b): Int8 => narrow(BigInt(a) ^ BigInt(b)));
+}
+
+const addFloats = (a: number, b: number): number => finite(a + b, a, b);
+defineFold('sum', float4Type, float4Type, (a, b) => toFloat4(a + b));
+defineFold('sum', float8Type, float8Type, addFloats);
+defineFold('avg', float4Type, float8Type, addFloats, (sum, count) => sum / count);
+defineFold('avg', float8Type, float8Type, addFloats, (sum, count) => sum / count);
+defineFold('sum', numericType, numericType, addNumerics);
+defineFold('avg', numericType, numericType, addNumerics, (sum, count) =>
+  divideNumerics(sum, Decimal.of(count)),
+);
+defineFold('sum', intervalType, intervalType, addIntervals);
+defineFold('avg', intervalType, intervalType, addIntervals, divideInterval);
+defineFold('bool_and', boolType, boolType, (a, b) => a && b);
+defineFold('every', boolType, boolType, (a, b) => a && b);
+defineFold('bool_or', boolType, boolType, (a, b) => a || b);
+
+const withExtremes: SqlType[] = [
+  types.int2Type,
+  types.int4Type,
+  int8Type,
+  types.oidType,
+  float4Type,
+  float8Type,
+  numericType,
+  types.textType,
+  types.bpcharType,
+  types.dateType,
+  types.timeType,
+  types.timestampType,
+  types.timestamptzType,
+  intervalType,
+  types.anyArrayType,
+];
+for (const type of withExtremes) {
+  for (const [name, direction] of [
+    ['min', -1],
+    ['max', 1],
+  ] as const) {
+    // Of equal values that print differently, PostgreSQL keeps the last, except for char(n).
+    const keeps = type === types.bpcharType ? 0 : Number.MIN_VALUE;
+    defineAggregate(name, [type], type, ({ returns }) => {
+      const { compare } = orderingOf(returns, 'a comparison function');
+      return new Fold((best, value) => (compare(best, value) * direction >= keeps ? best : value));
+    });
+  }
+}
+
+for (const type of [types.textType, types.byteaType]) {
+  defineAggregate(
+    'string_agg',
+    [type, type],
+    type,
+    () => {
+      let joined: string | null = null;
+      return {
+        add(value, delimiter) {
+          if (value === null) return;
+          checkLength((joined?.length ?? 0) + (delimiter?.length ?? 0) + value.length);
+          joined = joined === null ? value : joined + (delimiter ?? '') + value;
+        },
+        result: () => joined,
+      };
+    },
+    nullable,
+  );
+}
+
+/** Gathers every input, NULL included, and gives NULL over no rows. */
+export function collector<T>(
+  take: (...args: Value[]) => T,
+  finish: (items: T[]) => Value,
+): Accumulator {
+  const items: T[] = [];
+  return {
+    add: (...args) => checkElementCount(items.push(take(...args))),
+    result: () => (items.length === 0 ? null : finish(items.slice())),
+  };
+}
+
+defineAggregate(
+  'array_agg',
+  [types.anyNonArrayType],
+  types.anyArrayType,
+  () => collector((value) => value, SqlArray.of),
+  nullable,
+);
+defineAggregate(
+  'array_agg',
+  [types.anyArrayType],
+  types.anyArrayType,
+  () => {
+    let first: SqlArray | undefined;
+    return collector((value) => {
+      const array = value as SqlArray | null;
+      if (array === null) throw new SqlError('22004', 'cannot accumulate null arrays');
+      if (!first && array.elements.length === 0)
+        throw new SqlError('2202E', 'cannot accumulate empty arrays');
+      if (!sameDimensions((first ??= array).dimensions, array.dimensions)) {
+        throw new SqlError('2202E', 'cannot accumulate arrays of different dimensionality');
+      }
+      return array;
+    }, SqlArray.stack);
+  },
+  nullable,
+);

@@ -1,0 +1,88 @@
+/** The six comparison operators of every ordered type. */
+import { SqlError } from '../errors.ts';
+import * as types from '../types/builtin.ts';
+import { integerOrdering } from '../types/integer.ts';
+import { textOrdering } from '../types/text.ts';
+import type { Ordering, SqlType, Value } from '../types/type.ts';
+import { defineGeneric } from './define.ts';
+import type { Comparison, Implementation } from './routine.ts';
+
+/** The ordering of a type that is only known at the call, such as an array's element type. */
+export function orderingOf(type: SqlType, need = 'an equality operator'): Ordering {
+  if (type.ordering) return type.ordering;
+  const { displayName } = type.element ?? type;
+  throw new SqlError('42883', `could not identify ${need} for type ${displayName}`);
+}
+
+type Tests = Record<Comparison, Implementation<boolean>>;
+
+function testsOf({ compare }: Ordering): Tests {
+  return {
+    '=': (_, left, right) => compare(left, right) === 0,
+    '<>': (_, left, right) => compare(left, right) !== 0,
+    '<': (_, left, right) => compare(left, right) < 0,
+    '<=': (_, left, right) => compare(left, right) <= 0,
+    '>': (_, left, right) => compare(left, right) > 0,
+    '>=': (_, left, right) => compare(left, right) >= 0,
+  };
+}
+
+const identityTests = {
+  '=': (_: unknown, left: Value, right: Value) => left === right,
+  '<>': (_: unknown, left: Value, right: Value) => left !== right,
+};
+
+const integerTests: Tests = {
+  ...identityTests,
+  '<': (_, left, right) => (left as number) < (right as number),
+  '<=': (_, left, right) => (left as number) <= (right as number),
+  '>': (_, left, right) => (left as number) > (right as number),
+  '>=': (_, left, right) => (left as number) >= (right as number),
+};
+
+const textTests: Tests = { ...testsOf(textOrdering), ...identityTests };
+
+function testFor(comparison: Comparison, type: SqlType): Implementation<boolean> {
+  if (type.ordering === integerOrdering || type.category === 'D') return integerTests[comparison];
+  if (type.ordering === textOrdering) return textTests[comparison];
+  const equality = comparison === '=' || comparison === '<>';
+  return testsOf(orderingOf(type, equality ? undefined : 'a comparison function'))[comparison];
+}
+
+/** Makes each of these types, which share an ordering, comparable with each. */
+export function defineComparisons(...family: SqlType[]): void {
+  for (const left of family) {
+    for (const right of family) {
+      for (const comparison of Object.keys(integerTests) as Comparison[]) {
+        defineGeneric(
+          comparison,
+          [left, right],
+          types.boolType,
+          ({ parameters }) => testFor(comparison, parameters[0]),
+          { comparison },
+        );
+      }
+    }
+  }
+}
+
+defineComparisons(types.int2Type, types.int4Type, types.int8Type);
+defineComparisons(types.float4Type, types.float8Type);
+defineComparisons(types.textType, types.nameType);
+for (const type of [
+  types.boolType,
+  types.oidType,
+  types.numericType,
+  types.bpcharType,
+  types.charType,
+  types.byteaType,
+  types.uuidType,
+  types.dateType,
+  types.timeType,
+  types.timestampType,
+  types.timestamptzType,
+  types.intervalType,
+  types.anyArrayType,
+]) {
+  defineComparisons(type);
+}

@@ -1,0 +1,139 @@
+import { SqlError } from '../errors.ts';
+import type { Value } from './type.ts';
+
+export interface Dimension {
+  readonly length: number;
+  readonly lowerBound: number;
+}
+
+/** Inclusive subscripts; an absent one is the array's own bound. */
+export interface SliceBounds {
+  readonly lower?: number;
+  readonly upper?: number;
+}
+
+const dimensionsMax = 6;
+const elementsMax = 2 ** 25;
+
+export function checkDimensionCount(count: number): void {
+  if (count <= dimensionsMax) return;
+  throw new SqlError(
+    '54000',
+    `number of array dimensions (${count}) exceeds the maximum allowed (${dimensionsMax})`,
+  );
+}
+
+export function checkElementCount(count: number): void {
+  if (count <= elementsMax) return;
+  throw new SqlError('54000', `array size exceeds the maximum allowed (${elementsMax})`);
+}
+
+export function elementCount(dimensions: readonly Dimension[]): number {
+  return dimensions.reduce((count, { length }) => count * length, dimensions.length > 0 ? 1 : 0);
+}
+
+export function sameDimensions(left: readonly Dimension[], right: readonly Dimension[]): boolean {
+  return (
+    left.length === right.length &&
+    left.every((one, i) => one.length === right[i].length && one.lowerBound === right[i].lowerBound)
+  );
+}
+
+/** An array value. The last subscript varies fastest, and an empty array has no dimensions. */
+export class SqlArray {
+  static readonly empty = new SqlArray([], []);
+
+  readonly elements: readonly Value[];
+  readonly dimensions: readonly Dimension[];
+
+  constructor(elements: readonly Value[], dimensions: readonly Dimension[]) {
+    checkElementCount(elements.length);
+    checkDimensionCount(dimensions.length);
+    for (const { length, lowerBound } of dimensions) {
+      if (lowerBound + length >= 2 ** 31) {
+        throw new SqlError('54000', `array lower bound is too large: ${lowerBound}`);
+      }
+    }
+    this.elements = elements;
+    this.dimensions = elements.length === 0 ? [] : dimensions;
+  }
+
+  static of(elements: readonly Value[], lowerBound = 1): SqlArray {
+    return new SqlArray(elements, [{ length: elements.length, lowerBound }]);
+  }
+
+  /** `ARRAY[a, b]` of arrays: one more dimension. */
+  static stack(subArrays: readonly (SqlArray | null)[]): SqlArray {
+    const arrays = subArrays.map((array) => array ?? SqlArray.empty);
+    const inner = arrays[0]?.dimensions ?? [];
+    if (!arrays.every((array) => sameDimensions(array.dimensions, inner))) {
+      throw new SqlError(
+        '2202E',
+        'multidimensional arrays must have array expressions with matching dimensions',
+      );
+    }
+    const dimensions = [{ length: arrays.length, lowerBound: 1 }, ...inner];
+    checkElementCount(elementCount(dimensions));
+    return new SqlArray(
+      arrays.flatMap((array) => array.elements),
+      dimensions,
+    );
+  }
+
+  /** NULL unless there is one subscript for each dimension, within its bounds. */
+  at(indexes: readonly number[]): Value {
+    if (indexes.length !== this.dimensions.length) return null;
+    let offset = 0;
+    for (let i = 0; i < indexes.length; i++) {
+      const { length, lowerBound } = this.dimensions[i];
+      const index = indexes[i] - lowerBound;
+      if (index < 0 || index >= length) return null;
+      offset = offset * length + index;
+    }
+    return this.elements[offset];
+  }
+
+  slice(bounds: readonly SliceBounds[]): SqlArray {
+    if (bounds.length > this.dimensions.length) return SqlArray.empty;
+    let offsets = [0];
+    const dimensions = this.dimensions.map(({ length, lowerBound }, i) => {
+      const start = Math.max((bounds[i]?.lower ?? -Infinity) - lowerBound, 0);
+      const end = Math.min((bounds[i]?.upper ?? Infinity) - lowerBound + 1, length);
+      const kept = Math.max(end - start, 0);
+      offsets = offsets.flatMap((outer) =>
+        Array.from({ length: kept }, (_, j) => outer * length + start + j),
+      );
+      return { length: kept, lowerBound: 1 };
+    });
+    return new SqlArray(
+      offsets.map((offset) => this.elements[offset]),
+      dimensions,
+    );
+  }
+
+  /** Converts every element that is not NULL. */
+  map(convert: (element: Value) => Value): SqlArray {
+    const elements = this.elements.map((element) => (element === null ? null : convert(element)));
+    return new SqlArray(elements, this.dimensions);
+  }
+
+  /** Builds a nested result from the inside out, with `group` called for each sub-array. */
+  nest<T>(leaf: (element: Value) => T, group: (items: T[]) => T): T {
+    let items = this.elements.map((element) => leaf(element));
+    for (let depth = this.dimensions.length - 1; depth > 0; depth--) {
+      const { length } = this.dimensions[depth];
+      const inner = items;
+      items = Array.from({ length: inner.length / length }, (_, i) =>
+        group(inner.slice(i * length, (i + 1) * length)),
+      );
+    }
+    return group(items);
+  }
+
+  /** `[1:2][0:3]` */
+  formatBounds(): string {
+    return this.dimensions
+      .map(({ length, lowerBound }) => `[${lowerBound}:${lowerBound + length - 1}]`)
+      .join('');
+  }
+}

@@ -1,0 +1,135 @@
+import { SqlError } from '../errors.ts';
+import { parseArrayLiteral } from './array-input.ts';
+import { checkDimensionCount, checkElementCount, elementCount, SqlArray } from './array-value.ts';
+import { exactly, expectAtLeast } from './errors.ts';
+import { encodeInteger, sendInt4 } from './integer.ts';
+import type { FormatContext, Modifier, Ordering, SqlType, Value } from './type.ts';
+
+function quoteElement(text: string): string {
+  if (!/^$|^null$|[{},"\\ \t-\r]/i.test(text)) return text;
+  return `"${text.replace(/["\\]/g, '\\$&')}"`;
+}
+
+function output(array: SqlArray, element: SqlType, context: FormatContext): string {
+  const body = array.nest(
+    (value) => (value === null ? 'NULL' : quoteElement(element.output(value, context))),
+    (items) => `{${items.join(',')}}`,
+  );
+  const plain = array.dimensions.every(({ lowerBound }) => lowerBound === 1);
+  return plain ? body : `${array.formatBounds()}=${body}`;
+}
+
+/** Dimension count, NULL flag, element type, each length and lower bound, then sized elements. */
+function receive(bytes: Buffer, element: SqlType): SqlArray {
+  let at = 0;
+  const next = (): number => {
+    expectAtLeast(bytes, (at += 4));
+    return bytes.readInt32BE(at - 4);
+  };
+  const count = next();
+  if (count < 0) throw new SqlError('22P03', `invalid number of dimensions: ${count}`);
+  checkDimensionCount(count);
+  if (next() >>> 1 !== 0) throw new SqlError('22P03', 'invalid array flags');
+  const oid = next() >>> 0;
+  if (oid !== element.oid) {
+    throw new SqlError(
+      '42804',
+      `binary data has array element type ${oid} instead of expected ${element.oid} (${element.displayName})`,
+    );
+  }
+  const dimensions = Array.from({ length: count }, () => ({
+    length: next() >>> 0,
+    lowerBound: next(),
+  }));
+  const total = elementCount(dimensions);
+  checkElementCount(total);
+  const elements: Value[] = [];
+  while (elements.length < total) {
+    const length = next();
+    if (length < -1 || at + length > bytes.length) {
+      throw new SqlError('22P03', 'insufficient data left in message');
+    }
+    elements.push(length < 0 ? null : element.receive(bytes.subarray(at, (at += length))));
+  }
+  exactly(bytes, at);
+  return new SqlArray(elements, dimensions);
+}
+
+function send({ dimensions, elements }: SqlArray, element: SqlType): Buffer {
+  const bounds = dimensions.flatMap(({ length, lowerBound }) => [length, lowerBound]);
+  const header = [dimensions.length, Number(elements.includes(null)), element.oid, ...bounds];
+  const parts = header.map(sendInt4);
+  for (const value of elements) {
+    if (value === null) parts.push(sendInt4(-1));
+    else {
+      const bytes = element.send(value);
+      parts.push(sendInt4(bytes.length), bytes);
+    }
+  }
+  return Buffer.concat(parts);
+}
+
+/** What tells apart two arrays with the same elements, most significant first. */
+function shapeKey({ dimensions }: SqlArray): string {
+  const lengths = dimensions.map(({ length }) => length);
+  const lowerBounds = dimensions.map(({ lowerBound }) => lowerBound);
+  return [dimensions.length, ...lengths, ...lowerBounds].map(encodeInteger).join('');
+}
+
+/** Element by element with NULL last, then the shorter first, then by shape. */
+function arrayOrdering(element: Ordering): Ordering<SqlArray> {
+  const encodeKey = (array: SqlArray): string => {
+    const parts = array.elements.map((value) =>
+      value === null ? '\x02' : `\x01${element.encodeKey(value)}`,
+    );
+    return `${parts.join('')}\0${shapeKey(array)}`;
+  };
+  return {
+    compare(left, right) {
+      const shared = Math.min(left.elements.length, right.elements.length);
+      for (let i = 0; i < shared; i++) {
+        const a = left.elements[i];
+        const b = right.elements[i];
+        const order =
+          a === null || b === null
+            ? Number(a === null) - Number(b === null)
+            : element.compare(a, b);
+        if (order !== 0) return order;
+      }
+      const longer = left.elements.length - right.elements.length;
+      if (longer !== 0) return longer;
+      const [a, b] = [shapeKey(left), shapeKey(right)];
+      return a === b ? 0 : a < b ? -1 : 1;
+    },
+    hashKey: encodeKey,
+    encodeKey,
+  };
+}
+
+function arrayModifier(element: Modifier): Modifier<SqlArray> {
+  return {
+    parse: (parts) => element.parse(parts),
+    format: (modifier) => `${element.format(modifier)}[]`,
+    apply: (array, modifier, explicit) =>
+      array.map((value) => element.apply(value, modifier, explicit)),
+  };
+}
+
+export function makeArrayType(element: SqlType, oid: number): SqlType<SqlArray> {
+  return {
+    oid,
+    name: `_${element.name}`,
+    displayName: `${element.displayName}[]`,
+    category: 'A',
+    preferred: false,
+    length: -1,
+    element,
+    input: (text, context) =>
+      parseArrayLiteral(text).map((item) => element.input(item as string, context)),
+    output: (array, context) => output(array, element, context),
+    receive: (bytes) => receive(bytes, element),
+    send: (array) => send(array, element),
+    ordering: element.ordering && arrayOrdering(element.ordering),
+    modifier: element.modifier && arrayModifier(element.modifier),
+  };
+}

@@ -1,0 +1,23 @@
+/** Every built-in type, for code that names one. */
+export { boolType } from './boolean.ts';
+export { byteaType } from './bytea.ts';
+export { dateType } from './date.ts';
+export { float4Type, float8Type } from './float.ts';
+export { int2Type, int4Type, int8Type, oidType } from './integer.ts';
+export { intervalType } from './interval.ts';
+export { numericType } from './numeric.ts';
+export {
+  anyArrayType,
+  anyCompatibleArrayType,
+  anyCompatibleType,
+  anyElementType,
+  anyNonArrayType,
+  anyType,
+  recordType,
+  unknownType,
+  voidType,
+} from './pseudo.ts';
+export { bpcharType, charType, nameType, textType, varcharType } from './text.ts';
+export { timeType } from './time.ts';
+export { timestampType, timestamptzType } from './timestamp.ts';
+export { uuidType } from './uuid.ts';

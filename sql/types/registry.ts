@@ -1,0 +1,88 @@
+import { SqlError } from '../errors.ts';
+import type { SqlArray } from './array-value.ts';
+import { makeArrayType } from './array.ts';
+import * as builtin from './builtin.ts';
+import { noModifier, type SqlType } from './type.ts';
+
+const byName = new Map<string, SqlType>();
+const byOid = new Map<number, SqlType>();
+const arrays = new Map<SqlType, SqlType<SqlArray>>();
+
+/** Adds a type and, if it has an oid for one, its array type. */
+export function registerType(type: SqlType, arrayOid?: number): void {
+  byName.set(type.name, type);
+  byOid.set(type.oid, type);
+  if (arrayOid === undefined) return;
+  const array = makeArrayType(type, arrayOid);
+  arrays.set(type, array);
+  registerType(array);
+}
+
+const arrayOids: Record<string, number> = {
+  bool: 1000,
+  bytea: 1001,
+  char: 1002,
+  name: 1003,
+  int2: 1005,
+  int4: 1007,
+  text: 1009,
+  bpchar: 1014,
+  varchar: 1015,
+  int8: 1016,
+  float4: 1021,
+  float8: 1022,
+  oid: 1028,
+  timestamp: 1115,
+  date: 1182,
+  time: 1183,
+  timestamptz: 1185,
+  interval: 1187,
+  numeric: 1231,
+  uuid: 2951,
+  json: 199,
+  jsonb: 3807,
+  jsonpath: 4073,
+};
+for (const type of Object.values<SqlType>(builtin)) registerType(type, arrayOids[type.name]);
+
+/** By its name in `pg_type`: `int4`, `_text`. */
+export function findType(name: string): SqlType | undefined {
+  return byName.get(name);
+}
+
+export function typeByOid(oid: number): SqlType | undefined {
+  return byOid.get(oid);
+}
+
+export function allTypes(): Iterable<SqlType> {
+  return byOid.values();
+}
+
+export function findArrayOf(element: SqlType): SqlType<SqlArray> | undefined {
+  return arrays.get(element);
+}
+
+export function arrayOf(element: SqlType): SqlType<SqlArray> {
+  const array = arrays.get(element);
+  if (array) return array;
+  throw new SqlError('42704', `could not find array type for data type ${element.displayName}`);
+}
+
+export function formatType(type: SqlType, modifier = noModifier): string {
+  return modifier >= 0 && type.modifier ? type.modifier.format(modifier) : type.displayName;
+}
+
+const postgresTypeNames = new Set(
+  `aclitem anycompatiblemultirange anycompatiblenonarray anycompatiblerange anyenum anymultirange
+  anyrange bit box cid cidr circle cstring datemultirange daterange event_trigger inet int2vector
+  int4multirange int4range int8multirange int8range internal json jsonb jsonpath line lseg macaddr
+  macaddr8 money nummultirange numrange oidvector path pg_lsn pg_node_tree pg_snapshot point polygon
+  refcursor regclass regcollation regconfig regdictionary regnamespace regoper regoperator regproc
+  regprocedure regrole regtype tid timetz trigger tsmultirange tsquery tsrange tstzmultirange
+  tstzrange tsvector txid_snapshot varbit xid xid8 xml`.split(/\s+/),
+);
+
+/** Whether PostgreSQL 15 has this type, so that lacking it is "not supported" and not a typo. */
+export function isPostgresTypeName(name: string): boolean {
+  return byName.has(name) || postgresTypeNames.has(name.replace(/^_/, ''));
+}

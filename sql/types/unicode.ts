@@ -1,0 +1,83 @@
+/** SQL counts code points and sorts by UTF-8 bytes; JavaScript does both by UTF-16 units. */
+import { isUtf8 } from 'node:buffer';
+import type { Bytes } from '../../engine/bytes.ts';
+import { SqlError } from '../errors.ts';
+
+const beyondAscii = /[\u0080-\uffff]/;
+const surrogate = /[\ud800-\udfff]/;
+const surrogateOrAbove = /[\ud800-\uffff]/;
+
+export function isAscii(text: string): boolean {
+  return !beyondAscii.test(text);
+}
+
+export function toUtf8(text: string): Bytes {
+  return isAscii(text) ? text : Buffer.from(text).toString('latin1');
+}
+
+function sequenceLength(lead: number): number {
+  if (lead >= 0xf8 || lead < 0xc0) return 1;
+  return lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+}
+
+/** Decodes text, refusing zero bytes and broken sequences. */
+export function decodeUtf8(bytes: Buffer): string {
+  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
+  for (let at = 0; ;) {
+    const sequence = bytes.subarray(at, at + sequenceLength(bytes[at]));
+    if (bytes[at] === 0 || !isUtf8(sequence)) {
+      const shown = [...sequence].map((byte) => `0x${byte.toString(16).padStart(2, '0')}`);
+      throw new SqlError('22021', `invalid byte sequence for encoding "UTF8": ${shown.join(' ')}`);
+    }
+    at += sequence.length;
+  }
+}
+
+export function compareText(left: string, right: string): number {
+  if (left === right) return 0;
+  // The two orders differ only where a surrogate meets a unit above the surrogates.
+  if (!surrogateOrAbove.test(left) || !surrogateOrAbove.test(right)) return left < right ? -1 : 1;
+  let at = 0;
+  while (left.charCodeAt(at) === right.charCodeAt(at)) at++;
+  return (left.codePointAt(at) ?? -1) - (right.codePointAt(at) ?? -1);
+}
+
+/** The number of UTF-16 units in the character at `offset`. */
+export function unitsAt(text: string, offset: number): number {
+  return (text.charCodeAt(offset) & 0xfc00) === 0xd800 ? 2 : 1;
+}
+
+export function characterCount(text: string): number {
+  if (!surrogate.test(text)) return text.length;
+  let count = 0;
+  for (let at = 0; at < text.length; at += unitsAt(text, at)) count++;
+  return count;
+}
+
+/** The UTF-16 offset after `count` characters, or the end of the text. */
+export function characterOffset(text: string, count: number): number {
+  if (count >= text.length) return text.length;
+  if (!surrogate.test(text)) return Math.max(count, 0);
+  let at = 0;
+  for (let seen = 0; seen < count && at < text.length; seen++) at += unitsAt(text, at);
+  return at;
+}
+
+/** Characters from `start` up to `end`, counted from zero and clipped to the text. */
+export function sliceCharacters(text: string, start: number, end = Infinity): string {
+  return text.slice(characterOffset(text, start), characterOffset(text, end));
+}
+
+/** Case changes one character at a time and never into several: 'ß' stays as it is. */
+export function upperCase(text: string): string {
+  if (isAscii(text)) return text.toUpperCase();
+  return text.replace(/./gsu, (character) => {
+    const upper = character.toUpperCase();
+    return upper.length === character.length ? upper : character;
+  });
+}
+
+export function lowerCase(text: string): string {
+  if (isAscii(text)) return text.toLowerCase();
+  return text.replace(/./gsu, (character) => character.toLowerCase().slice(0, character.length));
+}

@@ -1,0 +1,41 @@
+import { compareBytes } from './bytea.ts';
+import { exactly, invalidInput } from './errors.ts';
+import type { SqlType } from './type.ts';
+
+function hyphenate(hex: string): string {
+  return [
+    hex.slice(0, 8),
+    hex.slice(8, 12),
+    hex.slice(12, 16),
+    hex.slice(16, 20),
+    hex.slice(20),
+  ].join('-');
+}
+
+function send(value: string): Buffer {
+  return Buffer.from(value.replaceAll('-', ''), 'hex');
+}
+
+/** A value is its canonical text, which sorts as its bytes do. */
+export const uuidType: SqlType<string> = {
+  oid: 2950,
+  name: 'uuid',
+  displayName: 'uuid',
+  category: 'U',
+  preferred: false,
+  length: 16,
+  input(text) {
+    if (/^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(text)) return text;
+    const bare = text.startsWith('{') && text.endsWith('}') ? text.slice(1, -1) : text;
+    if (!/^[0-9a-f]{4}(?:-?[0-9a-f]{4}){7}$/i.test(bare)) throw invalidInput('uuid', text);
+    return hyphenate(bare.replaceAll('-', '').toLowerCase());
+  },
+  output: (value) => value,
+  receive: (bytes) => hyphenate(exactly(bytes, 16).toString('hex')),
+  send,
+  ordering: {
+    compare: compareBytes,
+    hashKey: (value) => value,
+    encodeKey: (value) => send(value).toString('latin1'),
+  },
+};
