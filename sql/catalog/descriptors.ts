@@ -11,6 +11,7 @@ export interface DatabaseDescriptor {
 export interface SchemaDescriptor {
   readonly kind: 'schema';
   readonly id: number;
+  readonly databaseId: number;
   readonly name: string;
 }
 
@@ -48,6 +49,8 @@ export interface IndexDescriptor {
 export interface CheckDescriptor {
   readonly name: string;
   readonly condition: Expression;
+  /** Holds for new rows, but older ones have not been checked. */
+  readonly notValid?: boolean;
 }
 
 export type ReferentialAction = 'no action' | 'restrict' | 'cascade' | 'set null' | 'set default';
@@ -59,11 +62,15 @@ export interface ForeignKeyDescriptor {
   readonly columns: readonly number[];
   readonly parentId: number;
   readonly parentColumns: readonly number[];
+  /** The parent's unique index on `parentColumns`, which may list them in another order. */
+  readonly parentIndexId: number;
   readonly matchFull: boolean;
   readonly onDelete: ReferentialAction;
   readonly onUpdate: ReferentialAction;
   readonly deferrable: boolean;
   readonly initiallyDeferred: boolean;
+  /** Holds for new rows, but older ones have not been checked. */
+  readonly notValid?: boolean;
 }
 
 export interface TableStatistics {
@@ -79,6 +86,8 @@ export interface TableDescriptor {
   readonly name: string;
   /** Holds the rows. TRUNCATE and rewrites move the table to a new one. */
   readonly keyspace: number;
+  /** Counts the moves that changed the rows' values, as opposed to only their keys. */
+  readonly generation: number;
   readonly columns: readonly ColumnDescriptor[];
   /** Without one, rows are stored under generated keys, in the order of insertion. */
   readonly primaryKey?: IndexDescriptor;
@@ -88,11 +97,52 @@ export interface TableDescriptor {
   readonly foreignKeys: readonly ForeignKeyDescriptor[];
 }
 
+/** Where a sequence stands. The next value is `value` itself unless that was `called` for. */
+export interface SequencePosition {
+  readonly value: bigint;
+  readonly called: boolean;
+}
+
 export interface SequenceDescriptor {
   readonly kind: 'sequence';
   readonly id: number;
   readonly schemaId: number;
   readonly name: string;
+  readonly type: SqlType;
+  readonly start: bigint;
+  readonly increment: bigint;
+  readonly minimum: bigint;
+  readonly maximum: bigint;
+  readonly cycle: boolean;
+  readonly cache: bigint;
+  /** The column that takes the sequence with it when it is dropped. */
+  readonly owner?: { readonly tableId: number; readonly column: number };
+  /** Holds the position. ALTER SEQUENCE moves to a new counter, so that it can be rolled back. */
+  readonly counterId: number;
+  /** The position of a counter that has never been used. */
+  readonly initial: SequencePosition;
 }
 
 export type RelationDescriptor = TableDescriptor | SequenceDescriptor;
+
+/** The primary key, if there is one, and then the secondary indexes. */
+export function allIndexes(table: TableDescriptor): readonly IndexDescriptor[] {
+  return table.primaryKey ? [table.primaryKey, ...table.indexes] : table.indexes;
+}
+
+/** The table with these indexes, of which one may be a primary key. */
+export function withIndexes(
+  table: Omit<TableDescriptor, 'primaryKey' | 'indexes'>,
+  indexes: readonly IndexDescriptor[],
+): TableDescriptor {
+  return {
+    ...table,
+    primaryKey: indexes.find((index) => index.constraint === 'primary key'),
+    indexes: indexes.filter((index) => index.constraint !== 'primary key'),
+  };
+}
+
+/** The keyspaces of the rows and of every secondary index. */
+export function keyspacesOf(table: TableDescriptor): number[] {
+  return [table.keyspace, ...table.indexes.map((index) => index.keyspace)];
+}

@@ -15,6 +15,8 @@ export interface FormatContext {
   readonly extraFloatDigits: number;
   /** The transaction's start, as a `timestamptz` value. */
   readonly transactionTime: number;
+  /** For `regclass`. Absent outside a session. */
+  readonly relations?: { idOf(name: string): number; nameOf(id: number): string };
 }
 
 /** `pg_type.typcategory`. */

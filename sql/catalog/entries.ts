@@ -1,0 +1,76 @@
+/**
+ * An entry is the unit that the catalog stores and replaces. Indexes are entries apart from their
+ * table, because two transactions may add or rename indexes of one table at the same time. Every
+ * change to any one entry is made under a lock that excludes all other changes to it.
+ */
+import type {
+  DatabaseDescriptor,
+  IndexDescriptor,
+  SchemaDescriptor,
+  SequenceDescriptor,
+  TableDescriptor,
+} from './descriptors.ts';
+import { allIndexes } from './descriptors.ts';
+import { relationsNamedIn } from './regclass.ts';
+
+export type TableEntry = Omit<TableDescriptor, 'primaryKey' | 'indexes'>;
+
+export interface IndexEntry extends IndexDescriptor {
+  readonly kind: 'index';
+  readonly schemaId: number;
+  readonly tableId: number;
+}
+
+/** These share one set of names in a schema. */
+export type RelationEntry = TableEntry | IndexEntry | SequenceDescriptor;
+
+export type Entry = DatabaseDescriptor | SchemaDescriptor | RelationEntry;
+
+/** The parent of every database. */
+export const rootId = 0;
+
+/** The ways to look entries up, other than by id. */
+export const labels = {
+  named: (parentId: number, name: string): string => `named ${parentId} ${name}`,
+  within: (parentId: number): string => `within ${parentId}`,
+  indexOf: (tableId: number): string => `index ${tableId}`,
+  ownedBy: (tableId: number): string => `owned ${tableId}`,
+  /** Tables with a foreign key to the table. */
+  references: (tableId: number): string => `references ${tableId}`,
+  /** Tables with a default that names the relation. */
+  mentions: (relationId: number): string => `mentions ${relationId}`,
+  /** Tables with a check or foreign key of this name. */
+  constraint: (schemaId: number, name: string): string => `constraint ${schemaId} ${name}`,
+};
+
+export function parentOf(entry: Entry): number {
+  if (entry.kind === 'database') return rootId;
+  return entry.kind === 'schema' ? entry.databaseId : entry.schemaId;
+}
+
+export function labelsOf(entry: Entry): string[] {
+  const parentId = parentOf(entry);
+  const result = [labels.named(parentId, entry.name), labels.within(parentId)];
+  if (entry.kind === 'index') result.push(labels.indexOf(entry.tableId));
+  if (entry.kind === 'sequence' && entry.owner) result.push(labels.ownedBy(entry.owner.tableId));
+  if (entry.kind === 'table') {
+    for (const key of entry.foreignKeys) result.push(labels.references(key.parentId));
+    for (const { name } of [...entry.checks, ...entry.foreignKeys]) {
+      result.push(labels.constraint(parentId, name));
+    }
+    for (const column of entry.columns) {
+      if (column.default) result.push(...relationsNamedIn(column.default).map(labels.mentions));
+    }
+  }
+  return result;
+}
+
+export function tableEntry(table: TableDescriptor): TableEntry {
+  const { kind, id, schemaId, name, keyspace, generation, columns, checks, foreignKeys } = table;
+  return { kind, id, schemaId, name, keyspace, generation, columns, checks, foreignKeys };
+}
+
+export function indexEntries(table: TableDescriptor): IndexEntry[] {
+  const { schemaId, id: tableId } = table;
+  return allIndexes(table).map((index) => ({ ...index, kind: 'index', schemaId, tableId }));
+}

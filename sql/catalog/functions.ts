@@ -1,0 +1,133 @@
+/** The SQL functions on sequences and relation names. */
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import type { Expression } from '../binder/expression.ts';
+import { constant } from '../binder/expression-tools.ts';
+import { SqlError } from '../errors.ts';
+import type { Execution } from '../executor/execution.ts';
+import { defineBlocking, defineScalar, stable, volatile } from '../functions/define.ts';
+import { resolveFunction } from '../functions/resolve.ts';
+import type { BlockingRoutine, Resolved } from '../functions/routine.ts';
+import type { Session } from '../session/session.ts';
+import { tableLockTarget } from '../session/table-locks.ts';
+import { boolType, int8Type, textType } from '../types/builtin.ts';
+import type { SequenceDescriptor } from './descriptors.ts';
+import { regclassType } from './regclass.ts';
+import { qualified, RelationNames } from './relation-names.ts';
+
+type Int8 = number | bigint;
+
+/** What `currval` and `lastval` give. It outlives transactions. */
+interface Drawn {
+  readonly values: Map<number, Int8>;
+  lastId?: number;
+}
+
+const drawnBySession = new WeakMap<Session, Drawn>();
+
+function drawnBy(session: Session): Drawn {
+  let drawn = drawnBySession.get(session);
+  if (!drawn) drawnBySession.set(session, (drawn = { values: new Map() }));
+  return drawn;
+}
+
+/** For DISCARD SEQUENCES. */
+export function forgetDrawnValues(session: Session): void {
+  drawnBySession.delete(session);
+}
+
+function asInt8(value: bigint): Int8 {
+  const number = Number(value);
+  return Number.isSafeInteger(number) ? number : value;
+}
+
+function sequenceById({ catalog }: Session, id: number): SequenceDescriptor {
+  const entry = catalog.findById(id);
+  if (!entry) throw new SqlError('42P01', `could not open relation with OID ${id}`);
+  if (entry.kind !== 'sequence') throw new SqlError('42809', `"${entry.name}" is not a sequence`);
+  return entry;
+}
+
+function requireWritable(session: Session, call: string): void {
+  if (!session.readOnly) return;
+  throw new SqlError('25006', `cannot execute ${call} in a read-only transaction`);
+}
+
+function* nextval({ session, transaction }: Execution, id: number): Task<Int8> {
+  const target = tableLockTarget(id);
+  if (!transaction.tryLock(target, LockMode.rowExclusive)) {
+    yield* transaction.lock(target, LockMode.rowExclusive, true);
+  }
+  const sequence = sequenceById(session, id);
+  requireWritable(session, 'nextval()');
+  const value = asInt8(yield* session.server.sequences.next(sequence, session.txn));
+  const drawn = drawnBy(session);
+  drawn.values.set(id, value);
+  drawn.lastId = id;
+  return value;
+}
+
+function* setval(execution: Execution, id: number, value: Int8, called = true): Task<Int8> {
+  const { session, transaction } = execution;
+  yield* transaction.lock(tableLockTarget(id), LockMode.rowExclusive, true);
+  const sequence = sequenceById(session, id);
+  requireWritable(session, 'setval()');
+  const { name, minimum, maximum } = sequence;
+  if (value < minimum || value > maximum) {
+    throw new SqlError(
+      '22003',
+      `setval: value ${value} is out of bounds for sequence "${name}" (${minimum}..${maximum})`,
+    );
+  }
+  yield* session.server.sequences.set(sequence, { value: BigInt(value), called }, session.txn);
+  if (called) drawnBy(session).values.set(id, value);
+  return value;
+}
+
+function currval({ session }: Execution, id: number): Int8 {
+  const { name } = sequenceById(session, id);
+  const value = drawnBy(session).values.get(id);
+  if (value !== undefined) return value;
+  throw new SqlError('55000', `currval of sequence "${name}" is not yet defined in this session`);
+}
+
+function lastval(execution: Execution): Int8 {
+  const { session } = execution;
+  const { lastId } = drawnBy(session);
+  if (lastId !== undefined && session.catalog.findById(lastId)) return currval(execution, lastId);
+  throw new SqlError('55000', 'lastval is not yet defined in this session');
+}
+
+function serialSequence({ session }: Execution, tableName: string, name: string): string | null {
+  const { catalog } = session;
+  const id = new RelationNames(session).idOf(tableName);
+  const columns = catalog.findTable(id)?.columns ?? [];
+  const position = columns.findIndex((column) => column.name === name && !column.dropped);
+  if (position < 0) {
+    const message = `column "${name}" of relation "${catalog.findById(id)?.name}" does not exist`;
+    throw new SqlError('42703', message);
+  }
+  const sequence = catalog.sequencesOwnedBy(id).find(({ owner }) => owner?.column === position);
+  return sequence ? qualified(catalog, sequence) : null;
+}
+
+defineBlocking('nextval', [regclassType], int8Type, nextval);
+defineBlocking('setval', [regclassType, int8Type], int8Type, setval);
+defineBlocking('setval', [regclassType, int8Type, boolType], int8Type, setval);
+defineScalar('currval', [regclassType], int8Type, currval, volatile);
+defineScalar('lastval', [], int8Type, lastval, volatile);
+defineScalar('pg_get_serial_sequence', [textType, textType], textType, serialSequence, stable);
+defineScalar(
+  'to_regclass',
+  [textType],
+  regclassType,
+  ({ session }, name) => new RelationNames(session).find(name)?.id ?? null,
+  stable,
+);
+
+/** The default of a serial or identity column, before its cast to the column's type. */
+export function nextValueCall(sequenceId: number): Expression {
+  const callee = resolveFunction('nextval', [regclassType]) as Resolved<BlockingRoutine>;
+  const args = [constant(regclassType, sequenceId)];
+  return { kind: 'call', syntax: 'function', type: int8Type, callee, args };
+}

@@ -1,0 +1,11 @@
+import type { LockTarget } from '../../txn/api.ts';
+
+/** Held exclusively by whoever gives this name to a database, schema or relation. */
+export function nameLock(parentId: number, name: string): LockTarget {
+  return { space: 'object', name: `name ${parentId} ${name}` };
+}
+
+/** Shared by those who put something into the schema, and held exclusively to change or drop it. */
+export function schemaLock(schemaId: number): LockTarget {
+  return { space: 'object', name: `schema ${schemaId}` };
+}

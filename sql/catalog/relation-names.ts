@@ -1,0 +1,58 @@
+import { SqlError } from '../errors.ts';
+import { quoteIdentifier, splitIdentifiers } from '../identifiers.ts';
+import type { Session } from '../session/session.ts';
+import type { Catalog, QualifiedName } from './catalog.ts';
+import type { RelationEntry } from './entries.ts';
+
+/** Turns relation names into ids and back, by a session's catalog and search path. */
+export class RelationNames {
+  readonly #session: Session;
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  find(text: string): RelationEntry | undefined {
+    const { catalog, settings } = this.#session;
+    return catalog.findByName(this.#parse(text), settings.searchPath);
+  }
+
+  idOf(text: string): number {
+    const entry = this.find(text);
+    if (!entry) throw missingRelation(this.#session.catalog, this.#parse(text));
+    return entry.id;
+  }
+
+  /** Qualified only where the bare name would find something else. An unknown id stays a number. */
+  nameOf(id: number): string {
+    const { catalog, settings } = this.#session;
+    const entry = catalog.findById(id);
+    if (!entry) return String(id);
+    const visible = catalog.findByName({ name: entry.name }, settings.searchPath)?.id === id;
+    return visible ? quoteIdentifier(entry.name) : qualified(catalog, entry);
+  }
+
+  #parse(text: string): QualifiedName {
+    const parts = splitIdentifiers(text, '.');
+    if (!parts?.length) throw new SqlError('42602', 'invalid name syntax');
+    const whole = parts.join('.');
+    if (parts.length > 3) {
+      throw new SqlError('42601', `improper relation name (too many dotted names): ${whole}`);
+    }
+    if (parts.length === 3 && parts[0] !== this.#session.catalog.database.name) {
+      throw new SqlError('0A000', `cross-database references are not implemented: "${whole}"`);
+    }
+    return { schema: parts.at(-2), name: parts[parts.length - 1] };
+  }
+}
+
+export function qualified(catalog: Catalog, { schemaId, name }: RelationEntry): string {
+  return `${quoteIdentifier(catalog.schema(schemaId).name)}.${quoteIdentifier(name)}`;
+}
+
+export function missingRelation(catalog: Catalog, { schema, name }: QualifiedName): SqlError {
+  if (schema === undefined) return new SqlError('42P01', `relation "${name}" does not exist`);
+  if (!catalog.findSchema(schema))
+    return new SqlError('3F000', `schema "${schema}" does not exist`);
+  return new SqlError('42P01', `relation "${schema}.${name}" does not exist`);
+}

@@ -1,0 +1,105 @@
+/**
+ * How catalog entries are stored. This is part of the on-disk format.
+ *
+ * The key is the keyspace prefix and the entry's id in four bytes; an index has its table's id and
+ * then its own. The value is a version byte and the entry as JSON, with its fields named as in
+ * `descriptors.ts`. What JSON cannot hold is an object with one field:
+ *
+ *   {"$type": oid}   {"$routine": key}   {"$integer": digits}   {"$value": [oid, base64]}
+ *
+ * A value is kept in its type's binary format, which no setting affects.
+ */
+import { type Bytes, type Key, prefixSpan, type Span } from '../../engine/bytes.ts';
+import type { Reader } from '../../txn/api.ts';
+import type { Task } from '../../txn/task.ts';
+import { routineByKey, routineKey } from '../functions/registry.ts';
+import type { Routine } from '../functions/routine.ts';
+import { keyspacePrefix } from '../storage/keys.ts';
+import { typeByOid } from '../types/registry.ts';
+import type { SqlType, Value } from '../types/type.ts';
+import type { Entry } from './entries.ts';
+
+export const entryKeyspace = 1;
+export const counterKeyspace = 2;
+export const firstUserKeyspace = 16;
+
+const formatVersion = '\x01';
+const entriesPerPage = 1000;
+
+function idBytes(id: number): Key {
+  return String.fromCharCode(id >>> 24, (id >>> 16) & 0xff, (id >>> 8) & 0xff, id & 0xff);
+}
+
+export function entryKey(entry: Entry): Key {
+  const table = entry.kind === 'index' ? idBytes(entry.tableId) : '';
+  return keyspacePrefix(entryKeyspace) + table + idBytes(entry.id);
+}
+
+/** Holds a table's entry and those of its indexes. */
+export function tableEntrySpan(tableId: number): Span {
+  return prefixSpan(keyspacePrefix(entryKeyspace) + idBytes(tableId));
+}
+
+export function encodeEntry(entry: Entry): Bytes {
+  return formatVersion + Buffer.from(JSON.stringify(toPlain(entry))).toString('latin1');
+}
+
+export function decodeEntry(bytes: Bytes): Entry {
+  if (bytes[0] !== formatVersion) {
+    throw new Error(`a catalog entry has the unknown format version ${bytes.charCodeAt(0)}`);
+  }
+  return JSON.parse(Buffer.from(bytes.slice(1), 'latin1').toString(), fromPlain) as Entry;
+}
+
+export function* readSpan(reader: Reader, span: Span): Task<Map<Key, Bytes>> {
+  const found = new Map<Key, Bytes>();
+  for (let rest: Span | undefined = span; rest;) {
+    const page = yield* reader.scan(rest, entriesPerPage, false);
+    page.keys.forEach((key, i) => found.set(key, page.values[i]));
+    rest = page.rest;
+  }
+  return found;
+}
+
+function toPlain(item: unknown): unknown {
+  if (typeof item === 'bigint') return { $integer: String(item) };
+  if (typeof item !== 'object' || item === null) return item;
+  if (Array.isArray(item)) return item.map(toPlain);
+  if ('oid' in item) return { $type: item.oid };
+  const plain: Record<string, unknown> = {};
+  for (const [name, field] of Object.entries(item)) {
+    // A column's `missing` and a constant's `value` are of the `type` beside them.
+    if ((name === 'missing' || name === 'value') && 'type' in item) {
+      plain[name] = valueToPlain(field as Value, item.type as SqlType);
+    } else if (name === 'routine') plain[name] = { $routine: routineKey(field as Routine) };
+    else plain[name] = toPlain(field);
+  }
+  return plain;
+}
+
+function valueToPlain(value: Value, type: SqlType): unknown {
+  return value === null ? null : { $value: [type.oid, type.send(value).toString('base64')] };
+}
+
+interface Tagged {
+  readonly $type?: number;
+  readonly $routine?: string;
+  readonly $integer?: string;
+  readonly $value?: [oid: number, base64: string];
+}
+
+function fromPlain(_name: string, item: unknown): unknown {
+  if (typeof item !== 'object' || item === null) return item;
+  const { $type, $routine, $integer, $value } = item as Tagged;
+  if ($type !== undefined) return known(typeByOid($type), `type ${$type}`);
+  if ($routine !== undefined) return known(routineByKey($routine), `function ${$routine}`);
+  if ($integer !== undefined) return BigInt($integer);
+  if ($value === undefined) return item;
+  const [oid, base64] = $value;
+  return known(typeByOid(oid), `type ${oid}`).receive(Buffer.from(base64, 'base64'));
+}
+
+function known<T>(found: T | undefined, what: string): T {
+  if (found === undefined) throw new Error(`the catalog uses ${what}, which this version lacks`);
+  return found;
+}

@@ -1,0 +1,109 @@
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import { SqlError } from '../errors.ts';
+import type { Session } from '../session/session.ts';
+import { changeType } from './change-type.ts';
+import {
+  addColumn,
+  addIdentity,
+  dropColumn,
+  dropIdentity,
+  setDefault,
+  setIdentity,
+  setNotNull,
+} from './columns.ts';
+import {
+  addConstraint,
+  alterConstraint,
+  dropConstraint,
+  validateConstraint,
+} from './constraints.ts';
+import type { AlterAction, AlterTarget } from './definitions.ts';
+import { lockTarget, notSupportedFor } from './lookup.ts';
+import { TableChange } from './table-change.ts';
+
+/** As in PostgreSQL, actions run in these passes, and in the order written only within each. */
+const passes: readonly (readonly string[])[] = [
+  ['drop column', 'drop constraint', 'drop default', 'drop not null', 'drop identity'],
+  ['set type'],
+  ['add column'],
+  ['set not null'],
+  ['primary key', 'unique'],
+  ['set default', 'add identity', 'check', 'foreign key'],
+  ['set identity', 'alter constraint', 'validate constraint'],
+];
+
+export function* alterTable(
+  session: Session,
+  target: AlterTarget,
+  actions: readonly AlterAction[],
+): Task<void> {
+  const entry = yield* lockTarget(session, target, Math.max(...actions.map(lockFor)) as LockMode);
+  const pending = actions.filter(({ kind }) => kind !== 'set owner' && kind !== 'set parameters');
+  if (!entry || pending.length === 0) return;
+  if (entry.kind !== 'table') {
+    const action = pending[0].kind.toUpperCase();
+    const message = `ALTER action ${action} cannot be performed on relation "${entry.name}"`;
+    throw new SqlError('42809', message, { detail: notSupportedFor(entry) });
+  }
+  session.checkNotInUse(entry, 'ALTER TABLE');
+
+  const change = new TableChange(session, session.catalog.table(entry.id));
+  for (const pass of passes) {
+    for (const action of pending.filter((one) => pass.includes(passKey(one)))) {
+      if (action.kind !== 'add column') yield* apply(change, action);
+      else if (yield* addColumn(change, action)) {
+        for (const constraint of action.constraints) {
+          pending.push({ kind: 'add constraint', constraint });
+        }
+      }
+    }
+  }
+  yield* change.finish();
+}
+
+function passKey(action: AlterAction): string {
+  return action.kind === 'add constraint' ? action.constraint.kind : action.kind;
+}
+
+function lockFor(action: AlterAction): LockMode {
+  switch (passKey(action)) {
+    case 'validate constraint':
+    case 'set parameters':
+      return LockMode.shareUpdateExclusive;
+    case 'foreign key':
+      return LockMode.shareRowExclusive;
+    default:
+      return LockMode.accessExclusive;
+  }
+}
+
+function* apply(change: TableChange, action: AlterAction): Task<void> {
+  switch (action.kind) {
+    case 'drop column':
+      return yield* dropColumn(change, action.column, action);
+    case 'set type':
+      return yield* changeType(change, action);
+    case 'set default':
+      return setDefault(change, action.column, action.value);
+    case 'drop default':
+      return setDefault(change, action.column);
+    case 'set not null':
+    case 'drop not null':
+      return setNotNull(change, action.column, action.kind === 'set not null');
+    case 'add identity':
+      return yield* addIdentity(change, action);
+    case 'set identity':
+      return yield* setIdentity(change, action);
+    case 'drop identity':
+      return yield* dropIdentity(change, action.column, action.ifExists);
+    case 'add constraint':
+      return yield* addConstraint(change, action.constraint);
+    case 'drop constraint':
+      return yield* dropConstraint(change, action.name, action);
+    case 'alter constraint':
+      return alterConstraint(change, action.name, action);
+    case 'validate constraint':
+      return yield* validateConstraint(change, action.name);
+  }
+}

@@ -1,0 +1,63 @@
+import type { DropStmt, Node } from '@pgsql/types';
+import { items, names } from '../binder/syntax.ts';
+import { unsupported } from '../errors.ts';
+import type { Command } from '../session/command.ts';
+import type { Session } from '../session/session.ts';
+import {
+  bindAlterSequence,
+  bindAlterTable,
+  bindRename,
+  bindSetSchema,
+  relationKind,
+} from './bind/alter.ts';
+import { command } from './bind/command.ts';
+import {
+  bindCreateIndex,
+  bindCreateSchema,
+  bindCreateSequence,
+  bindCreateTable,
+  bindCreateTableAs,
+  bindSelectInto,
+} from './bind/create.ts';
+import { bindCreateDatabase, bindDropDatabase } from './bind/databases.ts';
+import { bindLock, bindTruncate, bindVacuum } from './bind/maintenance.ts';
+import { dottedName } from './bind/options.ts';
+import { dropRelations } from './drop.ts';
+import { dropSchemas } from './schemas.ts';
+
+/** Undefined if the statement is not DDL. Names are looked up only when the command runs. */
+export function bindDdl(node: Node, session: Session): Command | undefined {
+  if ('SelectStmt' in node) return bindSelectInto(node.SelectStmt, session);
+  if ('CreateStmt' in node) return bindCreateTable(node.CreateStmt, session);
+  if ('IndexStmt' in node) return bindCreateIndex(node.IndexStmt, session);
+  if ('CreateSeqStmt' in node) return bindCreateSequence(node.CreateSeqStmt, session);
+  if ('CreateSchemaStmt' in node) return bindCreateSchema(node.CreateSchemaStmt, session);
+  if ('CreatedbStmt' in node) return bindCreateDatabase(node.CreatedbStmt, session);
+  if ('AlterTableStmt' in node) return bindAlterTable(node.AlterTableStmt, session);
+  if ('AlterSeqStmt' in node) return bindAlterSequence(node.AlterSeqStmt, session);
+  if ('AlterObjectSchemaStmt' in node) return bindSetSchema(node.AlterObjectSchemaStmt, session);
+  if ('RenameStmt' in node) return bindRename(node.RenameStmt, session);
+  if ('DropStmt' in node) return bindDrop(node.DropStmt, session);
+  if ('DropdbStmt' in node) return bindDropDatabase(node.DropdbStmt, session);
+  if ('TruncateStmt' in node) return bindTruncate(node.TruncateStmt, session);
+  if ('VacuumStmt' in node) return bindVacuum(node.VacuumStmt, session);
+  if ('LockStmt' in node) return bindLock(node.LockStmt, session);
+  if (!('CreateTableAsStmt' in node)) return undefined;
+  const { into = {}, query, objtype, if_not_exists = false } = node.CreateTableAsStmt;
+  relationKind(objtype, 'CREATE');
+  return bindCreateTableAs(into, query as Node, if_not_exists, session);
+}
+
+function bindDrop(node: DropStmt, session: Session): Command {
+  const { removeType, objects = [] } = node;
+  const options = { ifExists: node.missing_ok ?? false, cascade: node.behavior === 'DROP_CASCADE' };
+  if (removeType === 'OBJECT_SCHEMA') {
+    return command('DROP SCHEMA', () => dropSchemas(session, names(objects), options));
+  }
+  const kind = relationKind(removeType, 'DROP');
+  if (node.concurrent) throw unsupported('DROP INDEX CONCURRENTLY');
+  const relations = objects.map((object) => dottedName(names(items(object))));
+  return command(`DROP ${kind.toUpperCase()}`, () =>
+    dropRelations(session, kind, relations, options),
+  );
+}

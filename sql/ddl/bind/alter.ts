@@ -1,0 +1,204 @@
+import type {
+  AlterObjectSchemaStmt,
+  AlterSeqStmt,
+  AlterTableCmd,
+  AlterTableStmt,
+  Node,
+  ObjectType,
+  RangeVar,
+  RenameStmt,
+} from '@pgsql/types';
+import { bodies, featureName, items, qualifiedName, rejectUnknown } from '../../binder/syntax.ts';
+import { bindTableExpression } from '../../binder/table-expression.ts';
+import { unsupported } from '../../errors.ts';
+import type { Command } from '../../session/command.ts';
+import type { Session } from '../../session/session.ts';
+import { alterTable } from '../alter-table.ts';
+import { renameDatabase } from '../databases.ts';
+import type { AlterAction, AlterTarget, RelationKind } from '../definitions.ts';
+import { moveToSchema, renameColumn, renameConstraint, renameRelation } from '../rename.ts';
+import { renameSchema } from '../schemas.ts';
+import { alterSequence } from '../sequences.ts';
+import { bindColumn, bindColumnType, bindDefault, identityOf } from './columns.ts';
+import { command } from './command.ts';
+import { bindConstraint } from './constraints.ts';
+import { bindRole, bindSequenceOptions, optionsOf, optionText } from './options.ts';
+import { checkStorageParameters } from './storage-parameters.ts';
+
+/** `verb` names the statement in the error for any other kind of object. */
+export function relationKind(type: ObjectType | undefined, verb: string): RelationKind {
+  const word = (type ?? '').replace('OBJECT_', '').replaceAll('_', ' ');
+  const kind = word.toLowerCase();
+  if (kind === 'table' || kind === 'index' || kind === 'sequence') return kind;
+  throw unsupported(`${verb} ${word === 'MATVIEW' ? 'MATERIALIZED VIEW' : word}`);
+}
+
+function targetOf(
+  type: ObjectType | undefined,
+  { relation = {}, missing_ok = false }: { relation?: RangeVar; missing_ok?: boolean },
+): AlterTarget {
+  return { kind: relationKind(type, 'ALTER'), name: qualifiedName(relation), ifExists: missing_ok };
+}
+
+function tagOf({ kind }: AlterTarget): string {
+  return `ALTER ${kind.toUpperCase()}`;
+}
+
+export function bindAlterTable(node: AlterTableStmt, session: Session): Command {
+  const target = targetOf(node.objtype, node);
+  const actions = bodies(node.cmds, 'AlterTableCmd').map(
+    (action) =>
+      bindColumnAction(action, target, session) ?? bindTableAction(action, target, session),
+  );
+  return command(tagOf(target), () => alterTable(session, target, actions));
+}
+
+function bindColumnAction(
+  { subtype, name: column = '', def, behavior, missing_ok = false }: AlterTableCmd,
+  target: AlterTarget,
+  session: Session,
+): AlterAction | undefined {
+  const operand: Node[] = def ? [def] : [];
+  switch (subtype) {
+    case 'AT_AddColumn': {
+      const bound = bindColumn(session, bodies(operand, 'ColumnDef')[0], target.name.name);
+      return { kind: 'add column', ...bound, ifNotExists: missing_ok };
+    }
+    case 'AT_DropColumn':
+      return {
+        kind: 'drop column',
+        column,
+        ifExists: missing_ok,
+        cascade: behavior === 'DROP_CASCADE',
+      };
+    case 'AT_ColumnDefault':
+      if (!def) return { kind: 'drop default', column };
+      return { kind: 'set default', column, value: bindDefault(session, def) };
+    case 'AT_SetNotNull':
+      return { kind: 'set not null', column };
+    case 'AT_DropNotNull':
+      return { kind: 'drop not null', column };
+    case 'AT_AlterColumnType': {
+      const [node] = bodies(operand, 'ColumnDef');
+      const { raw_default: using } = node;
+      const type = bindColumnType(node);
+      if (!using) return { kind: 'set type', column, ...type };
+      // A bare literal takes the new type; anything else is cast by the caller, with its own error.
+      const literal = 'A_Const' in using && (using.A_Const.sval || using.A_Const.isnull);
+      return {
+        kind: 'set type',
+        column,
+        ...type,
+        using: (table) =>
+          bindTableExpression(
+            session,
+            using,
+            table,
+            'transform expressions',
+            literal ? type : undefined,
+          ),
+      };
+    }
+    case 'AT_AddIdentity': {
+      const [{ generated_when, options }] = bodies(operand, 'Constraint');
+      const sequence = bindSequenceOptions(session, options, 'identity');
+      return { kind: 'add identity', column, identity: identityOf(generated_when), sequence };
+    }
+    case 'AT_SetIdentity': {
+      const generated = optionsOf(items(def)).get('generated');
+      const identity = generated && identityOf(String.fromCharCode(Number(optionText(generated))));
+      const sequence = bindSequenceOptions(session, items(def), 'identity');
+      return { kind: 'set identity', column, identity, sequence };
+    }
+    case 'AT_DropIdentity':
+      return { kind: 'drop identity', column, ifExists: missing_ok };
+    default:
+      return undefined;
+  }
+}
+
+function bindTableAction(
+  {
+    subtype = 'AT_AddColumn',
+    name = '',
+    def,
+    behavior,
+    missing_ok = false,
+    newowner,
+  }: AlterTableCmd,
+  target: AlterTarget,
+  session: Session,
+): AlterAction {
+  const operand: Node[] = def ? [def] : [];
+  switch (subtype) {
+    case 'AT_AddConstraint': {
+      const constraint = bindConstraint(session, bodies(operand, 'Constraint')[0]);
+      return { kind: 'add constraint', constraint };
+    }
+    case 'AT_DropConstraint':
+      return {
+        kind: 'drop constraint',
+        name,
+        ifExists: missing_ok,
+        cascade: behavior === 'DROP_CASCADE',
+      };
+    case 'AT_ValidateConstraint':
+      return { kind: 'validate constraint', name };
+    case 'AT_AlterConstraint': {
+      const [node] = bodies(operand, 'ATAlterConstraint');
+      const handled = [
+        'conname',
+        'is_enforced',
+        'alterDeferrability',
+        'deferrable',
+        'initdeferred',
+      ];
+      rejectUnknown(node, handled, 'ALTER CONSTRAINT');
+      const { conname = '', deferrable = false, initdeferred: initiallyDeferred = false } = node;
+      return { kind: 'alter constraint', name: conname, deferrable, initiallyDeferred };
+    }
+    case 'AT_ChangeOwner':
+      bindRole(session, newowner ?? {});
+      return { kind: 'set owner' };
+    case 'AT_SetRelOptions':
+      checkStorageParameters(items(def), target.kind === 'index' ? 'index' : 'table');
+      return { kind: 'set parameters' };
+    case 'AT_ResetRelOptions':
+      return { kind: 'set parameters' };
+    default:
+      throw unsupported(`${tagOf(target)} ... ${featureName(subtype.slice('AT_'.length))}`);
+  }
+}
+
+export function bindRename(node: RenameStmt, session: Session): Command {
+  const { renameType, subname = '', newname = '' } = node;
+  switch (renameType) {
+    case 'OBJECT_DATABASE':
+      return command('ALTER DATABASE', () => renameDatabase(session, subname, newname));
+    case 'OBJECT_SCHEMA':
+      return command('ALTER SCHEMA', () => renameSchema(session, subname, newname));
+    case 'OBJECT_COLUMN': {
+      const target = targetOf(node.relationType, node);
+      return command('ALTER TABLE', () => renameColumn(session, target, subname, newname));
+    }
+    case 'OBJECT_TABCONSTRAINT': {
+      const target = targetOf('OBJECT_TABLE', node);
+      return command('ALTER TABLE', () => renameConstraint(session, target, subname, newname));
+    }
+    default: {
+      const target = targetOf(renameType, node);
+      return command(tagOf(target), () => renameRelation(session, target, newname));
+    }
+  }
+}
+
+export function bindSetSchema(node: AlterObjectSchemaStmt, session: Session): Command {
+  const target = targetOf(node.objectType, node);
+  return command(tagOf(target), () => moveToSchema(session, target, node.newschema ?? ''));
+}
+
+export function bindAlterSequence(node: AlterSeqStmt, session: Session): Command {
+  const target = targetOf('OBJECT_SEQUENCE', { ...node, relation: node.sequence });
+  const options = bindSequenceOptions(session, node.options, 'sequence');
+  return command('ALTER SEQUENCE', () => alterSequence(session, target, options));
+}

@@ -1,0 +1,120 @@
+import type { ColumnDef, Constraint, Node } from '@pgsql/types';
+import { bodies, builtinName, rejectUnknown } from '../../binder/syntax.ts';
+import { bindTableExpression } from '../../binder/table-expression.ts';
+import { bindTypeName } from '../../binder/type-name.ts';
+import { SqlError, unsupported } from '../../errors.ts';
+import type { Session } from '../../session/session.ts';
+import { int2Type, int4Type, int8Type } from '../../types/builtin.ts';
+import { noModifier, type SqlType } from '../../types/type.ts';
+import type {
+  ColumnDefinition,
+  ColumnType,
+  ConstraintDefinition,
+  DefaultExpression,
+  Identity,
+} from '../definitions.ts';
+import { bindConstraint, mergeAttributes } from './constraints.ts';
+import { bindSequenceOptions } from './options.ts';
+
+const serialTypes = new Map<string, SqlType>([
+  ['smallserial', int2Type],
+  ['serial2', int2Type],
+  ['serial', int4Type],
+  ['serial4', int4Type],
+  ['bigserial', int8Type],
+  ['serial8', int8Type],
+]);
+
+/** Each of these sorts by bytes, as all text does. */
+const bytewiseCollations = ['default', 'C', 'POSIX', 'ucs_basic', 'C.utf8'];
+
+export function bindColumn(
+  session: Session,
+  node: ColumnDef,
+  tableName: string,
+): { column: ColumnDefinition; constraints: ConstraintDefinition[] } {
+  const handled = ['colname', 'typeName', 'is_local', 'constraints', 'collClause'];
+  rejectUnknown(node, handled, 'a column definition');
+  const { colname: name = '', typeName = {} } = node;
+  const serial = serialTypes.get(builtinName(typeName.names));
+  if (serial && typeName.arrayBounds) {
+    throw new SqlError('0A000', 'array of serial is not implemented', {
+      location: typeName.location,
+    });
+  }
+  const type =
+    serial && !typeName.typmods ? { type: serial, modifier: noModifier } : bindColumnType(node);
+
+  const nodes = mergeAttributes(bodies(node.constraints, 'Constraint'));
+  // A serial column is short for these two, and so conflicts with what they conflict with.
+  if (serial) nodes.push({ contype: 'CONSTR_DEFAULT' }, { contype: 'CONSTR_NOTNULL' });
+  const { notNull, value, identity, others } = sortOut(
+    nodes,
+    `column "${name}" of table "${tableName}"`,
+  );
+  const column: ColumnDefinition = {
+    name,
+    ...type,
+    notNull,
+    default: value?.raw_expr && bindDefault(session, value.raw_expr),
+    identity: identity && identityOf(identity.generated_when),
+    sequence: identity ? bindSequenceOptions(session, identity.options, 'identity') : serial && {},
+  };
+  return { column, constraints: others.map((other) => bindConstraint(session, other, name)) };
+}
+
+export function bindColumnType({ typeName = {}, collClause }: ColumnDef): ColumnType {
+  const bound = bindTypeName(typeName);
+  if (collClause) requireCollation(collClause.collname, bound.type, collClause.location);
+  return bound;
+}
+
+export function requireCollation(name: Node[] | undefined, type: SqlType, location?: number): void {
+  if (!bytewiseCollations.includes(builtinName(name))) {
+    throw unsupported(`collation "${builtinName(name)}"`, location);
+  }
+  if ((type.element ?? type).category === 'S') return;
+  const message = `collations are not supported by type ${type.displayName}`;
+  throw new SqlError('42804', message, { location });
+}
+
+export function bindDefault(session: Session, node: Node): DefaultExpression {
+  return (column) => bindTableExpression(session, node, undefined, 'DEFAULT expressions', column);
+}
+
+export function identityOf(code: string | undefined): Identity {
+  return code === 'a' ? 'always' : 'by default';
+}
+
+interface SortedConstraints {
+  notNull: boolean;
+  value?: Constraint;
+  identity?: Constraint;
+  others: Constraint[];
+}
+
+/** Separates what describes the column itself from what becomes a constraint of its table. */
+function sortOut(nodes: readonly Constraint[], column: string): SortedConstraints {
+  const sorted: SortedConstraints = { notNull: false, others: [] };
+  let nullable = false;
+  for (const node of nodes) {
+    const { contype, location } = node;
+    const refuse = (problem: string): SqlError =>
+      new SqlError('42601', `${problem} for ${column}`, { location });
+    if (contype === 'CONSTR_GENERATED') throw unsupported('a generated column', location);
+    if (contype?.endsWith('ENFORCED')) throw unsupported('[NOT] ENFORCED', location);
+    if (contype === 'CONSTR_NULL') nullable = true;
+    else if (contype === 'CONSTR_NOTNULL') sorted.notNull = true;
+    else if (contype === 'CONSTR_DEFAULT') {
+      if (sorted.value) throw refuse('multiple default values specified');
+      sorted.value = node;
+    } else if (contype === 'CONSTR_IDENTITY') {
+      if (sorted.identity) throw refuse('multiple identity specifications');
+      sorted.identity = node;
+      sorted.notNull = true;
+    } else sorted.others.push(node);
+    if (nullable && sorted.notNull) throw refuse('conflicting NULL/NOT NULL declarations');
+    if (sorted.value && sorted.identity) throw refuse('both default and identity specified');
+  }
+  return sorted;
+}

@@ -1,0 +1,173 @@
+/** CREATE TABLE, INDEX, SEQUENCE and SCHEMA. */
+import type {
+  CreateSchemaStmt,
+  CreateSeqStmt,
+  CreateStmt,
+  IndexElem,
+  IndexStmt,
+  IntoClause,
+  Node,
+  SelectStmt,
+} from '@pgsql/types';
+import { defaultColumnName } from '../../binder/column-name.ts';
+import { bodies, builtinName, names, qualifiedName, rejectUnknown } from '../../binder/syntax.ts';
+import { bindTableExpression } from '../../binder/table-expression.ts';
+import { SqlError, unsupported } from '../../errors.ts';
+import type { Command } from '../../session/command.ts';
+import { openQuery } from '../../session/open-query.ts';
+import type { Session } from '../../session/session.ts';
+import { createTable, createTableAs, type TableFromQuery } from '../create-table.ts';
+import type {
+  ColumnDefinition,
+  ConstraintDefinition,
+  IndexDefinition,
+  IndexKeyDefinition,
+} from '../definitions.ts';
+import { createIndex } from '../indexes.ts';
+import { createSchema } from '../schemas.ts';
+import { createSequence } from '../sequences.ts';
+import { bindColumn, requireCollation } from './columns.ts';
+import { command, newRelationName } from './command.ts';
+import { bindConstraint } from './constraints.ts';
+import { bindRole, bindSequenceOptions, requireTablespace } from './options.ts';
+import { checkStorageParameters } from './storage-parameters.ts';
+
+export function bindCreateTable(node: CreateStmt, session: Session): Command {
+  if (node.partspec || node.partbound) throw unsupported('table partitioning');
+  if (node.inhRelations) throw unsupported('table inheritance');
+  const storage = ['options', 'oncommit', 'tablespacename', 'accessMethod'];
+  rejectUnknown(node, ['relation', 'tableElts', 'if_not_exists', ...storage], 'CREATE TABLE');
+  const name = newRelationName(node.relation, 'table');
+  checkStorage({ ...node, onCommit: node.oncommit, tableSpaceName: node.tablespacename });
+
+  const columns: ColumnDefinition[] = [];
+  const constraints: ConstraintDefinition[] = [];
+  for (const element of node.tableElts ?? []) {
+    if ('ColumnDef' in element) {
+      const bound = bindColumn(session, element.ColumnDef, name.name);
+      columns.push(bound.column);
+      constraints.push(...bound.constraints);
+    } else if ('Constraint' in element) {
+      constraints.push(bindConstraint(session, element.Constraint));
+    } else throw unsupported('LIKE in CREATE TABLE');
+  }
+  const definition = { name, ifNotExists: node.if_not_exists ?? false, columns, constraints };
+  return command('CREATE TABLE', () => createTable(session, definition));
+}
+
+function checkStorage({ options, onCommit, tableSpaceName, accessMethod }: IntoClause): void {
+  if (onCommit !== 'ONCOMMIT_NOOP') {
+    throw new SqlError('42P16', 'ON COMMIT can only be used on temporary tables');
+  }
+  if (accessMethod !== undefined && accessMethod !== 'heap') {
+    throw new SqlError('42704', `access method "${accessMethod}" does not exist`);
+  }
+  requireTablespace(tableSpaceName);
+  checkStorageParameters(options, 'table');
+}
+
+export function bindCreateTableAs(
+  into: IntoClause,
+  query: Node,
+  ifNotExists: boolean,
+  session: Session,
+  commandName = 'CREATE TABLE AS',
+): Command {
+  const storage = ['options', 'onCommit', 'tableSpaceName', 'accessMethod'];
+  rejectUnknown(into, ['rel', 'colNames', 'skipData', ...storage], commandName);
+  if (!('SelectStmt' in query)) throw unsupported('CREATE TABLE AS EXECUTE');
+  const name = newRelationName(into.rel, 'table');
+  checkStorage(into);
+  const definition: TableFromQuery = {
+    name,
+    ifNotExists,
+    columnNames: names(into.colNames),
+    withData: !into.skipData,
+    open: () => openQuery(session, query),
+  };
+  return command(commandName, () => createTableAs(session, definition));
+}
+
+/** Undefined for a SELECT without INTO. In a UNION, INTO stands in the first branch. */
+export function bindSelectInto(node: SelectStmt, session: Session): Command | undefined {
+  let first = node;
+  while (first.larg) first = first.larg;
+  if (!first.intoClause) return undefined;
+  const query = { SelectStmt: withoutInto(node) };
+  return bindCreateTableAs(first.intoClause, query, false, session, 'SELECT INTO');
+}
+
+function withoutInto({ intoClause: _, ...select }: SelectStmt): SelectStmt {
+  return select.larg ? { ...select, larg: withoutInto(select.larg) } : select;
+}
+
+export function bindCreateIndex(node: IndexStmt, session: Session): Command {
+  if (node.concurrent) throw unsupported('CREATE INDEX CONCURRENTLY');
+  if (node.indexIncludingParams) throw unsupported('INCLUDE in CREATE INDEX');
+  if (node.accessMethod !== 'btree') throw unsupported(`index method "${node.accessMethod}"`);
+  const storage = ['accessMethod', 'options', 'tableSpace'];
+  const parts = ['idxname', 'relation', 'indexParams', 'whereClause', 'unique', 'if_not_exists'];
+  rejectUnknown(node, [...parts, ...storage], 'CREATE INDEX');
+  checkStorageParameters(node.options, 'index');
+  requireTablespace(node.tableSpace);
+
+  const { whereClause } = node;
+  const definition: IndexDefinition = {
+    name: node.idxname,
+    unique: node.unique ?? false,
+    keys: bodies(node.indexParams, 'IndexElem').map((key) => bindIndexKey(key, session)),
+    predicate:
+      whereClause &&
+      ((table) => bindTableExpression(session, whereClause, table, 'index predicates')),
+  };
+  const table = qualifiedName(node.relation ?? {});
+  const ifNotExists = node.if_not_exists ?? false;
+  return command('CREATE INDEX', () => createIndex(session, table, definition, ifNotExists));
+}
+
+function bindIndexKey(node: IndexElem, session: Session): IndexKeyDefinition {
+  const handled = ['name', 'expr', 'ordering', 'nulls_ordering', 'opclass', 'collation'];
+  rejectUnknown(node, handled, 'an index key');
+  const { opclass, collation } = node;
+  // The pattern classes order text by bytes, as every index here does.
+  if (opclass && !/^(text|varchar|bpchar)_pattern_ops$/.test(builtinName(opclass))) {
+    throw unsupported(`operator class "${builtinName(opclass)}"`);
+  }
+  const expr = node.expr ?? { ColumnRef: { fields: [{ String: { sval: node.name } }] } };
+  const word = defaultColumnName(expr);
+  const descending = node.ordering === 'SORTBY_DESC';
+  const nulls = node.nulls_ordering;
+  return {
+    name: word === '?column?' ? 'expr' : word,
+    descending,
+    nullsFirst: nulls === 'SORTBY_NULLS_DEFAULT' ? descending : nulls === 'SORTBY_NULLS_FIRST',
+    expression: (table) => {
+      const expression = bindTableExpression(session, expr, table, 'index expressions');
+      const { type } = expression;
+      if (collation) requireCollation(collation, type);
+      if (opclass && type.category !== 'S') {
+        const message = `operator class "${builtinName(opclass)}" does not accept data type ${type.displayName}`;
+        throw new SqlError('42804', message);
+      }
+      return expression;
+    },
+  };
+}
+
+export function bindCreateSequence(node: CreateSeqStmt, session: Session): Command {
+  rejectUnknown(node, ['sequence', 'options', 'if_not_exists'], 'CREATE SEQUENCE');
+  const name = newRelationName(node.sequence, 'sequence');
+  const options = bindSequenceOptions(session, node.options, 'sequence');
+  const ifNotExists = node.if_not_exists ?? false;
+  return command('CREATE SEQUENCE', () => createSequence(session, name, options, ifNotExists));
+}
+
+export function bindCreateSchema(node: CreateSchemaStmt, session: Session): Command {
+  if (node.schemaElts) throw unsupported('creating objects within CREATE SCHEMA');
+  rejectUnknown(node, ['schemaname', 'authrole', 'if_not_exists'], 'CREATE SCHEMA');
+  const owner = bindRole(session, node.authrole ?? {});
+  const ifNotExists = node.if_not_exists ?? false;
+  return command('CREATE SCHEMA', () =>
+    createSchema(session, node.schemaname ?? owner, ifNotExists),
+  );
+}

@@ -1,0 +1,200 @@
+/** ALTER COLUMN TYPE, and what it does to the expressions and keys that use the column. */
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import { applyOperator, equalityForm, quantify } from '../binder/bind-operator.ts';
+import { castArguments, castTo, coerce, requireType, unify } from '../binder/coerce.ts';
+import type { ColumnReference, Expression } from '../binder/expression.ts';
+import { argumentsOf, referencedColumns } from '../binder/expression-tools.ts';
+import {
+  allIndexes,
+  type ColumnDescriptor,
+  type IndexDescriptor,
+  withIndexes,
+} from '../catalog/descriptors.ts';
+import { SqlError, unsupported } from '../errors.ts';
+import { resolveFunction } from '../functions/resolve.ts';
+import { quoteIdentifier } from '../identifiers.ts';
+import { lockTable } from '../session/table-locks.ts';
+import { boolType, textType, varcharType } from '../types/builtin.ts';
+import { formatType } from '../types/registry.ts';
+import { noModifier } from '../types/type.ts';
+import { identitySequence, requireIdentityType, requireStorable } from './columns.ts';
+import type { ColumnType, SetType } from './definitions.ts';
+import { columnExpression, indexUses, requireImmutable, requireIndexable } from './indexes.ts';
+import { requireColumn } from './lookup.ts';
+import { changeSequence } from './sequences.ts';
+import type { TableChange } from './table-change.ts';
+
+export function* changeType(change: TableChange, action: SetType): Task<void> {
+  const { session, table, before } = change;
+  const { type, modifier } = action;
+  const position = requireColumn(table, action.column);
+  const column = table.columns[position];
+  const stored = before.columns[position];
+  if (column.type !== stored.type || column.modifier !== stored.modifier) {
+    throw new SqlError('0A000', `cannot alter type of column "${column.name}" twice`);
+  }
+  requireStorable(column.name, type);
+  const sequence = identitySequence(session, column);
+  if (sequence) {
+    requireIdentityType(type);
+    yield* changeSequence(session, sequence.id, { type });
+  }
+
+  const source = action.using?.(before) ?? columnExpression(before, position);
+  const converted = coerce(source, type, modifier, 'assignment');
+  if (!converted) throw cannotCast(action);
+  const sameValues = source.kind === 'column' && source.id === position && widens(column, action);
+  if (!sameValues) change.transforms.set(position, converted);
+  change.updateColumn(position, {
+    type,
+    modifier,
+    default: convertDefault(column, action),
+    missing: sameValues ? column.missing : null,
+  });
+  rebindUses(change, { kind: 'column', id: position, type, modifier }, sameValues);
+  if (!sameValues) yield* recheckForeignKeys(change, position);
+}
+
+/** Whether every stored value is already one of the new type, so that no row needs rewriting. */
+function widens(from: ColumnType, to: ColumnType): boolean {
+  const bothText = [from, to].every(({ type }) => type === textType || type === varcharType);
+  if (from.type !== to.type && !bothText) return false;
+  if (to.modifier === noModifier || to.modifier === from.modifier) return true;
+  return bothText && from.modifier !== noModifier && to.modifier > from.modifier;
+}
+
+function cannotCast({ column, type, modifier, using }: SetType): SqlError {
+  const subject = `${using ? 'result of USING clause for ' : ''}column "${column}"`;
+  const hint = using
+    ? 'You might need to add an explicit cast.'
+    : `You might need to specify "USING ${quoteIdentifier(column)}::${formatType(type, modifier)}".`;
+  const message = `${subject} cannot be cast automatically to type ${type.displayName}`;
+  return new SqlError('42804', message, { hint });
+}
+
+function convertDefault(column: ColumnDescriptor, to: ColumnType): Expression | undefined {
+  if (!column.default) return undefined;
+  const written = withoutImplicitCasts(column.default);
+  if (written.kind === 'constant' && written.value === null) return undefined;
+  const converted = coerce(written, to.type, to.modifier, 'assignment');
+  if (converted) return converted;
+  throw new SqlError(
+    '42804',
+    `default for column "${column.name}" cannot be cast automatically to type ${to.type.displayName}`,
+  );
+}
+
+function rebindUses(change: TableChange, column: ColumnReference, sameValues: boolean): void {
+  const { table } = change;
+  const condition = (expression: Expression, construct: string): Expression =>
+    requireType(rebind(expression, column), boolType, construct, undefined);
+  const checks = table.checks.map((check) => {
+    if (!referencedColumns(check.condition).has(column.id)) return check;
+    if (!sameValues && !check.notValid) change.checksToVerify.add(check.name);
+    return { ...check, condition: condition(check.condition, 'CHECK') };
+  });
+  const indexes = allIndexes(table).map((index): IndexDescriptor => {
+    if (!indexUses(index, column.id)) return index;
+    const keys = index.keys.map((key) => ({ ...key, expression: rebind(key.expression, column) }));
+    for (const key of keys) requireIndexable(key.expression);
+    const predicate = index.predicate && condition(index.predicate, 'WHERE');
+    if (predicate) requireImmutable(predicate, 'predicate');
+    return { ...index, keys, predicate };
+  });
+  change.update(() => withIndexes({ ...table, checks }, indexes));
+}
+
+function* recheckForeignKeys(change: TableChange, position: number): Task<void> {
+  const { session, table } = change;
+  const affected = (): typeof table.foreignKeys => [
+    ...table.foreignKeys.filter((key) => key.columns.includes(position)),
+    ...session.catalog.referencesTo(table.id).filter((key) => key.parentColumns.includes(position)),
+  ];
+  for (const { tableId, parentId } of affected()) {
+    yield* lockTable(session, tableId === table.id ? parentId : tableId, LockMode.accessExclusive);
+  }
+  change.foreignKeysToVerify.push(...affected());
+}
+
+function withoutImplicitCasts(expression: Expression): Expression {
+  const implicit = expression.kind === 'cast' && !expression.explicit;
+  return implicit ? withoutImplicitCasts(expression.args[0]) : expression;
+}
+
+/** Resolves operators, functions and implicit casts anew, as if the text were bound again. */
+function rebind(expression: Expression, column: ColumnReference): Expression {
+  if (!referencedColumns(expression).has(column.id)) return expression;
+  const args = argumentsOf(expression).map((part) => rebind(withoutImplicitCasts(part), column));
+  const [first, second] = args;
+  switch (expression.kind) {
+    case 'column':
+      return column;
+    case 'cast':
+      return expression.explicit ? castTo(first, expression.type, expression.modifier) : first;
+    case 'call':
+      return rebindCall(expression.callee.routine.name, expression.syntax, args);
+    case 'any':
+    case 'all':
+      return quantify(expression.kind, expression.operator.routine.name, first, second, undefined);
+    case 'distinct':
+      return equalityForm('distinct', first, second, undefined);
+    case 'nullIf': {
+      const form = equalityForm('nullIf', first, second, undefined);
+      return { ...form, type: form.args[0].type };
+    }
+    case 'isNull':
+      return { ...expression, args };
+    case 'and':
+    case 'or':
+    case 'not':
+      return { ...expression, args: args.map((part) => asCondition(part, expression.kind)) };
+    case 'coalesce':
+    case 'greatest':
+    case 'least':
+      return { ...expression, ...unify(args, expression.kind.toUpperCase(), undefined) };
+    case 'case':
+      return rebindCase(args);
+    default:
+      return keepingTypes(expression, args);
+  }
+}
+
+function rebindCall(name: string, syntax: 'function' | 'operator', args: Expression[]): Expression {
+  if (syntax === 'operator') return applyOperator(name, args.at(-2), args[args.length - 1]);
+  const { routine, ...signature } = resolveFunction(
+    name,
+    args.map(({ type }) => type),
+  );
+  if (routine.kind === 'set' || routine.kind === 'aggregate') throw cannotRebind();
+  const callee = { ...signature, routine };
+  const cast = castArguments(args, callee.parameters);
+  return { kind: 'call', syntax, type: callee.returns, callee, args: cast };
+}
+
+function rebindCase(parts: Expression[]): Expression {
+  const isResult = (_: Expression, i: number): boolean => i % 2 === 1 || i === parts.length - 1;
+  const { type, modifier, args: results } = unify(parts.filter(isResult), 'CASE', undefined);
+  const args = parts.map((part, i) =>
+    isResult(part, i) ? results[i >> 1] : asCondition(part, 'CASE/WHEN'),
+  );
+  return { kind: 'case', type, modifier, args };
+}
+
+/** Array syntax stays as it is, if its arguments still convert to the types that they had. */
+function keepingTypes(expression: Expression, parts: Expression[]): Expression {
+  const args = argumentsOf(expression).map(({ type }, i) => {
+    const converted = coerce(parts[i], type, noModifier, 'implicit');
+    if (!converted) throw cannotRebind();
+    return converted;
+  });
+  return { ...expression, args } as Expression;
+}
+
+function asCondition(expression: Expression, construct: string): Expression {
+  return requireType(expression, boolType, construct.toUpperCase(), undefined);
+}
+
+function cannotRebind(): SqlError {
+  return unsupported('this change of type under a check or index that uses the column');
+}

@@ -1,0 +1,146 @@
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import type { ColumnDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
+import { SqlError } from '../errors.ts';
+import { Execution } from '../executor/execution.ts';
+import type { ResultColumn } from '../session/client.ts';
+import type { Session } from '../session/session.ts';
+import { lockTable } from '../session/table-locks.ts';
+import { keyspaceSpan } from '../storage/keys.ts';
+import { tableWriter } from '../storage/table-writer.ts';
+import type { Row } from '../types/type.ts';
+import { makeColumn } from './columns.ts';
+import { addConstraint } from './constraints.ts';
+import type { ConstraintDefinition, KeyDefinition, TableDefinition } from './definitions.ts';
+import { claimRelationName, creationSchema } from './names.ts';
+import { TableChange } from './table-change.ts';
+
+const rowsPerBatch = 1024;
+
+/** Undefined if the table exists and the statement said IF NOT EXISTS. */
+export function* createTable(
+  session: Session,
+  definition: TableDefinition,
+): Task<TableDescriptor | undefined> {
+  const { name } = definition.name;
+  const schemaId = (yield* creationSchema(session, definition.name)).id;
+  if (!(yield* claimRelationName(session, schemaId, name, definition.ifNotExists))) return;
+  const { ids, keyspaces } = session.server.catalogs;
+  const id = yield* ids.allocate();
+  yield* lockTable(session, id, LockMode.accessExclusive);
+
+  const columns: ColumnDescriptor[] = [];
+  for (const column of definition.columns) {
+    if (columns.some((earlier) => earlier.name === column.name)) {
+      throw new SqlError('42701', `column "${column.name}" specified more than once`);
+    }
+    columns.push(yield* makeColumn(session, { id, schemaId, name }, columns.length, column));
+  }
+  // One of the sequences may have been given the table's name.
+  yield* claimRelationName(session, schemaId, name);
+
+  const keyspace = yield* keyspaces.allocate();
+  session.transaction.createSpan(keyspaceSpan(keyspace));
+  session.catalog.put(session.transaction, {
+    kind: 'table',
+    id,
+    schemaId,
+    name,
+    keyspace,
+    generation: 0,
+    columns,
+    checks: [],
+    foreignKeys: [],
+  });
+  const change = new TableChange(session, session.catalog.table(id));
+  for (const constraint of inCreationOrder(definition)) yield* addConstraint(change, constraint);
+  change.finishEmpty();
+  return change.table;
+}
+
+/** Foreign keys come last, as they may refer to the table's own keys. */
+function inCreationOrder(table: TableDefinition): ConstraintDefinition[] {
+  const { constraints } = table;
+  return [
+    ...constraints.filter(({ kind }) => kind === 'check'),
+    ...distinctKeys(table),
+    ...constraints.filter(({ kind }) => kind === 'foreign key'),
+  ].map((constraint) => ({ ...constraint, notValid: false }));
+}
+
+/** The primary key first. A key that repeats an earlier one only lends it its name. */
+function distinctKeys(table: TableDefinition): KeyDefinition[] {
+  const written = table.constraints.filter(
+    (constraint) => constraint.kind === 'primary key' || constraint.kind === 'unique',
+  ) as KeyDefinition[];
+  const primary = written.filter(({ kind }) => kind === 'primary key');
+  if (primary.length > 1) {
+    const message = `multiple primary keys for table "${table.name.name}" are not allowed`;
+    throw new SqlError('42P16', message, { location: primary[1].location });
+  }
+  const keys = new Map<string, KeyDefinition>();
+  for (const key of [...primary, ...written]) {
+    const { columns, location } = key;
+    if (key.usingIndex !== undefined) {
+      throw new SqlError('0A000', 'cannot use an existing index in CREATE TABLE', { location });
+    }
+    const missing = columns.find((column) => !table.columns.some(({ name }) => name === column));
+    if (missing !== undefined) {
+      throw new SqlError('42703', `column "${missing}" named in key does not exist`, { location });
+    }
+    const earlier = keys.get(columns.join('\0')) ?? key;
+    keys.set(columns.join('\0'), { ...earlier, name: earlier.name ?? key.name });
+  }
+  return [...keys.values()];
+}
+
+export interface RowSource {
+  readonly columns: readonly ResultColumn[];
+  next(limit: number): Task<Row[]>;
+  finish(): Task<void>;
+}
+
+export interface TableFromQuery extends Pick<TableDefinition, 'name' | 'ifNotExists'> {
+  readonly columnNames: readonly string[];
+  readonly withData: boolean;
+  open(): Task<RowSource>;
+}
+
+/** Gives the command tag. */
+export function* createTableAs(session: Session, definition: TableFromQuery): Task<string> {
+  const { name, ifNotExists, columnNames } = definition;
+  const schema = yield* creationSchema(session, name);
+  if (!(yield* claimRelationName(session, schema.id, name.name, ifNotExists))) {
+    return 'CREATE TABLE AS';
+  }
+  const source = yield* definition.open();
+  if (columnNames.length > source.columns.length) {
+    throw new SqlError('42601', 'too many column names were specified');
+  }
+  const columns = source.columns.map(({ name: own, type, modifier }, i) => ({
+    name: columnNames[i] ?? own,
+    type,
+    modifier,
+    notNull: false,
+  }));
+  const table = yield* createTable(session, { name, ifNotExists, columns, constraints: [] });
+  const count = table && definition.withData ? yield* fill(session, table, source) : undefined;
+  yield* source.finish();
+  return count === undefined ? 'CREATE TABLE AS' : `SELECT ${count}`;
+}
+
+function* fill(session: Session, table: TableDescriptor, source: RowSource): Task<number> {
+  const execution = new Execution(session, session.transaction, []);
+  const writer = tableWriter(session.catalog, table);
+  let count = 0;
+  for (;;) {
+    const rows = yield* source.next(rowsPerBatch);
+    if (rows.length === 0) break;
+    yield* writer.insertMany(execution, rows, true);
+    count += rows.length;
+    const pause = execution.pause();
+    if (pause) yield pause;
+  }
+  yield* execution.finish();
+  return count;
+}

@@ -1,0 +1,106 @@
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { Task, Wait } from '../../txn/task.ts';
+import type { DatabaseDescriptor, SchemaDescriptor } from '../catalog/descriptors.ts';
+import { type RelationEntry, rootId } from '../catalog/entries.ts';
+import { nameLock } from '../catalog/object-locks.ts';
+import { SqlError } from '../errors.ts';
+import type { Session } from '../session/session.ts';
+import { removeEntry } from './demolition.ts';
+import { notice } from './lookup.ts';
+import { claimName } from './names.ts';
+
+/** Both stand for an empty database. Nobody can connect to them. */
+export const templates: readonly string[] = ['template0', 'template1'];
+
+/** A client that has just disconnected may still have its session; PostgreSQL waits as long. */
+const leavingMsMax = 5000;
+const leavingPollMs = 10;
+
+export function* createDatabase(session: Session, name: string): Task<void> {
+  yield* claimDatabaseName(session, name);
+  const { ids } = session.server.catalogs;
+  const databaseId = yield* ids.allocate();
+  const schemaId = yield* ids.allocate();
+  const { catalog, transaction } = session;
+  catalog.put(transaction, { kind: 'database', id: databaseId, name });
+  catalog.put(transaction, { kind: 'schema', id: schemaId, databaseId, name: 'public' });
+}
+
+export function* dropDatabase(
+  session: Session,
+  name: string,
+  { ifExists, force }: { readonly ifExists: boolean; readonly force: boolean },
+): Task<void> {
+  const database = yield* lockDatabase(session, name);
+  if (!database) {
+    if (!ifExists) throw new SqlError('3D000', `database "${name}" does not exist`);
+    notice(session, `database "${name}" does not exist, skipping`);
+    return;
+  }
+  const { catalog } = session;
+  if (database.id === catalog.database.id) {
+    throw new SqlError('55006', 'cannot drop the currently open database');
+  }
+  if (force) for (const other of sessionsIn(session, database)) other.terminate();
+  yield* waitUntilUnused(session, database);
+
+  for (const schema of catalog.children<SchemaDescriptor>(database.id)) {
+    for (const relation of catalog.children<RelationEntry>(schema.id)) {
+      if (relation.kind !== 'index') removeEntry(session, relation);
+      const pause = session.server.pacer.pause();
+      if (pause) yield pause;
+    }
+    removeEntry(session, schema);
+  }
+  removeEntry(session, database);
+}
+
+export function* renameDatabase(session: Session, name: string, newName: string): Task<void> {
+  const database = yield* lockDatabase(session, name);
+  if (!database) throw new SqlError('3D000', `database "${name}" does not exist`);
+  yield* claimDatabaseName(session, newName);
+  if (database.id === session.catalog.database.id) {
+    throw new SqlError('0A000', 'current database cannot be renamed');
+  }
+  yield* waitUntilUnused(session, database);
+  session.catalog.put(session.transaction, { ...database, name: newName });
+}
+
+function* claimDatabaseName(session: Session, name: string): Task<void> {
+  if (templates.includes(name) || !(yield* claimName(session, rootId, name))) {
+    throw new SqlError('42P04', `database "${name}" already exists`);
+  }
+}
+
+/** New connections to the database wait for this lock. */
+function* lockDatabase(session: Session, name: string): Task<DatabaseDescriptor | undefined> {
+  yield* session.transaction.lock(nameLock(rootId, name), LockMode.accessExclusive, true);
+  return session.catalog.findChild(rootId, name);
+}
+
+function sessionsIn(session: Session, database: DatabaseDescriptor): Session[] {
+  const all = [...session.server.sessions.values()];
+  return all.filter((other) => other.catalog.database.id === database.id);
+}
+
+function* waitUntilUnused(session: Session, database: DatabaseDescriptor): Task<void> {
+  const deadline = performance.now() + leavingMsMax;
+  for (;;) {
+    const count = sessionsIn(session, database).length;
+    if (count === 0) return;
+    if (performance.now() > deadline) {
+      const others = count === 1 ? 'is 1 other session' : `are ${count} other sessions`;
+      throw new SqlError('55006', `database "${database.name}" is being accessed by other users`, {
+        detail: `There ${others} using the database.`,
+      });
+    }
+    yield sleep(leavingPollMs);
+  }
+}
+
+function sleep(ms: number): Wait {
+  return (wake) => {
+    const timer = setTimeout(wake, ms);
+    return () => clearTimeout(timer);
+  };
+}

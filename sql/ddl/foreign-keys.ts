@@ -1,0 +1,102 @@
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import {
+  allIndexes,
+  type ForeignKeyDescriptor,
+  type IndexDescriptor,
+  type TableDescriptor,
+} from '../catalog/descriptors.ts';
+import { missingRelation } from '../catalog/relation-names.ts';
+import { SqlError } from '../errors.ts';
+import { findCast } from '../functions/casts.ts';
+import type { Session } from '../session/session.ts';
+import type { ForeignKeyDefinition } from './definitions.ts';
+import { indexColumnsMax, keyColumns } from './indexes.ts';
+import { findColumn, lockEntry } from './lookup.ts';
+import { chooseConstraintName } from './names.ts';
+import type { TableChange } from './table-change.ts';
+
+export function* addForeignKey(change: TableChange, definition: ForeignKeyDefinition): Task<void> {
+  const { session } = change;
+  const found = yield* lockEntry(session, definition.parent, LockMode.shareRowExclusive);
+  if (!found) throw missingRelation(session.catalog, definition.parent);
+  if (found.kind !== 'table') {
+    throw new SqlError('42809', `referenced relation "${found.name}" is not a table`);
+  }
+  const parent = session.catalog.table(found.id);
+  const { table } = change;
+
+  const columns = positionsOf(table, definition.columns);
+  const named = positionsOf(parent, definition.parentColumns);
+  const parentIndex = named.length > 0 ? uniqueIndexOn(parent, named) : primaryKeyOf(parent);
+  const parentColumns = named.length > 0 ? named : (keyColumns(parentIndex) ?? []);
+  if (columns.length !== parentColumns.length) {
+    const message = 'number of referencing and referenced columns for foreign key disagree';
+    throw new SqlError('42830', message);
+  }
+
+  const { matchFull, onDelete, onUpdate, deferrable, initiallyDeferred, notValid } = definition;
+  const key: ForeignKeyDescriptor = {
+    name: definition.name ?? chooseConstraintName(session, table, definition.columns, 'fkey'),
+    tableId: table.id,
+    columns,
+    parentId: parent.id,
+    parentColumns,
+    parentIndexId: parentIndex.id,
+    matchFull,
+    onDelete,
+    onUpdate,
+    deferrable,
+    initiallyDeferred,
+    notValid,
+  };
+  requireComparableColumns(session, key);
+  change.update(() => ({ ...table, foreignKeys: [...table.foreignKeys, key] }));
+  change.foreignKeysToVerify.push(key);
+}
+
+export function requireComparableColumns({ catalog }: Session, key: ForeignKeyDescriptor): void {
+  key.columns.forEach((position, i) => {
+    const child = catalog.table(key.tableId).columns[position];
+    const parent = catalog.table(key.parentId).columns[key.parentColumns[i]];
+    if (child.type.ordering === parent.type.ordering) return;
+    if (findCast(child.type, parent.type, 'implicit')) return;
+    throw new SqlError('42804', `foreign key constraint "${key.name}" cannot be implemented`, {
+      detail:
+        `Key columns "${child.name}" and "${parent.name}" are of incompatible types: ` +
+        `${child.type.displayName} and ${parent.type.displayName}.`,
+    });
+  });
+}
+
+function positionsOf(table: TableDescriptor, names: readonly string[]): number[] {
+  if (names.length > indexColumnsMax) {
+    throw new SqlError('54011', `cannot have more than ${indexColumnsMax} keys in a foreign key`);
+  }
+  return names.map((name) => {
+    const position = findColumn(table, name);
+    if (position >= 0) return position;
+    const message = `column "${name}" referenced in foreign key constraint does not exist`;
+    throw new SqlError('42703', message);
+  });
+}
+
+function primaryKeyOf(parent: TableDescriptor): IndexDescriptor {
+  if (parent.primaryKey) return parent.primaryKey;
+  throw new SqlError('42704', `there is no primary key for referenced table "${parent.name}"`);
+}
+
+function uniqueIndexOn(parent: TableDescriptor, positions: readonly number[]): IndexDescriptor {
+  if (new Set(positions).size < positions.length) {
+    throw new SqlError('42830', 'foreign key referenced-columns list must not contain duplicates');
+  }
+  const match = allIndexes(parent).find((index) => {
+    const columns = index.unique && !index.predicate ? keyColumns(index) : undefined;
+    return columns?.length === positions.length && positions.every((p) => columns.includes(p));
+  });
+  if (match) return match;
+  throw new SqlError(
+    '42830',
+    `there is no unique constraint matching given keys for referenced table "${parent.name}"`,
+  );
+}

@@ -1,0 +1,111 @@
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import type { Expression } from '../binder/expression.ts';
+import { isImmutable, referencedColumns } from '../binder/expression-tools.ts';
+import type { QualifiedName } from '../catalog/catalog.ts';
+import {
+  allIndexes,
+  type IndexDescriptor,
+  type IndexKey,
+  type TableDescriptor,
+  withIndexes,
+} from '../catalog/descriptors.ts';
+import { SqlError } from '../errors.ts';
+import type { Session } from '../session/session.ts';
+import type { IndexDefinition, IndexKeyDefinition } from './definitions.ts';
+import { requireColumn, requireTable } from './lookup.ts';
+import { chooseRelationName, claimRelationName } from './names.ts';
+import { TableChange } from './table-change.ts';
+
+export const indexColumnsMax = 32;
+
+export function* createIndex(
+  session: Session,
+  tableName: QualifiedName,
+  definition: IndexDefinition,
+  ifNotExists: boolean,
+): Task<void> {
+  const table = yield* requireTable(session, tableName, LockMode.share);
+  session.checkNotInUse(table, 'CREATE INDEX');
+  const change = new TableChange(session, table);
+  yield* addIndex(change, definition, ifNotExists);
+  yield* change.finish();
+}
+
+export function* addIndex(
+  change: TableChange,
+  definition: IndexDefinition,
+  ifNotExists = false,
+): Task<void> {
+  const { session, table } = change;
+  const { unique, constraint } = definition;
+  if (definition.keys.length > indexColumnsMax) {
+    throw new SqlError('54011', `cannot use more than ${indexColumnsMax} columns in an index`);
+  }
+  const predicate = definition.predicate?.(table);
+  if (predicate) requireImmutable(predicate, 'predicate');
+  const keys = definition.keys.map((key) => bindKey(table, key));
+
+  const name = definition.name ?? defaultName(session, table, definition);
+  if (!(yield* claimRelationName(session, table.schemaId, name, ifNotExists))) return;
+  const { ids, keyspaces } = session.server.catalogs;
+  const id = yield* ids.allocate();
+  const keyspace = constraint === 'primary key' ? table.keyspace : yield* keyspaces.allocate();
+  const index: IndexDescriptor = { id, name, keyspace, keys, unique, constraint, predicate };
+  change.update((present) => withIndexes(present, [...allIndexes(present), index]));
+  change.newIndexIds.add(id);
+}
+
+export function columnExpression(table: TableDescriptor, position: number): Expression {
+  const { type, modifier } = table.columns[position];
+  return { kind: 'column', id: position, type, modifier };
+}
+
+/** The positions of the keys, or undefined if any is an expression. */
+export function keyColumns(index: IndexDescriptor): number[] | undefined {
+  const positions = index.keys.flatMap(({ expression }) =>
+    expression.kind === 'column' ? [expression.id] : [],
+  );
+  return positions.length === index.keys.length ? positions : undefined;
+}
+
+export function indexUses(index: IndexDescriptor, position: number): boolean {
+  return [...index.keys.map((key) => key.expression), index.predicate].some(
+    (expression) => expression && referencedColumns(expression).has(position),
+  );
+}
+
+export function requireIndexable(expression: Expression): void {
+  requireImmutable(expression, 'expression');
+  if (expression.type.ordering) return;
+  throw new SqlError(
+    '42704',
+    `data type ${expression.type.displayName} has no default operator class for access method "btree"`,
+    {
+      hint: 'You must specify an operator class for the index or define a default operator class for the data type.',
+    },
+  );
+}
+
+export function requireImmutable(expression: Expression, role: 'expression' | 'predicate'): void {
+  if (isImmutable(expression)) return;
+  throw new SqlError('42P17', `functions in index ${role} must be marked IMMUTABLE`);
+}
+
+function bindKey(table: TableDescriptor, key: IndexKeyDefinition): IndexKey {
+  const expression =
+    key.expression?.(table) ?? columnExpression(table, requireColumn(table, key.name));
+  requireIndexable(expression);
+  return { expression, descending: key.descending, nullsFirst: key.nullsFirst };
+}
+
+function defaultName(session: Session, table: TableDescriptor, index: IndexDefinition): string {
+  if (index.constraint === 'primary key') return chooseRelationName(session, table, [], 'pkey');
+  const words: string[] = [];
+  for (const { name } of index.keys) {
+    let word = name;
+    for (let repeat = 1; words.includes(word); repeat++) word = name + repeat;
+    words.push(word);
+  }
+  return chooseRelationName(session, table, words, index.constraint ? 'key' : 'idx');
+}

@@ -1,0 +1,88 @@
+/** VACUUM, ANALYZE and LOCK TABLE. */
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import type { QualifiedName } from '../catalog/catalog.ts';
+import type { SchemaDescriptor } from '../catalog/descriptors.ts';
+import type { RelationEntry } from '../catalog/entries.ts';
+import { missingRelation } from '../catalog/relation-names.ts';
+import { SqlError } from '../errors.ts';
+import type { Session } from '../session/session.ts';
+import { lockRelation, tableLockTarget } from '../session/table-locks.ts';
+import { notSupportedFor, requireColumn } from './lookup.ts';
+import { sampleStatistics } from './sample.ts';
+
+export interface Maintenance {
+  readonly command: 'vacuum' | 'analyze';
+  readonly analyze: boolean;
+  readonly skipLocked: boolean;
+  /** Empty for every table of the database. */
+  readonly tables: readonly { readonly name: QualifiedName; readonly columns: string[] }[];
+}
+
+/** The store reclaims space by itself, so all that VACUUM can add to ANALYZE is its checks. */
+export function* maintain(session: Session, job: Maintenance): Task<void> {
+  const { catalog, transaction } = session;
+  for (const { entry, columns } of targetsOf(session, job)) {
+    if (entry.kind !== 'table') {
+      const problem = `cannot ${job.command} non-tables or special system tables`;
+      warn(session, '01000', `skipping "${entry.name}" --- ${problem}`);
+      continue;
+    }
+    const savepoint = transaction.savepoint();
+    const target = tableLockTarget(entry.id);
+    if (!(yield* transaction.lock(target, LockMode.shareUpdateExclusive, !job.skipLocked))) {
+      warn(session, '55P03', `skipping ${job.command} of "${entry.name}" --- lock not available`);
+    } else if (job.analyze && catalog.findTable(entry.id)) {
+      const table = catalog.table(entry.id);
+      for (const column of columns) requireColumn(table, column);
+      const statistics = yield* sampleStatistics(session, table);
+      yield* session.server.catalogs.statistics.set(table.keyspace, statistics);
+    }
+    // Statistics are not transactional, so this only frees the table before the next one is locked.
+    if (!session.inBlock) yield* transaction.rollbackTo(savepoint);
+    transaction.release(savepoint);
+  }
+}
+
+function targetsOf(
+  { catalog, settings }: Session,
+  job: Maintenance,
+): { entry: RelationEntry; columns: readonly string[] }[] {
+  if (job.tables.length === 0) {
+    return catalog
+      .children<SchemaDescriptor>(catalog.database.id)
+      .flatMap((schema) => catalog.children<RelationEntry>(schema.id))
+      .flatMap((entry) => (entry.kind === 'table' ? [{ entry, columns: [] }] : []));
+  }
+  return job.tables.map(({ name, columns }) => {
+    const entry = catalog.findByName(name, settings.searchPath);
+    if (!entry) throw missingRelation(catalog, name);
+    return { entry, columns };
+  });
+}
+
+function warn(session: Session, code: string, message: string): void {
+  session.notice({ severity: 'WARNING', code, message });
+}
+
+export function* lockTables(
+  session: Session,
+  names: readonly QualifiedName[],
+  mode: LockMode,
+  wait: boolean,
+): Task<void> {
+  if (!session.inBlock) {
+    throw new SqlError('25P01', 'LOCK TABLE can only be used in transaction blocks');
+  }
+  for (const name of names) {
+    const entry = session.catalog.findByName(name, session.settings.searchPath);
+    if (entry && entry.kind !== 'table') {
+      throw new SqlError('42809', `cannot lock relation "${entry.name}"`, {
+        detail: notSupportedFor(entry),
+      });
+    }
+    if (!(yield* lockRelation(session, name, mode, wait))) {
+      throw missingRelation(session.catalog, name);
+    }
+  }
+}

@@ -1,0 +1,131 @@
+/** Choosing names, and keeping two transactions from taking the same one. */
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import type { QualifiedName } from '../catalog/catalog.ts';
+import type { SchemaDescriptor } from '../catalog/descriptors.ts';
+import { nameLock, schemaLock } from '../catalog/object-locks.ts';
+import { SqlError } from '../errors.ts';
+import type { Session } from '../session/session.ts';
+import { notice } from './lookup.ts';
+
+const nameBytesMax = 63;
+
+/** These exist in every database, outside the stored catalog. */
+export const systemSchemas: readonly string[] = ['pg_catalog', 'information_schema', 'latchkey'];
+
+/** Undefined if there is no such schema, also after waiting for the lock. */
+export function* lockSchema(
+  session: Session,
+  name: string,
+  mode: LockMode,
+): Task<SchemaDescriptor | undefined> {
+  if (systemSchemas.includes(name)) {
+    throw new SqlError('42501', `permission denied for schema ${name}`, {
+      detail: 'System catalog modifications are currently disallowed.',
+    });
+  }
+  for (;;) {
+    const schema = session.catalog.findSchema(name);
+    if (!schema) return undefined;
+    yield* session.transaction.lock(schemaLock(schema.id), mode, true);
+    if (session.catalog.findSchema(name)?.id === schema.id) return schema;
+  }
+}
+
+/** The schema that a new relation goes into, which then cannot be dropped. */
+export function* creationSchema(session: Session, name: QualifiedName): Task<SchemaDescriptor> {
+  for (const candidate of name.schema === undefined ? session.settings.searchPath : [name.schema]) {
+    const schema = yield* lockSchema(session, candidate, LockMode.accessShare);
+    if (schema) return schema;
+  }
+  const message =
+    name.schema === undefined
+      ? 'no schema has been selected to create in'
+      : `schema "${name.schema}" does not exist`;
+  throw new SqlError('3F000', message, { location: name.location });
+}
+
+/** False if the name is taken. Waits for an open transaction that has claimed it. */
+export function* claimName(session: Session, parentId: number, name: string): Task<boolean> {
+  if (session.catalog.findChild(parentId, name)) return false;
+  yield* session.transaction.lock(nameLock(parentId, name), LockMode.accessExclusive, true);
+  return !session.catalog.findChild(parentId, name);
+}
+
+/** False, after a notice, if the name is taken and the statement said IF NOT EXISTS. */
+export function* claimRelationName(
+  session: Session,
+  schemaId: number,
+  name: string,
+  ifNotExists = false,
+): Task<boolean> {
+  if (yield* claimName(session, schemaId, name)) return true;
+  const message = `relation "${name}" already exists`;
+  if (!ifNotExists) throw new SqlError('42P07', message);
+  notice(session, `${message}, skipping`, '42P07');
+  return false;
+}
+
+/** Picks and claims a default name such as `orders_id_seq`. It never waits for one. */
+export function chooseRelationName(
+  session: Session,
+  table: { readonly schemaId: number; readonly name: string },
+  columns: readonly string[],
+  suffix: 'pkey' | 'key' | 'idx' | 'seq',
+): string {
+  const { catalog, transaction } = session;
+  const namesConstraint = suffix === 'pkey' || suffix === 'key';
+  return firstFreeName(
+    table.name,
+    columns,
+    suffix,
+    (name) =>
+      !catalog.findChild(table.schemaId, name) &&
+      !(namesConstraint && catalog.hasConstraint(table.schemaId, name)) &&
+      transaction.tryLock(nameLock(table.schemaId, name), LockMode.accessExclusive),
+  );
+}
+
+/** As in PostgreSQL, a default name differs from those of all constraints in the schema. */
+export function chooseConstraintName(
+  { catalog }: Session,
+  table: { readonly schemaId: number; readonly name: string },
+  columns: readonly string[],
+  suffix: 'check' | 'fkey',
+): string {
+  return firstFreeName(table.name, columns, suffix, (name) => {
+    const relation = catalog.findChild(table.schemaId, name);
+    if (relation?.kind === 'index' && relation.constraint) return false;
+    return !catalog.hasConstraint(table.schemaId, name);
+  });
+}
+
+function firstFreeName(
+  table: string,
+  columns: readonly string[],
+  suffix: string,
+  isFree: (name: string) => boolean,
+): string {
+  for (let attempt = 0; ; attempt++) {
+    const name = composeName(table, columns.join('_'), suffix + (attempt || ''));
+    if (isFree(name)) return name;
+  }
+}
+
+/** Joins the parts, shortening the longer of the first two until the name fits. */
+function composeName(table: string, columns: string, suffix: string): string {
+  const room = nameBytesMax - suffix.length - (columns ? 2 : 1);
+  let tableBytes = Buffer.byteLength(table);
+  let columnBytes = Buffer.byteLength(columns);
+  while (tableBytes + columnBytes > room) {
+    if (tableBytes > columnBytes) tableBytes--;
+    else columnBytes--;
+  }
+  const middle = columns ? `_${clip(columns, columnBytes)}` : '';
+  return `${clip(table, tableBytes)}${middle}_${suffix}`;
+}
+
+/** The whole characters that fit into so many bytes. */
+function clip(text: string, bytes: number): string {
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bytes)).read);
+}

@@ -1,0 +1,52 @@
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import { SqlError } from '../errors.ts';
+import type { Session } from '../session/session.ts';
+import type { DropOptions } from './definitions.ts';
+import { Demolition } from './demolition.ts';
+import { notice } from './lookup.ts';
+import { claimName, lockSchema, systemSchemas } from './names.ts';
+
+export function* createSchema(session: Session, name: string, ifNotExists: boolean): Task<void> {
+  if (yield* claimSchemaName(session, name)) {
+    const id = yield* session.server.catalogs.ids.allocate();
+    const databaseId = session.catalog.database.id;
+    session.catalog.put(session.transaction, { kind: 'schema', id, databaseId, name });
+  } else if (ifNotExists) notice(session, `schema "${name}" already exists, skipping`, '42P06');
+  else throw new SqlError('42P06', `schema "${name}" already exists`);
+}
+
+export function* renameSchema(session: Session, name: string, newName: string): Task<void> {
+  // This mode lets tables be created meanwhile, but not the schema be dropped or renamed.
+  const schema = yield* lockSchema(session, name, LockMode.exclusive);
+  if (!schema) throw new SqlError('3F000', `schema "${name}" does not exist`);
+  if (!(yield* claimSchemaName(session, newName))) {
+    throw new SqlError('42P06', `schema "${newName}" already exists`);
+  }
+  session.catalog.put(session.transaction, { ...schema, name: newName });
+}
+
+export function* dropSchemas(
+  session: Session,
+  names: readonly string[],
+  { ifExists, cascade }: DropOptions,
+): Task<void> {
+  const demolition = new Demolition(session);
+  for (const name of names) {
+    const schema = yield* lockSchema(session, name, LockMode.accessExclusive);
+    if (schema) yield* demolition.addSchema(schema);
+    else if (ifExists) notice(session, `schema "${name}" does not exist, skipping`);
+    else throw new SqlError('3F000', `schema "${name}" does not exist`);
+  }
+  demolition.carryOut(cascade);
+}
+
+function* claimSchemaName(session: Session, name: string): Task<boolean> {
+  if (name.startsWith('pg_')) {
+    throw new SqlError('42939', `unacceptable schema name "${name}"`, {
+      detail: 'The prefix "pg_" is reserved for system schemas.',
+    });
+  }
+  if (systemSchemas.includes(name)) return false;
+  return yield* claimName(session, session.catalog.database.id, name);
+}

@@ -1,0 +1,200 @@
+import type { Task } from '../../txn/task.ts';
+import type { Expression } from '../binder/expression.ts';
+import { referencedColumns } from '../binder/expression-tools.ts';
+import {
+  allIndexes,
+  type CheckDescriptor,
+  type ColumnDescriptor,
+  type ForeignKeyDescriptor,
+  type IndexDescriptor,
+  keyspacesOf,
+  type TableDescriptor,
+  withIndexes,
+} from '../catalog/descriptors.ts';
+import { Execution } from '../executor/execution.ts';
+import type { Session } from '../session/session.ts';
+import { keyspaceSpan } from '../storage/keys.ts';
+import { buildIndex, rewriteTable, validateForeignKey } from '../storage/rebuild.ts';
+import type { Row } from '../types/type.ts';
+import { requireComparableColumns } from './foreign-keys.ts';
+import { evaluator, RowVerifier } from './row-verifier.ts';
+
+/**
+ * One statement's changes to one table. Each step edits the catalog at once and notes what the
+ * stored rows need; `finish` then does all of that in as few passes over them as it can.
+ */
+export class TableChange {
+  readonly session: Session;
+  /** The table as its rows are stored. */
+  readonly before: TableDescriptor;
+  /** Columns whose values are computed anew from the stored row, by position. */
+  readonly transforms = new Map<number, Expression>();
+  readonly newIndexIds = new Set<number>();
+  readonly checksToVerify = new Set<string>();
+  readonly foreignKeysToVerify: ForeignKeyDescriptor[] = [];
+
+  constructor(session: Session, before: TableDescriptor) {
+    this.session = session;
+    this.before = before;
+  }
+
+  get table(): TableDescriptor {
+    return this.session.catalog.table(this.before.id);
+  }
+
+  update(change: (table: TableDescriptor) => TableDescriptor): void {
+    updateTable(this.session, this.before.id, change);
+  }
+
+  updateColumn(position: number, fields: Partial<ColumnDescriptor>): void {
+    this.update((table) => withColumn(table, position, fields));
+  }
+
+  /** For a table that was created by this statement, and so has no rows. */
+  finishEmpty(): void {
+    for (const index of this.table.indexes) this.#createSpan(index);
+  }
+
+  *finish(): Task<void> {
+    for (const key of this.foreignKeysToVerify) requireComparableColumns(this.session, key);
+    const execution = new Execution(this.session, this.session.transaction, []);
+    const rekeyed = this.table.primaryKey?.id !== this.before.primaryKey?.id;
+    const verifier = this.#verifier(execution, rekeyed);
+    if (this.transforms.size > 0) {
+      yield* this.#rewrite(execution, this.#transform(execution, verifier));
+    } else {
+      yield* verifier.verifyStoredRows();
+      yield* rekeyed ? this.#rewrite(execution) : this.#buildIndexes(execution);
+    }
+    for (const key of this.foreignKeysToVerify) {
+      if (!key.notValid) yield* validateForeignKey(execution, key);
+    }
+    yield* execution.finish();
+  }
+
+  *#buildIndexes(execution: Execution): Task<void> {
+    const { table } = this;
+    for (const index of table.indexes) {
+      if (!this.newIndexIds.has(index.id)) continue;
+      this.#createSpan(index);
+      yield* buildIndex(execution, table, index);
+    }
+  }
+
+  *#rewrite(execution: Execution, transform?: (row: Row) => Task<Row>): Task<void> {
+    const { session, before } = this;
+    const estimates = session.catalog.statistics(before.id);
+    const table = yield* moveToNewStorage(session, before, transform !== undefined);
+    yield* rewriteTable(execution, before, table, transform);
+    if (estimates) yield* session.server.catalogs.statistics.set(table.keyspace, estimates);
+  }
+
+  #transform(execution: Execution, verifier: RowVerifier): (row: Row) => Task<Row> {
+    const { columns } = this.table;
+    const computed = [...this.transforms].map(([position, expression]) => ({
+      position,
+      compute: evaluator(execution, expression),
+    }));
+    return function* (stored) {
+      const row = columns.map(({ dropped, missing }, position) =>
+        dropped || position >= stored.length ? missing : stored[position],
+      );
+      for (const { position, compute } of computed) row[position] = yield* compute(stored);
+      yield* verifier.verify(row);
+      return row;
+    };
+  }
+
+  #verifier(execution: Execution, rekeyed: boolean): RowVerifier {
+    const { table, before, transforms } = this;
+    // A rewrite refuses NULL in its key by itself, which saves a pass over the rows.
+    const newKey = rekeyed ? (table.primaryKey?.keys ?? []).map((key) => key.expression) : [];
+    const spared = referencedColumns(...newKey);
+    const notNull = table.columns.flatMap((column, position) => {
+      const known = before.columns[position]?.notNull ?? column.missing !== null;
+      const inDoubt = transforms.has(position) || !(known || spared.has(position));
+      return column.notNull && inDoubt ? [position] : [];
+    });
+    const checks = table.checks.filter(({ name }) => this.checksToVerify.has(name));
+    return new RowVerifier(execution, table, notNull, checks);
+  }
+
+  #createSpan(index: IndexDescriptor): void {
+    this.session.transaction.createSpan(keyspaceSpan(index.keyspace));
+  }
+}
+
+export function updateTable(
+  session: Session,
+  id: number,
+  change: (table: TableDescriptor) => TableDescriptor,
+): TableDescriptor {
+  return session.catalog.updateTable(session.transaction, id, change);
+}
+
+export function withColumn(
+  table: TableDescriptor,
+  position: number,
+  fields: Partial<ColumnDescriptor>,
+): TableDescriptor {
+  const columns = table.columns.with(position, { ...table.columns[position], ...fields });
+  return { ...table, columns };
+}
+
+export function withIndex(
+  table: TableDescriptor,
+  id: number,
+  fields: Partial<IndexDescriptor>,
+): TableDescriptor {
+  const changed = (index: IndexDescriptor): IndexDescriptor =>
+    index.id === id ? { ...index, ...fields } : index;
+  return withIndexes(table, allIndexes(table).map(changed));
+}
+
+/** Changes the check or foreign key of this name. */
+export function withConstraint(
+  table: TableDescriptor,
+  name: string,
+  fields: Partial<ForeignKeyDescriptor & CheckDescriptor>,
+): TableDescriptor {
+  const changed = <T extends { name: string }>(constraint: T): T =>
+    constraint.name === name ? { ...constraint, ...fields } : constraint;
+  return {
+    ...table,
+    checks: inFiringOrder(table.checks.map(changed)),
+    foreignKeys: table.foreignKeys.map(changed),
+  };
+}
+
+/** PostgreSQL reports the first violated check by name. */
+export function inFiringOrder(checks: readonly CheckDescriptor[]): CheckDescriptor[] {
+  return checks.toSorted((left, right) => (left.name < right.name ? -1 : 1));
+}
+
+/**
+ * Gives the table and its indexes empty keyspaces. The ones that `stored` used remain readable until
+ * the transaction commits. The caller holds an ACCESS EXCLUSIVE lock.
+ */
+export function* moveToNewStorage(
+  session: Session,
+  stored: TableDescriptor,
+  valuesChange: boolean,
+): Task<TableDescriptor> {
+  const { keyspaces } = session.server.catalogs;
+  const table = session.catalog.table(stored.id);
+  const keyspace = yield* keyspaces.allocate();
+  const indexes: IndexDescriptor[] = table.primaryKey ? [{ ...table.primaryKey, keyspace }] : [];
+  for (const index of table.indexes) {
+    indexes.push({ ...index, keyspace: yield* keyspaces.allocate() });
+  }
+  const generation = table.generation + (valuesChange ? 1 : 0);
+  const moved = withIndexes({ ...table, keyspace, generation }, indexes);
+
+  // An index that this statement dropped has already given up its span.
+  const remaining = stored.indexes.filter((old) => indexes.some(({ id }) => id === old.id));
+  for (const old of keyspacesOf({ ...stored, indexes: remaining })) {
+    session.transaction.dropSpan(keyspaceSpan(old));
+  }
+  for (const fresh of keyspacesOf(moved)) session.transaction.createSpan(keyspaceSpan(fresh));
+  return updateTable(session, table.id, () => moved);
+}
