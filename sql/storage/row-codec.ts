@@ -11,10 +11,13 @@
  *   05        a double
  *   06        a 2-byte count of trailing blanks, then the string without them as another value
  *   07        a bigint: a 4-byte length, then decimal digits
- *   08, 09    an ASCII or a UTF-8 string: a 4-byte length, then the bytes
+ *   08, 09    a Latin-1 or a UTF-8 string: a 4-byte length, then the bytes
  *   0a        anything else: a 4-byte length, then the type's binary wire format
  *   10 to 7f  the integers 0 to 111
- *   80 to ff  an ASCII string of 0 to 127 bytes, which follow
+ *   80 to ff  a Latin-1 string of 0 to 127 bytes, which follow
+ *
+ * A string is Latin-1 if all its characters allow it, as a `bytea` value's do, and is then read
+ * as a plain substring.
  *
  * A row is put together in a shared buffer. Concatenation would give a rope that is several times
  * larger and that pins the query or COPY chunk from which its strings were cut.
@@ -31,14 +34,14 @@ const int32Tag = 0x04;
 const doubleTag = 0x05;
 const paddedTag = 0x06;
 const bigintTag = 0x07;
-const asciiTag = 0x08;
+const latin1Tag = 0x08;
 const utf8Tag = 0x09;
 const sentTag = 0x0a;
 const tinyIntegerTag = 0x10;
-const shortAsciiTag = 0x80;
+const shortLatin1Tag = 0x80;
 
-const tinyIntegerMax = shortAsciiTag - tinyIntegerTag - 1;
-const shortAsciiMax = 0xff - shortAsciiTag;
+const tinyIntegerMax = shortLatin1Tag - tinyIntegerTag - 1;
+const shortLatin1Max = 0xff - shortLatin1Tag;
 const sizedHeaderBytes = 5;
 /** Room for any value of fixed size, or for the headers of a padded string. */
 const fixedBytesMax = 9;
@@ -47,6 +50,7 @@ const paddingMax = 0xffff;
 /** Up to here, copying in JavaScript is faster than a call into Node. */
 const copyLoopMax = 40;
 
+const beyondLatin1 = /[\u0100-\uffff]/;
 const blank = 0x20;
 const blanks = Array.from({ length: 256 }, (_, count) => Buffer.alloc(count, blank).toString());
 
@@ -118,11 +122,11 @@ function writeString(value: string, start: number): number {
     at += 3;
     length -= padding;
   }
-  if (length <= shortAsciiMax && copyAscii(value, length, at + 1)) {
-    buffer[at] = shortAsciiTag + length;
+  if (length <= shortLatin1Max && copyLatin1(value, length, at + 1)) {
+    buffer[at] = shortLatin1Tag + length;
     return at + 1 + length;
   }
-  return writeText(asciiTag, value.slice(0, length), at);
+  return writeText(beyondLatin1.test(value) ? utf8Tag : latin1Tag, value.slice(0, length), at);
 }
 
 function countPadding(value: string): number {
@@ -135,27 +139,29 @@ function countPadding(value: string): number {
   return count;
 }
 
-/** Copies the start of `value` and tells whether it was all ASCII. */
-function copyAscii(value: string, length: number, at: number): boolean {
-  reserve(at, 3 * value.length);
-  if (length > copyLoopMax) return buffer.write(value, at) === value.length;
+/** Copies the start of `value` and tells whether each character fitted in a byte. */
+function copyLatin1(value: string, length: number, at: number): boolean {
+  reserve(at, length);
   const target = buffer;
+  if (length > copyLoopMax) {
+    target.write(value, at, length, 'latin1');
+    return !beyondLatin1.test(value);
+  }
   let seen = 0;
   for (let i = 0; i < length; i++) {
     const code = value.charCodeAt(i);
     target[at + i] = code;
     seen |= code;
   }
-  return seen < 0x80;
+  return seen <= 0xff;
 }
 
-/** Uses `tag` if the text is ASCII. */
 function writeText(tag: number, text: string, at: number): number {
-  const size = Buffer.byteLength(text);
-  const ascii = size === text.length;
+  const encoding = tag === utf8Tag ? 'utf8' : 'latin1';
+  const size = Buffer.byteLength(text, encoding);
   reserve(at, sizedHeaderBytes + size);
-  writeHeader(ascii ? tag : utf8Tag, size, at);
-  buffer.write(text, at + sizedHeaderBytes, size, ascii ? 'latin1' : 'utf8');
+  writeHeader(tag, size, at);
+  buffer.write(text, at + sizedHeaderBytes, size, encoding);
   return at + sizedHeaderBytes + size;
 }
 
@@ -219,7 +225,7 @@ export function decodeRows({ columns }: RowShape, bytes: Bytes): Row[] {
 
 function skipValue(bytes: Bytes, at: number): number {
   const tag = bytes.charCodeAt(at);
-  if (tag >= shortAsciiTag) return at + 1 + tag - shortAsciiTag;
+  if (tag >= shortLatin1Tag) return at + 1 + tag - shortLatin1Tag;
   if (tag >= tinyIntegerTag || tag <= trueTag) return at + 1;
   if (tag === int16Tag) return at + 3;
   if (tag === int32Tag) return at + 5;
@@ -230,7 +236,7 @@ function skipValue(bytes: Bytes, at: number): number {
 
 function readValue(bytes: Bytes, at: number, type: SqlType): Value {
   const tag = bytes.charCodeAt(at);
-  if (tag >= shortAsciiTag) return bytes.slice(at + 1, at + 1 + tag - shortAsciiTag);
+  if (tag >= shortLatin1Tag) return bytes.slice(at + 1, at + 1 + tag - shortLatin1Tag);
   if (tag >= tinyIntegerTag) return tag - tinyIntegerTag;
   switch (tag) {
     case nullTag:
@@ -258,7 +264,7 @@ function readValue(bytes: Bytes, at: number, type: SqlType): Value {
 }
 
 function readSized(tag: number, payload: Bytes, type: SqlType): Value {
-  if (tag === asciiTag) return payload;
+  if (tag === latin1Tag) return payload;
   if (tag === bigintTag) return BigInt(payload);
   const size = payload.length;
   const copy = size <= sharedBuffer.length ? sharedBuffer : Buffer.allocUnsafeSlow(size);
