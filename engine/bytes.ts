@@ -27,3 +27,23 @@ export function prefixEnd(prefix: Key): Key {
 export function prefixSpan(prefix: Key): Span {
   return { start: prefix, end: prefixEnd(prefix) };
 }
+
+/** Holds every key, because none begins with 0xff. */
+export const allKeys: Span = { start: '', end: '\xff' };
+
+export function compareKeys(a: Key, b: Key): number {
+  return a < b ? -1 : a === b ? 0 : 1;
+}
+
+export function spanContains(span: Span, key: Key): boolean {
+  return key >= span.start && key < span.end;
+}
+
+export function spansOverlap(a: Span, b: Span): boolean {
+  return a.start < b.end && b.start < a.end;
+}
+
+/** What is left of `span` for a scan that has just passed `key`. */
+export function spanPast(span: Span, key: Key, reverse: boolean): Span {
+  return reverse ? { start: span.start, end: key } : { start: keyAfter(key), end: span.end };
+}

@@ -1,5 +1,6 @@
 /** What the SQL layer may ask of the transaction layer. */
 import type { Bytes, Key, Span } from '../engine/bytes.ts';
+import type { Page } from '../engine/page.ts';
 import type { LockMode, RowLockMode } from './lock-modes.ts';
 import type { Task, Wait } from './task.ts';
 
@@ -60,12 +61,7 @@ export interface TxnSession {
   close(): void;
 }
 
-export interface Page {
-  readonly keys: Key[];
-  readonly values: Bytes[];
-  /** The part of the span that is still unread. A page may be short, even empty, before the end. */
-  readonly rest: Span | undefined;
-}
+export type { Page };
 
 export interface Reader {
   get(key: Key): Task<Bytes | undefined>;
@@ -105,6 +101,10 @@ export interface Transaction {
   isolation: Isolation;
   /** Fresh each time under READ COMMITTED; otherwise all share the first one's timestamp. */
   snapshot(): Snapshot;
+  /** Fresh at every isolation level, and outside SERIALIZABLE's validation. */
+  latestSnapshot(): Snapshot;
+  /** Whether SERIALIZABLE's validation will cover the key; false at the other levels. */
+  hasRead(key: Key): boolean;
   /** The newest committed data plus all own writes, for the catalog and for constraint checks. */
   readonly latest: Reader;
 
@@ -132,7 +132,7 @@ export interface Transaction {
   /** Turns buffered writes and row locks into intents, and waits if the store is behind. */
   relieve(): Task<void>;
 
-  /** Declares an unused span that nobody else reads before the commit. An abort clears it. */
+  /** Declares a span never used before, which nobody else reads before the commit. */
   createSpan(span: Span): void;
   /** Clears the span in the background once the transaction has committed. */
   dropSpan(span: Span): void;

@@ -1,0 +1,59 @@
+/** The engine's files in a data directory: `format`, `store.mdb` and the segments in `log`. */
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { StorageError } from './errors.ts';
+import { FileLogDevice, syncDirectory, type FileLogOptions } from './file-log-device.ts';
+import { LmdbBackingStore } from './lmdb-backing-store.ts';
+
+const formatVersion = '1';
+
+export interface DataFiles {
+  readonly logDevice: FileLogDevice;
+  readonly backingStore: LmdbBackingStore;
+  close(): Promise<void>;
+}
+
+/** Creates the files if there are none. The caller keeps other processes out of the directory. */
+export async function openDataFiles(options: FileLogOptions): Promise<DataFiles> {
+  const { directory, durable } = options;
+  const storePath = join(directory, 'store.mdb');
+  const logDirectory = join(directory, 'log');
+  await mkdir(directory, { recursive: true, mode: 0o700 });
+  await checkFormat(directory, existsSync(storePath) || existsSync(logDirectory), durable);
+  await mkdir(logDirectory, { recursive: true, mode: 0o700 });
+  const logDevice = new FileLogDevice({ ...options, directory: logDirectory });
+  // The store is created before the first segment.
+  if (!existsSync(storePath) && logDevice.segments().length > 0) {
+    throw new StorageError(`The data directory ${directory} has lost its file store.mdb.`);
+  }
+  const backingStore = new LmdbBackingStore(storePath, durable);
+  if (durable) await syncDirectory(directory);
+  return {
+    logDevice,
+    backingStore,
+    async close(): Promise<void> {
+      await logDevice.close();
+      await backingStore.close();
+    },
+  };
+}
+
+async function checkFormat(directory: string, hasData: boolean, durable: boolean): Promise<void> {
+  const path = join(directory, 'format');
+  if (!existsSync(path)) {
+    if (hasData) {
+      throw new StorageError(`The data directory ${directory} holds data but no format version.`);
+    }
+    await writeFile(`${path}.new`, `${formatVersion}\n`, { flush: durable });
+    await rename(`${path}.new`, path);
+    if (durable) await syncDirectory(directory);
+  }
+  const found = (await readFile(path, 'utf8')).trim();
+  if (found !== formatVersion) {
+    throw new StorageError(
+      `The data directory ${directory} has format version ${JSON.stringify(found.slice(0, 20))}, ` +
+        `and this release reads only version ${formatVersion}.`,
+    );
+  }
+}

@@ -1,0 +1,191 @@
+/**
+ * LMDB's keys end at 1,978 bytes, so a longer one is cut into chunks that form a trie. Its first
+ * chunk plus a zero byte is stored as a branch, which sorts just where all keys that continue the
+ * chunk belong. The remainders live in the `branches` database, behind a hash of the path to them,
+ * and may branch again. Order stays exact, and a lookup of any key is one `get`.
+ */
+import { createHash } from 'node:crypto';
+import { open, type Database, type RootDatabase } from 'lmdb';
+import { spaces, type BackingStore, type Space } from './backing-store.ts';
+import { keyAfter, type Bytes, type Key, type Span } from './bytes.ts';
+import type { Done } from './commit-log.ts';
+
+type Table = Database<Bytes, Key>;
+type Visit = (key: Key, value: Bytes) => boolean;
+
+/** The entries of `table` that begin with `prefix`: one level of the trie. */
+interface Level {
+  readonly table: Table;
+  readonly prefix: Key;
+  /** Tells the level from all others. */
+  readonly name: Bytes;
+}
+
+const chunkBytes = 1900;
+const aboveAllChunks = '\xff'.repeat(chunkBytes + 2);
+
+export class LmdbBackingStore implements BackingStore {
+  readonly #root: RootDatabase;
+  readonly #tops: Record<Space, Level>;
+  readonly #branches: Table;
+  #lastWrite: Promise<unknown> = Promise.resolve();
+  #failure: Error | undefined;
+
+  constructor(path: string, durable: boolean) {
+    this.#root = open({ path, noSubdir: true, noSync: !durable, strictAsyncOrder: true });
+    const encoder = new Latin1Encoder();
+    const openTable = (name: string): Table => {
+      // Binary keys get LMDB's own bytewise order; the default order misplaces zero bytes.
+      const options = { name, keyEncoding: 'binary', encoder } as const;
+      return Object.assign(this.#root.openDB<Bytes, Key>(options), { writeKey, readKey });
+    };
+    const tops = spaces.map((name) => [name, { table: openTable(name), prefix: '', name }]);
+    this.#tops = Object.fromEntries(tops) as Record<Space, Level>;
+    this.#branches = openTable('branches');
+  }
+
+  get(space: Space, key: Key): Bytes | undefined {
+    let level = this.#tops[space];
+    let rest = key;
+    for (; rest.length > chunkBytes; rest = rest.slice(chunkBytes))
+      level = this.#below(level, rest);
+    const bytes = level.table.getBinaryFast(level.prefix + rest);
+    return bytes && latin1(bytes, 0, bytes.length);
+  }
+
+  scan(space: Space, span: Span, reverse: boolean, visit: Visit): void {
+    this.#scanLevel(this.#tops[space], '', span, reverse, visit);
+  }
+
+  put(space: Space, key: Key, value: Bytes): void {
+    let level = this.#tops[space];
+    let rest = key;
+    for (; rest.length > chunkBytes; rest = rest.slice(chunkBytes)) {
+      this.#watch(level.table.put(branchKey(level, rest), ''));
+      level = this.#below(level, rest);
+    }
+    this.#watch(level.table.put(level.prefix + rest, value));
+  }
+
+  remove(space: Space, key: Key): void {
+    const top = this.#tops[space];
+    if (key.length <= chunkBytes) this.#watch(top.table.remove(key));
+    else this.#watch(this.#root.transaction(() => this.#removeLong(top, key)));
+  }
+
+  commit(done: Done): void {
+    this.#after(this.#lastWrite, done);
+  }
+
+  sync(done: Done): void {
+    // `flushed` never settles once a commit has failed, so learn of that first.
+    const flushed = this.#root.flushed.then(() => {});
+    this.commit((error) => (error ? done(error) : this.#after(flushed, done)));
+  }
+
+  close(): Promise<void> {
+    return this.#root.close();
+  }
+
+  /** The writes of one transaction share a promise. */
+  #watch(write: Promise<unknown>): void {
+    if (write === this.#lastWrite) return;
+    this.#lastWrite = write;
+    write.catch((error: Error & { commitError?: Promise<never> }) => {
+      this.#failure ??= error;
+      error.commitError?.catch((cause: Error) => (this.#failure = cause));
+    });
+  }
+
+  #after(promise: Promise<unknown>, done: Done): void {
+    const finish = (): void => {
+      this.#root.resetReadTxn();
+      done(this.#failure);
+    };
+    promise.then(finish, finish);
+  }
+
+  #below(level: Level, key: Key): Level {
+    const path = level.name + key.slice(0, chunkBytes);
+    const name = createHash('sha256').update(path, 'latin1').digest().toString('latin1');
+    return { table: this.#branches, prefix: name, name };
+  }
+
+  /** Runs inside the write transaction, where it can tell that a branch has become empty. */
+  #removeLong(level: Level, key: Key): void {
+    if (key.length <= chunkBytes) {
+      level.table.removeSync(level.prefix + key);
+      return;
+    }
+    const below = this.#below(level, key);
+    this.#removeLong(below, key.slice(chunkBytes));
+    const range = { start: below.prefix, end: below.prefix + aboveAllChunks, limit: 1 };
+    if ([...below.table.getKeys(range)].length === 0) level.table.removeSync(branchKey(level, key));
+  }
+
+  /** `path` is what the level's keys begin with. Returns false once `visit` has. */
+  #scanLevel(level: Level, path: Key, span: Span, reverse: boolean, visit: Visit): boolean {
+    const { table, prefix } = level;
+    const start = span.start.startsWith(path) ? span.start.slice(path.length) : '';
+    const end = span.end.startsWith(path) ? span.end.slice(path.length) : aboveAllChunks;
+    // Both bounds are inclusive, and widened to take in the branch that they fall into.
+    const low = (start.length > chunkBytes ? branchKey(level, start) : prefix + start) || '\x00';
+    const high = end.length > chunkBytes ? branchKey(level, end) : prefix + end;
+    if (low > high) return true;
+    const range = reverse
+      ? { start: high, end: low, reverse, inclusiveEnd: true }
+      : { start: low, end: high, reverse, inclusiveEnd: true };
+    for (const entry of table.getRange(range)) {
+      const part = prefix === '' ? entry.key : entry.key.slice(prefix.length);
+      if (part.length > chunkBytes) {
+        const deeper = path + part.slice(0, chunkBytes);
+        if (!this.#scanLevel(this.#below(level, part), deeper, span, reverse, visit)) return false;
+      } else if (part !== end && !visit(path + part, entry.value)) return false;
+    }
+    return true;
+  }
+}
+
+function branchKey(level: Level, key: Key): Key {
+  return keyAfter(level.prefix + key.slice(0, chunkBytes));
+}
+
+const latin1Slice = (Buffer.prototype as { latin1Slice(start: number, end: number): string })
+  .latin1Slice;
+
+/** lmdb hands out plain byte arrays, and buffers whose `length` it has overridden. */
+function latin1(bytes: Uint8Array, start: number, end: number): Bytes {
+  return latin1Slice.call(bytes, start, end);
+}
+
+function writeKey(key: Key, target: Uint8Array, start: number): number {
+  for (let index = 0; index < key.length; index++) target[start + index] = key.charCodeAt(index);
+  return start + key.length;
+}
+
+const readKey = latin1;
+
+const slabBytes = 1 << 18;
+
+/** Packs values into shared slabs, which lmdb takes as a buffer with `start` and `end`. */
+class Latin1Encoder {
+  readonly copyBuffers = true;
+  #slab = newSlab(slabBytes);
+
+  encode(value: Bytes): Buffer {
+    const isLarge = value.length > slabBytes / 4;
+    if (!isLarge && this.#slab.end + value.length > slabBytes) this.#slab = newSlab(slabBytes);
+    const slab = isLarge ? newSlab(value.length) : this.#slab;
+    slab.start = slab.end;
+    slab.end += slab.write(value, slab.start, 'latin1');
+    return slab;
+  }
+
+  decode(bytes: Uint8Array): Bytes {
+    return latin1(bytes, 0, bytes.length);
+  }
+}
+
+function newSlab(bytes: number): Buffer & { start: number; end: number } {
+  return Object.assign(Buffer.allocUnsafeSlow(bytes), { start: 0, end: 0 });
+}

@@ -1,0 +1,90 @@
+import { spanPast, type Bytes, type Key, type Span } from './bytes.ts';
+import { comesBefore } from './ordered-map.ts';
+
+export interface Page {
+  readonly keys: Key[];
+  readonly values: Bytes[];
+  /** The part of the span that is still unread. A page may be short, even empty, before the end. */
+  readonly rest: Span | undefined;
+}
+
+export interface ScanBounds {
+  readonly span: Span;
+  readonly limit: number;
+  readonly reverse: boolean;
+}
+
+/** These two keep a page within a few milliseconds, also where every key is deleted. */
+const stepsMax = 2048;
+const bytesMax = 1 << 20;
+
+export class PageBuilder implements Page {
+  readonly keys: Key[] = [];
+  readonly values: Bytes[] = [];
+  rest: Span | undefined;
+  readonly #bounds: ScanBounds;
+  #steps = 0;
+  #bytes = 0;
+
+  constructor(bounds: ScanBounds) {
+    this.#bounds = bounds;
+  }
+
+  /** Passes `key`, keeping it if it has a value. False once the page is full. */
+  add(key: Key, value: Bytes | undefined): boolean {
+    if (value !== undefined) {
+      this.keys.push(key);
+      this.values.push(value);
+      this.#bytes += key.length + value.length;
+    }
+    const { span, limit, reverse } = this.#bounds;
+    if (++this.#steps < stepsMax && this.#bytes < bytesMax && this.keys.length < limit) return true;
+    this.rest = spanPast(span, key, reverse);
+    return false;
+  }
+}
+
+/** The part of the span that a scan has read when `rest` remains. */
+export function coveredSpan({ span, reverse }: ScanBounds, rest: Span | undefined): Span {
+  if (!rest) return span;
+  return reverse ? { start: rest.end, end: span.end } : { start: span.start, end: rest.start };
+}
+
+/** Lays newer writes, given in scan order and within its covered span, over a page. */
+export class PageOverlay {
+  readonly #base: Page;
+  readonly #reverse: boolean;
+  readonly #result: PageBuilder;
+  #next = 0;
+  #changed = false;
+
+  constructor(base: Page, bounds: ScanBounds) {
+    this.#base = base;
+    this.#reverse = bounds.reverse;
+    this.#result = new PageBuilder(bounds);
+  }
+
+  /** Without a `write` the key keeps what the page has for it. False once the page is full. */
+  add(key: Key, write: { readonly value: Bytes | undefined } | undefined): boolean {
+    this.#changed = true;
+    if (!this.#copyUpTo(key)) return false;
+    const base = this.#base.keys[this.#next] === key ? this.#base.values[this.#next++] : undefined;
+    return this.#result.add(key, write ? write.value : base);
+  }
+
+  finish(): Page {
+    if (!this.#changed) return this.#base;
+    const result = this.#result;
+    if (!result.rest && this.#copyUpTo(undefined)) result.rest = this.#base.rest;
+    return result;
+  }
+
+  #copyUpTo(key: Key | undefined): boolean {
+    const { keys, values } = this.#base;
+    for (; this.#next < keys.length; this.#next++) {
+      if (key !== undefined && !comesBefore(keys[this.#next], key, this.#reverse)) break;
+      if (!this.#result.add(keys[this.#next], values[this.#next])) return false;
+    }
+    return true;
+  }
+}

@@ -1,0 +1,71 @@
+/** Opens the transaction layer on the files of a data directory. */
+import type { Logger } from 'pino';
+import { openDataFiles } from '../engine/data-files.ts';
+import { defaultBudgets } from '../txn/budgets.ts';
+import { openKvNode, type KvNode, type KvNodeOptions } from '../txn/kv-node.ts';
+import { Fiber, type Task } from '../txn/task.ts';
+import { systemEnvironment as environment } from './system-environment.ts';
+
+export interface NodeOptions extends Pick<KvNodeOptions, 'onFatal' | 'budgets' | 'connect'> {
+  readonly directory: string;
+  /** Without it nothing is synced to disk. */
+  readonly durable: boolean;
+  readonly logger: Pick<Logger, 'debug'>;
+  /** Added to each log flush, to measure how a slower disk would do. */
+  readonly flushDelayMs?: number;
+}
+
+export interface Node extends Pick<KvNode, 'coordinator' | 'store' | 'idle'> {
+  close(): Promise<void>;
+}
+
+/** Rejects with a `StorageError` for an unknown format version or a damaged log. */
+export async function openNode(options: NodeOptions): Promise<Node> {
+  const { directory, durable, logger, flushDelayMs = 0 } = options;
+  const segmentBytes = options.budgets?.segmentBytes ?? defaultBudgets.segmentBytes;
+  const startedMs = environment.monotonicMs();
+  const files = await openDataFiles({
+    environment,
+    directory,
+    durable,
+    segmentBytes,
+    flushDelayMs,
+  });
+  let failed = false;
+  const onFatal = (error: Error): void => {
+    failed = true;
+    options.onFatal(error);
+  };
+  let node: KvNode;
+  try {
+    node = await runTask(openKvNode({ ...options, ...files, environment, onFatal }));
+  } catch (error) {
+    await files.close();
+    throw error;
+  }
+  logger.debug({ durationMs: Math.round(environment.monotonicMs() - startedMs) }, 'store opened');
+  return {
+    coordinator: node.coordinator,
+    store: node.store,
+    idle: () => node.idle(),
+    async close(): Promise<void> {
+      try {
+        await runTask(node.close());
+      } catch (error) {
+        // `onFatal` has had it.
+        if (!failed) throw error;
+      } finally {
+        await files.close();
+      }
+    },
+  };
+}
+
+export function runTask<T>(task: Task<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    function* settle(): Task<void> {
+      resolve(yield* task);
+    }
+    new Fiber(queueMicrotask).run(settle(), (error) => error !== undefined && reject(error));
+  });
+}

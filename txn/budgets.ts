@@ -1,0 +1,27 @@
+import type { StoreBudgets } from '../engine/store.ts';
+
+/** What bounds the node's memory and the length of its pauses. Tests make them tiny. */
+export interface Budgets extends StoreBudgets {
+  /** Past this many buffered keys or row locks, or bytes written, a transaction writes intents. */
+  readonly bufferKeys: number;
+  readonly bufferBytes: number;
+  /** Past this many spans, a transaction's intents or reads are condensed to fewer, wider ones. */
+  readonly intentSpans: number;
+  readonly readSpans: number;
+  /** The most intents that the resolver handles in one chunk. */
+  readonly resolveKeys: number;
+  /** How long dropped spans gather before they are cleared, which takes a checkpoint. */
+  readonly clearDelayMs: number;
+}
+
+export const defaultBudgets: Budgets = {
+  memtableBytes: 32 << 20,
+  segmentBytes: 8 << 20,
+  sliceKeys: 1024,
+  bufferKeys: 4096,
+  bufferBytes: 4 << 20,
+  intentSpans: 256,
+  readSpans: 4096,
+  resolveKeys: 256,
+  clearDelayMs: 1000,
+};

@@ -1,0 +1,86 @@
+import type { Key } from '../../engine/bytes.ts';
+import type { Position } from '../../engine/version.ts';
+import type { Isolation, LockTarget, Timestamp, Transaction, TxnSession } from '../api.ts';
+import type { LockMode } from '../lock-modes.ts';
+import { LockOwner, type LockScope } from '../locks/lock-table.ts';
+import type { Participant } from '../range/context.ts';
+import type { Task, Wait } from '../task.ts';
+import { withLockTimeout } from '../waits.ts';
+import { oldestFirst } from '../write.ts';
+import type { Services } from './services.ts';
+import { CoordinatedTransaction } from './transaction.ts';
+
+export class CoordinatedSession implements TxnSession, Participant {
+  lockTimeoutMs = 0;
+  readonly services: Services;
+  readonly owner: LockOwner;
+  #transaction: CoordinatedTransaction | undefined;
+  /** The last log entry that the session has learned anything from. */
+  #dependency: Position = 0;
+
+  constructor(services: Services, id: number) {
+    if (services.participants.has(id)) throw new Error(`session ${id} is already open`);
+    this.services = services;
+    this.owner = new LockOwner(id);
+    services.participants.set(id, this);
+  }
+
+  begin(isolation: Isolation): Transaction {
+    if (this.#transaction) throw new Error('the session already has a transaction');
+    return (this.#transaction = new CoordinatedTransaction(this, isolation));
+  }
+
+  endTransaction(): void {
+    this.#transaction = undefined;
+    this.services.locks.releaseTransaction(this.owner);
+  }
+
+  lock(target: LockTarget, mode: LockMode, wait: boolean): Task<boolean> {
+    return this.acquire(target, mode, wait, 'session');
+  }
+
+  *acquire(target: LockTarget, mode: LockMode, wait: boolean, scope: LockScope): Task<boolean> {
+    const { locks, environment } = this.services;
+    const { space, name } = target;
+    if (locks.tryAcquire(this.owner, space, name, mode, scope)) return true;
+    if (!wait) return false;
+    const queued = locks.acquire(this.owner, space, name, mode, scope);
+    yield withLockTimeout(environment, queued, this.lockTimeoutMs);
+    return true;
+  }
+
+  unlock({ space, name }: LockTarget, mode: LockMode): boolean {
+    return this.services.locks.releaseSessionGrant(this.owner, space, name, mode);
+  }
+
+  unlockAll(space: LockTarget['space']): void {
+    this.services.locks.releaseSessionGrants(this.owner, space);
+  }
+
+  bufferedAt(key: Key): number | undefined {
+    const write = this.#transaction?.buffer?.get(key);
+    return write && oldestFirst(write)[0].sequence;
+  }
+
+  /** Cannot be interrupted: an error in its place would deny a commit that is going to hold. */
+  durability(): Wait | undefined {
+    const { log } = this.services;
+    const position = this.#dependency;
+    return position > log.durable ? (wake) => log.whenDurable(position, wake) : undefined;
+  }
+
+  dependOn(timestamp: Timestamp): void {
+    this.dependOnPosition(this.services.log.positionCovering(timestamp));
+  }
+
+  dependOnPosition(position: Position): void {
+    if (position > this.#dependency) this.#dependency = position;
+  }
+
+  close(): void {
+    const { locks, participants } = this.services;
+    this.#transaction?.rollback();
+    locks.releaseSessionGrants(this.owner);
+    if (participants.get(this.owner.id) === this) participants.delete(this.owner.id);
+  }
+}

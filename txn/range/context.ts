@@ -1,0 +1,48 @@
+import type { Key } from '../../engine/bytes.ts';
+import type { Environment } from '../../engine/environment.ts';
+import type { Store } from '../../engine/store.ts';
+import type { Budgets } from '../budgets.ts';
+import type { HybridClock } from '../clock.ts';
+import type { LockOwner, LockTable } from '../locks/lock-table.ts';
+import { Later } from '../requests.ts';
+import { interruptible, nextTurn } from '../waits.ts';
+import type { Intents } from './intents.ts';
+import type { Latches } from './latches.ts';
+import type { Records } from './records.ts';
+
+/** A session, as the ranges see it. */
+export interface Participant {
+  readonly owner: LockOwner;
+  /** The sequence number of its oldest buffered write to `key`. */
+  bufferedAt(key: Key): number | undefined;
+}
+
+/** What the ranges of one node share. */
+export interface RangeContext {
+  readonly environment: Environment;
+  readonly budgets: Budgets;
+  readonly store: Store;
+  readonly clock: HybridClock;
+  readonly locks: LockTable;
+  readonly latches: Latches;
+  readonly records: Records;
+  readonly intents: Intents;
+  /** By session id. */
+  readonly participants: Map<number, Participant>;
+}
+
+export function ownerOf(context: RangeContext, sessionId: number): LockOwner {
+  const participant = context.participants.get(sessionId);
+  if (!participant) throw new Error(`session ${sessionId} is closed`);
+  return participant.owner;
+}
+
+/** What to reply with while writers have outrun the store. */
+export function backPressure({ store }: RangeContext): Later | undefined {
+  return store.congested ? new Later(interruptible((wake) => store.whenRoom(wake))) : undefined;
+}
+
+/** What to reply with while a scan would first have to sort many keys. */
+export function sorting({ store, environment }: RangeContext): Later | undefined {
+  return store.prepareScan() ? undefined : new Later(nextTurn(environment));
+}

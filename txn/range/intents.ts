@@ -1,0 +1,111 @@
+/**
+ * A key's entry in the intent keyspace lists what each transaction has done to it. There can be
+ * several, since shared locks are intents too, but at most one of them has writes that count.
+ */
+import type { Bytes, Key } from '../../engine/bytes.ts';
+import { Decoder, encodeBytes, encodeList, encodeUint } from '../../engine/codec.ts';
+import type { Mutation } from '../../engine/mutation.ts';
+import type { Store } from '../../engine/store.ts';
+import type { Version } from '../../engine/version.ts';
+import type { LockMode } from '../lock-modes.ts';
+import type { TxnHeader, TxnId } from '../requests.ts';
+import { oldestFirst, wholeTrail, type Write } from '../write.ts';
+import type { Records, TransactionRecord } from './records.ts';
+
+export interface IntentLock {
+  readonly mode: LockMode;
+  readonly sequence: number;
+}
+
+/** Holds nothing that a rollback to a savepoint has voided. */
+export interface Intent {
+  readonly id: TxnId;
+  /** Without a record the transaction counts as aborted. */
+  readonly record: TransactionRecord | undefined;
+  locks: IntentLock[];
+  write: Write | undefined;
+}
+
+const none: readonly Intent[] = [];
+
+export class Intents {
+  readonly #store: Store;
+  readonly #records: Records;
+
+  constructor(store: Store, records: Records) {
+    this.#store = store;
+    this.#records = records;
+  }
+
+  at(key: Key): readonly Intent[] {
+    if (!this.#records.mayHaveIntentAt(key)) return none;
+    return this.decode(this.#store.getPlain('intents', key));
+  }
+
+  decode(bytes: Bytes | undefined): readonly Intent[] {
+    if (bytes === undefined) return none;
+    const intents: Intent[] = [];
+    for (const decoder = new Decoder(bytes); !decoder.done;) {
+      const id = decoder.bytes();
+      const intent: Intent = { id, record: this.#records.get(id), locks: [], write: undefined };
+      for (let count = decoder.uint(); count > 0; count--) {
+        const lock = { mode: decoder.uint() as LockMode, sequence: decoder.uint() };
+        if (!intent.record?.hasUndone(lock.sequence)) intent.locks.push(lock);
+      }
+      for (let count = decoder.uint(); count > 0; count--) {
+        const sequence = decoder.uint();
+        const value = decoder.uint() === 1 ? decoder.bytes() : undefined;
+        const write = { sequence, value, trail: decoder.bytes(), older: intent.write };
+        if (!intent.record?.hasUndone(sequence)) intent.write = write;
+      }
+      intents.push(intent);
+    }
+    return intents;
+  }
+}
+
+export function intentMutation(key: Key, intents: readonly Intent[]): Mutation {
+  let bytes = '';
+  for (const { id, locks, write } of intents) {
+    bytes +=
+      encodeBytes(id) + encodeList(locks, encodeLock) + encodeList(oldestFirst(write), encodeWrite);
+  }
+  return { space: 'intents', key, value: intents.length > 0 ? bytes : undefined };
+}
+
+function encodeLock({ mode, sequence }: IntentLock): Bytes {
+  return encodeUint(mode) + encodeUint(sequence);
+}
+
+function encodeWrite({ sequence, value, trail }: Write): Bytes {
+  const content = value === undefined ? '\x00' : '\x01' + encodeBytes(value);
+  return encodeUint(sequence) + content + encodeBytes(trail);
+}
+
+export function ownWrite(intents: readonly Intent[], txn: TxnHeader): Write | undefined {
+  for (const intent of intents) if (intent.id === txn.id) return intent.write;
+  return undefined;
+}
+
+/**
+ * The version that a committed intent stands for until it is resolved. It is the key's newest,
+ * because every later write resolves it first.
+ */
+export function committedVersion(intents: readonly Intent[]): Version | undefined {
+  for (const { record, write } of intents) {
+    if (record?.status !== 'committed' || !write) continue;
+    const { timestamp, position } = record;
+    return { timestamp, value: write.value, trail: wholeTrail(write), position };
+  }
+  return undefined;
+}
+
+/** Adds the version that the finished ones among `intents` come to, and returns the others. */
+export function settle(key: Key, intents: readonly Intent[], mutations: Mutation[]): Intent[] {
+  const version = committedVersion(intents);
+  if (version) {
+    const { value, timestamp, trail } = version;
+    mutations.push({ space: 'versions', key, value, timestamp, trail });
+  }
+  return intents.filter((intent) => intent.record?.isOpen);
+}

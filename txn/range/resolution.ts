@@ -1,0 +1,62 @@
+/** The range's half of the two steps that `Resolver` repeats. */
+import { spanPast, type Key, type Span } from '../../engine/bytes.ts';
+import type { Mutation } from '../../engine/mutation.ts';
+import { Later, type Outcome, type RangeDescriptor, type Request } from '../requests.ts';
+import { backPressure, sorting, type RangeContext } from './context.ts';
+import { intentMutation, settle } from './intents.ts';
+import { beyond, clip } from './reads.ts';
+
+/** A synchronous scan stops everyone as surely as a latch would, so a chunk is short. */
+const chunk = { scanMsMax: 0.5, bytesMax: 1 << 20, stepsPerKey: 8 };
+
+export function findIntents(
+  context: RangeContext,
+  request: Request<'findIntents'>,
+  range: RangeDescriptor,
+): Outcome<'findIntents'> {
+  const blocked = sorting(context);
+  if (blocked) return blocked;
+  const { environment, budgets, store, intents } = context;
+  const deadline = environment.monotonicMs() + chunk.scanMsMax;
+  const span = clip(request.span, range);
+  const keys: Key[] = [];
+  let rest: Span | undefined = beyond(request.span, span, false);
+  let steps = 0;
+  let bytes = 0;
+  store.scanPlain('intents', span, false, (key, entry) => {
+    if (intents.decode(entry).some((intent) => intent.id === request.id)) keys.push(key);
+    bytes += entry?.length ?? 0;
+    const isFull =
+      keys.length >= budgets.resolveKeys ||
+      bytes >= chunk.bytesMax ||
+      ++steps >= budgets.resolveKeys * chunk.stepsPerKey ||
+      (steps % 16 === 0 && environment.monotonicMs() > deadline);
+    if (isFull) rest = spanPast(request.span, key, false);
+    return !isFull;
+  });
+  return { keys, rest };
+}
+
+export function resolveIntents(
+  context: RangeContext,
+  { id, keys }: Request<'resolveIntents'>,
+): Outcome<'resolveIntents'> {
+  const release = backPressure(context) ?? context.latches.acquireKeys(keys);
+  if (release instanceof Later) return release;
+  try {
+    const mutations: Mutation[] = [];
+    let resolved = 0;
+    for (const key of keys) {
+      // Since the scan, a writer may have resolved the intent and left one of its own.
+      const intents = context.intents.decode(context.store.getPlain('intents', key));
+      if (!intents.some((intent) => intent.id === id)) continue;
+      const open = settle(key, intents, mutations);
+      mutations.push(intentMutation(key, open));
+      resolved++;
+    }
+    if (resolved > 0) context.store.write(mutations);
+    return resolved;
+  } finally {
+    release();
+  }
+}

@@ -1,0 +1,202 @@
+/**
+ * A row lock lives in the lock table or, for a large transaction, in an intent. Whoever must wait
+ * first brings the key's intents back into the table, so every wait is in one fair queue and in the
+ * deadlock detector's graph.
+ */
+import type { Key } from '../../engine/bytes.ts';
+import type { Version } from '../../engine/version.ts';
+import { latestTimestamp } from '../clock.ts';
+import { conflictMasks, RowLockMode } from '../lock-modes.ts';
+import type { LockOwner } from '../locks/lock-table.ts';
+import {
+  Later,
+  type KeyLockRequest,
+  type LockReply,
+  type Outcome,
+  type Reply,
+  type Request,
+  type ValueReply,
+} from '../requests.ts';
+import { firstDepartureAfter } from '../trail.ts';
+import { withLockTimeout } from '../waits.ts';
+import { oldestFirst } from '../write.ts';
+import { ownerOf, type RangeContext } from './context.ts';
+import { committedVersion, ownWrite, type Intent } from './intents.ts';
+import { nothing } from './reads.ts';
+
+const unchanged: LockReply = { kind: 'unchanged', position: 0 };
+const rewritten: LockReply = { kind: 'rewritten', position: 0 };
+const busy: LockReply = { kind: 'busy', position: 0 };
+
+/**
+ * An insert waits for a key's writer but not for its lockers, so that wait has a lock of its own.
+ * It is entered on the writer's behalf, and goes when the write is committed or undone.
+ */
+const writerLockPrefix = '\x02';
+
+export function isWriterLock(name: Key): boolean {
+  return name.startsWith(writerLockPrefix);
+}
+
+/** The key that a lock in the row space is about. */
+export function lockedKey(name: Key): Key {
+  return isWriterLock(name) ? name.slice(writerLockPrefix.length) : name;
+}
+
+export function lockRow(context: RangeContext, request: Request<'lockRow'>): Outcome<'lockRow'> {
+  const blocked = context.latches.inWayOf(request.key);
+  if (blocked) return blocked;
+  const intents = context.intents.at(request.key);
+  const own = ownWrite(intents, request.txn);
+  if (own && own.sequence >= request.sequence) return rewritten;
+  // A row that has left needs no lock, and the key may by now be locked for another.
+  const reply = own ? unchanged : rowSince(context, request, intents);
+  if (reply.kind === 'deleted' || reply.kind === 'moved') return reply;
+  const owner = ownerOf(context, request.txn.sessionId);
+  if (tryLock(context, owner, request, intents)) return reply;
+  if (!request.wait) return busy;
+  return awaitLock(context, owner, request, intents, (release) => {
+    const found = own ? unchanged : rowSince(context, request, context.intents.at(request.key));
+    if (found.kind === 'deleted' || found.kind === 'moved') release();
+    return found;
+  });
+}
+
+export function lockLatest(
+  context: RangeContext,
+  request: Request<'lockLatest'>,
+): Outcome<'lockLatest'> {
+  const blocked = context.latches.inWayOf(request.key);
+  if (blocked) return blocked;
+  const intents = context.intents.at(request.key);
+  const reply = newestValue(context, request, intents);
+  const owner = ownerOf(context, request.txn.sessionId);
+  if (reply.value === undefined || tryLock(context, owner, request, intents)) return reply;
+  return awaitLock(context, owner, request, intents, (release) => {
+    const found = newestValue(context, request, context.intents.at(request.key));
+    if (found.value === undefined) release();
+    return found;
+  });
+}
+
+export function claim(context: RangeContext, request: Request<'claim'>): Outcome<'claim'> {
+  const blocked = context.latches.inWayOf(request.key);
+  if (blocked) return blocked;
+  const intents = context.intents.at(request.key);
+  const reply = newestValue(context, request, intents);
+  const owner = ownerOf(context, request.txn.sessionId);
+  if (reply.value !== undefined) return awaitWriter(context, owner, request, intents) ?? reply;
+  if (tryLock(context, owner, request, intents)) return reply;
+  return awaitLock<Reply<'claim'>>(context, owner, request, intents, (release) => {
+    const found = newestValue(context, request, context.intents.at(request.key));
+    if (found.value === undefined) return found;
+    release();
+    return claim(context, request);
+  });
+}
+
+const absent = { ...nothing, timestamp: 0 };
+
+function newestValue(
+  { store }: RangeContext,
+  { key, txn }: KeyLockRequest,
+  intents: readonly Intent[],
+): ValueReply & { timestamp: number } {
+  const own = ownWrite(intents, txn);
+  if (own) return { ...absent, value: own.value };
+  return committedVersion(intents) ?? store.read(key, latestTimestamp) ?? absent;
+}
+
+/** What others have done to the row since the request's timestamp. */
+function rowSince(
+  { store }: RangeContext,
+  { key, timestamp, step }: Request<'lockRow'>,
+  intents: readonly Intent[],
+): LockReply {
+  const unresolved = committedVersion(intents);
+  const newest = unresolved ?? store.newerThan(key, timestamp);
+  if (!newest || newest.timestamp <= timestamp) return unchanged;
+  const { position, value } = newest;
+  const trails: Version[] = store.trailsFrom(key, timestamp + 1);
+  if (unresolved) trails.push(unresolved);
+  for (const version of trails) {
+    const after = version.timestamp === timestamp + 1 ? step : -1;
+    const departure = firstDepartureAfter(version.trail, after);
+    if (!departure) continue;
+    const { movedTo, sequence } = departure;
+    if (movedTo === undefined) return { kind: 'deleted', position };
+    return { kind: 'moved', key: movedTo, timestamp: version.timestamp, step: sequence, position };
+  }
+  return value === undefined ? { kind: 'deleted', position } : { kind: 'changed', value, position };
+}
+
+function tryLock(
+  { locks }: RangeContext,
+  owner: LockOwner,
+  { txn, key, mode }: KeyLockRequest,
+  intents: readonly Intent[],
+): boolean {
+  for (const intent of intents) {
+    if (!intent.record?.isOpen) continue;
+    for (const held of intent.locks) {
+      // Each row lock mode includes the weaker ones.
+      if (intent.id === txn.id && held.mode >= mode) return true;
+      if (intent.id !== txn.id && conflictMasks[mode] & (1 << held.mode)) return false;
+    }
+  }
+  return locks.tryAcquire(owner, 'row', key, mode);
+}
+
+/** Queues for the lock. `granted` may give it back with `release`. */
+function awaitLock<T>(
+  context: RangeContext,
+  owner: LockOwner,
+  { key, mode, timeoutMs }: KeyLockRequest,
+  intents: readonly Intent[],
+  granted: (release: () => void) => T | Later<T>,
+): Later<T> {
+  const { locks, environment } = context;
+  for (const { record, locks: held } of intents) {
+    if (!record?.isOpen) continue;
+    const holder = ownerOf(context, record.sessionId);
+    for (const lock of held) locks.install(holder, key, lock.mode, lock.sequence);
+  }
+  const mark = owner.mark();
+  const wait = withLockTimeout(environment, locks.acquire(owner, 'row', key, mode), timeoutMs);
+  return new Later(wait, () => granted(() => locks.releaseTo(owner, mark)));
+}
+
+/** If another transaction has written the key, waits for it and claims again. */
+function awaitWriter(
+  context: RangeContext,
+  owner: LockOwner,
+  request: Request<'claim'>,
+  intents: readonly Intent[],
+): Later<Reply<'claim'>> | undefined {
+  const writer = findWriter(context, request, intents);
+  if (!writer) return undefined;
+  const key = writerLockPrefix + request.key;
+  context.locks.install(writer.owner, key, RowLockMode.update, writer.sequence);
+  const wanted = { ...request, key, mode: RowLockMode.share };
+  return awaitLock<Reply<'claim'>>(context, owner, wanted, [], (release) => {
+    release();
+    return claim(context, request);
+  });
+}
+
+function findWriter(
+  context: RangeContext,
+  { key, txn }: KeyLockRequest,
+  intents: readonly Intent[],
+): { owner: LockOwner; sequence: number } | undefined {
+  for (const { id, record, write } of intents) {
+    if (id === txn.id || !write || !record?.isOpen) continue;
+    return { owner: ownerOf(context, record.sessionId), sequence: oldestFirst(write)[0].sequence };
+  }
+  for (const participant of context.participants.values()) {
+    const { owner } = participant;
+    const sequence = owner.id === txn.sessionId ? undefined : participant.bufferedAt(key);
+    if (sequence !== undefined) return { owner, sequence };
+  }
+  return undefined;
+}
