@@ -1,7 +1,8 @@
 import type { Expression } from '../binder/expression.ts';
 import { walk } from '../binder/expression-tools.ts';
 import { defineCast } from '../functions/casts.ts';
-import { int2Type, int4Type, int8Type, oidType, textType, varcharType } from '../types/builtin.ts';
+import { defineOidCasts } from '../functions/conversions.ts';
+import { oidType, textType, varcharType } from '../types/builtin.ts';
 import { registerType } from '../types/registry.ts';
 import type { SqlType } from '../types/type.ts';
 
@@ -21,13 +22,7 @@ export const regclassType: SqlType<number> = {
 };
 
 registerType(regclassType, 2210);
-defineCast(oidType, regclassType, 'implicit');
-defineCast(regclassType, oidType, 'implicit');
-defineCast(regclassType, int8Type, 'assignment');
-defineCast(regclassType, int4Type, 'assignment', (_, id) => id | 0);
-for (const type of [int2Type, int4Type, int8Type] as SqlType<number | bigint>[]) {
-  defineCast(type, regclassType, 'implicit', (run, id) => oidType.input(String(id), run.format));
-}
+defineOidCasts(regclassType);
 for (const type of [textType, varcharType]) {
   defineCast(
     type,

@@ -10,7 +10,7 @@
  * A value is kept in its type's binary format, which no setting affects.
  */
 import { type Bytes, type Key, prefixSpan, type Span } from '../../engine/bytes.ts';
-import type { Reader } from '../../txn/api.ts';
+import type { Page, Reader } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
 import { routineByKey, routineKey } from '../functions/registry.ts';
 import type { Routine } from '../functions/routine.ts';
@@ -54,7 +54,7 @@ export function decodeEntry(bytes: Bytes): Entry {
 export function* readSpan(reader: Reader, span: Span): Task<Map<Key, Bytes>> {
   const found = new Map<Key, Bytes>();
   for (let rest: Span | undefined = span; rest;) {
-    const page = yield* reader.scan(rest, entriesPerPage, false);
+    const page: Page = yield* reader.scan(rest, entriesPerPage, false);
     page.keys.forEach((key, i) => found.set(key, page.values[i]));
     rest = page.rest;
   }

@@ -27,9 +27,8 @@ import { Demolition } from './demolition.ts';
 import { indexUses } from './indexes.ts';
 import { findColumn, notice, requireColumn } from './lookup.ts';
 import { chooseRelationName, claimRelationName } from './names.ts';
-import { evaluator } from './row-verifier.ts';
 import { addSequence, changeSequence, isSequenceType } from './sequences.ts';
-import type { TableChange } from './table-change.ts';
+import { evaluator, type TableChange } from './table-change.ts';
 
 /** Dropped columns count too, as in PostgreSQL. */
 const columnsMax = 1600;

@@ -1,6 +1,5 @@
 import type { Task } from '../../txn/task.ts';
 import type { Expression } from '../binder/expression.ts';
-import { referencedColumns } from '../binder/expression-tools.ts';
 import {
   allIndexes,
   type CheckDescriptor,
@@ -11,13 +10,13 @@ import {
   type TableDescriptor,
   withIndexes,
 } from '../catalog/descriptors.ts';
+import { compileTableExpression } from '../executor/compile-expression.ts';
 import { Execution } from '../executor/execution.ts';
 import type { Session } from '../session/session.ts';
 import { keyspaceSpan } from '../storage/keys.ts';
-import { buildIndex, rewriteTable, validateForeignKey } from '../storage/rebuild.ts';
-import type { Row } from '../types/type.ts';
+import { buildIndex, rewriteTable, validateForeignKey, verifyRows } from '../storage/rebuild.ts';
+import type { Row, Value } from '../types/type.ts';
 import { requireComparableColumns } from './foreign-keys.ts';
-import { evaluator, RowVerifier } from './row-verifier.ts';
 
 /**
  * One statement's changes to one table. Each step edits the catalog at once and notes what the
@@ -59,21 +58,21 @@ export class TableChange {
     for (const key of this.foreignKeysToVerify) requireComparableColumns(this.session, key);
     const execution = new Execution(this.session, this.session.transaction, []);
     const rekeyed = this.table.primaryKey?.id !== this.before.primaryKey?.id;
-    const verifier = this.#verifier(execution, rekeyed);
-    if (this.transforms.size > 0) {
-      yield* this.#rewrite(execution, this.#transform(execution, verifier));
-    } else {
-      yield* verifier.verifyStoredRows();
-      yield* rekeyed ? this.#rewrite(execution) : this.#buildIndexes(execution);
-    }
+    yield* rekeyed || this.transforms.size > 0 ? this.#rewrite(execution) : this.#extend(execution);
     for (const key of this.foreignKeysToVerify) {
       if (!key.notValid) yield* validateForeignKey(execution, key);
     }
     yield* execution.finish();
   }
 
-  *#buildIndexes(execution: Execution): Task<void> {
-    const { table } = this;
+  *#extend(execution: Execution): Task<void> {
+    const { table, before } = this;
+    const checks = this.#unverifiedChecks();
+    const newlyNotNull = table.columns.some(
+      ({ notNull, missing }, position) =>
+        notNull && !(before.columns[position]?.notNull ?? missing !== null),
+    );
+    if (newlyNotNull || checks.length > 0) yield* verifyRows(execution, { ...table, checks });
     for (const index of table.indexes) {
       if (!this.newIndexIds.has(index.id)) continue;
       this.#createSpan(index);
@@ -81,15 +80,17 @@ export class TableChange {
     }
   }
 
-  *#rewrite(execution: Execution, transform?: (row: Row) => Task<Row>): Task<void> {
+  *#rewrite(execution: Execution): Task<void> {
     const { session, before } = this;
     const estimates = session.catalog.statistics(before.id);
+    const transform = this.transforms.size > 0 ? this.#transform(execution) : undefined;
     const table = yield* moveToNewStorage(session, before, transform !== undefined);
-    yield* rewriteTable(execution, before, table, transform);
+    const checks = this.#unverifiedChecks();
+    yield* rewriteTable(execution, before, { ...table, checks }, transform);
     if (estimates) yield* session.server.catalogs.statistics.set(table.keyspace, estimates);
   }
 
-  #transform(execution: Execution, verifier: RowVerifier): (row: Row) => Task<Row> {
+  #transform(execution: Execution): (row: Row) => Task<Row> {
     const { columns } = this.table;
     const computed = [...this.transforms].map(([position, expression]) => ({
       position,
@@ -100,23 +101,12 @@ export class TableChange {
         dropped || position >= stored.length ? missing : stored[position],
       );
       for (const { position, compute } of computed) row[position] = yield* compute(stored);
-      yield* verifier.verify(row);
       return row;
     };
   }
 
-  #verifier(execution: Execution, rekeyed: boolean): RowVerifier {
-    const { table, before, transforms } = this;
-    // A rewrite refuses NULL in its key by itself, which saves a pass over the rows.
-    const newKey = rekeyed ? (table.primaryKey?.keys ?? []).map((key) => key.expression) : [];
-    const spared = referencedColumns(...newKey);
-    const notNull = table.columns.flatMap((column, position) => {
-      const known = before.columns[position]?.notNull ?? column.missing !== null;
-      const inDoubt = transforms.has(position) || !(known || spared.has(position));
-      return column.notNull && inDoubt ? [position] : [];
-    });
-    const checks = table.checks.filter(({ name }) => this.checksToVerify.has(name));
-    return new RowVerifier(execution, table, notNull, checks);
+  #unverifiedChecks(): CheckDescriptor[] {
+    return this.table.checks.filter(({ name }) => this.checksToVerify.has(name));
   }
 
   #createSpan(index: IndexDescriptor): void {
@@ -197,4 +187,12 @@ export function* moveToNewStorage(
   }
   for (const fresh of keyspacesOf(moved)) session.transaction.createSpan(keyspaceSpan(fresh));
   return updateTable(session, table.id, () => moved);
+}
+
+export function evaluator(execution: Execution, expression: Expression): (row: Row) => Task<Value> {
+  const compiled = compileTableExpression(expression);
+  return function* (row) {
+    if (compiled.suspends) return yield* compiled.evaluate(row, execution);
+    return compiled.evaluate(row, execution);
+  };
 }

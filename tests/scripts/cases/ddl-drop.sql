@@ -1,0 +1,53 @@
+-- What DROP refuses, and what it takes along with CASCADE.
+\set VERBOSITY default
+\set ECHO queries
+CREATE SCHEMA app;
+CREATE SCHEMA app;
+CREATE SCHEMA IF NOT EXISTS app;
+CREATE SCHEMA pg_mine;
+CREATE TABLE app.account (id serial PRIMARY KEY, email text);
+CREATE UNIQUE INDEX by_email ON app.account (email);
+CREATE SEQUENCE app.ticket;
+CREATE TABLE "Order" (id int DEFAULT nextval('app.ticket'), account_id int REFERENCES app.account,
+  email text REFERENCES app.account (email));
+DROP TABLE app.account;
+DROP INDEX app.by_email;
+DROP SEQUENCE app.ticket;
+DROP SEQUENCE app.account_id_seq;
+DROP SEQUENCE app.ticket, app.account_id_seq;
+DROP TABLE app.ticket;
+DROP SEQUENCE "Order";
+DROP TABLE nothing;
+DROP TABLE nowhere.nothing;
+DROP SEQUENCE nothing;
+DROP TABLE IF EXISTS nothing, nowhere.nothing;
+DROP SCHEMA app;
+DROP SCHEMA nowhere;
+DROP SCHEMA IF EXISTS nowhere;
+BEGIN;
+DROP TABLE app.account, "Order", app.account;
+SELECT to_regclass('app.account_id_seq'), to_regclass('app.by_email'), to_regclass('app.ticket');
+ROLLBACK;
+BEGIN;
+DROP INDEX app.by_email CASCADE;
+DROP TABLE app.account CASCADE;
+INSERT INTO "Order" (account_id, email) VALUES (1, 'x') RETURNING *;
+ROLLBACK;
+INSERT INTO "Order" (account_id) VALUES (1);
+ALTER SCHEMA app RENAME TO public;
+ALTER SCHEMA app RENAME TO shop;
+INSERT INTO shop.account DEFAULT VALUES RETURNING id;
+BEGIN;
+ALTER TABLE shop.account SET SCHEMA public;
+SELECT to_regclass('public.account_id_seq'), to_regclass('public.by_email'), to_regclass('shop.account_pkey');
+SELECT * FROM account;
+ROLLBACK;
+ALTER SEQUENCE shop.account_id_seq SET SCHEMA public;
+CREATE TABLE by_email ();
+ALTER TABLE shop.account SET SCHEMA public;
+DROP SCHEMA shop CASCADE;
+INSERT INTO "Order" (account_id) VALUES (1) RETURNING *;
+DROP SCHEMA public CASCADE;
+CREATE TABLE homeless ();
+CREATE SCHEMA public;
+CREATE TABLE housed ();
