@@ -65,6 +65,12 @@ program
       wholeNumber(0, 60_000),
     ),
   )
+  .addOption(
+    option(
+      '--write-buffer-bytes <bytes>',
+      'what a transaction may write before it spills to disk',
+    ).argParser(wholeNumber(1, 2 ** 28)),
+  )
   .addHelpText(
     'after',
     '\nThe user is postgres. Its password is LATCHKEY_PASSWORD, or else is generated at' +

@@ -6,11 +6,10 @@ import { parserReady } from '../sql/parser/parse.ts';
 import { SqlServer } from '../sql/session/sql-server.ts';
 import { superuser } from '../sql/settings/checks.ts';
 import { connectionsMax } from '../sql/settings/definitions.ts';
-import { Fiber, type Task } from '../txn/task.ts';
 import { DataDirectory } from './data-directory.ts';
 import { defaults } from './defaults.ts';
 import { listen } from './listener.ts';
-import { openNode, type NodeOptions } from './node.ts';
+import { openNode, runTask, type NodeOptions } from './node.ts';
 import { Outbox } from './outbox.ts';
 import { createVerifier } from './scram.ts';
 import { explainFailure, StartupError } from './startup-error.ts';
@@ -141,15 +140,6 @@ async function step<T>(what: string, action: () => T | Promise<T>): Promise<T> {
   } catch (error) {
     throw explainFailure(what, error);
   }
-}
-
-function runTask<T>(task: Task<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    function* settle(): Task<void> {
-      resolve(yield* task);
-    }
-    new Fiber(queueMicrotask).run(settle(), (error) => error !== undefined && reject(error));
-  });
 }
 
 interface Resource {

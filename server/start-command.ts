@@ -11,10 +11,16 @@ export interface StartOptions {
   readonly password?: string;
   readonly logLevel: string;
   readonly flushDelayMs?: number;
+  readonly writeBufferBytes?: number;
 }
 
 /** Runs a server until a signal stops it. How to connect goes to stdout, and the log to stderr. */
-export async function start({ data, logLevel, ...options }: StartOptions): Promise<void> {
+export async function start({
+  data,
+  logLevel,
+  writeBufferBytes,
+  ...options
+}: StartOptions): Promise<void> {
   const logger = pino({ level: logLevel }, destination({ fd: process.stderr.fd, sync: true }));
   // The handlers stay, because under `npm start` one Ctrl-C arrives twice.
   const stopRequested = new Promise<string>((resolve) => {
@@ -25,6 +31,7 @@ export async function start({ data, logLevel, ...options }: StartOptions): Promi
     server = await startServer({
       ...options,
       dataDirectory: options.ephemeral ? undefined : data,
+      budgets: writeBufferBytes ? { bufferBytes: writeBufferBytes } : {},
       logger,
       onFatal: () => process.exit(1),
     });

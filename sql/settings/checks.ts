@@ -1,8 +1,8 @@
 import { SqlError } from '../errors.ts';
 import { splitIdentifiers } from '../identifiers.ts';
 import { intervalType } from '../types/builtin.ts';
-import { canonicalTimeZone } from '../types/time-zone.ts';
-import { checkedText, invalidValue, parseDecimal, type Kind } from './kinds.ts';
+import { canonicalTimeZone, offsetZoneName } from '../types/time-zone.ts';
+import { checkedText, invalidValue, parseDecimal, settingFormat, type Kind } from './kinds.ts';
 
 const nameBytesMax = 63;
 
@@ -61,15 +61,6 @@ export const dateStyle = checkedText((text, name) => {
 
 const offsetSecondsMax = 168 * 3600;
 
-/** POSIX's name for a fixed offset, whose sign is the reverse of ISO's: `<+05:30>-05:30`. */
-function fixedOffsetZone(secondsEast: number): string {
-  const seconds = Math.abs(secondsEast);
-  const parts = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
-  while (parts.length > 1 && parts.at(-1) === 0) parts.pop();
-  const offset = parts.map((part) => String(part).padStart(2, '0')).join(':');
-  return secondsEast < 0 ? `<-${offset}>+${offset}` : `<+${offset}>-${offset}`;
-}
-
 /** The offset in seconds that a number of hours or `INTERVAL '...'` stands for. */
 function offsetOf(text: string, name: string): number | undefined {
   const literal = /^interval\s*'([^']*)'$/i.exec(text)?.[1];
@@ -77,8 +68,7 @@ function offsetOf(text: string, name: string): number | undefined {
     const hours = parseDecimal(text);
     return hours === undefined ? undefined : hours * 3600;
   }
-  const format = { timeZone: 'UTC', extraFloatDigits: 1, transactionTime: 0 };
-  const interval = intervalType.input(literal, format);
+  const interval = intervalType.input(literal, settingFormat);
   for (const field of ['months', 'days'] as const) {
     if (interval[field] === 0) continue;
     throw invalidValue(name, text, { detail: `Cannot specify ${field} in time zone interval.` });
@@ -91,7 +81,7 @@ export const timeZone = checkedText((text, name) => {
   if (offset !== undefined && Math.abs(offset) >= offsetSecondsMax) {
     throw invalidValue(name, text, { detail: 'UTC timezone offset is out of range.' });
   }
-  const zone = canonicalTimeZone(offset === undefined ? text : fixedOffsetZone(Math.trunc(offset)));
+  const zone = canonicalTimeZone(offset === undefined ? text : offsetZoneName(Math.trunc(offset)));
   if (zone === undefined) throw invalidValue(name, text);
   return zone;
 });

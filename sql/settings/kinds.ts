@@ -1,4 +1,7 @@
 import { SqlError, type ErrorFields } from '../errors.ts';
+import { parseBoolean } from '../types/boolean.ts';
+import { float8Type, roundToEven } from '../types/float.ts';
+import type { FormatContext } from '../types/type.ts';
 
 /**
  * How one kind of setting reads and prints. A value is kept as its canonical text, in the base
@@ -11,6 +14,13 @@ export interface Kind {
   /** Absent when SHOW prints the canonical text. */
   show?(setting: string): string;
 }
+
+/** Settings read and print the same in every session, with six significant digits. */
+export const settingFormat: FormatContext = {
+  timeZone: 'UTC',
+  extraFloatDigits: -9,
+  transactionTime: 0,
+};
 
 export function invalidValue(name: string, text: string, fields?: ErrorFields): SqlError {
   return new SqlError('22023', `invalid value for parameter "${name}": "${text}"`, fields);
@@ -25,8 +35,8 @@ export function checkedText(parse: Kind['parse']): Kind {
 export const boolean: Kind = {
   type: 'bool',
   parse(text, name) {
-    if (/^(t|tr|tru|true|y|ye|yes|on|1)$/i.test(text)) return 'on';
-    if (/^(f|fa|fal|fals|false|n|no|of|off|0)$/i.test(text)) return 'off';
+    const value = parseBoolean(text);
+    if (value !== undefined) return value ? 'on' : 'off';
     throw new SqlError('22023', `parameter "${name}" requires a Boolean value`);
   },
 };
@@ -92,10 +102,6 @@ function leadingNumber(text: string): { value: number; rest: string } | undefine
   return { value: parseInt(radix[1] + (radix[2] ?? radix[3]), radix[2] ? 16 : 8), rest };
 }
 
-function roundHalfEven(value: number): number {
-  return Math.abs(value % 1) === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
-}
-
 /** A fraction of a unit is first rounded to a whole number of the next smaller one. */
 function inBaseUnit(value: number, unit: string, base: BaseUnit): number | undefined {
   const { family, size } = baseUnits[base];
@@ -103,7 +109,7 @@ function inBaseUnit(value: number, unit: string, base: BaseUnit): number | undef
   if (index < 0) return undefined;
   const amount = value * family.units[index][1];
   const step = family.units.at(index + 1)?.[1];
-  return (step ? roundHalfEven(amount / step) * step : amount) / size;
+  return (step ? roundToEven(amount / step) * step : amount) / size;
 }
 
 function showInLargestUnit(value: number, base: BaseUnit): string {
@@ -129,7 +135,7 @@ export function integer(min: number, max: number, unit?: BaseUnit): Kind {
       if (exact === undefined) {
         throw invalidValue(name, text, { hint: unit && baseUnits[unit].family.hint });
       }
-      const value = roundHalfEven(exact);
+      const value = roundToEven(exact);
       if (!(value <= integerMax && value >= -integerMax - 1)) {
         throw invalidValue(name, text, { hint: 'Value exceeds integer range.' });
       }
@@ -140,12 +146,8 @@ export function integer(min: number, max: number, unit?: BaseUnit): Kind {
   };
 }
 
-/** Six significant digits, as C's `%g` prints them. */
 function formatReal(value: number): string {
-  const [digits, power] = value.toExponential(5).split('e');
-  const exponent = Number(power);
-  if (exponent >= -4 && exponent < 6) return String(Number(value.toPrecision(6)));
-  return `${Number(digits)}e${power[0]}${power.slice(1).padStart(2, '0')}`;
+  return float8Type.output(value, settingFormat);
 }
 
 export function real(min: number, max = Number.MAX_VALUE): Kind {

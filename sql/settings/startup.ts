@@ -1,11 +1,12 @@
 import { SqlError, unsupported } from '../errors.ts';
+import { parseBoolean } from '../types/boolean.ts';
 
 /** The settings in a startup packet, in the order that they apply: `options` first. */
 export function startupSettings(parameters: ReadonlyMap<string, string>): [string, string][] {
   const settings = parseOptions(parameters.get('options') ?? '');
   for (const [name, value] of parameters) {
     if (name === 'replication') {
-      if (!/^(false|off|no|0)$/i.test(value)) throw unsupported('replication');
+      if (parseBoolean(value) !== false) throw unsupported('replication');
     } else if (name !== 'user' && name !== 'database' && name !== 'options') {
       settings.push([name, value]);
     }
