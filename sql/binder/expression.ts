@@ -10,6 +10,8 @@ interface Typed {
   readonly type: SqlType;
   /** The type modifier that the result is known to obey. */
   readonly modifier?: number;
+  /** Set on a literal or parameter of type `unknown`: binds it anew as the type that is wanted. */
+  readonly resolve?: (type: SqlType, modifier?: number) => Expression;
 }
 
 export interface Constant extends Typed {
@@ -51,7 +53,12 @@ export interface Lazy extends Typed {
 
 /** Syntax that evaluates all its arguments and is not a registered routine. */
 export interface Form extends Typed {
-  readonly kind: 'not' | 'isNull' | 'greatest' | 'least' | 'array' | 'subscript' | 'slice';
+  readonly kind: 'not' | 'isNull' | 'greatest' | 'least' | 'subscript' | 'slice';
+  readonly args: readonly Expression[];
+}
+
+export interface ArrayOf extends Typed {
+  readonly kind: 'array';
   readonly args: readonly Expression[];
 }
 
@@ -66,6 +73,8 @@ export interface Subquery extends Typed {
   readonly kind: 'subquery';
   readonly mode: 'scalar' | 'exists' | 'array' | 'any' | 'all';
   readonly relation: Relation;
+  /** Runs for each row even if it reads no outer column. */
+  readonly everyRow?: boolean;
   readonly columns: readonly ColumnReference[];
   /** For `any` and `all`: the left side, and the operator between each part and its column. */
   readonly args: readonly Expression[];
@@ -73,4 +82,13 @@ export interface Subquery extends Typed {
 }
 
 export type Expression =
-  Constant | ColumnReference | Parameter | Call | Cast | Lazy | Form | OperatorForm | Subquery;
+  | Constant
+  | ColumnReference
+  | Parameter
+  | Call
+  | Cast
+  | Lazy
+  | Form
+  | ArrayOf
+  | OperatorForm
+  | Subquery;

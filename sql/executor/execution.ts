@@ -1,10 +1,25 @@
+import { getHeapStatistics } from 'node:v8';
 import type { Snapshot, Transaction } from '../../txn/api.ts';
 import type { Task, Wait } from '../../txn/task.ts';
+import type { ColumnId } from '../binder/expression.ts';
+import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import type { FormatContext, Value } from '../types/type.ts';
 
+const rowsPerClockCheck = 256;
+const rowsPerHeapCheck = 8192;
+const heapFractionMax = 0.75;
+
+interface Memo {
+  readonly outer: readonly Value[];
+  readonly value: unknown;
+}
+
+let lastId = 0;
+
 /** The state of one run of one statement. */
 export class Execution {
+  readonly id = ++lastId;
   readonly session: Session;
   readonly transaction: Transaction;
   readonly snapshot: Snapshot;
@@ -14,11 +29,13 @@ export class Execution {
   readonly outer: Value[] = [];
   #afterwards: (() => Task<void>)[] | undefined;
   #memos: Map<object, unknown> | undefined;
+  #rowsSinceClockCheck = 0;
+  #rowsSinceHeapCheck = 0;
 
   constructor(session: Session, transaction: Transaction, parameters: readonly Value[]) {
     this.session = session;
     this.transaction = transaction;
-    this.snapshot = transaction.snapshot();
+    this.snapshot = session.takeSnapshot();
     this.format = session.format;
     this.parameters = parameters;
   }
@@ -28,9 +45,41 @@ export class Execution {
     return this.session.server.pacer.pause();
   }
 
+  /** `pause` for work that may be tiny: the clock is read only once in many rows. */
+  pauseAfter(rows: number): Wait | undefined {
+    this.#rowsSinceClockCheck += rows + 1;
+    if (this.#rowsSinceClockCheck < rowsPerClockCheck) return undefined;
+    this.#rowsSinceClockCheck = 0;
+    return this.pause();
+  }
+
+  /** Called by whatever keeps rows, so that it fails before the process does. */
+  checkMemory(rows: number): void {
+    this.#rowsSinceHeapCheck += rows;
+    if (this.#rowsSinceHeapCheck < rowsPerHeapCheck) return;
+    this.#rowsSinceHeapCheck = 0;
+    const heap = getHeapStatistics();
+    if (heap.used_heap_size < heap.heap_size_limit * heapFractionMax) return;
+    throw new SqlError('53200', 'out of memory', {
+      detail: 'The statement sorts, groups or joins more rows than the heap can hold.',
+    });
+  }
+
   /** Results that are computed once in a run, by whatever object computes them. */
   get memos(): Map<object, unknown> {
     return (this.#memos ??= new Map());
+  }
+
+  /** What `owner` remembered, unless one of the outer columns that it depends on has changed. */
+  recall<T>(owner: object, outerIds: readonly ColumnId[]): T | undefined {
+    const memo = this.#memos?.get(owner) as Memo | undefined;
+    const holds = memo && outerIds.every((id, at) => Object.is(this.outer[id], memo.outer[at]));
+    return holds ? (memo.value as T) : undefined;
+  }
+
+  remember<T>(owner: object, outerIds: readonly ColumnId[], value: T): T {
+    this.memos.set(owner, { value, outer: outerIds.map((id) => this.outer[id]) });
+    return value;
   }
 
   /** Queues work, such as foreign key checks, for the statement's end. It may queue more. */
@@ -41,6 +90,7 @@ export class Execution {
   /** Runs the queued work and lets go of the snapshot. */
   *finish(): Task<void> {
     if (this.#afterwards) for (const work of this.#afterwards) yield* work();
+    this.#afterwards = undefined;
     this.snapshot.release();
   }
 }

@@ -8,7 +8,7 @@ export interface CommandResult {
   readonly rows?: Row[];
 }
 
-/** A statement that has no plan: DDL, COPY, SET and the like. It is bound anew for each run. */
+/** A statement that has no plan: DDL, COPY, SET and the like. Most are bound anew for each run. */
 export interface Command {
   /** Names the statement in errors: `CREATE TABLE`. */
   readonly name: string;
@@ -16,6 +16,10 @@ export interface Command {
   readonly writes?: boolean;
   /** Refused inside a transaction block. */
   readonly standsAlone?: boolean;
+  /** Allowed in a failed transaction. */
+  readonly recovers?: boolean;
+  /** Holds nothing of a session or the catalog and reveals no data, so it is bound only once. */
+  readonly reusable?: boolean;
   /** Set if the command returns rows. */
   readonly columns?: readonly ResultColumn[];
   /** A transaction is open. The command takes its own locks and, if it reads rows, its snapshot. */

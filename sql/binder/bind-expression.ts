@@ -1,0 +1,212 @@
+import type {
+  A_ArrayExpr,
+  A_Indirection,
+  BoolExpr,
+  BooleanTest,
+  CaseExpr,
+  CollateClause,
+  Node,
+  NullTest,
+  TypeCast,
+} from '@pgsql/types';
+import { SqlError, unsupported } from '../errors.ts';
+import { boolType, int4Type, textType } from '../types/builtin.ts';
+import { noModifier, type SqlType } from '../types/type.ts';
+import { bindFunctionCall, bindValueFunction } from './bind-function.ts';
+import { applyOperator, bindOperator, rowParts } from './bind-operator.ts';
+import { bindSubquery } from './bind-subquery.ts';
+import { castTo, coerce, requireOrdering, requireType, settled, unify } from './coerce.ts';
+import { and, constant, isNull, isVolatile, not, or } from './expression-tools.ts';
+import type { Expression } from './expression.ts';
+import { findColumn, useColumn, type Scope } from './scope.ts';
+import { bodies, builtinName, locationOf, names, unsupportedNode } from './syntax.ts';
+import { bindTypeName, requireArrayOf } from './type-name.ts';
+
+export function bindExpression(node: Node | undefined, scope: Scope): Expression {
+  const { slots } = scope.statement;
+  if (!node) return slots.literal({ isnull: true });
+  if ('A_Const' in node) return slots.literal(node.A_Const);
+  if ('ParamRef' in node) return slots.parameter(node.ParamRef.number ?? 0, node.ParamRef.location);
+  if ('ColumnRef' in node) {
+    const { fields = [], location } = node.ColumnRef;
+    if (fields.some((field) => 'A_Star' in field)) {
+      throw unsupported('a whole-row reference', location);
+    }
+    return useColumn(scope, findColumn(scope, names(fields), location), location);
+  }
+  if ('A_Expr' in node) return bindOperator(node.A_Expr, scope);
+  if ('BoolExpr' in node) return bindBoolean(node.BoolExpr, scope);
+  if ('TypeCast' in node) return bindCast(node.TypeCast, scope);
+  if ('FuncCall' in node) return bindFunctionCall(node.FuncCall, scope);
+  if ('SQLValueFunction' in node) return bindValueFunction(node.SQLValueFunction);
+  if ('NullTest' in node) return bindNullTest(node.NullTest, scope);
+  if ('BooleanTest' in node) return bindBooleanTest(node.BooleanTest, scope);
+  if ('CaseExpr' in node) return bindCase(node.CaseExpr, scope);
+  if ('SubLink' in node) return bindSubquery(node.SubLink, scope);
+  if ('A_ArrayExpr' in node) return bindArray(node.A_ArrayExpr, scope);
+  if ('A_Indirection' in node) return bindSubscripts(node.A_Indirection, scope);
+  if ('CollateClause' in node) return bindCollate(node.CollateClause, scope);
+  if ('CoalesceExpr' in node) {
+    const { args, location } = node.CoalesceExpr;
+    const branches = bindAll(args, scope);
+    return { kind: 'coalesce', ...unify(branches, 'COALESCE', location) };
+  }
+  if ('MinMaxExpr' in node) {
+    const { op, args, location } = node.MinMaxExpr;
+    const kind = op === 'IS_LEAST' ? 'least' : 'greatest';
+    const unified = unify(bindAll(args, scope), kind.toUpperCase(), location);
+    requireOrdering(unified.type, 'ordering', location);
+    return { kind, ...unified };
+  }
+  if ('SetToDefault' in node) {
+    throw new SqlError('42601', 'DEFAULT is not allowed in this context', {
+      location: locationOf(node),
+    });
+  }
+  throw unsupportedNode(node);
+}
+
+export function bindAll(nodes: readonly Node[] | undefined, scope: Scope): Expression[] {
+  return (nodes ?? []).map((node) => bindExpression(node, scope));
+}
+
+/** A missing condition holds. */
+export function bindCondition(node: Node | undefined, scope: Scope, construct: string): Expression {
+  if (!node) return and([]);
+  const condition = bindExpression(node, scope);
+  if (condition.type === boolType) return condition;
+  return requireType(condition, boolType, construct, locationOf(node));
+}
+
+function bindBoolean({ boolop, args = [] }: BoolExpr, scope: Scope): Expression {
+  const construct = boolop === 'AND_EXPR' ? 'AND' : boolop === 'OR_EXPR' ? 'OR' : 'NOT';
+  const conditions = args.map((node) => bindCondition(node, scope, construct));
+  if (construct === 'NOT') return not(conditions[0]);
+  return construct === 'AND' ? and(conditions) : or(conditions);
+}
+
+function bindCast({ arg, typeName = {}, location }: TypeCast, scope: Scope): Expression {
+  const { type, modifier } = bindTypeName(typeName);
+  const value =
+    arg && 'A_ArrayExpr' in arg && type.element
+      ? bindArray(arg.A_ArrayExpr, scope, type)
+      : bindExpression(arg, scope);
+  const cast = castTo(value, type, modifier, location);
+  if (modifier !== noModifier || (cast.modifier ?? noModifier) === noModifier) return cast;
+  return { kind: 'cast', type, modifier, explicit: true, args: [cast] };
+}
+
+function bindNullTest({ arg, nulltesttype }: NullTest, scope: Scope): Expression {
+  const tests = bindAll(rowParts(arg) ?? (arg && [arg]), scope).map(isNull);
+  return and(nulltesttype === 'IS_NULL' ? tests : tests.map(not));
+}
+
+function bindBooleanTest({ arg, booltesttype = 'IS_TRUE' }: BooleanTest, scope: Scope): Expression {
+  const value = bindCondition(arg, scope, booltesttype.replaceAll('_', ' '));
+  const test: Expression = booltesttype.endsWith('UNKNOWN')
+    ? isNull(value)
+    : {
+        kind: 'coalesce',
+        type: boolType,
+        args: [booltesttype.endsWith('TRUE') ? value : not(value), constant(boolType, false)],
+      };
+  return booltesttype.includes('NOT') ? not(test) : test;
+}
+
+function bindCase(node: CaseExpr, outer: Scope): Expression {
+  const scope = { ...outer, clause: outer.setCalls ? 'CASE' : outer.clause, setCalls: undefined };
+  const branches = bodies(node.args, 'CaseWhen');
+  const subject = node.arg && settled(bindExpression(node.arg, scope));
+  const build = (tested: Expression | undefined): Expression => {
+    const conditions = branches.map(({ expr, location }) =>
+      tested
+        ? applyOperator('=', tested, bindExpression(expr, scope), location)
+        : bindCondition(expr, scope, 'CASE/WHEN'),
+    );
+    // The ELSE result comes first when the common type is chosen.
+    const results = [node.defresult, ...branches.map((branch) => branch.result)];
+    const bound = results.map((result) => bindExpression(result, scope));
+    const { type, modifier, args } = unify(bound, 'CASE', locationOf(branches[0].result));
+    const pairs = conditions.flatMap((condition, index) => [condition, args[index + 1]]);
+    return { kind: 'case', type, modifier, args: [...pairs, args[0]] };
+  };
+  return subject && isVolatile(subject) ? evaluatedOnce(subject, scope, build) : build(subject);
+}
+
+/** Lets `build` use a volatile value many times, through a subquery that computes it once. */
+function evaluatedOnce(
+  value: Expression,
+  { statement }: Scope,
+  build: (value: Expression) => Expression,
+): Expression {
+  const column = statement.newColumn(value);
+  const source = { kind: 'values', tuples: [[value]], ids: [column.id] } as const;
+  const { relation, columns } = statement.project(source, [build(column)]);
+  const { type, modifier } = columns[0];
+  const subquery = { type, modifier, relation, columns, args: [], operators: [] };
+  return { kind: 'subquery', mode: 'scalar', everyRow: true, ...subquery };
+}
+
+function bindArray(node: A_ArrayExpr, scope: Scope, wanted?: SqlType): Expression {
+  const elements = (node.elements ?? []).map((element) =>
+    'A_ArrayExpr' in element
+      ? bindArray(element.A_ArrayExpr, scope, wanted)
+      : bindExpression(element, scope),
+  );
+  if (wanted?.element) {
+    const type = elements.some((element) => element.type.element) ? wanted : wanted.element;
+    return { kind: 'array', type: wanted, args: elements.map((element) => castTo(element, type)) };
+  }
+  if (elements.length === 0) {
+    throw new SqlError('42P18', 'cannot determine type of empty array', {
+      hint: 'Explicitly cast to the desired type, for example ARRAY[]::integer[].',
+      location: node.location,
+    });
+  }
+  const { type, args } = unify(elements, 'ARRAY', node.location);
+  return { kind: 'array', type: requireArrayOf(type), args };
+}
+
+function bindSubscripts(node: A_Indirection, scope: Scope): Expression {
+  const location = locationOf(node.arg);
+  if (node.indirection?.some((step) => !('A_Indices' in step))) {
+    throw unsupported('field selection', location);
+  }
+  const steps = bodies(node.indirection, 'A_Indices');
+  const array = bindExpression(node.arg, scope);
+  const { element, displayName } = array.type;
+  if (displayName === 'jsonb') throw unsupported('subscripting jsonb', location);
+  if (!element) {
+    const message = `cannot subscript type ${displayName} because it does not support subscripting`;
+    throw new SqlError('42804', message, { location });
+  }
+  const index = (bound: Node | undefined, omitted: number): Expression => {
+    if (!bound) return constant(int4Type, omitted);
+    const result = coerce(bindExpression(bound, scope), int4Type, noModifier, 'assignment');
+    if (result) return result;
+    throw new SqlError('42804', 'array subscript must have type integer', {
+      location: locationOf(bound),
+    });
+  };
+  if (!steps.some((step) => step.is_slice)) {
+    const args = [array, ...steps.map((step) => index(step.uidx, 1))];
+    return { kind: 'subscript', type: element, args };
+  }
+  const bounds = steps.flatMap((step) => [
+    index(step.lidx, step.is_slice ? -(2 ** 31) : 1),
+    index(step.uidx, 2 ** 31 - 1),
+  ]);
+  return { kind: 'slice', type: array.type, args: [array, ...bounds] };
+}
+
+/** These all sort by bytes, as everything here does. */
+const byteOrderCollations = new Set(['default', 'C', 'POSIX', 'C.utf8', 'C.UTF-8', 'ucs_basic']);
+
+function bindCollate({ arg, collname, location }: CollateClause, scope: Scope): Expression {
+  const name = builtinName(collname);
+  if (!byteOrderCollations.has(name)) throw unsupported(`collation "${name}"`, location);
+  const value = settled(bindExpression(arg, scope));
+  if ((value.type.element ?? value.type).category === textType.category) return value;
+  const message = `collations are not supported by type ${value.type.displayName}`;
+  throw new SqlError('42804', message, { location });
+}

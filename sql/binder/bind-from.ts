@@ -1,0 +1,161 @@
+import type { Alias, Node, RangeVar } from '@pgsql/types';
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { TableDescriptor } from '../catalog/descriptors.ts';
+import { SqlError, unsupported } from '../errors.ts';
+import { findSystemView } from '../system-views/index.ts';
+import { bindQuery } from './bind-query.ts';
+import { settled } from './coerce.ts';
+import { alwaysTrue } from './expression-tools.ts';
+import { bindFunctions } from './from-function.ts';
+import { bindJoin } from './from-join.ts';
+import { idsOf } from './relation-tools.ts';
+import { singleRow, type Recheck, type Relation } from './relation.ts';
+import {
+  innerScope,
+  namesOf,
+  noNames,
+  tableSource,
+  type NamedColumn,
+  type Names,
+  type Query,
+  type Scope,
+  type Source,
+} from './scope.ts';
+import { names, qualifiedName, unsupportedNode } from './syntax.ts';
+
+export interface From extends Names {
+  readonly relation: Relation;
+  /** The join conditions, innermost first. */
+  readonly rechecks: readonly Recheck[];
+}
+
+export interface FromContext {
+  readonly outer: Scope;
+  /** What stands to the left, which functions and LATERAL subqueries may read. */
+  readonly lateral: Names;
+  readonly lockMode: (name: string) => LockMode;
+}
+
+export function bindFrom(
+  nodes: readonly Node[] | undefined,
+  outer: Scope,
+  { first, lockMode }: { first?: From; lockMode?: FromContext['lockMode'] } = {},
+): From {
+  let from = first;
+  let lateral = noNames;
+  for (const node of nodes ?? []) {
+    const context = { outer, lateral, lockMode: lockMode ?? (() => LockMode.accessShare) };
+    const item = bindItem(node, context);
+    lateral = beside(lateral, item);
+    from = from ? crossJoin(from, item) : item;
+  }
+  return from ?? { ...noNames, relation: singleRow, rechecks: [] };
+}
+
+function crossJoin(left: From, right: From): From {
+  const sides = { left: left.relation, right: right.relation };
+  return {
+    ...beside(left, right),
+    relation: { kind: 'join', type: 'inner', ...sides, condition: alwaysTrue },
+    rechecks: [...left.rechecks, ...right.rechecks],
+  };
+}
+
+export function beside(left: Names, right: Names): Names {
+  for (const { name, scan } of right.sources) {
+    const twin = left.sources.find((source) => source.name === name);
+    const apart = scan && twin?.scan && twin.scan.table !== scan.table && scan.table.name === name;
+    if (twin && !(apart && twin.scan?.table.name === name)) {
+      throw new SqlError('42712', `table name "${name}" specified more than once`);
+    }
+  }
+  return {
+    sources: [...left.sources, ...right.sources],
+    columns: [...left.columns, ...right.columns],
+  };
+}
+
+export function bindItem(node: Node, context: FromContext): From {
+  if ('RangeVar' in node) return bindNamed(node.RangeVar, context);
+  if ('JoinExpr' in node) return bindJoin(node.JoinExpr, context);
+  if ('RangeFunction' in node) return bindFunctions(node.RangeFunction, context);
+  if (!('RangeSubselect' in node)) throw unsupportedNode(node);
+  const { subquery, alias, lateral } = node.RangeSubselect;
+  if (!alias) {
+    throw new SqlError('42601', 'subquery in FROM must have an alias', {
+      hint: 'For example, FROM (SELECT ...) [AS] foo.',
+    });
+  }
+  const scope = lateral ? innerScope(context.outer, context.lateral, 'FROM') : context.outer;
+  return fromQuery(bindQuery(subquery, scope), '', alias, 'subquery', scope);
+}
+
+export function findTable(range: RangeVar, { statement }: Scope): TableDescriptor {
+  const { catalog, settings } = statement.session;
+  const name = qualifiedName(range);
+  const relation = catalog.findRelation(name, settings.searchPath);
+  if (relation?.kind === 'table') return relation;
+  const shown = name.schema ? `${name.schema}.${name.name}` : name.name;
+  if (relation) throw unsupported(`using ${relation.kind} "${shown}" as a table`, name.location);
+  if (findSystemView(name)) throw unsupported(`changing view "${shown}"`, name.location);
+  if (/^(information_schema\.|pg_)/.test(shown)) {
+    throw unsupported(`system catalog "${shown}"`, name.location);
+  }
+  throw new SqlError('42P01', `relation "${shown}" does not exist`, { location: name.location });
+}
+
+function bindNamed(range: RangeVar, { outer, lockMode }: FromContext): From {
+  const { statement } = outer;
+  const name = qualifiedName(range);
+  for (let level: Scope | undefined = outer; level && !name.schema; level = level.parent) {
+    const read = level.commonTables?.get(name.name);
+    if (read) return fromQuery(read(name.location), name.name, range.alias, 'other', outer);
+  }
+  const view = findSystemView(name);
+  if (view) {
+    const references = view.columns.map((column) => statement.newColumn(column));
+    const columns = view.columns.map((column, at) => ({ ...column, expression: references[at] }));
+    const relation = { kind: 'systemScan', view, ids: idsOf(references) } as const;
+    return fromQuery({ relation, columns }, name.name, range.alias, 'other', outer);
+  }
+  const table = findTable(range, outer);
+  statement.useTable(table, lockMode(range.alias?.aliasname ?? name.name));
+  const scan = statement.newScan(table);
+  return fromSource(scan, aliased(tableSource(scan, name.name), range.alias));
+}
+
+export function fromSource(relation: Relation, source: Source): From {
+  return { ...namesOf(source), relation, rechecks: [] };
+}
+
+export function fromQuery(
+  query: Query,
+  name: string,
+  alias: Alias | undefined,
+  kind: Source['kind'],
+  { statement }: Scope,
+): From {
+  const expressions = query.columns.map((column) => settled(column.expression));
+  const { relation, columns: references } = statement.project(query.relation, expressions);
+  const columns = query.columns.map((column, at) => ({ ...column, expression: references[at] }));
+  return fromSource(relation, aliased({ name, kind, columns }, alias));
+}
+
+export function aliased(source: Source, alias: Alias | undefined): Source {
+  const name = alias?.aliasname ?? source.name;
+  const columns = renamed(source.columns, alias?.colnames, `table "${name}"`);
+  return { ...source, name, columns: columns.map((column) => ({ ...column, source: name })) };
+}
+
+export function renamed(
+  columns: readonly NamedColumn[],
+  nameNodes: readonly Node[] | undefined,
+  owner: string,
+): NamedColumn[] {
+  const given = names(nameNodes);
+  if (given.length > columns.length) {
+    const message = `${owner} has ${columns.length} columns available but ${given.length} columns specified`;
+    throw new SqlError('42P10', message);
+  }
+  return columns.map((column, index) => ({ ...column, name: given[index] ?? column.name }));
+}

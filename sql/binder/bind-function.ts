@@ -1,0 +1,191 @@
+import type { FuncCall, SQLValueFunction } from '@pgsql/types';
+import { SqlError, unsupported } from '../errors.ts';
+import { routinesNamed } from '../functions/registry.ts';
+import { resolveFunction } from '../functions/resolve.ts';
+import type { AggregateRoutine, Resolved, SetRoutine } from '../functions/routine.ts';
+import { dateType, timeType, timestampType, timestamptzType } from '../types/builtin.ts';
+import { findType } from '../types/registry.ts';
+import { noModifier } from '../types/type.ts';
+import { bindAll, bindCondition, bindExpression } from './bind-expression.ts';
+import { castArguments, castTo, coerce, requireOrdering, settled } from './coerce.ts';
+import { constant, contains, referencedColumns } from './expression-tools.ts';
+import type { Expression } from './expression.ts';
+import { sortKey } from './ordering.ts';
+import type { AggregateCall } from './relation.ts';
+import { inClause, isOuterColumn, type Scope } from './scope.ts';
+import { bodies, builtinName, rejectUnknown } from './syntax.ts';
+
+const aggregateSyntax = {
+  agg_star: (name: string) => `${name}(*)`,
+  agg_distinct: () => 'DISTINCT',
+  agg_order: () => 'ORDER BY',
+  agg_filter: () => 'FILTER',
+} as const;
+
+/** Resolves the call's name and casts its arguments. */
+export function resolveCall(
+  name: string,
+  given: readonly Expression[],
+  location?: number,
+): { callee: Resolved; args: Expression[] } {
+  const types = given.map((argument) => argument.type);
+  const callee = resolveFunction(name, types, location);
+  return { callee, args: castArguments(given, callee.parameters) };
+}
+
+export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
+  const { location } = node;
+  if (node.over) throw unsupported('a window function', location);
+  const handled = ['funcname', 'args', 'funcformat', ...Object.keys(aggregateSyntax)];
+  rejectUnknown(node, handled, 'a function call');
+  const name = builtinName(node.funcname);
+  const given = bindAll(node.args, scope);
+  const asType =
+    given.length === 1 && routinesNamed(name).length === 0 ? findType(name) : undefined;
+  const asCast = asType && coerce(given[0], asType, noModifier, 'explicit');
+  if (asCast) return asCast;
+
+  const { callee, args } = resolveCall(name, given, location);
+  const { routine } = callee;
+  if (routine.kind === 'aggregate') return bindAggregate(node, { ...callee, routine }, args, scope);
+  for (const [field, describe] of Object.entries(aggregateSyntax)) {
+    if (!(field in node)) continue;
+    const message = `${describe(name)} specified, but ${name} is not an aggregate function`;
+    throw new SqlError('42809', message, { location });
+  }
+  if (routine.kind === 'set') return bindSetCall({ ...callee, routine }, args, scope, location);
+  const type = callee.returns;
+  return { kind: 'call', syntax: 'function', type, callee: { ...callee, routine }, args };
+}
+
+function bindSetCall(
+  callee: Resolved<SetRoutine>,
+  args: Expression[],
+  scope: Scope,
+  location: number | undefined,
+): Expression {
+  if (!scope.setCalls) {
+    const message = `set-returning functions are not allowed in ${scope.clause}`;
+    throw new SqlError('0A000', message, { location });
+  }
+  if ((callee.routine.columns?.length ?? 1) > 1) {
+    throw unsupported('a function that returns records, outside FROM,', location);
+  }
+  const column = scope.statement.newColumn({ type: callee.returns });
+  scope.setCalls.push({ callee, args, ids: [column.id] });
+  return column;
+}
+
+function bindAggregate(
+  node: FuncCall,
+  callee: Resolved<AggregateRoutine>,
+  args: Expression[],
+  scope: Scope,
+): Expression {
+  const { location } = node;
+  const { statement, aggregates } = scope;
+  const read = [...referencedColumns(...args)];
+  if (read.length > 0 && read.every((id) => isOuterColumn(scope, id))) {
+    throw unsupported("an aggregate over an outer query's columns", location);
+  }
+  if (!aggregates) {
+    const message = `aggregate functions are not allowed in ${scope.clause}`;
+    throw new SqlError('42803', message, { location });
+  }
+  if (aggregates.some((call) => read.includes(call.id))) {
+    throw new SqlError('42803', 'aggregate function calls cannot be nested', { location });
+  }
+  if (scope.setCalls?.some((call) => read.includes(call.ids[0]))) {
+    const message = 'aggregate function calls cannot contain set-returning function calls';
+    throw new SqlError('0A000', message, { location });
+  }
+  if (args.length === 0 && !node.agg_star) {
+    const message = `${callee.routine.name}(*) must be used to call a parameterless aggregate function`;
+    throw new SqlError('42809', message, { location });
+  }
+  const distinct = node.agg_distinct ?? false;
+  if (distinct) for (const argument of args) requireOrdering(argument.type, 'equality', location);
+  const order = bodies(node.agg_order, 'SortBy').map((by) => {
+    const key = settled(bindExpression(by.node, inClause(scope, 'aggregate ORDER BY')));
+    if (distinct && !args.some((one) => contains(one, (part) => statement.same(part, key)))) {
+      const message =
+        'in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list';
+      throw new SqlError('42P10', message, { location });
+    }
+    return sortKey(by, key);
+  });
+  const filter =
+    node.agg_filter && bindCondition(node.agg_filter, inClause(scope, 'FILTER'), 'FILTER');
+  const call = { callee, args: args.map((one) => onlyIf(filter, one)), distinct, filter, order };
+  const id = aggregates.find((other) => sameAggregate(other, call, scope))?.id;
+  if (id !== undefined) return { kind: 'column', id, type: callee.returns };
+  const column = statement.newColumn({ type: callee.returns });
+  aggregates.push({ ...call, id: column.id });
+  return column;
+}
+
+/** An argument that could fail must not be evaluated for the rows that FILTER leaves out. */
+function onlyIf(filter: Expression | undefined, value: Expression): Expression {
+  if (!filter || !('args' in value)) return value;
+  return { kind: 'case', type: value.type, args: [filter, value, constant(value.type, null)] };
+}
+
+function sameAggregate(
+  one: AggregateCall<Expression>,
+  other: Omit<AggregateCall<Expression>, 'id'>,
+  { statement }: Scope,
+): boolean {
+  const inputs = ({ args, filter }: typeof other): readonly Expression[] =>
+    filter ? [...args, filter] : args;
+  const [left, right] = [inputs(one), inputs(other)];
+  return (
+    one.callee.routine === other.callee.routine &&
+    one.distinct === other.distinct &&
+    one.order.length + other.order.length === 0 &&
+    left.length === right.length &&
+    left.every((input, index) => statement.same(input, right[index]))
+  );
+}
+
+export function valueFunctionName({ op = 'SVFOP_CURRENT_DATE' }: SQLValueFunction): string {
+  return op.replace(/^SVFOP_|_N$/g, '').toLowerCase();
+}
+
+const clockTypes = new Map([
+  ['current_date', dateType],
+  ['current_timestamp', timestamptzType],
+  ['localtime', timeType],
+  ['localtimestamp', timestampType],
+]);
+
+const identityFunctions = new Map([
+  ['current_role', 'current_user'],
+  ['current_user', 'current_user'],
+  ['user', 'current_user'],
+  ['session_user', 'session_user'],
+  ['current_catalog', 'current_database'],
+  ['current_schema', 'current_schema'],
+]);
+
+export function bindValueFunction(node: SQLValueFunction): Expression {
+  const name = valueFunctionName(node);
+  if (name === 'current_time') throw unsupported('CURRENT_TIME', node.location);
+  const type = clockTypes.get(name);
+  const { routine, ...signature } = resolveFunction(
+    type ? 'now' : (identityFunctions.get(name) ?? name),
+    [],
+    node.location,
+  );
+  if (routine.kind !== 'scalar') throw unsupported(name.toUpperCase(), node.location);
+  const callee = { ...signature, routine };
+  const call = {
+    kind: 'call',
+    syntax: 'function',
+    type: callee.returns,
+    callee,
+    args: [],
+  } as const;
+  if (!type) return call;
+  const precise = node.op?.endsWith('_N') ? type.modifier?.parse([node.typmod ?? 0]) : undefined;
+  return castTo(call, type, precise);
+}

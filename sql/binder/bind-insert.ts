@@ -1,0 +1,186 @@
+import type { InferClause, InsertStmt, Node, OnConflictClause, ResTarget } from '@pgsql/types';
+import { RowLockMode } from '../../txn/lock-modes.ts';
+import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
+import { SqlError } from '../errors.ts';
+import { bindCondition, bindExpression } from './bind-expression.ts';
+import { bindQuery, valuesRows } from './bind-query.ts';
+import { expanded } from './bind-select.ts';
+import { bindWith } from './bind-with.ts';
+import {
+  bindAssignments,
+  bindTarget,
+  columnPosition,
+  defaultValue,
+  withReturning,
+  type Write,
+} from './bind-write.ts';
+import { assign } from './coerce.ts';
+import { conjuncts, referencedColumns } from './expression-tools.ts';
+import type { Expression } from './expression.ts';
+import { idsOf, overScan } from './relation-tools.ts';
+import {
+  singleRow,
+  type OnConflict,
+  type Projection,
+  type Scan,
+  type SetCall,
+} from './relation.ts';
+import {
+  findColumn,
+  inClause,
+  innerScope,
+  namesOf,
+  noNames,
+  tableSource,
+  type Scope,
+} from './scope.ts';
+import { bodies, locationOf, rejectUnknown } from './syntax.ts';
+
+export function bindInsert(node: InsertStmt, outer: Scope): Write {
+  const clauses = ['cols', 'selectStmt', 'onConflictClause', 'returningClause', 'override'];
+  rejectUnknown(node, ['relation', 'withClause', ...clauses], 'INSERT');
+  const withScope = bindWith(node.withClause, outer);
+  const { scan: target, source: names } = bindTarget('INSERT', node.relation ?? {}, withScope);
+  const source = bindSource(node, target.table, withScope);
+  const scope = innerScope(withScope, namesOf(names), 'INSERT');
+  const onConflict = node.onConflictClause && bindOnConflict(node.onConflictClause, target, scope);
+  const insert = { kind: 'insert', target, source, onConflict } as const;
+  return withReturning('INSERT', insert, node.returningClause, scope);
+}
+
+/** Gives whole rows of the table, with defaults and casts applied. */
+function bindSource(node: InsertStmt, table: TableDescriptor, outer: Scope): Projection {
+  const { statement } = outer;
+  const listed = bodies(node.cols, 'ResTarget');
+  const positions = listedPositions(table, listed);
+
+  /** `undefined` stands for DEFAULT. */
+  const wholeRow = (values: readonly (Expression | undefined)[], nodes?: Node[]): Expression[] => {
+    if (values.length > positions.length) {
+      throw new SqlError('42601', 'INSERT has more expressions than target columns', {
+        location: locationOf(nodes?.[positions.length]),
+      });
+    }
+    if (values.length < listed.length) {
+      throw new SqlError('42601', 'INSERT has more target columns than expressions', {
+        location: listed[values.length].location,
+      });
+    }
+    const row = table.columns.map((_, position) => defaultValue(table, position));
+    for (const [index, value] of values.entries()) {
+      const column = table.columns[positions[index]];
+      if (!value || (column.identity && node.override === 'OVERRIDING_USER_VALUE')) continue;
+      if (column.identity === 'always' && node.override !== 'OVERRIDING_SYSTEM_VALUE') {
+        throw new SqlError(
+          '428C9',
+          `cannot insert a non-DEFAULT value into column "${column.name}"`,
+          {
+            detail: `Column "${column.name}" is an identity column defined as GENERATED ALWAYS.`,
+            hint: 'Use OVERRIDING SYSTEM VALUE to override.',
+          },
+        );
+      }
+      row[positions[index]] = assign(value, column, locationOf(nodes?.[index]));
+    }
+    return row;
+  };
+
+  const lists = plainValues(node.selectStmt);
+  if (!lists) {
+    const query = bindQuery(node.selectStmt, outer);
+    const values = query.columns.map((column) => column.expression);
+    return statement.project(query.relation, wholeRow(values));
+  }
+  const setCalls: SetCall[] = [];
+  const scope = {
+    ...innerScope(outer, noNames, 'VALUES'),
+    ...(lists.length === 1 && { setCalls }),
+  };
+  const rows = lists.map((nodes) =>
+    wholeRow(
+      nodes.map((item) => ('SetToDefault' in item ? undefined : bindExpression(item, scope))),
+      nodes,
+    ),
+  );
+  if (setCalls.length > 0) return statement.project(expanded(singleRow, setCalls), rows[0]);
+  const columns = table.columns.map((column) => statement.newColumn(column));
+  return { relation: { kind: 'values', tuples: rows, ids: idsOf(columns) }, columns };
+}
+
+function listedPositions(table: TableDescriptor, listed: readonly ResTarget[]): number[] {
+  if (listed.length === 0) {
+    return table.columns.flatMap((column, position) => (column.dropped ? [] : [position]));
+  }
+  const positions = listed.map((target) => columnPosition(table, target));
+  const repeated = listed.find((_, index) => positions.indexOf(positions[index]) < index);
+  if (!repeated) return positions;
+  throw new SqlError('42701', `column "${repeated.name}" specified more than once`, {
+    location: repeated.location,
+  });
+}
+
+/** The rows of a bare VALUES, whose items take their types straight from the table. */
+function plainValues(node: Node | undefined): Node[][] | undefined {
+  if (!node) return [[]];
+  if (!('SelectStmt' in node)) return undefined;
+  const { valuesLists, limitOption: _limitOption, op: _op, ...others } = node.SelectStmt;
+  return valuesLists && Object.keys(others).length === 0 ? valuesRows(valuesLists) : undefined;
+}
+
+function bindOnConflict(clause: OnConflictClause, target: Scan, scope: Scope): OnConflict {
+  const { table } = target;
+  const unique = [table.primaryKey ?? [], table.indexes].flat().filter((index) => index.unique);
+  const arbiters = clause.infer ? inferArbiters(clause.infer, unique, target, scope) : unique;
+  if (clause.action === 'ONCONFLICT_NOTHING') return { arbiters };
+  if (!clause.infer) {
+    const message = 'ON CONFLICT DO UPDATE requires inference specification or constraint name';
+    throw new SqlError('42601', message, {
+      hint: 'For example, ON CONFLICT (column_name).',
+      location: clause.location,
+    });
+  }
+  const excluded = scope.statement.newScan(table);
+  const sources = [...scope.sources, tableSource(excluded, 'excluded')];
+  const columns = sources.flatMap((source) => source.columns);
+  const both = { ...inClause(scope, 'UPDATE'), sources, columns };
+  const newRow = bindAssignments(clause.targetList, target, both);
+  const condition = bindCondition(clause.whereClause, inClause(both, 'WHERE'), 'WHERE');
+  const keys = unique.flatMap((index) => index.keys.map((key) => key.expression));
+  const changesKey = [...referencedColumns(...keys)].some(
+    (at) => newRow[at] !== target.columns[at],
+  );
+  const mode = changesKey ? RowLockMode.update : RowLockMode.noKeyUpdate;
+  return { arbiters, update: { excludedIds: idsOf(excluded.columns), condition, newRow, mode } };
+}
+
+function inferArbiters(
+  infer: InferClause,
+  unique: readonly IndexDescriptor[],
+  target: Scan,
+  scope: Scope,
+): IndexDescriptor[] {
+  if (infer.conname !== undefined) {
+    const named = unique.filter((index) => index.constraint && index.name === infer.conname);
+    if (named.length > 0) return named;
+    const message = `constraint "${infer.conname}" for table "${target.table.name}" does not exist`;
+    throw new SqlError('42704', message);
+  }
+  const wanted = bodies(infer.indexElems, 'IndexElem').map((element) => {
+    rejectUnknown(element, ['name', 'expr', 'ordering', 'nulls_ordering'], 'ON CONFLICT');
+    return element.name === undefined
+      ? bindExpression(element.expr, scope)
+      : findColumn(scope, [element.name], infer.location).expression;
+  });
+  const known = conjuncts(bindCondition(infer.whereClause, scope, 'WHERE'));
+  const within = (some: readonly Expression[], all: readonly Expression[]): boolean =>
+    some.every((one) => all.some((other) => scope.statement.same(one, other)));
+  const matching = unique.filter(({ keys, predicate }) => {
+    const indexed = keys.map((key) => overScan(key.expression, target));
+    const required = predicate ? conjuncts(overScan(predicate, target)) : [];
+    return within(indexed, wanted) && within(wanted, indexed) && within(required, known);
+  });
+  if (matching.length > 0) return matching;
+  const message =
+    'there is no unique or exclusion constraint matching the ON CONFLICT specification';
+  throw new SqlError('42P10', message);
+}

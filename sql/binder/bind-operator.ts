@@ -1,0 +1,203 @@
+import type { A_Expr, Node } from '@pgsql/types';
+import { SqlError } from '../errors.ts';
+import { commonType, resolveOperator } from '../functions/resolve.ts';
+import type { Resolved, ScalarRoutine } from '../functions/routine.ts';
+import { boolType, unknownType } from '../types/builtin.ts';
+import { findArrayOf } from '../types/registry.ts';
+import { noModifier } from '../types/type.ts';
+import { bindAll, bindExpression } from './bind-expression.ts';
+import { castArguments, coerce } from './coerce.ts';
+import { and, isNull, not, or, referencedColumns } from './expression-tools.ts';
+import type { Expression, OperatorForm } from './expression.ts';
+import type { Scope } from './scope.ts';
+import { builtinName, items } from './syntax.ts';
+import { requireArrayOf } from './type-name.ts';
+
+export function bindOperator(node: A_Expr, scope: Scope): Expression {
+  const { kind = 'AEXPR_OP', lexpr, rexpr, location } = node;
+  const name = builtinName(node.name);
+  switch (kind) {
+    case 'AEXPR_OP':
+    case 'AEXPR_LIKE':
+    case 'AEXPR_ILIKE':
+    case 'AEXPR_SIMILAR':
+      return bindBinary(name, lexpr, rexpr, scope, location);
+    case 'AEXPR_OP_ANY':
+    case 'AEXPR_OP_ALL': {
+      const [value, array] = [bindExpression(lexpr, scope), bindExpression(rexpr, scope)];
+      return quantify(kind === 'AEXPR_OP_ANY' ? 'any' : 'all', name, value, array, location);
+    }
+    case 'AEXPR_DISTINCT':
+      return bindDistinct(node, scope);
+    case 'AEXPR_NOT_DISTINCT':
+      return not(bindDistinct(node, scope));
+    case 'AEXPR_NULLIF': {
+      const [left, right] = [bindExpression(lexpr, scope), bindExpression(rexpr, scope)];
+      const form = equalityForm('nullIf', left, right, location);
+      return { ...form, type: form.args[0].type };
+    }
+    case 'AEXPR_IN':
+      return bindIn(name, node, scope);
+    case 'AEXPR_BETWEEN':
+    case 'AEXPR_NOT_BETWEEN':
+    case 'AEXPR_BETWEEN_SYM':
+    case 'AEXPR_NOT_BETWEEN_SYM': {
+      const [low, high] = items(rexpr);
+      const between = (from: Node, to: Node): Expression =>
+        and([
+          bindBinary('>=', lexpr, from, scope, location),
+          bindBinary('<=', lexpr, to, scope, location),
+        ]);
+      const forward = between(low, high);
+      const inside = kind.endsWith('SYM') ? or([forward, between(high, low)]) : forward;
+      return kind.includes('NOT') ? not(inside) : inside;
+    }
+  }
+}
+
+export function applyOperator(
+  name: string,
+  left: Expression | undefined,
+  right: Expression,
+  location?: number,
+): Expression {
+  const callee = resolveOperator(name, left?.type, right.type, location);
+  const args = castArguments(left ? [left, right] : [right], callee.parameters);
+  return { kind: 'call', syntax: 'operator', type: callee.returns, callee, args };
+}
+
+export function rowParts(node: Node | undefined): Node[] | undefined {
+  return node && 'RowExpr' in node ? (node.RowExpr.args ?? []) : undefined;
+}
+
+export function requireBoolean(operator: Resolved<ScalarRoutine>, location?: number): void {
+  if (operator.returns === boolType) return;
+  const message = `operator ${operator.routine.name} must return type boolean here`;
+  throw new SqlError('42804', message, { location });
+}
+
+/** Both sides' parts in pairs, if both are row constructors. */
+function bindRowPairs(
+  { lexpr, rexpr, location }: A_Expr,
+  scope: Scope,
+): [Expression, Expression][] | undefined {
+  const [left, right] = [rowParts(lexpr), rowParts(rexpr)];
+  if (!left || !right) return undefined;
+  if (left.length !== right.length || left.length === 0) {
+    throw new SqlError('42601', 'unequal number of entries in row expressions', { location });
+  }
+  const rights = bindAll(right, scope);
+  return bindAll(left, scope).map((part, index) => [part, rights[index]]);
+}
+
+function bindBinary(
+  name: string,
+  lexpr: Node | undefined,
+  rexpr: Node | undefined,
+  scope: Scope,
+  location: number | undefined,
+): Expression {
+  const pairs = bindRowPairs({ lexpr, rexpr, location }, scope);
+  if (pairs) return compareRows(name, pairs, location);
+  const left = lexpr && bindExpression(lexpr, scope);
+  return applyOperator(name, left, bindExpression(rexpr, scope), location);
+}
+
+function compareRows(
+  name: string,
+  pairs: readonly [Expression, Expression][],
+  location: number | undefined,
+): Expression {
+  const compare = (sign: string, index: number): Expression =>
+    applyOperator(sign, ...pairs[index], location);
+  if (name === '=') return and(pairs.map((_, index) => compare('=', index)));
+  if (name === '<>') return or(pairs.map((_, index) => compare('<>', index)));
+  if (!['<', '<=', '>', '>='].includes(name)) {
+    const message = `could not determine interpretation of row comparison operator ${name}`;
+    throw new SqlError('0A000', message, { location });
+  }
+  if (pairs.length === 1) return compare(name, 0);
+  // The first pair that is not plainly equal decides, so a NULL there makes the result NULL.
+  const branches = pairs
+    .slice(0, -1)
+    .flatMap((pair, index) => [
+      or([...pair.map(isNull), compare('<>', index)]),
+      compare(name[0], index),
+    ]);
+  const args = [...branches, compare(name, pairs.length - 1)];
+  // The leading bound is redundant, but an index can use it.
+  return and([compare(`${name[0]}=`, 0), { kind: 'case', type: boolType, args }]);
+}
+
+export function equalityForm(
+  kind: 'distinct' | 'nullIf',
+  left: Expression,
+  right: Expression,
+  location: number | undefined,
+): OperatorForm {
+  const operator = resolveOperator('=', left.type, right.type, location);
+  const [first, second] = castArguments([left, right], operator.parameters);
+  return { kind, type: boolType, operator, args: [first, second] };
+}
+
+function bindDistinct(node: A_Expr, scope: Scope): Expression {
+  const pairs = bindRowPairs(node, scope) ?? [
+    [bindExpression(node.lexpr, scope), bindExpression(node.rexpr, scope)],
+  ];
+  const isNullLiteral = (side: Expression): boolean =>
+    side.kind === 'constant' && side.value === null;
+  return or(
+    pairs.map(([left, right]) => {
+      if (isNullLiteral(right)) return not(isNull(left));
+      if (isNullLiteral(left)) return not(isNull(right));
+      return equalityForm('distinct', left, right, node.location);
+    }),
+  );
+}
+
+export function quantify(
+  kind: 'any' | 'all',
+  name: string,
+  value: Expression,
+  array: Expression,
+  location: number | undefined,
+): Expression {
+  const element = array.type === unknownType ? unknownType : array.type.element;
+  if (!element) {
+    throw new SqlError('42809', 'op ANY/ALL (array) requires array on right side', { location });
+  }
+  const operator = resolveOperator(name, value.type, element, location);
+  requireBoolean(operator, location);
+  const types = [operator.parameters[0], requireArrayOf(operator.parameters[1])];
+  const [left, right] = castArguments([value, array], types);
+  return { kind, type: boolType, operator, args: [left, right] };
+}
+
+/** Values of one type become an array, which is hashed or looked up in an index. */
+function bindIn(name: string, { lexpr, rexpr, location }: A_Expr, scope: Scope): Expression {
+  const combine = name === '=' ? or : and;
+  if (rowParts(lexpr)) {
+    return combine(items(rexpr).map((item) => bindBinary(name, lexpr, item, scope, location)));
+  }
+  const value = bindExpression(lexpr, scope);
+  const list = bindAll(items(rexpr), scope);
+  const isFixed = (item: Expression): boolean => referencedColumns(item).size === 0;
+  const array = arrayOfCommonType(value, list.filter(isFixed));
+  const tests = (array ? list.filter((item) => !isFixed(item)) : list).map((item) =>
+    applyOperator(name, value, item, location),
+  );
+  if (!array) return combine(tests);
+  return combine([quantify(name === '=' ? 'any' : 'all', name, value, array, location), ...tests]);
+}
+
+function arrayOfCommonType(value: Expression, list: Expression[]): Expression | undefined {
+  const types = [value, ...list].map((item) => item.type);
+  const known = types.filter((type) => type !== unknownType);
+  if (list.length < 2 || known.some((type) => type.category !== known[0].category))
+    return undefined;
+  const element = commonType(types, 'IN');
+  const type = element.element ? undefined : findArrayOf(element);
+  if (!type) return undefined;
+  const args = list.map((item) => coerce(item, element, noModifier, 'implicit'));
+  return args.every((item) => item !== undefined) ? { kind: 'array', type, args } : undefined;
+}

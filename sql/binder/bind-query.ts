@@ -1,0 +1,96 @@
+/** The kinds of query: SELECT, VALUES and set operations. */
+import type { Node, SelectStmt } from '@pgsql/types';
+import { SqlError, unsupported } from '../errors.ts';
+import { bindAll } from './bind-expression.ts';
+import { bindResultOrder, bindSelect } from './bind-select.ts';
+import { bindWith } from './bind-with.ts';
+import { requireOrdering, unify } from './coerce.ts';
+import type { Expression } from './expression.ts';
+import { idsOf } from './relation-tools.ts';
+import { refuseLocking } from './row-locking.ts';
+import { innerScope, noNames, type Query, type Scope } from './scope.ts';
+import { items, locationOf, rejectUnknown, unsupportedNode } from './syntax.ts';
+
+const selectFields = [
+  ...['distinctClause', 'targetList', 'fromClause', 'whereClause', 'groupClause', 'groupDistinct'],
+  ...['havingClause', 'valuesLists', 'sortClause', 'limitOffset', 'limitCount', 'limitOption'],
+  ...['lockingClause', 'withClause', 'op', 'all', 'larg', 'rarg'],
+];
+
+export function bindQuery(node: Node | undefined, outer: Scope): Query {
+  if (!node) throw unsupported('an empty query');
+  if (!('SelectStmt' in node)) throw unsupportedNode(node);
+  return bindSelectStatement(node.SelectStmt, outer);
+}
+
+export function bindSelectStatement(select: SelectStmt, outer: Scope): Query {
+  rejectUnknown(select, selectFields, 'SELECT');
+  const scope = bindWith(select.withClause, outer);
+  if (select.valuesLists) {
+    refuseLocking(select, 'VALUES');
+    return bindResultOrder(select, bindValues(select.valuesLists, scope), scope);
+  }
+  if (!select.larg || !select.rarg) return bindSelect(select, scope);
+  refuseLocking(select, 'UNION/INTERSECT/EXCEPT');
+  const [left, right] = [select.larg, select.rarg].map((side) => bindSelectStatement(side, scope));
+  return bindResultOrder(select, combine(select, left, right, scope), scope);
+}
+
+/** The items of each row of VALUES, which must all be as long. */
+export function valuesRows(lists: readonly Node[]): Node[][] {
+  const rows = lists.map(items);
+  const uneven = rows.find((row) => row.length !== rows[0].length);
+  if (!uneven) return rows;
+  throw new SqlError('42601', 'VALUES lists must all be the same length', {
+    location: locationOf(uneven[0]),
+  });
+}
+
+function bindValues(lists: readonly Node[], outer: Scope): Query {
+  const scope = innerScope(outer, noNames, 'VALUES');
+  const given = valuesRows(lists).map((row) => bindAll(row, scope));
+  const unified = given[0].map((_, index) =>
+    unify(
+      given.map((row) => row[index]),
+      'VALUES',
+      undefined,
+    ),
+  );
+  const references = unified.map((column) => scope.statement.newColumn(column));
+  const rows = given.map((_, index) => unified.map((column) => column.args[index]));
+  return {
+    relation: { kind: 'values', tuples: rows, ids: idsOf(references) },
+    columns: references.map((expression, index) => ({ name: `column${index + 1}`, expression })),
+  };
+}
+
+export function requireSameWidth(left: Query, right: Query, construct: string): void {
+  if (left.columns.length === right.columns.length) return;
+  throw new SqlError('42601', `each ${construct} query must have the same number of columns`);
+}
+
+function combine(select: SelectStmt, left: Query, right: Query, { statement }: Scope): Query {
+  const operation =
+    select.op === 'SETOP_UNION' ? 'union' : select.op === 'SETOP_EXCEPT' ? 'except' : 'intersect';
+  const construct = operation.toUpperCase();
+  const all = select.all ?? false;
+  requireSameWidth(left, right, construct);
+  const unified = left.columns.map(({ expression }, index) =>
+    unify([expression, right.columns[index].expression], construct, undefined),
+  );
+  const columns = unified.map((column) => statement.newColumn(column));
+  if (operation !== 'union' || !all)
+    for (const { type } of columns) requireOrdering(type, 'equality');
+  const side = (index: number): Expression[] => unified.map((column) => column.args[index]);
+  return {
+    relation: {
+      kind: 'setOperation',
+      operation,
+      all,
+      left: statement.project(left.relation, side(0)),
+      right: statement.project(right.relation, side(1)),
+      columns,
+    },
+    columns: left.columns.map(({ name }, index) => ({ name, expression: columns[index] })),
+  };
+}

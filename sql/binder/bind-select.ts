@@ -1,0 +1,223 @@
+import type { Node, SelectStmt } from '@pgsql/types';
+import { SqlError } from '../errors.ts';
+import { bindCondition, bindExpression } from './bind-expression.ts';
+import { bindFrom } from './bind-from.ts';
+import { requireOrdering, settled } from './coerce.ts';
+import { defaultColumnName } from './column-name.ts';
+import { alwaysTrue, referencedColumns } from './expression-tools.ts';
+import type { ColumnReference, Expression } from './expression.ts';
+import { Grouping } from './grouping.ts';
+import { bindLimit, bindSortKeys, bindTargetReference } from './ordering.ts';
+import type { AggregateCall, Relation, SetCall, SortKey } from './relation.ts';
+import { bindLockedScans, refuseLocking, tableLockMode } from './row-locking.ts';
+import {
+  findColumn,
+  findSource,
+  inClause,
+  innerScope,
+  useColumn,
+  type NamedColumn,
+  type Query,
+  type Scope,
+} from './scope.ts';
+import { bodies, locationOf, names } from './syntax.ts';
+
+const targetsMax = 1664;
+
+/** A SELECT between grouping and sorting. Sort and DISTINCT keys may be the targets' very objects. */
+interface Selection {
+  readonly relation: Relation;
+  readonly targets: readonly NamedColumn[];
+  readonly setCalls: readonly SetCall[];
+  readonly order: readonly SortKey<Expression>[];
+  readonly distinct: readonly Expression[] | undefined;
+}
+
+export function bindSelect(select: SelectStmt, outer: Scope): Query {
+  const from = bindFrom(select.fromClause, outer, {
+    lockMode: (name) => tableLockMode(select, name),
+  });
+  const aggregates: AggregateCall<Expression>[] = [];
+  const setCalls: SetCall[] = [];
+  const scope = { ...innerScope(outer, from, 'SELECT'), aggregates, setCalls };
+  const targets = bindTargets(select.targetList, scope);
+  const condition = bindCondition(select.whereClause, inClause(scope, 'WHERE'), 'WHERE');
+  const having = bindCondition(
+    select.havingClause,
+    { ...inClause(scope, 'HAVING'), aggregates },
+    'HAVING',
+  );
+  const order = bindSortKeys(select, targets, scope);
+  const groups = bindGroups(select, targets, scope);
+  const distinct = bindDistinct(select, targets, order, scope);
+
+  const relation = filtered(from.relation, condition);
+  let selection: Selection = { relation, targets, setCalls, order, distinct };
+  if (distinct) refuseLocking(select, 'DISTINCT clause');
+  if (select.groupClause) refuseLocking(select, 'GROUP BY clause');
+  if (select.havingClause) refuseLocking(select, 'HAVING clause');
+  if (aggregates.length > 0) refuseLocking(select, 'aggregate functions');
+  if (setCalls.length > 0) refuseLocking(select, 'set-returning functions in the target list');
+  if (select.groupClause || select.havingClause || aggregates.length > 0) {
+    selection = grouped(selection, groups, aggregates, having, scope);
+  }
+  const query = arranged(selection, scope);
+  const locked = bindLockedScans(select, scope);
+  if (locked.length === 0) return { ...query, relation: bindLimit(select, query.relation, scope) };
+  // The targets are computed after locking, from the newest rows.
+  const rechecks = [...from.rechecks, { condition }];
+  const lock = { kind: 'lock', input: query.relation, targets: locked, rechecks } as const;
+  return { relation: bindLimit(select, lock, scope), columns: targets };
+}
+
+export function filtered(input: Relation, condition: Expression): Relation {
+  return condition === alwaysTrue ? input : { kind: 'filter', input, condition };
+}
+
+export function bindTargets(nodes: readonly Node[] | undefined, scope: Scope): NamedColumn[] {
+  const targets = bodies(nodes, 'ResTarget').flatMap(({ name, val, location }): NamedColumn[] => {
+    if (!val || !('ColumnRef' in val)) {
+      return [{ name: name ?? defaultColumnName(val), expression: bindExpression(val, scope) }];
+    }
+    const { fields = [] } = val.ColumnRef;
+    const path = names(fields);
+    let columns: readonly NamedColumn[] = scope.columns;
+    if (!fields.some((field) => 'A_Star' in field)) {
+      const column = findColumn(scope, path, location);
+      columns = [{ ...column, expression: useColumn(scope, column, location) }];
+      return [{ ...columns[0], name: name ?? column.name }];
+    }
+    if (path.length > 1) columns = findSource(scope, path.slice(0, -1), location).columns;
+    else if (scope.sources.length === 0) {
+      throw new SqlError('42601', 'SELECT * with no tables specified is not valid', { location });
+    }
+    return columns.map((column) => ({ ...column, expression: useColumn(scope, column, location) }));
+  });
+  if (targets.length <= targetsMax) return targets;
+  throw new SqlError('54011', `target lists can have at most ${targetsMax} entries`);
+}
+
+function bindGroups(select: SelectStmt, targets: NamedColumn[], scope: Scope): Expression[] {
+  const groupScope = { ...scope, clause: 'GROUP BY', aggregates: undefined };
+  const nodes = (select.groupClause ?? []).flatMap((node) => {
+    if ('GroupingSet' in node && node.GroupingSet.kind === 'GROUPING_SET_EMPTY') return [];
+    return 'RowExpr' in node ? (node.RowExpr.args ?? []) : [node];
+  });
+  return nodes.map((node) => {
+    const key = bindTargetReference(node, targets, groupScope, 'GROUP BY');
+    const location = locationOf(node);
+    if (scope.aggregates?.some((call) => referencedColumns(key).has(call.id))) {
+      throw new SqlError('42803', 'aggregate functions are not allowed in GROUP BY', { location });
+    }
+    requireOrdering(key.type, 'equality', location);
+    return key;
+  });
+}
+
+function bindDistinct(
+  { distinctClause, sortClause }: SelectStmt,
+  targets: NamedColumn[],
+  order: readonly SortKey<Expression>[],
+  scope: Scope,
+): Expression[] | undefined {
+  if (!distinctClause) return undefined;
+  // The parser marks plain DISTINCT with one empty node.
+  const whole = Object.keys(distinctClause[0]).length === 0;
+  if (whole) {
+    for (const [index, target] of targets.entries()) {
+      targets[index] = { ...target, expression: settled(target.expression) };
+    }
+  }
+  const keys = whole
+    ? targets.map((target) => target.expression)
+    : distinctClause.map((node) => bindTargetReference(node, targets, scope, 'DISTINCT ON'));
+  for (const key of keys) requireOrdering(key.type, 'equality');
+  const isKey = ({ key }: SortKey<Expression>): boolean =>
+    keys.some((other) => scope.statement.same(key, other));
+  const stranger = order.findIndex((by) => !isKey(by));
+  if (stranger < 0) return keys;
+  if (whole) {
+    const message = 'for SELECT DISTINCT, ORDER BY expressions must appear in select list';
+    const location = locationOf(bodies(sortClause, 'SortBy')[stranger].node);
+    throw new SqlError('42P10', message, { location });
+  }
+  const leading = order.slice(0, stranger);
+  const late = keys.findIndex((key) => !leading.some((by) => scope.statement.same(by.key, key)));
+  if (late < 0) return keys;
+  const message = 'SELECT DISTINCT ON expressions must match initial ORDER BY expressions';
+  throw new SqlError('42P10', message, { location: locationOf(distinctClause[late]) });
+}
+
+function grouped(
+  selection: Selection,
+  keys: readonly Expression[],
+  aggregates: readonly AggregateCall<Expression>[],
+  having: Expression,
+  scope: Scope,
+): Selection {
+  const keyColumns = referencedColumns(...keys);
+  const early = selection.setCalls.filter((call) => keyColumns.has(call.ids[0]));
+  const grouping = new Grouping(expanded(selection.relation, early), keys, aggregates, scope);
+  const rewrite = (expression: Expression): Expression => grouping.rewrite(expression);
+  const targets = selection.targets.map((one) => ({ ...one, expression: rewrite(one.expression) }));
+  const order = selection.order.map((by) => ({ ...by, key: rewrite(by.key) }));
+  const distinct = selection.distinct?.map(rewrite);
+  const setCalls = selection.setCalls
+    .filter((call) => !early.includes(call))
+    .map((call) => ({ ...call, args: call.args.map(rewrite) }));
+  const condition = rewrite(having);
+  return { relation: filtered(grouping.relation(), condition), targets, order, distinct, setCalls };
+}
+
+/** Calls run side by side, except that one whose argument is another's result runs after it. */
+export function expanded(input: Relation, calls: readonly SetCall[]): Relation {
+  if (calls.length === 0) return input;
+  const nested = calls.filter((call) => {
+    const read = referencedColumns(...call.args);
+    return calls.some((other) => read.has(other.ids[0]));
+  });
+  const ready = calls.filter((call) => !nested.includes(call));
+  return expanded({ kind: 'expand', input, calls: ready }, nested);
+}
+
+/** Sorts and removes duplicates. Targets that neither step needs are left for after LIMIT. */
+function arranged(selection: Selection, { statement }: Scope): Query {
+  const { targets, setCalls, order, distinct } = selection;
+  const keys = [...new Set([...order.map((by) => by.key), ...(distinct ?? [])])];
+  const projection = statement.project(expanded(selection.relation, setCalls), keys);
+  const columnOf = (key: Expression): ColumnReference => projection.columns[keys.indexOf(key)];
+  let { relation } = projection;
+  const sort = (input: Relation): Relation =>
+    order.length === 0
+      ? input
+      : { kind: 'sort', input, keys: order.map((by) => ({ ...by, key: columnOf(by.key) })) };
+  if (!distinct) relation = sort(relation);
+  else if (
+    order.every((by) => distinct.includes(by.key)) &&
+    targets.every((target) => distinct.includes(target.expression))
+  ) {
+    // Duplicates are wholly alike here, so the cheaper order of the two steps gives the same rows.
+    relation = sort({ kind: 'distinct', input: relation, keys: distinct.map(columnOf) });
+  } else relation = { kind: 'distinct', input: sort(relation), keys: distinct.map(columnOf) };
+  const columns = targets.map((target) =>
+    keys.includes(target.expression)
+      ? { ...target, expression: columnOf(target.expression) }
+      : target,
+  );
+  return { relation, columns };
+}
+
+/** ORDER BY and LIMIT over the result of VALUES or of a set operation. */
+export function bindResultOrder(select: SelectStmt, query: Query, outer: Scope): Query {
+  const scope = innerScope(outer, { sources: [], columns: query.columns }, 'ORDER BY');
+  const targets = [...query.columns];
+  const order = bindSortKeys(select, targets, scope);
+  if (select.larg && order.some((by) => !targets.some((target) => target.expression === by.key))) {
+    throw new SqlError('0A000', 'invalid UNION/INTERSECT/EXCEPT ORDER BY clause', {
+      detail: 'Only result column names can be used, not expressions or functions.',
+    });
+  }
+  const selection = { relation: query.relation, targets, order, setCalls: [], distinct: undefined };
+  const { relation, columns } = arranged(selection, scope);
+  return { relation: bindLimit(select, relation, scope), columns };
+}

@@ -1,0 +1,49 @@
+import type { Node, SelectStmt } from '@pgsql/types';
+import { SqlError } from '../errors.ts';
+import type { ResultColumn } from '../session/client.ts';
+import { unknownType } from '../types/builtin.ts';
+import { noModifier } from '../types/type.ts';
+import { bindQuery } from './bind-query.ts';
+import { bindWrite, type WriteVerb } from './bind-write.ts';
+import { settled } from './coerce.ts';
+import type { Projection } from './relation.ts';
+import { rootScope } from './scope.ts';
+import type { StatementContext } from './statement-context.ts';
+import { bodies } from './syntax.ts';
+
+export interface BoundStatement extends Projection {
+  readonly verb: WriteVerb | 'SELECT';
+  /** Undefined for a write without RETURNING. */
+  readonly resultColumns: readonly ResultColumn[] | undefined;
+}
+
+/** Whether the statement is one that is planned, rather than a command. */
+export function isQuery(node: Node): boolean {
+  if ('SelectStmt' in node) return !node.SelectStmt.intoClause;
+  return 'InsertStmt' in node || 'UpdateStmt' in node || 'DeleteStmt' in node;
+}
+
+export function bindStatement(node: Node, statement: StatementContext): BoundStatement {
+  const { withClause } = Object.values(node)[0] as Pick<SelectStmt, 'withClause'>;
+  statement.topLevelTables = bodies(withClause?.ctes, 'CommonTableExpr');
+  const scope = rootScope(statement);
+  const write = bindWrite(node, scope);
+  const query = write ?? bindQuery(node, scope);
+  const expressions = query.columns.map((column) => settled(column.expression));
+  const untyped = statement.slots.parameterTypes.indexOf(unknownType);
+  if (untyped >= 0) {
+    throw new SqlError('42P18', `could not determine data type of parameter $${untyped + 1}`);
+  }
+  const resultColumns = query.columns.map(({ name, origin }, index) => ({
+    name,
+    type: expressions[index].type,
+    modifier: expressions[index].modifier ?? noModifier,
+    tableId: origin?.tableId ?? 0,
+    columnNumber: origin?.columnNumber ?? 0,
+  }));
+  return {
+    ...statement.project(query.relation, expressions),
+    verb: write?.verb ?? 'SELECT',
+    resultColumns: write?.returnsRows === false ? undefined : resultColumns,
+  };
+}

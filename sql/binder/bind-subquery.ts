@@ -1,0 +1,70 @@
+import type { SubLink } from '@pgsql/types';
+import { SqlError, unsupported } from '../errors.ts';
+import { resolveOperator } from '../functions/resolve.ts';
+import { boolType } from '../types/builtin.ts';
+import { bindAll } from './bind-expression.ts';
+import { requireBoolean, rowParts } from './bind-operator.ts';
+import { bindQuery } from './bind-query.ts';
+import { castArguments, settled } from './coerce.ts';
+import type { Expression } from './expression.ts';
+import type { Query, Scope } from './scope.ts';
+import { builtinName } from './syntax.ts';
+import { requireArrayOf } from './type-name.ts';
+
+export function bindSubquery(link: SubLink, scope: Scope): Expression {
+  const { subLinkType, location } = link;
+  if (scope.refuseSubqueries) {
+    throw new SqlError('0A000', `cannot use subquery in ${scope.refuseSubqueries}`, { location });
+  }
+  const query = bindQuery(link.subselect, scope);
+  const results = query.columns.map((column) => settled(column.expression));
+  const plain = { kind: 'subquery', args: [], operators: [] } as const;
+  if (subLinkType === 'EXISTS_SUBLINK') {
+    return { ...plain, mode: 'exists', type: boolType, relation: query.relation, columns: [] };
+  }
+  if (subLinkType === 'ANY_SUBLINK' || subLinkType === 'ALL_SUBLINK') {
+    return bindQuantified(link, query, results, scope);
+  }
+  if (results.length !== 1) {
+    throw new SqlError('42601', 'subquery must return only one column', { location });
+  }
+  const projection = scope.statement.project(query.relation, results);
+  const { type, modifier } = results[0];
+  return subLinkType === 'ARRAY_SUBLINK'
+    ? { ...plain, ...projection, mode: 'array', type: requireArrayOf(type) }
+    : { ...plain, ...projection, mode: 'scalar', type, modifier };
+}
+
+function bindQuantified(
+  { subLinkType, testexpr, operName, location }: SubLink,
+  query: Query,
+  results: readonly Expression[],
+  scope: Scope,
+): Expression {
+  const values = bindAll(rowParts(testexpr) ?? (testexpr && [testexpr]), scope);
+  if (values.length !== results.length) {
+    const excess = values.length < results.length ? 'many' : 'few';
+    throw new SqlError('42601', `subquery has too ${excess} columns`, { location });
+  }
+  const name = operName ? builtinName(operName) : '=';
+  if (values.length > 1 && name !== '=') {
+    throw unsupported(`comparing a row with a subquery by ${name}`, location);
+  }
+  const operators = values.map((value, index) =>
+    resolveOperator(name, value.type, results[index].type, location),
+  );
+  for (const operator of operators) requireBoolean(operator, location);
+  const sides = (expressions: readonly Expression[], side: number): Expression[] =>
+    castArguments(
+      expressions,
+      operators.map((operator) => operator.parameters[side]),
+    );
+  return {
+    kind: 'subquery',
+    mode: subLinkType === 'ANY_SUBLINK' ? 'any' : 'all',
+    type: boolType,
+    ...scope.statement.project(query.relation, sides(results, 1)),
+    args: sides(values, 0),
+    operators,
+  };
+}

@@ -1,0 +1,136 @@
+/** UPDATE and DELETE, and what they share with INSERT. */
+import type {
+  DeleteStmt,
+  Node,
+  RangeVar,
+  ResTarget,
+  ReturningClause,
+  UpdateStmt,
+} from '@pgsql/types';
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { TableDescriptor } from '../catalog/descriptors.ts';
+import { SqlError, unsupported } from '../errors.ts';
+import { bindCondition, bindExpression } from './bind-expression.ts';
+import { bindFrom, findTable, fromSource } from './bind-from.ts';
+import { bindInsert } from './bind-insert.ts';
+import { rowParts } from './bind-operator.ts';
+import { bindTargets, filtered } from './bind-select.ts';
+import { bindWith } from './bind-with.ts';
+import { assign } from './coerce.ts';
+import { constant } from './expression-tools.ts';
+import type { Expression } from './expression.ts';
+import type { Relation, Scan } from './relation.ts';
+import { inClause, innerScope, tableSource, type Query, type Scope, type Source } from './scope.ts';
+import { bodies, locationOf, rejectUnknown } from './syntax.ts';
+
+export type WriteVerb = 'INSERT' | 'UPDATE' | 'DELETE';
+
+export interface Write extends Query {
+  readonly verb: WriteVerb;
+  readonly returnsRows: boolean;
+}
+
+/** Undefined if the node is no INSERT, UPDATE or DELETE. */
+export function bindWrite(node: Node, outer: Scope): Write | undefined {
+  if ('InsertStmt' in node) return bindInsert(node.InsertStmt, outer);
+  if ('UpdateStmt' in node) return bindModify('UPDATE', node.UpdateStmt, outer);
+  return 'DeleteStmt' in node ? bindModify('DELETE', node.DeleteStmt, outer) : undefined;
+}
+
+export function bindTarget(
+  verb: WriteVerb,
+  range: RangeVar,
+  scope: Scope,
+): { scan: Scan; source: Source } {
+  const { statement } = scope;
+  const table = findTable(range, scope);
+  statement.useTable(table, LockMode.rowExclusive);
+  statement.writes ??= verb;
+  const scan = statement.newScan(table);
+  return { scan, source: tableSource(scan, range.alias?.aliasname ?? table.name) };
+}
+
+export function withReturning(
+  verb: WriteVerb,
+  relation: Relation,
+  clause: ReturningClause | undefined,
+  scope: Scope,
+): Write {
+  if (clause) rejectUnknown(clause, ['exprs'], 'RETURNING');
+  const columns = bindTargets(clause?.exprs, inClause(scope, 'RETURNING'));
+  return { verb, relation, columns, returnsRows: clause !== undefined };
+}
+
+function bindModify(verb: 'UPDATE' | 'DELETE', node: UpdateStmt & DeleteStmt, outer: Scope): Write {
+  const clauses = ['targetList', 'fromClause', 'usingClause', 'whereClause', 'returningClause'];
+  rejectUnknown(node, ['relation', 'withClause', ...clauses], verb);
+  const withScope = bindWith(node.withClause, outer);
+  const { scan: target, source } = bindTarget(verb, node.relation ?? {}, withScope);
+  const first = fromSource(target, source);
+  const from = bindFrom(node.fromClause ?? node.usingClause, withScope, { first });
+  const scope = innerScope(withScope, from, verb);
+  const condition = bindCondition(node.whereClause, inClause(scope, 'WHERE'), 'WHERE');
+  const modify = {
+    kind: 'modify',
+    target,
+    input: filtered(from.relation, condition),
+    rechecks: [...from.rechecks, { condition }],
+    newRow: verb === 'UPDATE' ? bindAssignments(node.targetList, target, scope) : undefined,
+  } as const;
+  return withReturning(verb, modify, node.returningClause, scope);
+}
+
+export function columnPosition(table: TableDescriptor, target: ResTarget): number {
+  const { name, location } = target;
+  const position = table.columns.findIndex((column) => column.name === name && !column.dropped);
+  if (position < 0) {
+    const message = `column "${name}" of relation "${table.name}" does not exist`;
+    throw new SqlError('42703', message, { location });
+  }
+  if (target.indirection) throw unsupported('assigning to part of a column', location);
+  return position;
+}
+
+export function defaultValue(table: TableDescriptor, position: number): Expression {
+  const column = table.columns[position];
+  return (column.dropped ? undefined : column.default) ?? constant(column.type, null);
+}
+
+/** The whole new row that a SET list makes. */
+export function bindAssignments(
+  nodes: readonly Node[] | undefined,
+  target: Scan,
+  scope: Scope,
+): Expression[] {
+  const { table } = target;
+  const row: Expression[] = [...target.columns];
+  for (const assignment of bodies(nodes, 'ResTarget')) {
+    const position = columnPosition(table, assignment);
+    const column = table.columns[position];
+    if (row[position] !== target.columns[position]) {
+      throw new SqlError('42601', `multiple assignments to same column "${column.name}"`);
+    }
+    const value = assignedNode(assignment);
+    if (value && 'SetToDefault' in value) {
+      row[position] = defaultValue(table, position);
+    } else if (column.identity === 'always') {
+      throw new SqlError('428C9', `column "${column.name}" can only be updated to DEFAULT`, {
+        detail: `Column "${column.name}" is an identity column defined as GENERATED ALWAYS.`,
+      });
+    } else {
+      row[position] = assign(bindExpression(value, scope), column, locationOf(value));
+    }
+  }
+  return row;
+}
+
+function assignedNode({ val, location }: ResTarget): Node | undefined {
+  if (!val || !('MultiAssignRef' in val)) return val;
+  const { source, colno = 1, ncolumns } = val.MultiAssignRef;
+  const parts = rowParts(source);
+  if (!parts) throw unsupported('assigning several columns from a subquery', location);
+  if (parts.length === ncolumns) return parts[colno - 1];
+  throw new SqlError('42601', 'number of columns does not match number of values', {
+    location: locationOf(source),
+  });
+}

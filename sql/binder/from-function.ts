@@ -1,0 +1,60 @@
+import type { Node, RangeFunction } from '@pgsql/types';
+import { unsupported } from '../errors.ts';
+import { int8Type } from '../types/builtin.ts';
+import { bindAll, bindExpression } from './bind-expression.ts';
+import { fromQuery, type From, type FromContext } from './bind-from.ts';
+import { resolveCall } from './bind-function.ts';
+import { defaultColumnName } from './column-name.ts';
+import { constant } from './expression-tools.ts';
+import { idsOf } from './relation-tools.ts';
+import { singleRow, type Relation, type SetCall } from './relation.ts';
+import { innerScope, type NamedColumn } from './scope.ts';
+import { builtinName, items, rejectUnknown } from './syntax.ts';
+
+export function bindFunctions(node: RangeFunction, { outer, lateral }: FromContext): From {
+  rejectUnknown(node, ['functions', 'alias', 'lateral', 'ordinality', 'is_rowsfrom'], 'FROM');
+  const scope = innerScope(outer, lateral, 'functions in FROM');
+  const { statement } = scope;
+  const functions = (node.functions ?? []).flatMap((entry) => splitUnnest(items(entry)[0]));
+  const calls: SetCall[] = [];
+  const columns: NamedColumn[] = [];
+  const soleName = functions.length === 1 ? node.alias?.aliasname : undefined;
+  for (const call of functions) {
+    const name = soleName ?? defaultColumnName(call);
+    const resolved =
+      'FuncCall' in call &&
+      resolveCall(
+        builtinName(call.FuncCall.funcname),
+        bindAll(call.FuncCall.args, scope),
+        call.FuncCall.location,
+      );
+    if (!resolved || resolved.callee.routine.kind !== 'set') {
+      if (functions.length > 1) throw unsupported('ROWS FROM with a function that returns one row');
+      columns.push({ name, expression: bindExpression(call, scope) });
+      continue;
+    }
+    const callee = { ...resolved.callee, routine: resolved.callee.routine };
+    const outputs = callee.routine.columns ?? [{ name, type: callee.returns }];
+    const references = outputs.map((output) => statement.newColumn(output));
+    calls.push({ callee, args: resolved.args, ids: idsOf(references) });
+    columns.push(
+      ...outputs.map((output, at) => ({ name: output.name, expression: references[at] })),
+    );
+  }
+  const counter = calls.length > 0 ? statement.newColumn({ type: int8Type }) : undefined;
+  const ordinality = node.ordinality && (counter ?? constant(int8Type, 1));
+  if (ordinality) columns.push({ name: 'ordinality', expression: ordinality });
+  const relation: Relation = counter
+    ? { kind: 'expand', input: singleRow, calls, ordinalityId: ordinality ? counter.id : undefined }
+    : singleRow;
+  const name = defaultColumnName(functions[0]);
+  return fromQuery({ relation, columns }, name, node.alias, 'other', scope);
+}
+
+/** In FROM, `unnest(a, b)` stands for `unnest(a)` and `unnest(b)` side by side. */
+function splitUnnest(node: Node): Node[] {
+  if (!('FuncCall' in node) || builtinName(node.FuncCall.funcname) !== 'unnest') return [node];
+  return (
+    node.FuncCall.args?.map((one) => ({ FuncCall: { ...node.FuncCall, args: [one] } })) ?? [node]
+  );
+}

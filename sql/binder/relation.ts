@@ -1,0 +1,229 @@
+/**
+ * The typed tree of a query. Every column has an id that is unique in its statement, so a column
+ * that no input provides is a reference to an outer row.
+ */
+import type { RowLockMode } from '../../txn/lock-modes.ts';
+import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
+import type { AggregateRoutine, Resolved, SetRoutine } from '../functions/routine.ts';
+import type { findSystemView } from '../system-views/index.ts';
+import type { ColumnId, ColumnReference, Expression } from './expression.ts';
+
+export interface Scan {
+  readonly kind: 'scan';
+  readonly table: TableDescriptor;
+  /** By position, dropped ones included. */
+  readonly columns: readonly ColumnReference[];
+  /** A hidden column that holds the row's key. */
+  readonly keyId: ColumnId;
+}
+
+export interface SystemScan {
+  readonly kind: 'systemScan';
+  readonly view: NonNullable<ReturnType<typeof findSystemView>>;
+  readonly ids: readonly ColumnId[];
+}
+
+export interface Values {
+  readonly kind: 'values';
+  readonly tuples: readonly (readonly Expression[])[];
+  readonly ids: readonly ColumnId[];
+}
+
+export interface SetCall {
+  readonly callee: Resolved<SetRoutine>;
+  readonly args: readonly Expression[];
+  readonly ids: readonly ColumnId[];
+}
+
+/** Repeats each input row while any of the calls, run side by side, still returns rows. */
+export interface Expand<Input = Relation> {
+  readonly kind: 'expand';
+  readonly input: Input;
+  readonly calls: readonly SetCall[];
+  readonly ordinalityId?: ColumnId;
+}
+
+export interface Filter<Input = Relation> {
+  readonly kind: 'filter';
+  readonly input: Input;
+  readonly condition: Expression;
+}
+
+export interface Computed {
+  readonly id: ColumnId;
+  readonly expression: Expression;
+}
+
+/** Adds columns to those of its input. */
+export interface Extend {
+  readonly kind: 'extend';
+  readonly input: Relation;
+  readonly columns: readonly Computed[];
+}
+
+/** The right side may refer to the left side's columns. */
+export interface Join {
+  readonly kind: 'join';
+  readonly type: 'inner' | 'left' | 'full';
+  readonly left: Relation;
+  readonly right: Relation;
+  readonly condition: Expression;
+}
+
+export interface SortKey<Key = ColumnReference> {
+  readonly key: Key;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+export interface AggregateCall<Key = ColumnReference> {
+  readonly id: ColumnId;
+  readonly callee: Resolved<AggregateRoutine>;
+  readonly args: readonly Key[];
+  readonly distinct: boolean;
+  readonly filter?: Key;
+  readonly order: readonly SortKey<Key>[];
+}
+
+export interface Aggregate<Input = Relation> {
+  readonly kind: 'aggregate';
+  readonly input: Input;
+  readonly groups: readonly ColumnReference[];
+  /** Columns that the groups determine, through a primary key. */
+  readonly carried: readonly ColumnId[];
+  readonly calls: readonly AggregateCall[];
+}
+
+/** Keeps the first row for each value of the keys. */
+export interface Distinct<Input = Relation> {
+  readonly kind: 'distinct';
+  readonly input: Input;
+  readonly keys: readonly ColumnReference[];
+}
+
+export interface Sort<Input = Relation> {
+  readonly kind: 'sort';
+  readonly input: Input;
+  readonly keys: readonly SortKey[];
+}
+
+export interface Limit<Input = Relation> {
+  readonly kind: 'limit';
+  readonly input: Input;
+  readonly count: Expression;
+  readonly offset: Expression;
+}
+
+/** A relation and the columns, in order, that its reader takes from it. */
+export interface Projection {
+  readonly relation: Relation;
+  readonly columns: readonly ColumnReference[];
+}
+
+export interface SetOperation<Side = Projection> {
+  readonly kind: 'setOperation';
+  readonly operation: 'union' | 'intersect' | 'except';
+  readonly all: boolean;
+  readonly left: Side;
+  readonly right: Side;
+  readonly columns: readonly ColumnReference[];
+}
+
+export interface Recursion<Side = Projection> {
+  readonly kind: 'recursion';
+  readonly all: boolean;
+  readonly initial: Side;
+  readonly step: Side;
+  readonly columns: readonly ColumnReference[];
+  /** The last round's rows reach `step` as an outer value, so nothing there is wrongly reused. */
+  readonly workId: ColumnId;
+}
+
+export interface WorkScan {
+  readonly kind: 'workScan';
+  readonly workId: ColumnId;
+  readonly ids: readonly ColumnId[];
+}
+
+/** A WITH query. Unless it is inlined, it runs once however often it is read. */
+export interface CommonTable extends Projection {
+  readonly inlinable: boolean;
+  references: number;
+}
+
+export interface CommonScan {
+  readonly kind: 'commonScan';
+  readonly table: CommonTable;
+  readonly ids: readonly ColumnId[];
+}
+
+/** A condition that a row must meet again after it was changed while its lock was awaited. */
+export interface Recheck {
+  readonly condition: Expression;
+  /** For an outer join: failing makes these columns NULL instead of dropping the row. */
+  readonly nullable?: readonly ColumnId[];
+}
+
+export interface LockedScan {
+  readonly scan: Scan;
+  readonly mode: RowLockMode;
+  readonly policy: 'wait' | 'nowait' | 'skip';
+}
+
+export interface Lock<Input = Relation> {
+  readonly kind: 'lock';
+  readonly input: Input;
+  readonly targets: readonly LockedScan[];
+  readonly rechecks: readonly Recheck[];
+}
+
+export interface OnConflict {
+  readonly arbiters: readonly IndexDescriptor[];
+  /** Evaluated on the target's columns followed by `excludedIds`. Absent for DO NOTHING. */
+  readonly update?: {
+    readonly excludedIds: readonly ColumnId[];
+    readonly condition: Expression;
+    readonly newRow: readonly Expression[];
+    readonly mode: RowLockMode;
+  };
+}
+
+/** Like the other writes, gives each row that it wrote under the target's column ids. */
+export interface Insert<Source = Projection> {
+  readonly kind: 'insert';
+  readonly target: Scan;
+  readonly source: Source;
+  readonly onConflict?: OnConflict;
+}
+
+/** An UPDATE, or without `newRow` a DELETE. Its input includes a scan of the target. */
+export interface Modify<Input = Relation> {
+  readonly kind: 'modify';
+  readonly target: Scan;
+  readonly input: Input;
+  readonly rechecks: readonly Recheck[];
+  readonly newRow?: readonly Expression[];
+}
+
+export type Relation =
+  | Scan
+  | SystemScan
+  | Values
+  | Expand
+  | Filter
+  | Extend
+  | Join
+  | Aggregate
+  | Distinct
+  | Sort
+  | Limit
+  | SetOperation
+  | Recursion
+  | WorkScan
+  | CommonScan
+  | Lock
+  | Insert
+  | Modify;
+
+/** One row of no columns: what a SELECT without FROM reads. */
+export const singleRow: Values = { kind: 'values', tuples: [[]], ids: [] };

@@ -1,0 +1,66 @@
+/** FOR UPDATE and its weaker kin. */
+import type { LockingClause, SelectStmt } from '@pgsql/types';
+import { LockMode, RowLockMode } from '../../txn/lock-modes.ts';
+import { SqlError, unsupported } from '../errors.ts';
+import type { LockedScan } from './relation.ts';
+import type { Scope } from './scope.ts';
+import { bodies } from './syntax.ts';
+
+const strengths = {
+  LCS_NONE: { mode: RowLockMode.keyShare, syntax: '' },
+  LCS_FORKEYSHARE: { mode: RowLockMode.keyShare, syntax: 'FOR KEY SHARE' },
+  LCS_FORSHARE: { mode: RowLockMode.share, syntax: 'FOR SHARE' },
+  LCS_FORNOKEYUPDATE: { mode: RowLockMode.noKeyUpdate, syntax: 'FOR NO KEY UPDATE' },
+  LCS_FORUPDATE: { mode: RowLockMode.update, syntax: 'FOR UPDATE' },
+} as const;
+
+function strengthOf(clause: LockingClause): { mode: RowLockMode; syntax: string } {
+  return strengths[clause.strength ?? 'LCS_NONE'];
+}
+
+function clausesFor(select: SelectStmt, name: string): LockingClause[] {
+  return bodies(select.lockingClause, 'LockingClause').filter(
+    ({ lockedRels }) =>
+      !lockedRels || bodies(lockedRels, 'RangeVar').some((range) => range.relname === name),
+  );
+}
+
+export function tableLockMode(select: SelectStmt, name: string): LockMode {
+  return clausesFor(select, name).length > 0 ? LockMode.rowShare : LockMode.accessShare;
+}
+
+/** Rows can be locked only while each result row still stands for stored rows. */
+export function refuseLocking(select: SelectStmt, construct: string): void {
+  const [clause] = bodies(select.lockingClause, 'LockingClause');
+  if (!clause) return;
+  throw new SqlError('0A000', `${strengthOf(clause).syntax} is not allowed with ${construct}`);
+}
+
+export function bindLockedScans(select: SelectStmt, { sources, statement }: Scope): LockedScan[] {
+  for (const clause of bodies(select.lockingClause, 'LockingClause')) {
+    for (const { relname, location } of bodies(clause.lockedRels, 'RangeVar')) {
+      const source = sources.find(({ name }) => name === relname);
+      const { syntax } = strengthOf(clause);
+      if (source?.kind === 'other') throw unsupported(`${syntax} of "${relname}"`, location);
+      if (source) continue;
+      const message = `relation "${relname}" in ${syntax} clause not found in FROM clause`;
+      throw new SqlError('42P01', message, { location });
+    }
+  }
+  return sources.flatMap(({ name, kind, scan, nullable }): LockedScan[] => {
+    const clauses = clausesFor(select, name);
+    if (clauses.length === 0 || kind === 'other') return [];
+    const { mode, syntax } = clauses.map(strengthOf).reduce((a, b) => (b.mode > a.mode ? b : a));
+    if (!scan) throw unsupported(`${syntax} of a subquery or an aliased join`);
+    if (nullable) {
+      throw new SqlError(
+        '0A000',
+        `${syntax} cannot be applied to the nullable side of an outer join`,
+      );
+    }
+    statement.writes ??= `SELECT ${syntax}`;
+    const policies = clauses.map((clause) => clause.waitPolicy);
+    if (policies.includes('LockWaitError')) return [{ scan, mode, policy: 'nowait' }];
+    return [{ scan, mode, policy: policies.includes('LockWaitSkip') ? 'skip' : 'wait' }];
+  });
+}

@@ -1,0 +1,147 @@
+/** The names that an expression can see, and what its place in the statement allows. */
+import { SqlError, unsupported } from '../errors.ts';
+import type { ColumnId, Expression } from './expression.ts';
+import type { AggregateCall, Relation, Scan, SetCall } from './relation.ts';
+import type { StatementContext } from './statement-context.ts';
+
+export interface NamedColumn {
+  readonly name: string;
+  readonly expression: Expression;
+  /** The table or alias that it comes from. */
+  readonly source?: string;
+  /** The stored column that it repeats. */
+  readonly origin?: { readonly tableId: number; readonly columnNumber: number };
+}
+
+/** Something in FROM that a qualified name can refer to. */
+export interface Source {
+  readonly name: string;
+  readonly kind: 'table' | 'subquery' | 'other';
+  readonly columns: readonly NamedColumn[];
+  readonly scan?: Scan;
+  /** On the side of an outer join that may be missing. */
+  readonly nullable?: boolean;
+}
+
+export interface Names {
+  readonly sources: readonly Source[];
+  /** What bare names and `*` see. A join with USING merges some of its sources' columns. */
+  readonly columns: readonly NamedColumn[];
+}
+
+/** Rows, and the named expressions over them that a query returns. */
+export interface Query {
+  readonly relation: Relation;
+  readonly columns: readonly NamedColumn[];
+}
+
+export interface Scope extends Names {
+  readonly statement: StatementContext;
+  readonly parent?: Scope;
+  /** Each call reads the WITH query anew. */
+  readonly commonTables?: ReadonlyMap<string, (location?: number) => Query>;
+  /** Names the place in messages: `WHERE`. */
+  readonly clause: string;
+  /** Where the calls go. Absent in places that allow none. */
+  readonly aggregates?: AggregateCall<Expression>[];
+  readonly setCalls?: SetCall[];
+  readonly refuseSubqueries?: string;
+}
+
+export const noNames: Names = { sources: [], columns: [] };
+
+export function rootScope(statement: StatementContext): Scope {
+  return { statement, clause: 'this context', ...noNames };
+}
+
+export function innerScope(parent: Scope, { sources, columns }: Names, clause: string): Scope {
+  return { statement: parent.statement, parent, sources, columns, clause };
+}
+
+/** The same names, in a place that allows neither aggregates nor set-returning functions. */
+export function inClause(scope: Scope, clause: string): Scope {
+  return { ...scope, clause, aggregates: undefined, setCalls: undefined };
+}
+
+export function namesOf(source: Source): Names {
+  return { sources: [source], columns: source.columns };
+}
+
+export function tableSource(scan: Scan, name: string): Source {
+  const columns = scan.table.columns.flatMap((column, position): NamedColumn[] => {
+    if (column.dropped) return [];
+    const origin = { tableId: scan.table.id, columnNumber: position + 1 };
+    return [{ name: column.name, expression: scan.columns[position], source: name, origin }];
+  });
+  return { name, kind: 'table', columns, scan };
+}
+
+export function findSource(scope: Scope, path: readonly string[], location?: number): Source {
+  const name = path[path.length - 1];
+  const { catalog } = scope.statement.session;
+  let aliased: Source | undefined;
+  for (let level: Scope | undefined = scope; level; level = level.parent) {
+    for (const source of level.sources) {
+      const table = source.scan?.table;
+      const inSchema = !table || path.length < 2 || catalog.schema(table.schemaId).name === path[0];
+      if (source.name === name && inSchema) return source;
+      if (table?.name === name && source.name !== name) aliased ??= source;
+    }
+  }
+  if (!aliased) {
+    throw new SqlError('42P01', `missing FROM-clause entry for table "${name}"`, { location });
+  }
+  throw new SqlError('42P01', `invalid reference to FROM-clause entry for table "${name}"`, {
+    hint: `Perhaps you meant to reference the table alias "${aliased.name}".`,
+    location,
+  });
+}
+
+export function columnNamed(
+  columns: readonly NamedColumn[],
+  name: string,
+  location?: number,
+): NamedColumn | undefined {
+  const matches = columns.filter((column) => column.name === name);
+  if (matches.length < 2) return matches[0];
+  throw new SqlError('42702', `column reference "${name}" is ambiguous`, { location });
+}
+
+const systemColumns = new Set(['ctid', 'xmin', 'xmax', 'cmin', 'cmax', 'tableoid']);
+
+export function findColumn(scope: Scope, path: readonly string[], location?: number): NamedColumn {
+  const name = path[path.length - 1];
+  let found: NamedColumn | undefined;
+  let wholeRow = false;
+  if (path.length > 1) {
+    found = columnNamed(findSource(scope, path.slice(0, -1), location).columns, name, location);
+  } else {
+    for (let level: Scope | undefined = scope; level && !found; level = level.parent) {
+      found = columnNamed(level.columns, name, location);
+      wholeRow ||= level.sources.some((source) => source.name === name);
+    }
+  }
+  if (found) return found;
+  if (wholeRow) throw unsupported('a whole-row reference', location);
+  if (systemColumns.has(name)) throw unsupported(`system column "${name}"`, location);
+  const shown = path.length > 1 ? path.slice(-2).join('.') : `"${name}"`;
+  throw new SqlError('42703', `column ${shown} does not exist`, { location });
+}
+
+/** A reference that remembers where it was written, in case grouping turns out to forbid it. */
+export function useColumn(scope: Scope, column: NamedColumn, location?: number): Expression {
+  const expression = { ...column.expression };
+  const label = column.source ? `${column.source}.${column.name}` : column.name;
+  scope.statement.references.set(expression, { label, location });
+  return expression;
+}
+
+export function isOuterColumn(scope: Scope, id: ColumnId): boolean {
+  for (let level = scope.parent; level; level = level.parent) {
+    const columns = level.sources.flatMap((source) => source.columns);
+    if (columns.some(({ expression }) => expression.kind === 'column' && expression.id === id)) {
+      return true;
+    }
+  }
+  return false;
+}

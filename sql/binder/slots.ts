@@ -1,0 +1,145 @@
+/**
+ * The values that a plan is given for each run: the client's parameters, and the literals that were
+ * lifted out of the text so that statements of one shape can share the plan.
+ */
+import type { A_Const } from '@pgsql/types';
+import { SqlError, unsupported } from '../errors.ts';
+import { boolType, int4Type, int8Type, numericType, unknownType } from '../types/builtin.ts';
+import type { FormatContext, SqlType, Value } from '../types/type.ts';
+import { constant } from './expression-tools.ts';
+import type { Expression } from './expression.ts';
+import { located } from './syntax.ts';
+
+const parametersMax = 65_535;
+
+export interface Slot {
+  readonly source: 'parameter' | 'literal' | 'negated literal';
+  readonly index: number;
+  readonly type: SqlType;
+  /** Of the cast around a literal. It decides how an interval is read. */
+  readonly modifier?: number;
+}
+
+/** A literal that `shapeOf` found, by the byte offset at which the parser would report it. */
+export type LiteralPlaces = ReadonlyMap<number, Omit<Slot, 'type'> & { readonly text: string }>;
+
+export interface SlotSources {
+  readonly literals: LiteralPlaces;
+  /** `unknownType` where the client left it open. Absent if the statement can have none. */
+  readonly parameterTypes?: readonly SqlType[];
+}
+
+export class Slots {
+  readonly slots: Slot[] = [];
+  readonly parameterTypes: SqlType[];
+  /** False once a value that depends on the session or the time is built into the plan. */
+  shareable = true;
+  readonly #sources: SlotSources;
+  readonly #format: FormatContext;
+  /** By slot, the values of the lifted literals in the statement being bound. */
+  readonly #literalValues = new Map<number, Value>();
+  readonly #pinned = new Set<number>();
+
+  constructor(sources: SlotSources, format: FormatContext) {
+    this.#sources = sources;
+    this.#format = format;
+    this.parameterTypes = [...(sources.parameterTypes ?? [])];
+  }
+
+  /** The indexes of the literals that may differ in another statement that uses this plan. */
+  freeLiterals(): Set<number> {
+    const lifted = this.slots.filter((slot) => slot.source !== 'parameter');
+    return new Set(lifted.map((slot) => slot.index).filter((index) => !this.#pinned.has(index)));
+  }
+
+  parameter(number: number, location: number | undefined): Expression {
+    if (!this.#sources.parameterTypes || number < 1 || number > parametersMax) {
+      throw new SqlError('42P02', `there is no parameter $${number}`, { location });
+    }
+    const index = number - 1;
+    while (this.parameterTypes.length < number) this.parameterTypes.push(unknownType);
+    const resolve = (type: SqlType): Expression => {
+      const known = this.parameterTypes[index];
+      if (known !== unknownType && known !== type) {
+        throw new SqlError('42P08', `inconsistent types deduced for parameter $${number}`, {
+          detail: `${known.displayName} versus ${type.displayName}`,
+          location,
+        });
+      }
+      this.parameterTypes[index] = type;
+      return this.#add({ source: 'parameter', index, type });
+    };
+    const type = this.parameterTypes[index];
+    const bound = this.#add({ source: 'parameter', index, type });
+    return type === unknownType ? { ...bound, resolve } : bound;
+  }
+
+  literal(node: A_Const): Expression {
+    const { location } = node;
+    if (node.boolval) return constant(boolType, node.boolval.boolval ?? false);
+    if (node.bsval) throw unsupported('a bit string', location);
+    if (node.ival) return this.#typed(String(node.ival.ival ?? 0), int4Type, location);
+    if (node.fval) {
+      const text = node.fval.fval ?? '';
+      return this.#typed(text, numberType(text, location), location);
+    }
+    const text = node.sval ? (node.sval.sval ?? '') : null;
+    const resolve = (type: SqlType, modifier?: number): Expression =>
+      text === null ? constant(type, null) : this.#typed(text, type, location, modifier);
+    return { ...constant(unknownType, text), resolve };
+  }
+
+  /** The value in this statement, fit for estimates only; undefined if it is not known yet. */
+  peek(expression: Expression): Value | undefined {
+    if (expression.kind === 'constant') return expression.value;
+    return expression.kind === 'parameter' ? this.#literalValues.get(expression.slot) : undefined;
+  }
+
+  /** A `SameLeaf`. Literals that are found equal are pinned, as the plan now relies on them. */
+  readonly sameLeaf = (left: Expression, right: Expression): boolean => {
+    const slots = [left, right].flatMap((leaf) =>
+      leaf.kind === 'parameter' ? [this.slots[leaf.slot]] : [],
+    );
+    if (slots.length === 2 && slots[0].source === slots[1].source) {
+      if (slots[0].index === slots[1].index) return true;
+    }
+    const [one, other] = [this.peek(left), this.peek(right)];
+    if (one === undefined || other === undefined) return false;
+    const print = (value: Value): string | null =>
+      value === null ? null : left.type.output(value, this.#format);
+    if (print(one) !== print(other)) return false;
+    for (const slot of slots) this.#pinned.add(slot.index);
+    return true;
+  };
+
+  #add(slot: Slot): Expression & { kind: 'parameter' } {
+    return { kind: 'parameter', type: slot.type, slot: this.slots.push(slot) - 1 };
+  }
+
+  #typed(text: string, type: SqlType, location: number | undefined, modifier?: number): Expression {
+    const value = located(location, () => type.input(text, this.#format, modifier));
+    const place = this.#sources.literals.get(location ?? -1);
+    if (place?.text !== text) {
+      if (!'BNS'.includes((type.element ?? type).category) || type.name.includes('reg')) {
+        this.shareable = false;
+      }
+      return constant(type, value);
+    }
+    const bound = this.#add({ source: place.source, index: place.index, type, modifier });
+    this.#literalValues.set(bound.slot, value);
+    return bound;
+  }
+}
+
+function numberType(text: string, location: number | undefined): SqlType {
+  // The grammar is newer than the version that we answer for, which has no such spellings.
+  if (/[_xob]/i.test(text)) {
+    throw new SqlError('42601', `trailing junk after numeric literal at or near "${text}"`, {
+      location,
+    });
+  }
+  if (!/^-?\d{1,40}$/.test(text)) return numericType;
+  const value = BigInt(text);
+  if (BigInt.asIntN(32, value) === value) return int4Type;
+  return BigInt.asIntN(64, value) === value ? int8Type : numericType;
+}

@@ -1,0 +1,76 @@
+import type { LockTarget } from '../../txn/api.ts';
+import type { LockMode } from '../../txn/lock-modes.ts';
+import type { TableDescriptor } from '../catalog/descriptors.ts';
+import type { Session } from '../session/session.ts';
+import { tableLockTarget } from '../session/table-locks.ts';
+import type { SqlType } from '../types/type.ts';
+import { sameExpression } from './expression-tools.ts';
+import type { ColumnId, ColumnReference, Expression } from './expression.ts';
+import { definedColumns } from './relation-tools.ts';
+import type { CommonTable, Computed, Projection, Relation, Scan } from './relation.ts';
+import { Slots, type SlotSources } from './slots.ts';
+
+export interface TableUse {
+  readonly table: TableDescriptor;
+  readonly target: LockTarget;
+  readonly mode: LockMode;
+}
+
+/** What binding one statement gathers on the way. */
+export class StatementContext {
+  readonly session: Session;
+  readonly slots: Slots;
+  /** The tables to lock before the statement runs. */
+  readonly tables: TableUse[] = [];
+  /** The statement's own WITH queries, which alone may write. */
+  topLevelTables: readonly object[] = [];
+  /** The WITH queries that write. They run to their end whether or not they are read. */
+  readonly writingTables: CommonTable[] = [];
+  /** Where each column reference was written, and how messages name it. */
+  readonly references = new Map<Expression, { label: string; location?: number }>();
+  /** Names the first thing that a read-only transaction must refuse. */
+  writes: string | undefined;
+  #nextId = 0;
+
+  constructor(session: Session, sources: SlotSources = { literals: new Map() }) {
+    this.session = session;
+    this.slots = new Slots(sources, session.format);
+  }
+
+  newId(): ColumnId {
+    return this.#nextId++;
+  }
+
+  newColumn({ type, modifier }: { type: SqlType; modifier?: number }): ColumnReference {
+    return { kind: 'column', id: this.newId(), type, modifier };
+  }
+
+  newScan(table: TableDescriptor): Scan {
+    const columns = table.columns.map((column) => this.newColumn(column));
+    return { kind: 'scan', table, columns, keyId: this.newId() };
+  }
+
+  useTable(table: TableDescriptor, mode: LockMode): void {
+    if (this.tables.some((use) => use.table === table && use.mode === mode)) return;
+    this.tables.push({ table, mode, target: tableLockTarget(table.id) });
+  }
+
+  same(left: Expression, right: Expression): boolean {
+    return sameExpression(left, right, this.slots.sameLeaf);
+  }
+
+  /** Makes a column of each expression that is not already one of the relation's own. */
+  project(input: Relation, expressions: readonly Expression[]): Projection {
+    const own = definedColumns(input);
+    const computed: Computed[] = [];
+    const columns = expressions.map((expression) => {
+      if (expression.kind === 'column' && own.has(expression.id)) return expression;
+      const column = this.newColumn(expression);
+      computed.push({ id: column.id, expression });
+      return column;
+    });
+    const relation: Relation =
+      computed.length > 0 ? { kind: 'extend', input, columns: computed } : input;
+    return { relation, columns };
+  }
+}

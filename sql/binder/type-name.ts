@@ -1,0 +1,35 @@
+import type { Node, TypeName } from '@pgsql/types';
+import { SqlError, unsupported } from '../errors.ts';
+import { arrayOf, findType, isPostgresTypeName } from '../types/registry.ts';
+import { noModifier, type SqlType } from '../types/type.ts';
+import { builtinName, located, rejectUnknown } from './syntax.ts';
+
+export function bindTypeName(typeName: TypeName): { type: SqlType; modifier: number } {
+  rejectUnknown(typeName, ['names', 'typmods', 'typemod', 'arrayBounds'], 'a type name');
+  return located(typeName.location, () => {
+    const name = builtinName(typeName.names);
+    const base = findType(name);
+    if (!base) {
+      if (isPostgresTypeName(name)) throw unsupported(`type ${name}`);
+      throw new SqlError(
+        '42704',
+        `type "${name}${typeName.arrayBounds ? '[]' : ''}" does not exist`,
+      );
+    }
+    const type = typeName.arrayBounds ? requireArrayOf(base) : base;
+    if (!typeName.typmods) return { type, modifier: noModifier };
+    if (!base.modifier) {
+      throw new SqlError('42601', `type modifier is not allowed for type "${name}"`);
+    }
+    return { type, modifier: base.modifier.parse(typeName.typmods.map(modifierPart)) };
+  });
+}
+
+export function requireArrayOf(element: SqlType): SqlType {
+  return element.element ? element : arrayOf(element);
+}
+
+function modifierPart(node: Node): number {
+  if ('A_Const' in node && node.A_Const.ival) return node.A_Const.ival.ival ?? 0;
+  throw new SqlError('42601', 'type modifiers must be simple constants or identifiers');
+}

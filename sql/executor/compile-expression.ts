@@ -1,0 +1,223 @@
+/**
+ * Turns expressions into closures. Most never wait, and become plain functions. One that holds a
+ * subquery or a blocking call becomes a task, from that part up to its root.
+ */
+import type { Task } from '../../txn/task.ts';
+import { argumentsOf, ownVolatility } from '../binder/expression-tools.ts';
+import type { ColumnId, Expression, Lazy, Subquery } from '../binder/expression.ts';
+import type { Row, Value } from '../types/type.ts';
+import type { Execution } from './execution.ts';
+import { arrayFrom, combinerOf, type Combiner } from './forms.ts';
+
+type Evaluate<T> = (row: Row, execution: Execution) => T;
+
+/** Callers write `c.suspends ? yield* c.evaluate(row, run) : c.evaluate(row, run)`. */
+export type Compiled<T = Value> =
+  | { readonly suspends: false; readonly evaluate: Evaluate<T>; readonly perRun?: boolean }
+  | { readonly suspends: true; readonly evaluate: Evaluate<Task<T>>; readonly perRun?: false };
+
+export interface Input {
+  /** Where a column is in the row; negative for an outer column. */
+  indexOf(id: ColumnId): number;
+  compileSubquery(subquery: Subquery, left: Compiled<Row>): Evaluate<Task<Value>>;
+}
+
+const tableRow: Input = {
+  indexOf: (position) => position,
+  compileSubquery() {
+    throw new Error('the catalog holds an expression with a subquery');
+  },
+};
+
+/** For an expression from the catalog, over a whole row of its table. */
+export function compileTableExpression(expression: Expression): Compiled {
+  return compileExpression(expression, tableRow);
+}
+
+export function compileExpression(expression: Expression, input: Input): Compiled {
+  switch (expression.kind) {
+    case 'constant': {
+      const { value } = expression;
+      return { suspends: false, perRun: true, evaluate: () => value };
+    }
+    case 'parameter': {
+      const { slot } = expression;
+      return { suspends: false, perRun: true, evaluate: (_, run) => run.parameters[slot] };
+    }
+    case 'column': {
+      const { id } = expression;
+      const index = input.indexOf(id);
+      return {
+        suspends: false,
+        evaluate: index < 0 ? (_, run) => run.outer[id] : (row) => row[index],
+      };
+    }
+    case 'subquery': {
+      const left = compileRow(expression.args, input);
+      return { suspends: true, evaluate: input.compileSubquery(expression, left) };
+    }
+    default:
+      return compileInner(
+        expression,
+        argumentsOf(expression).map((one) => compileExpression(one, input)),
+      );
+  }
+}
+
+export function compileRow(expressions: readonly Expression[], input: Input): Compiled<Row> {
+  return rowOf(expressions.map((expression) => compileExpression(expression, input)));
+}
+
+function plain(parts: readonly Compiled[]): Evaluate<Value>[] | undefined {
+  const functions = parts.flatMap((part) => (part.suspends ? [] : [part.evaluate]));
+  return functions.length === parts.length ? functions : undefined;
+}
+
+/** For callers off the hot path. */
+export function* valueOf<T>(part: Compiled<T>, row: Row, execution: Execution): Task<T> {
+  return part.suspends ? yield* part.evaluate(row, execution) : part.evaluate(row, execution);
+}
+
+function* valuesOf(parts: readonly Compiled[], row: Row, execution: Execution): Task<Row> {
+  const values: Row = [];
+  for (const part of parts) values.push(yield* valueOf(part, row, execution));
+  return values;
+}
+
+function rowOf(parts: readonly Compiled[]): Compiled<Row> {
+  const functions = plain(parts);
+  if (!functions) return { suspends: true, evaluate: (row, run) => valuesOf(parts, row, run) };
+  const blank: Row = functions.map(() => null);
+  const evaluate: Evaluate<Row> = (row, execution) => {
+    const values = blank.slice();
+    for (let at = 0; at < functions.length; at++) values[at] = functions[at](row, execution);
+    return values;
+  };
+  return { suspends: false, evaluate };
+}
+
+type Inner = Exclude<Expression, { kind: 'constant' | 'parameter' | 'column' | 'subquery' }>;
+
+function isLazy(expression: Inner): expression is Lazy {
+  return ['and', 'or', 'coalesce', 'case'].includes(expression.kind);
+}
+
+function compileInner(expression: Inner, args: readonly Compiled[]): Compiled {
+  if (expression.kind === 'call' && expression.callee.routine.kind === 'blocking') {
+    const { routine } = expression.callee;
+    const call = routine.implement(expression.callee);
+    return {
+      suspends: true,
+      *evaluate(row, execution) {
+        const values = yield* valuesOf(args, row, execution);
+        return routine.strict && values.includes(null) ? null : yield* call(execution, ...values);
+      },
+    };
+  }
+  const functions = plain(args);
+  if (!functions) return { suspends: true, evaluate: suspending(expression, args) };
+  const evaluate = isLazy(expression) ? lazy(expression, functions) : eager(expression, functions);
+  const perRun = args.every((one) => one.perRun) && ownVolatility(expression) !== 'volatile';
+  return { suspends: false, perRun, evaluate: perRun ? oncePerRun(evaluate) : evaluate };
+}
+
+function oncePerRun(evaluate: Evaluate<Value>): Evaluate<Value> {
+  let runId = 0;
+  let value: Value = null;
+  return (row, execution) => {
+    if (runId !== execution.id) {
+      value = evaluate(row, execution);
+      runId = execution.id;
+    }
+    return value;
+  };
+}
+
+function applier(expression: Exclude<Inner, Lazy>): (values: Row, execution: Execution) => Value {
+  if (expression.kind === 'array') return (values) => arrayFrom(expression.args, values);
+  const { strict, combine } = combinerOf(expression);
+  return (values, run) => (strict && values.includes(null) ? null : combine(run, ...values));
+}
+
+function eager(expression: Exclude<Inner, Lazy>, args: Evaluate<Value>[]): Evaluate<Value> {
+  if (expression.kind !== 'array' && (args.length === 1 || args.length === 2)) {
+    return unrolled(combinerOf(expression), args[0], args[1]);
+  }
+  const apply = applier(expression);
+  return (row, run) =>
+    apply(
+      args.map((argument) => argument(row, run)),
+      run,
+    );
+}
+
+function unrolled(
+  { strict, combine }: Combiner,
+  first: Evaluate<Value>,
+  second: Evaluate<Value> | undefined,
+): Evaluate<Value> {
+  if (!second) {
+    return (row, execution) => {
+      const value = first(row, execution);
+      return strict && value === null ? null : combine(execution, value);
+    };
+  }
+  return (row, execution) => {
+    const left = first(row, execution);
+    const right = second(row, execution);
+    return strict && (left === null || right === null) ? null : combine(execution, left, right);
+  };
+}
+
+function lazy({ kind }: Lazy, args: Evaluate<Value>[]): Evaluate<Value> {
+  const last = args.length - 1;
+  if (kind === 'case') {
+    return (row, execution) => {
+      let at = 0;
+      while (at < last && args[at](row, execution) !== true) at += 2;
+      return args[Math.min(at + 1, last)](row, execution);
+    };
+  }
+  const neutral = neutralValue(kind);
+  return (row, execution) => {
+    let result: Value = neutral;
+    for (let at = 0; at <= last; at++) {
+      const value = args[at](row, execution);
+      if (value === null) result = null;
+      else if (value !== neutral) return value;
+    }
+    return result;
+  };
+}
+
+/** AND, OR and COALESCE all stop at the first value that is neither this nor NULL. */
+function neutralValue(kind: 'and' | 'or' | 'coalesce'): Value {
+  return kind === 'coalesce' ? null : kind === 'and';
+}
+
+function suspending(expression: Inner, args: readonly Compiled[]): Evaluate<Task<Value>> {
+  if (!isLazy(expression)) {
+    const apply = applier(expression);
+    return function* (row, execution) {
+      return apply(yield* valuesOf(args, row, execution), execution);
+    };
+  }
+  const last = args.length - 1;
+  if (expression.kind === 'case') {
+    return function* (row, execution) {
+      let at = 0;
+      while (at < last && (yield* valueOf(args[at], row, execution)) !== true) at += 2;
+      return yield* valueOf(args[Math.min(at + 1, last)], row, execution);
+    };
+  }
+  const neutral = neutralValue(expression.kind);
+  return function* (row, execution) {
+    let result: Value = neutral;
+    for (const argument of args) {
+      const value = yield* valueOf(argument, row, execution);
+      if (value === null) result = null;
+      else if (value !== neutral) return value;
+    }
+    return result;
+  };
+}

@@ -1,0 +1,134 @@
+import type { ColumnId, Expression } from '../binder/expression.ts';
+import { freeColumns } from '../binder/relation-tools.ts';
+import type { CommonTable, Projection } from '../binder/relation.ts';
+import type { StatementContext } from '../binder/statement-context.ts';
+import type { TableDescriptor } from '../catalog/descriptors.ts';
+import type { Plan } from '../planner/plan.ts';
+import type { Planner } from '../planner/planner.ts';
+import { tableWriter, type TableWriter } from '../storage/table-writer.ts';
+import type { Row } from '../types/type.ts';
+import { compileAggregate } from './aggregate.ts';
+import { compileExpression, compileRow, type Compiled, type Input } from './compile-expression.ts';
+import { compileExpand } from './expand.ts';
+import { compileJoin } from './joins.ts';
+import { RowsOperator, type Opener } from './operator.ts';
+import { comparator, hasher } from './row-keys.ts';
+import { compileLock } from './row-locker.ts';
+import { compileRecursion, compileSetOperation, distinctRows } from './sets.ts';
+import { SharedScanOperator, type SharedRows } from './shared-scan.ts';
+import { SortOperator } from './sort.ts';
+import { FilterOperator, LimitOperator, ProjectOperator, ValuesOperator } from './streaming.ts';
+import { compileSubquery } from './subquery.ts';
+import { compileTableScan } from './table-scan.ts';
+import { compileInsert, compileModify } from './writes.ts';
+
+/** Turns one statement's plans into operators. */
+export class Compiler {
+  readonly #statement: StatementContext;
+  readonly #planner: Planner;
+  readonly #commonTables = new Map<CommonTable, Opener>();
+
+  constructor(statement: StatementContext, planner: Planner) {
+    this.#statement = statement;
+    this.#planner = planner;
+  }
+
+  projection(projection: Projection, limit?: number): Opener {
+    return this.plan(this.#planner.projection(projection, limit));
+  }
+
+  expression(expression: Expression, layout: readonly ColumnId[]): Compiled {
+    return compileExpression(expression, this.#input(layout));
+  }
+
+  row(expressions: readonly Expression[], layout: readonly ColumnId[]): Compiled<Row> {
+    return compileRow(expressions, this.#input(layout));
+  }
+
+  writer(table: TableDescriptor): TableWriter {
+    return tableWriter(this.#statement.session.catalog, table);
+  }
+
+  usesOnce(table: TableDescriptor): boolean {
+    const { tables, writingTables } = this.#statement;
+    return writingTables.length === 0 && tables.filter((use) => use.table === table).length === 1;
+  }
+
+  commonTable(table: CommonTable): Opener {
+    const source = this.#commonTables.get(table) ?? this.projection(table);
+    this.#commonTables.set(table, source);
+    const outerIds = freeColumns(table.relation);
+    return (execution) => {
+      const shared =
+        execution.recall<SharedRows>(table, outerIds) ??
+        execution.remember(table, outerIds, { source: source(execution), rows: [] });
+      return new SharedScanOperator(shared, execution);
+    };
+  }
+
+  plan(plan: Plan): Opener {
+    switch (plan.kind) {
+      case 'tableScan':
+        return compileTableScan(plan, this);
+      case 'systemScan':
+        return (execution) => new RowsOperator(execution, [...plan.view.rows(execution)]);
+      case 'workScan':
+        return (execution) => new RowsOperator(execution, execution.outer[plan.workId] as Row[]);
+      case 'sharedScan':
+        return this.commonTable(plan.table);
+      case 'values': {
+        const tuples = plan.tuples.map((tuple) => this.row(tuple, []));
+        return (execution) => new ValuesOperator(tuples, execution);
+      }
+      case 'project': {
+        const input = this.plan(plan.input);
+        const row = this.row(plan.expressions, plan.input.layout);
+        return (execution) => new ProjectOperator(input(execution), row, execution);
+      }
+      case 'filter': {
+        const input = this.plan(plan.input);
+        const condition = this.expression(plan.condition, plan.input.layout);
+        return (execution) => new FilterOperator(input(execution), condition, execution);
+      }
+      case 'distinct': {
+        const input = this.plan(plan.input);
+        const keyOf = hasher(plan.keys, plan.input.layout, 'alike');
+        return (execution) => distinctRows(input(execution), keyOf, execution);
+      }
+      case 'sort': {
+        const input = this.plan(plan.input);
+        const compare = comparator(plan.keys, plan.input.layout);
+        return (execution) => new SortOperator(input(execution), compare, execution);
+      }
+      case 'limit': {
+        const input = this.plan(plan.input);
+        const bounds = this.row([plan.count, plan.offset], []);
+        return (execution) => new LimitOperator(input, bounds, execution);
+      }
+      case 'expand':
+        return compileExpand(plan, this);
+      case 'loopJoin':
+      case 'hashJoin':
+        return compileJoin(plan, this);
+      case 'aggregate':
+        return compileAggregate(plan, this);
+      case 'setOperation':
+        return compileSetOperation(plan, this);
+      case 'recursion':
+        return compileRecursion(plan, this);
+      case 'lock':
+        return compileLock(plan, this);
+      case 'insert':
+        return compileInsert(plan, this);
+      case 'modify':
+        return compileModify(plan, this);
+    }
+  }
+
+  #input(layout: readonly ColumnId[]): Input {
+    return {
+      indexOf: (id) => layout.indexOf(id),
+      compileSubquery: (subquery, left) => compileSubquery(subquery, left, layout, this),
+    };
+  }
+}

@@ -1,0 +1,93 @@
+import type { Task } from '../../txn/task.ts';
+import type { ColumnId } from '../binder/expression.ts';
+import type { Row } from '../types/type.ts';
+import type { Execution } from './execution.ts';
+
+export const batchRows = 1024;
+
+/** One run of a plan node. Rows are never changed once they have been handed on. */
+export interface Operator {
+  /**
+   * At least one and at most `limit` rows, or none at the end, as often as it is asked. It does no
+   * work with side effects, such as locking, for rows that it does not return.
+   */
+  next(limit: number): Task<Row[]>;
+  /** Reading more rows than are wanted costs time, but has no effect and cannot fail. */
+  readonly readsAhead?: boolean;
+  /** Promises that no more than `count` rows will be read. */
+  keepOnly?(count: number): void;
+}
+
+/** A compiled plan node. It holds nothing of any run, so sessions share it. */
+export type Opener = (execution: Execution) => Operator;
+
+export function indexesIn(
+  layout: readonly ColumnId[],
+  columns: readonly { id: ColumnId }[],
+): number[] {
+  return columns.map(({ id }) => layout.indexOf(id));
+}
+
+/** For operators whose work gives any number of rows at a time. */
+export abstract class BufferedOperator implements Operator {
+  #rows: Row[] = [];
+  #taken = 0;
+  #finished = false;
+
+  /** Some rows, maybe none, or undefined at the end. `wanted` is a hint. */
+  protected abstract produce(wanted: number): Task<Row[] | undefined>;
+
+  *next(limit: number): Task<Row[]> {
+    while (this.#taken === this.#rows.length) {
+      const rows = this.#finished ? undefined : yield* this.produce(limit);
+      this.#finished = rows === undefined;
+      if (!rows) return [];
+      this.#rows = rows;
+      this.#taken = 0;
+    }
+    const from = this.#taken;
+    this.#taken = Math.min(from + limit, this.#rows.length);
+    const isWhole = from === 0 && this.#taken === this.#rows.length;
+    return isWhole ? this.#rows : this.#rows.slice(from, this.#taken);
+  }
+}
+
+/** Hands out rows that are already there. */
+export class RowsOperator implements Operator {
+  readonly #execution: Execution;
+  readonly #rows: readonly Row[];
+  #taken = 0;
+
+  constructor(execution: Execution, rows: readonly Row[]) {
+    this.#execution = execution;
+    this.#rows = rows;
+  }
+
+  *next(limit: number): Task<Row[]> {
+    const rows = this.#rows.slice(this.#taken, this.#taken + limit);
+    this.#taken += rows.length;
+    const pause = this.#execution.pauseAfter(rows.length);
+    if (pause) yield pause;
+    return rows;
+  }
+}
+
+/** Reads an operator to its end, for a reader that keeps what it is given. */
+export function* consume(
+  input: Operator,
+  execution: Execution,
+  take: (rows: Row[]) => void,
+): Task<void> {
+  for (;;) {
+    const rows = yield* input.next(batchRows);
+    if (rows.length === 0) return;
+    take(rows);
+    execution.checkMemory(rows.length);
+  }
+}
+
+export function* collect(input: Operator, execution: Execution): Task<Row[]> {
+  const all: Row[] = [];
+  yield* consume(input, execution, (rows) => all.push(...rows));
+  return all;
+}

@@ -1,0 +1,146 @@
+/**
+ * Locks the stored rows behind a result row. Under READ COMMITTED, one that was changed since the
+ * snapshot is replaced by its newest version, and the statement's conditions are tried again.
+ */
+import type { Key } from '../../engine/bytes.ts';
+import type { LockOutcome } from '../../txn/api.ts';
+import { RowLockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import type { ColumnId } from '../binder/expression.ts';
+import type { Lock, Recheck, Scan } from '../binder/relation.ts';
+import { SqlError } from '../errors.ts';
+import type { Plan } from '../planner/plan.ts';
+import { wholeRowDecoder } from '../storage/row-codec.ts';
+import type { Row } from '../types/type.ts';
+import { valueOf } from './compile-expression.ts';
+import type { Compiler } from './compiler.ts';
+import type { Execution } from './execution.ts';
+import { indexesIn, type Opener, type Operator } from './operator.ts';
+
+export function concurrentChange(change: 'update' | 'delete'): SqlError {
+  return new SqlError('40001', `could not serialize access due to concurrent ${change}`);
+}
+
+/** Where one table's row lies within the rows of a plan. */
+export class StoredPart {
+  readonly #indexes: readonly number[];
+  readonly #keyIndex: number;
+  readonly #decode: (bytes: string) => Row;
+
+  constructor(scan: Scan, layout: readonly ColumnId[]) {
+    this.#indexes = indexesIn(layout, scan.columns);
+    this.#keyIndex = layout.indexOf(scan.keyId);
+    this.#decode = wholeRowDecoder(scan.table);
+  }
+
+  key(row: Row): Key {
+    return row[this.#keyIndex] as Key;
+  }
+
+  /** The plan must hold all the table's columns. */
+  values(row: Row): Row {
+    return this.#indexes.map((index) => row[index]);
+  }
+
+  withValues(row: Row, values: Row): Row {
+    const changed = row.slice();
+    for (let position = 0; position < values.length; position++) {
+      const index = this.#indexes[position];
+      if (index >= 0) changed[index] = values[position];
+    }
+    return changed;
+  }
+
+  withVersion(row: Row, { key, value }: LockOutcome & { kind: 'changed' }): Row {
+    const changed = this.withValues(row, this.#decode(value));
+    changed[this.#keyIndex] = key;
+    return changed;
+  }
+}
+
+export type Rechecker = (row: Row, execution: Execution) => Task<Row | undefined>;
+
+/** Changes the row that it is given, which `withVersion` has just made. */
+export function compileRechecks(
+  rechecks: readonly Recheck[],
+  layout: readonly ColumnId[],
+  compiler: Compiler,
+): Rechecker {
+  const steps = rechecks.map(({ condition, nullable }) => ({
+    condition: compiler.expression(condition, layout),
+    nullable: nullable?.map((id) => layout.indexOf(id)).filter((index) => index >= 0),
+  }));
+  return function* (row, execution) {
+    for (const { condition, nullable } of steps) {
+      if ((yield* valueOf(condition, row, execution)) === true) continue;
+      if (!nullable) return undefined;
+      for (const index of nullable) row[index] = null;
+    }
+    return row;
+  };
+}
+
+export function compileLock(plan: Lock<Plan>, compiler: Compiler): Opener {
+  const { layout } = plan.input;
+  const input = compiler.plan(plan.input);
+  const recheck = compileRechecks(plan.rechecks, layout, compiler);
+  const targets = plan.targets.map((one) => ({ ...one, part: new StoredPart(one.scan, layout) }));
+
+  function* lock(seen: Row, execution: Execution): Task<Row | undefined> {
+    const { transaction, snapshot } = execution;
+    let row = seen;
+    for (const { part, scan, mode, policy } of targets) {
+      const outcome = yield* transaction.lockRow(part.key(row), mode, policy === 'wait', snapshot);
+      if (outcome.kind === 'unchanged') continue;
+      if (outcome.kind === 'busy' && policy === 'nowait') {
+        throw new SqlError(
+          '55P03',
+          `could not obtain lock on row in relation "${scan.table.name}"`,
+        );
+      }
+      if (outcome.kind === 'busy' || outcome.kind === 'rewritten') return undefined;
+      const newest = outcome.kind === 'changed' ? part.withVersion(row, outcome) : undefined;
+      // A key share lock does not conflict with a change that left the key alone.
+      if (mode === RowLockMode.keyShare && newest && part.key(newest) === part.key(row)) continue;
+      if (transaction.isolation !== 'read committed') throw concurrentChange('update');
+      if (!newest) return undefined;
+      row = newest;
+    }
+    return row === seen ? row : yield* recheck(row, execution);
+  }
+  return (execution) => new RowwiseOperator(input(execution), lock, execution);
+}
+
+/** Does work that may wait on each row, and passes on what that work gives. */
+export class RowwiseOperator implements Operator {
+  readonly #input: Operator;
+  readonly #work: (row: Row, execution: Execution) => Task<Row | undefined>;
+  readonly #execution: Execution;
+
+  constructor(
+    input: Operator,
+    work: (row: Row, execution: Execution) => Task<Row | undefined>,
+    execution: Execution,
+  ) {
+    this.#input = input;
+    this.#work = work;
+    this.#execution = execution;
+  }
+
+  *next(limit: number): Task<Row[]> {
+    const execution = this.#execution;
+    const results: Row[] = [];
+    while (results.length === 0) {
+      const rows = yield* this.#input.next(limit);
+      if (rows.length === 0) break;
+      for (const row of rows) {
+        const result = yield* this.#work(row, execution);
+        if (result) results.push(result);
+        const pause = execution.pauseAfter(1);
+        if (pause) yield pause;
+      }
+      if (execution.transaction.overBudget) yield* execution.transaction.relieve();
+    }
+    return results;
+  }
+}

@@ -1,0 +1,134 @@
+/** The operators that look at one row at a time. */
+import type { Task } from '../../txn/task.ts';
+import { SqlError } from '../errors.ts';
+import type { Row } from '../types/type.ts';
+import { valueOf, type Compiled } from './compile-expression.ts';
+import type { Execution } from './execution.ts';
+import { batchRows, type Opener, type Operator } from './operator.ts';
+
+export class ValuesOperator implements Operator {
+  readonly #tuples: readonly Compiled<Row>[];
+  readonly #execution: Execution;
+  #position = 0;
+
+  constructor(tuples: readonly Compiled<Row>[], execution: Execution) {
+    this.#tuples = tuples;
+    this.#execution = execution;
+  }
+
+  *next(limit: number): Task<Row[]> {
+    const execution = this.#execution;
+    const rows: Row[] = [];
+    while (rows.length < limit && this.#position < this.#tuples.length) {
+      const tuple = this.#tuples[this.#position++];
+      rows.push(
+        tuple.suspends ? yield* tuple.evaluate([], execution) : tuple.evaluate([], execution),
+      );
+    }
+    const pause = execution.pauseAfter(rows.length);
+    if (pause) yield pause;
+    return rows;
+  }
+}
+
+export class FilterOperator implements Operator {
+  readonly #input: Operator;
+  readonly #condition: Compiled;
+  readonly #execution: Execution;
+  #unread: Row[] = [];
+  #position = 0;
+  #misses = 0;
+
+  constructor(input: Operator, condition: Compiled, execution: Execution) {
+    this.#input = input;
+    this.#condition = condition;
+    this.#execution = execution;
+  }
+
+  *next(limit: number): Task<Row[]> {
+    const condition = this.#condition;
+    const execution = this.#execution;
+    const kept: Row[] = [];
+    while (kept.length < limit) {
+      if (this.#position === this.#unread.length) {
+        if (kept.length > 0) break;
+        // Under a small LIMIT, read further ahead the longer the search takes.
+        const ahead = this.#input.readsAhead ? Math.min(this.#misses, batchRows) : 0;
+        this.#unread = yield* this.#input.next(Math.max(limit, ahead));
+        this.#position = 0;
+        if (this.#unread.length === 0) break;
+      }
+      const row = this.#unread[this.#position++];
+      const holds = condition.suspends
+        ? yield* condition.evaluate(row, execution)
+        : condition.evaluate(row, execution);
+      if (holds === true) kept.push(row);
+      else this.#misses++;
+    }
+    return kept;
+  }
+}
+
+export class ProjectOperator implements Operator {
+  readonly #input: Operator;
+  readonly #row: Compiled<Row>;
+  readonly #execution: Execution;
+
+  constructor(input: Operator, row: Compiled<Row>, execution: Execution) {
+    this.#input = input;
+    this.#row = row;
+    this.#execution = execution;
+  }
+
+  keepOnly(count: number): void {
+    this.#input.keepOnly?.(count);
+  }
+
+  *next(limit: number): Task<Row[]> {
+    const made = this.#row;
+    const execution = this.#execution;
+    const rows: Row[] = [];
+    for (const row of yield* this.#input.next(limit)) {
+      rows.push(
+        made.suspends ? yield* made.evaluate(row, execution) : made.evaluate(row, execution),
+      );
+    }
+    return rows;
+  }
+}
+
+export class LimitOperator implements Operator {
+  readonly #input: Operator;
+  readonly #bounds: Compiled<Row>;
+  readonly #execution: Execution;
+  #remaining: number | undefined;
+
+  /** `bounds` gives the count and the offset. */
+  constructor(input: Opener, bounds: Compiled<Row>, execution: Execution) {
+    this.#input = input(execution);
+    this.#bounds = bounds;
+    this.#execution = execution;
+  }
+
+  *next(limit: number): Task<Row[]> {
+    this.#remaining ??= yield* this.#start();
+    if (this.#remaining === 0) return [];
+    const rows = yield* this.#input.next(Math.min(limit, this.#remaining));
+    this.#remaining -= rows.length;
+    return rows;
+  }
+
+  *#start(): Task<number> {
+    const values = yield* valueOf(this.#bounds, [], this.#execution);
+    const [count, offset] = [Number(values[0] ?? Infinity), Number(values[1] ?? 0)];
+    if (offset < 0) throw new SqlError('2201X', 'OFFSET must not be negative');
+    if (count < 0) throw new SqlError('2201W', 'LIMIT must not be negative');
+    this.#input.keepOnly?.(count + offset);
+    for (let skipped = 0; skipped < offset && count > 0;) {
+      const rows = yield* this.#input.next(Math.min(offset - skipped, batchRows));
+      if (rows.length === 0) return 0;
+      skipped += rows.length;
+    }
+    return count;
+  }
+}

@@ -1,0 +1,190 @@
+/** Chooses the order of joins, and for each a loop or a hash table. */
+import { and, conjuncts, isVolatile, referencedColumns } from '../binder/expression-tools.ts';
+import type { ColumnId, Expression } from '../binder/expression.ts';
+import { definedColumns, freeColumns, isVolatileRelation } from '../binder/relation-tools.ts';
+import type { Join, Relation } from '../binder/relation.ts';
+import { constraintsOn, readsAny, rejectsNulls } from './comparisons.ts';
+import type { Plan, Request } from './plan.ts';
+import { partition, widened, type Planner } from './planner.ts';
+
+const loopRowCost = 2;
+const buildRowCost = 2;
+/** With more relations than this, only the smallest is tried as the first. */
+const startsTriedMax = 6;
+
+/** One side of a join, with the conditions that concern it alone. */
+interface Side {
+  readonly relation: Relation;
+  readonly columns: ReadonlySet<ColumnId>;
+  readonly request: Request;
+  readonly plan: Plan;
+}
+
+export function planJoin(planner: Planner, join: Join, request: Request): Plan {
+  const [volatile, filters] = partition(request.filters, isVolatile);
+  const stable = { ...widened(request, volatile), filters };
+  const rightColumns = definedColumns(join.right);
+  const inner =
+    join.type === 'inner' ||
+    (join.type === 'left' && filters.some((filter) => rejectsNulls(filter, rightColumns)));
+  const plan = (inner ? planInnerJoins : planOuterJoin)(planner, join, stable);
+  return planner.filter(plan, volatile);
+}
+
+function planSide(planner: Planner, relation: Relation, request: Request): Side {
+  const plan = planner.plan(relation, request);
+  return { relation, request, plan, columns: definedColumns(relation) };
+}
+
+/** The outer columns that the hash tables in this join may depend on. */
+function reuseOf(join: Join, request: Request): ColumnId[] | undefined {
+  if (isVolatileRelation(join)) return undefined;
+  const read = [...freeColumns(join), ...referencedColumns(...request.filters)];
+  return read.filter((id) => !definedColumns(join).has(id));
+}
+
+function planOuterJoin(planner: Planner, join: Join, request: Request): Plan {
+  const [leftColumns, rightColumns] = [definedColumns(join.left), definedColumns(join.right)];
+  const oneSided = join.type === 'left';
+  const [early, late] = partition(
+    request.filters,
+    (one) => oneSided && !readsAny(one, rightColumns),
+  );
+  const [own, between] = partition(
+    conjuncts(join.condition),
+    (one) => oneSided && !readsAny(one, leftColumns) && !isVolatile(one),
+  );
+  const needed = widened(request, [...late, ...between], freeColumns(join.right)).needed;
+  const sortsLeft = oneSided && request.order?.every((by) => leftColumns.has(by.key.id));
+  const wish = sortsLeft ? { order: request.order, limit: request.limit } : {};
+  const left = planner.plan(join.left, { needed, filters: early, ...wish });
+  const right = planSide(planner, join.right, { needed, filters: own });
+  const reuse = reuseOf(join, request);
+  return planner.filter(joinStep(planner, join.type, left, right, between, reuse), late);
+}
+
+function flatten(relation: Relation, conditions: Expression[]): Relation[] {
+  if (relation.kind !== 'join' || relation.type !== 'inner') return [relation];
+  conditions.push(...conjuncts(relation.condition));
+  return [...flatten(relation.left, conditions), ...flatten(relation.right, conditions)];
+}
+
+/** Greedy: from each possible first relation, keep adding the one that is cheapest to join. */
+function planInnerJoins(planner: Planner, join: Join, request: Request): Plan {
+  const conditions = [...request.filters];
+  const relations = flatten({ ...join, type: 'inner' }, conditions);
+  const sidesRead = (condition: Expression): Relation[] =>
+    relations.filter((relation) => readsAny(condition, definedColumns(relation)));
+  const [last, stable] = partition(conditions, isVolatile);
+  const [single, between] = partition(stable, (condition) => sidesRead(condition).length <= 1);
+  const lateral = relations.flatMap((relation) => freeColumns(relation));
+  const { needed } = widened(request, [...last, ...between], lateral);
+  const sides = relations.map((relation) => {
+    const filters = single.filter((one) => (sidesRead(one)[0] ?? relations[0]) === relation);
+    return planSide(planner, relation, { needed, filters });
+  });
+  const reuse = reuseOf(join, request);
+  const isReady = (side: Side, waiting: readonly Side[]): boolean =>
+    freeColumns(side.relation).every((id) => !waiting.some((other) => other.columns.has(id)));
+
+  const planFrom = (first: Side): Plan => {
+    let plan = leadingPlan(planner, first, request);
+    let waiting = sides.filter((side) => side !== first);
+    let pending = between;
+    while (waiting.length > 0) {
+      const steps = waiting
+        .filter((side) => isReady(side, waiting))
+        .map((side) => {
+          const rest = waiting.filter((other) => other !== side);
+          const [later, now] = partition(pending, (one) =>
+            rest.some((s) => readsAny(one, s.columns)),
+          );
+          return { rest, later, plan: joinStep(planner, 'inner', plan, side, now, reuse) };
+        });
+      ({
+        plan,
+        rest: waiting,
+        later: pending,
+      } = cheapest(steps, (step) => step.plan.cost + step.plan.rows));
+    }
+    return plan;
+  };
+  const firsts = sides.filter((side) => isReady(side, sides));
+  const tried = sides.length > startsTriedMax ? [cheapest(firsts, (s) => s.plan.rows)] : firsts;
+  const best = cheapest(
+    tried.map(planFrom),
+    (plan) => plan.cost + (request.order && !plan.ordered ? plan.rows : 0),
+  );
+  return planner.filter(best, last);
+}
+
+/** Joins keep the order of their left side, so the first relation may serve the wish for one. */
+function leadingPlan(planner: Planner, side: Side, { order, limit }: Request): Plan {
+  if (side.relation.kind !== 'scan' || !order?.every((by) => side.columns.has(by.key.id))) {
+    return side.plan;
+  }
+  const plan = planner.plan(side.relation, { ...side.request, order, limit });
+  return plan.ordered && limit ? { ...plan, rows: Math.min(plan.rows, limit) } : plan;
+}
+
+function cheapest<T>(choices: readonly T[], costOf: (choice: T) => number): T {
+  return choices.reduce((best, choice) => (costOf(choice) < costOf(best) ? choice : best));
+}
+
+function joinStep(
+  planner: Planner,
+  type: Join['type'],
+  left: Plan,
+  side: Side,
+  conditions: readonly Expression[],
+  reuse: readonly ColumnId[] | undefined,
+): Plan {
+  const matched = left.rows * side.plan.rows * planner.estimates.selectivity(conditions);
+  const rows = Math.max(matched, type === 'inner' ? 1 : left.rows);
+  const loop = (right: Plan, residual: readonly Expression[]): Plan => ({
+    ...{ kind: 'loopJoin', type, left, right, rows, condition: and(residual) },
+    layout: [...left.layout, ...right.layout],
+    cost: left.cost + left.rows * (right.cost + loopRowCost),
+    ordered: left.ordered,
+  });
+  if (freeColumns(side.relation).some((id) => left.layout.includes(id))) {
+    return loop(side.plan, conditions);
+  }
+  const hash = { ...hashJoin(planner, type, left, side.plan, conditions, reuse), rows };
+  if (type === 'full' || side.relation.kind !== 'scan' || conditions.length === 0) return hash;
+  const filters = [...side.request.filters, ...conditions];
+  const lookup = loop(planner.scan(side.relation, { ...side.request, filters }), []);
+  return lookup.cost <= hash.cost ? lookup : hash;
+}
+
+export function hashJoin(
+  planner: Planner,
+  type: Join['type'],
+  probe: Plan,
+  build: Plan,
+  conditions: readonly Expression[],
+  reuse: readonly ColumnId[] | undefined,
+): Plan {
+  const equalities = constraintsOn(conditions, new Set(build.layout)).filter(
+    ({ operator }) => operator === '=',
+  );
+  const [left, leftKeys] = planner.withColumns(
+    probe,
+    equalities.map(({ value }) => value),
+  );
+  const [right, rightKeys] = planner.withColumns(
+    build,
+    equalities.map(({ subject }) => subject),
+  );
+  const residual = conditions.filter((one) => !equalities.some((used) => used.condition === one));
+  const tried =
+    left.rows * right.rows * planner.estimates.selectivity(equalities.map((e) => e.condition));
+  return {
+    ...{ kind: 'hashJoin', type, left, right, leftKeys, rightKeys, reuse },
+    condition: and(residual),
+    layout: [...left.layout, ...right.layout],
+    rows: Math.max(tried, 1),
+    cost: left.cost + right.cost + right.rows * buildRowCost + (left.rows + tried) / 2,
+    ordered: type !== 'full' && left.ordered,
+  };
+}

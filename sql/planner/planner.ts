@@ -1,0 +1,359 @@
+import {
+  and,
+  conjuncts,
+  constant,
+  contains,
+  isNull,
+  isVolatile,
+  not,
+  referencedColumns,
+  rewrite,
+  withoutRelabeling,
+} from '../binder/expression-tools.ts';
+import type { ColumnId, ColumnReference, Expression } from '../binder/expression.ts';
+import {
+  definedColumns,
+  freeColumns,
+  idsOf,
+  isVolatileRelation,
+  scanIds,
+} from '../binder/relation-tools.ts';
+import {
+  singleRow,
+  type Aggregate,
+  type CommonScan,
+  type Extend,
+  type Limit,
+  type Projection,
+  type Recheck,
+  type Relation,
+  type Scan,
+} from '../binder/relation.ts';
+import type { StatementContext } from '../binder/statement-context.ts';
+import type { TableDescriptor } from '../catalog/descriptors.ts';
+import { int8Type, unknownType } from '../types/builtin.ts';
+import { planScan } from './access-path.ts';
+import { constraintsOn, readsAny } from './comparisons.ts';
+import { Estimates } from './estimates.ts';
+import { hashJoin, planJoin } from './joins.ts';
+import type { Plan, PlanNode, Properties, Request } from './plan.ts';
+
+/** By id, what an old snapshot may read of a table that has changed since; `null` for nothing. */
+export type ReadableTables = ReadonlyMap<number, TableDescriptor | null>;
+
+const unknownRows = 100;
+
+export function partition<T>(all: readonly T[], test: (one: T) => unknown): [T[], T[]] {
+  return [all.filter(test), all.filter((one) => !test(one))];
+}
+
+/** The same request, also for the columns that `expressions` read. */
+export function widened(
+  request: Request,
+  expressions: readonly Expression[],
+  ids: readonly ColumnId[] = [],
+): Request {
+  return {
+    ...request,
+    needed: new Set([...request.needed, ...referencedColumns(...expressions), ...ids]),
+  };
+}
+
+function conditionsOf(rechecks: readonly Recheck[]): Expression[] {
+  return rechecks.map(({ condition }) => condition);
+}
+
+/** Only the id counts where a column is passed on untouched. */
+function passed(id: ColumnId): ColumnReference {
+  return { kind: 'column', id, type: unknownType };
+}
+
+/** One pass from the top, which pushes down the needed columns, the filters and the wished order. */
+export class Planner {
+  readonly estimates: Estimates;
+  readonly #statement: StatementContext;
+  readonly #readable: ReadableTables | undefined;
+
+  constructor(statement: StatementContext, readable?: ReadableTables) {
+    this.#statement = statement;
+    this.#readable = readable;
+    this.estimates = new Estimates(statement.session.catalog);
+  }
+
+  same(left: Expression, right: Expression): boolean {
+    return this.#statement.same(left, right);
+  }
+
+  /** A plan whose rows are exactly the projection's columns. */
+  projection({ relation, columns }: Projection, limit?: number): Plan {
+    const ids = idsOf(columns);
+    return this.#project(
+      this.plan(relation, { needed: new Set(ids), filters: [], limit }),
+      columns,
+      ids,
+    );
+  }
+
+  plan(relation: Relation, request: Request): Plan {
+    switch (relation.kind) {
+      case 'scan':
+        return this.#orHashed(relation, request, (narrower) => this.scan(relation, narrower));
+      case 'filter':
+        return this.plan(relation.input, {
+          ...request,
+          filters: [...conjuncts(relation.condition), ...request.filters],
+        });
+      case 'extend':
+        return this.#extend(relation, request);
+      case 'join':
+        return planJoin(this, relation, request);
+      case 'aggregate':
+        return this.#orHashed(relation, request, (narrower) => this.#aggregate(relation, narrower));
+      case 'commonScan':
+        return this.#commonScan(relation, request);
+      case 'sort': {
+        const { keys } = relation;
+        const needed = widened(
+          request,
+          keys.map((by) => by.key),
+        ).needed;
+        const input = this.plan(relation.input, { ...request, needed, order: keys });
+        const sorted = input.ordered ? input : this.#over(input, { kind: 'sort', input, keys });
+        return { ...sorted, ordered: false };
+      }
+      default:
+        return this.#orHashed(relation, request, ({ needed, filters, limit }) => {
+          const all = widened({ needed, filters: [], limit }, filters);
+          return this.filter(this.#barrier(relation, all), filters);
+        });
+    }
+  }
+
+  scan(scan: Scan, request: Request): Plan {
+    const table = this.#readable?.get(scan.table.id);
+    if (table !== null) return planScan(this, scan, table ?? scan.table, request);
+    const layout = scanIds(scan);
+    return { kind: 'values', rows: 0, cost: 0, tuples: [], ids: layout, layout };
+  }
+
+  filter(input: Plan, conditions: readonly Expression[]): Plan {
+    if (conditions.length === 0) return input;
+    // Subqueries cost the most, so they come last.
+    const condition = and(partition(conditions, (one) => !hasSubquery(one)).flat());
+    const rows = Math.max(input.rows * this.estimates.selectivity(conditions), 1);
+    const { layout, cost, ordered } = input;
+    return { kind: 'filter', input, condition, layout, rows, cost, ordered };
+  }
+
+  /** Makes sure that each expression is a column of the plan. */
+  withColumns(input: Plan, expressions: readonly Expression[]): [Plan, ColumnReference[]] {
+    const added: Expression[] = [];
+    const layout = [...input.layout];
+    const columns = expressions.map(withoutRelabeling).map((expression) => {
+      if (expression.kind === 'column' && layout.includes(expression.id)) return expression;
+      const column = this.#statement.newColumn(expression);
+      added.push(expression);
+      layout.push(column.id);
+      return column;
+    });
+    return [this.#project(input, [...input.layout.map(passed), ...added], layout), columns];
+  }
+
+  #project(input: Plan, expressions: readonly Expression[], layout: readonly ColumnId[]): Plan {
+    const isPlain = expressions.every((expression) => expression.kind === 'column');
+    if (isPlain && idsOf(expressions).join() === input.layout.join()) return { ...input, layout };
+    const { rows, cost, ordered } = input;
+    if (isPlain && input.kind === 'project' && new Set(idsOf(expressions)).size === layout.length) {
+      const picked = expressions.map(
+        (one) => input.expressions[input.layout.indexOf(one.id)] ?? one,
+      );
+      return { ...input, expressions: picked, layout };
+    }
+    return { kind: 'project', input, expressions, layout, rows, cost, ordered };
+  }
+
+  /** A node that passes on its input's rows, or some of them. */
+  #over(input: Plan, node: PlanNode, rows = input.rows): Plan {
+    return { ...node, layout: input.layout, rows, cost: input.cost + input.rows / 2 };
+  }
+
+  #extend({ input: below, columns }: Extend, request: Request): Plan {
+    const isStable = columns.every(({ expression }) => !isVolatile(expression));
+    const inlined = (filter: Expression): Expression =>
+      rewrite(filter, (part) => {
+        const source = columns.find(({ id }) => part.kind === 'column' && part.id === id);
+        return source && !hasSubquery(source.expression) ? source.expression : undefined;
+      });
+    const own = new Set(idsOf(columns));
+    const filters = isStable ? request.filters.map(inlined) : request.filters;
+    const [above, pushed] = partition(filters, (filter) => readsAny(filter, own));
+    const wanted = widened(request, above).needed;
+    const computed = columns.filter(
+      ({ id, expression }) => wanted.has(id) || isVolatile(expression),
+    );
+    const expressions = computed.map(({ expression }) => expression);
+    const input = this.plan(below, {
+      ...widened({ ...request, needed: wanted }, expressions),
+      filters: pushed,
+    });
+    const kept = input.layout.filter((id) => wanted.has(id));
+    const layout = [...kept, ...idsOf(computed)];
+    return this.filter(this.#project(input, [...kept.map(passed), ...expressions], layout), above);
+  }
+
+  #aggregate(aggregate: Aggregate, request: Request): Plan {
+    const { groups, carried, calls } = aggregate;
+    const results = new Set(idsOf(calls));
+    const [pushed, above] = partition(
+      request.filters,
+      (filter) => groups.length > 0 && !readsAny(filter, results) && !isVolatile(filter),
+    );
+    const read = calls.flatMap(({ args, filter, order }) =>
+      [args, filter ?? [], order.map((by) => by.key)].flat(),
+    );
+    const needed = new Set([...idsOf(groups), ...carried, ...idsOf(read)]);
+    const input =
+      this.#extremeRow(aggregate, needed) ??
+      this.plan(aggregate.input, { needed, filters: pushed });
+    const rows = this.estimates.groups(groups, input.rows);
+    const layout = [...idsOf(groups), ...carried, ...idsOf(calls)];
+    return this.filter({ ...this.#over(input, { ...aggregate, input }, rows), layout }, above);
+  }
+
+  /** For a lone `min` or `max` that an index can answer, the one row that decides it. */
+  #extremeRow(
+    { input, groups, calls }: Aggregate,
+    needed: ReadonlySet<ColumnId>,
+  ): Plan | undefined {
+    const name = calls[0]?.callee.routine.name;
+    if (groups.length > 0 || calls.length !== 1 || calls[0].filter) return undefined;
+    if ((name !== 'min' && name !== 'max') || isVolatileRelation(input)) return undefined;
+    const [key] = calls[0].args;
+    const order = [{ key, descending: name === 'max', nullsFirst: name === 'max' }];
+    const rows = this.plan(input, { needed, filters: [not(isNull(key))], order, limit: 1 });
+    if (!rows.ordered) return undefined;
+    const [count, offset] = [constant(int8Type, 1), constant(int8Type, 0)];
+    return this.#over(rows, { kind: 'limit', input: rows, count, offset }, 1);
+  }
+
+  #commonScan(scan: CommonScan, request: Request): Plan {
+    const { table, ids } = scan;
+    if (table.inlinable && table.references === 1) {
+      const columns = ids.map((id, index) => ({ id, expression: table.columns[index] }));
+      return this.#extend({ kind: 'extend', input: table.relation, columns }, request);
+    }
+    const shared = {
+      kind: 'sharedScan',
+      table,
+      layout: ids,
+      rows: unknownRows,
+      cost: unknownRows,
+    } as const;
+    return this.#orHashed(scan, request, ({ filters }) => this.filter(shared, filters));
+  }
+
+  /**
+   * A relation that is searched by the values of an outer row, with no index to help, is hashed
+   * once instead of being read again for each of those rows.
+   */
+  #orHashed(relation: Relation, request: Request, plan: (request: Request) => Plan): Plan {
+    const direct = plan(request);
+    const own = definedColumns(relation);
+    const isCorrelated = (filter: Expression): boolean =>
+      [...referencedColumns(filter)].some((id) => !own.has(id));
+    const [correlated, filters] = partition(
+      request.filters,
+      (one) => isCorrelated(one) || isVolatile(one),
+    );
+    if (direct.kind !== 'filter' || isVolatileRelation(relation)) return direct;
+    const remaining = conjuncts(direct.condition);
+    const [unanswered] = partition(correlated, (filter) => remaining.includes(filter));
+    const hashable = constraintsOn(unanswered, own).some(({ operator }) => operator === '=');
+    if (!hashable || unanswered.length < correlated.length) return direct;
+    const build = plan({ needed: widened(request, correlated).needed, filters });
+    const probe = this.#barrier(singleRow, request);
+    const join = hashJoin(this, 'inner', probe, build, correlated, freeColumns(relation));
+    return { ...join, rows: direct.rows };
+  }
+
+  /** The relations that no filter may pass into. */
+  #barrier(relation: Barrier, request: Request): Plan {
+    const source = (rows: number, layout: readonly ColumnId[]): Properties => ({
+      layout,
+      rows,
+      cost: rows,
+    });
+    const below = (input: Relation, expressions: readonly Expression[], ids?: ColumnId[]): Plan =>
+      this.plan(input, widened(request, expressions, ids));
+    switch (relation.kind) {
+      case 'values':
+        return { ...relation, ...source(relation.tuples.length, relation.ids) };
+      case 'systemScan':
+      case 'workScan':
+        return { ...relation, ...source(unknownRows, relation.ids) };
+      case 'expand': {
+        const { calls, ordinalityId = [] } = relation;
+        const input = below(
+          relation.input,
+          calls.flatMap((call) => call.args),
+        );
+        const layout = [input.layout, ...calls.map((call) => call.ids), ordinalityId].flat();
+        return { ...this.#over(input, { ...relation, input }, input.rows * unknownRows), layout };
+      }
+      case 'distinct': {
+        const input = below(relation.input, relation.keys);
+        const rows = this.estimates.groups(relation.keys, input.rows);
+        return this.#over(input, { ...relation, input }, rows);
+      }
+      case 'limit': {
+        const limit = this.#limitOf(relation);
+        const input = this.plan(relation.input, { ...request, limit });
+        return this.#over(input, { ...relation, input }, Math.min(input.rows, limit ?? Infinity));
+      }
+      case 'setOperation': {
+        const [left, right] = [this.projection(relation.left), this.projection(relation.right)];
+        return {
+          ...relation,
+          left,
+          right,
+          ...source(left.rows + right.rows, idsOf(relation.columns)),
+        };
+      }
+      case 'recursion': {
+        const [initial, step] = [this.projection(relation.initial), this.projection(relation.step)];
+        return { ...relation, initial, step, ...source(unknownRows, idsOf(relation.columns)) };
+      }
+      case 'lock': {
+        const keyIds = relation.targets.map(({ scan }) => scan.keyId);
+        const input = below(relation.input, conditionsOf(relation.rechecks), keyIds);
+        return this.#over(input, { ...relation, input });
+      }
+      case 'insert': {
+        const rows = this.projection(relation.source);
+        return { ...relation, source: rows, ...source(rows.rows, idsOf(relation.target.columns)) };
+      }
+      case 'modify': {
+        const { rechecks, newRow = [], target } = relation;
+        const read = widened(request, [...conditionsOf(rechecks), ...newRow], scanIds(target));
+        const input = this.plan(relation.input, { ...read, limit: undefined });
+        return this.#over(input, { ...relation, input });
+      }
+    }
+  }
+
+  #limitOf({ count, offset }: Limit): number | undefined {
+    const [rows, skipped] = [count, offset].map((bound) =>
+      this.#statement.slots.peek(withoutRelabeling(bound)),
+    );
+    return rows === null ? undefined : Number(rows ?? 20) + Number(skipped ?? 0);
+  }
+}
+
+type Barrier = Exclude<
+  Relation,
+  { kind: 'scan' | 'filter' | 'extend' | 'join' | 'aggregate' | 'commonScan' | 'sort' }
+>;
+
+function hasSubquery(expression: Expression): boolean {
+  return contains(expression, (part) => part.kind === 'subquery');
+}

@@ -1,0 +1,151 @@
+import type { Node } from '@pgsql/types';
+import { LockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import { bindStatement, type BoundStatement } from '../binder/bind-statement.ts';
+import type { Slot, SlotSources } from '../binder/slots.ts';
+import { StatementContext, type TableUse } from '../binder/statement-context.ts';
+import type { TableDescriptor } from '../catalog/descriptors.ts';
+import { tableAsOf } from '../catalog/history.ts';
+import { SqlError } from '../errors.ts';
+import { Compiler } from '../executor/compiler.ts';
+import type { Opener } from '../executor/operator.ts';
+import { Planner, type ReadableTables } from '../planner/planner.ts';
+import type { SqlType } from '../types/type.ts';
+import type { ResultColumn } from './client.ts';
+import type { Session } from './session.ts';
+
+/** A query that is ready to run, in any session that sees the same catalog and search path. */
+export class CompiledQuery {
+  readonly verb: BoundStatement['verb'];
+  readonly columns: readonly ResultColumn[] | undefined;
+  readonly parameterTypes: readonly SqlType[];
+  readonly slots: readonly Slot[];
+  readonly tables: readonly TableUse[];
+  /** Names what a read-only transaction must refuse. */
+  readonly writes: string | undefined;
+  readonly open: Opener;
+  /** The WITH queries that write, which must be read to their end. */
+  readonly sideEffects: readonly Opener[];
+  /** The literals that other statements may vary; undefined if no other may use this plan. */
+  readonly freeLiterals: ReadonlySet<number> | undefined;
+  readonly #catalogVersion: number;
+  readonly #searchPath: string;
+  readonly #user: string;
+
+  constructor(bound: BoundStatement, statement: StatementContext, readable?: ReadableTables) {
+    const { session, slots } = statement;
+    const compiler = new Compiler(statement, new Planner(statement, readable));
+    this.open = compiler.projection(bound);
+    this.sideEffects = statement.writingTables.map((table) => compiler.commonTable(table));
+    this.verb = bound.verb;
+    this.columns = bound.resultColumns;
+    this.parameterTypes = slots.parameterTypes;
+    this.slots = slots.slots;
+    this.tables = statement.tables;
+    this.writes = statement.writes;
+    this.freeLiterals = slots.shareable && !readable ? slots.freeLiterals() : undefined;
+    this.#catalogVersion = readable ? -1 : session.catalog.version;
+    this.#searchPath = session.settings.searchPathText;
+    this.#user = session.user;
+  }
+
+  isValidFor({ catalog, settings, user }: Session): boolean {
+    return (
+      this.#catalogVersion === catalog.version &&
+      this.#searchPath === settings.searchPathText &&
+      this.#user === user
+    );
+  }
+
+  /** Takes the table locks, unless that or anything else needs `compileQuery`'s slower way. */
+  tryAdmit(session: Session): boolean {
+    const { transaction } = session;
+    if (!this.isValidFor(session) || hasOldSnapshot(session)) return false;
+    for (const { target, mode } of this.tables)
+      if (!transaction.tryLock(target, mode)) return false;
+    return true;
+  }
+
+  /** Like `tryAdmit`, but waits. False if the query must be compiled again. */
+  *admit(session: Session): Task<boolean> {
+    if (!this.isValidFor(session)) return false;
+    yield* lockTables(session, this.tables);
+    return this.isValidFor(session) && !(yield* readableTables(session, this.tables));
+  }
+}
+
+/**
+ * Binds, locks the tables that this found, and starts again if the catalog changed meanwhile. So
+ * the result, an error included, is what binding under those locks would give.
+ */
+export function* compileQuery(
+  session: Session,
+  node: Node,
+  sources?: SlotSources,
+): Task<CompiledQuery> {
+  for (;;) {
+    const { version } = session.catalog;
+    const statement = new StatementContext(session, sources);
+    let bound: BoundStatement | SqlError;
+    try {
+      bound = bindStatement(node, statement);
+    } catch (error) {
+      if (!(error instanceof SqlError)) throw error;
+      bound = error;
+    }
+    yield* lockTables(session, statement.tables);
+    const readable = yield* readableTables(session, statement.tables);
+    if (session.catalog.version !== version) continue;
+    if (bound instanceof SqlError) throw bound;
+    return new CompiledQuery(bound, statement, readable);
+  }
+}
+
+function* lockTables(session: Session, tables: readonly TableUse[]): Task<void> {
+  const { transaction } = session;
+  // As in PostgreSQL, a transaction's one snapshot dates from before its first query waits.
+  if (transaction.isolation !== 'read committed') session.takeSnapshot().release();
+  for (const { target, mode } of tables) yield* transaction.lock(target, mode, true);
+}
+
+function hasOldSnapshot({ block, catalog }: Session): boolean {
+  return (
+    block.transaction.isolation !== 'read committed' &&
+    (block.snapshotTimestamp ?? Infinity) < catalog.changedAt
+  );
+}
+
+/** Storage that is newer than the snapshot must not be read. Undefined if there is none. */
+function* readableTables(
+  session: Session,
+  tables: readonly TableUse[],
+): Task<ReadableTables | undefined> {
+  if (!hasOldSnapshot(session)) return undefined;
+  const readable = new Map<number, TableDescriptor | null>();
+  const snapshot = session.takeSnapshot();
+  for (const { table, mode } of tables) {
+    const past =
+      session.catalog.findTable(table.id) &&
+      (yield* tableAsOf(snapshot, session.catalog, table.id));
+    const mayWrite = session.block.hasWritten || mode !== LockMode.accessShare;
+    if (!past || past.rewritten) {
+      readable.set(table.id, session.block.hasWritten ? table : null);
+    } else if (past.keyspace !== table.keyspace) {
+      if (mayWrite) {
+        const message = `could not serialize access due to a concurrent change of the primary key of "${table.name}"`;
+        throw new SqlError('40001', message);
+      }
+      readable.set(table.id, {
+        ...table,
+        keyspace: past.keyspace,
+        primaryKey: undefined,
+        indexes: [],
+      });
+    } else {
+      const indexes = table.indexes.filter((index) => past.indexKeyspaces.includes(index.keyspace));
+      if (indexes.length < table.indexes.length) readable.set(table.id, { ...table, indexes });
+    }
+  }
+  snapshot.release();
+  return readable.size > 0 ? readable : undefined;
+}

@@ -1,0 +1,157 @@
+import type { Task } from '../../txn/task.ts';
+import { SqlError } from '../errors.ts';
+import { batchRows, collect } from '../executor/operator.ts';
+import type { Row, Value } from '../types/type.ts';
+import type { Client } from './client.ts';
+import type { Command } from './command.ts';
+import { CompiledQuery } from './compiled-query.ts';
+import { QueryRun } from './query-run.ts';
+import type { Session } from './session.ts';
+import { requireLiveTransaction, type Runnable, type Statement } from './statement.ts';
+
+/** A statement with its parameters, and how far it has run. */
+export class Portal {
+  readonly statement: Statement;
+  readonly formats: readonly number[];
+  readonly #parameters: readonly Value[];
+  #runnable: Runnable | undefined;
+  /** Set while a query has more to do. */
+  #run: QueryRun | undefined;
+  /** The unsent rows of a statement that has finished. */
+  #held: Row[] = [];
+  #commandTag = '';
+
+  constructor(statement: Statement, parameters: readonly Value[], formats: readonly number[]) {
+    this.statement = statement;
+    this.#parameters = parameters;
+    this.formats = formats;
+  }
+
+  get started(): boolean {
+    return this.#runnable !== undefined;
+  }
+
+  isReading(tableId: number): boolean {
+    return this.#run?.query.tables.some(({ table }) => table.id === tableId) ?? false;
+  }
+
+  /** `runnable` is what the statement has just prepared. A query takes its snapshot here. */
+  start(session: Session, runnable: Runnable): void {
+    this.#runnable = runnable;
+    if (!(runnable instanceof CompiledQuery)) return;
+    const values = this.statement.slotValues(runnable, this.#parameters);
+    this.#run = new QueryRun(session, runnable, values);
+  }
+
+  /** Sends up to `maxRows` rows. Gives the command tag, or undefined if the limit stopped it. */
+  *run(
+    session: Session,
+    maxRows: number,
+    sink: RowSink = session.client,
+  ): Task<string | undefined> {
+    const runnable = this.#runnable as Runnable;
+    const { columns } = runnable;
+    if (!(runnable instanceof CompiledQuery)) {
+      if (!this.#commandTag) yield* this.#runCommand(session, runnable);
+    } else if (maxRows < Infinity && this.#run && runnable.verb !== 'SELECT') {
+      // A write is never left half done.
+      this.#held = yield* collect(this.#run.rows, this.#run.execution);
+      yield* this.#finish(this.#run);
+    }
+    const limit = columns ? maxRows : Infinity;
+    let count = 0;
+    while (count < limit) {
+      const run = this.#run;
+      const wanted = Math.min(limit - count, batchRows);
+      // If reading fails, the portal is spent.
+      this.#run = undefined;
+      const rows = run ? yield* run.rows.next(wanted) : this.#held.splice(0, wanted);
+      if (rows.length === 0) {
+        if (run) yield* run.finish();
+        return runnable instanceof CompiledQuery ? tagOf(runnable, count) : this.#commandTag;
+      }
+      this.#run = run;
+      count += rows.length;
+      if (!columns) continue;
+      session.reveal();
+      sink.rows(rows, columns, this.formats);
+      if (sink.congested) yield* sink.drain();
+    }
+    return undefined;
+  }
+
+  *#finish(run: QueryRun): Task<void> {
+    this.#run = undefined;
+    yield* run.finish();
+  }
+
+  *#runCommand(session: Session, command: Command): Task<void> {
+    const { block } = session;
+    if (!command.recovers) requireLiveTransaction(session);
+    if (command.standsAlone && (session.inBlock || block.used)) {
+      const place = session.inBlock
+        ? 'run inside a transaction block'
+        : 'be executed within a pipeline';
+      throw new SqlError('25001', `${command.name} cannot ${place}`);
+    }
+    if (block.status !== 'E') block.open();
+    if (command.writes) block.requireWritable(command.name);
+    if (!command.reusable) {
+      session.txn.dependOn(session.catalog.changedAt);
+      session.reveal();
+    }
+    const { tag, rows } = yield* command.run(session);
+    if (command.standsAlone) yield* block.commit();
+    else if (!command.reusable) block.used = true;
+    this.#commandTag = tag;
+    if (rows) this.#held = rows;
+  }
+
+  close(): void {
+    this.#run?.execution.snapshot.release();
+    this.#run = undefined;
+  }
+}
+
+export type RowSink = Pick<Client, 'rows' | 'congested' | 'drain'>;
+
+function tagOf({ verb }: CompiledQuery, count: number): string {
+  return verb === 'INSERT' ? `INSERT 0 ${count}` : `${verb} ${count}`;
+}
+
+/** A session's portals and cursors, which share their names and end with the transaction. */
+export class Portals {
+  readonly #named = new Map<string, Portal>();
+  #unnamed: Portal | undefined;
+
+  find(name: string, noun: 'portal' | 'cursor'): Portal {
+    const portal = name === '' ? this.#unnamed : this.#named.get(name);
+    if (!portal) throw new SqlError('34000', `${noun} "${name}" does not exist`);
+    return portal;
+  }
+
+  add(name: string, portal: Portal): void {
+    if (name === '') {
+      this.#unnamed?.close();
+      this.#unnamed = portal;
+    } else if (this.#named.has(name)) {
+      throw new SqlError('42P03', `cursor "${name}" already exists`);
+    } else this.#named.set(name, portal);
+  }
+
+  close(name: string): void {
+    (name === '' ? this.#unnamed : this.#named.get(name))?.close();
+    if (name === '') this.#unnamed = undefined;
+    else this.#named.delete(name);
+  }
+
+  all(): Portal[] {
+    return [this.#unnamed ?? [], ...this.#named.values()].flat();
+  }
+
+  closeAll(spared?: readonly Portal[]): void {
+    if (this.#unnamed && !spared?.includes(this.#unnamed)) this.close('');
+    if (this.#named.size === 0) return;
+    for (const [name, portal] of this.#named) if (!spared?.includes(portal)) this.close(name);
+  }
+}

@@ -1,0 +1,178 @@
+import type { Task } from '../../txn/task.ts';
+import { SqlError, unsupported } from '../errors.ts';
+import { unknownType } from '../types/builtin.ts';
+import { typeByOid } from '../types/registry.ts';
+import type { SqlType, Value } from '../types/type.ts';
+import type { ResultColumn } from './client.ts';
+import { Portal } from './portal.ts';
+import type { Session } from './session.ts';
+import { SourceText } from './source-text.ts';
+import { requireLiveTransaction, Statement } from './statement.ts';
+
+const none: readonly never[] = [];
+
+/** The simple and the extended query protocol, apart from their bytes. */
+export class QueryProtocol {
+  readonly #session: Session;
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  *query(text: string): Task<void> {
+    const session = this.#session;
+    const { block, client } = session;
+    session.startStatement(text);
+    const source = new SourceText(text, session.server.plans);
+    const { length } = source.entry ?? (yield* source.load());
+    if (length === 0) client.emptyQuery();
+    for (let index = 0; index < length; index++) {
+      if (index > 0) session.startStatement(text);
+      block.implicit = length > 1;
+      const statement = new Statement(text, { source, index });
+      const runnable = statement.tryPrepare(session) ?? (yield* statement.prepare(session));
+      const portal = new Portal(statement, none, none);
+      portal.start(session, runnable);
+      if (runnable.columns) client.describe(runnable.columns);
+      const tag = (yield* portal.run(session, Infinity)) as string;
+      // A commit can fail, so the last statement is complete only after it.
+      if (index === length - 1 && block.status === 'I') yield* block.commit();
+      session.endStatement();
+      client.complete(tag);
+    }
+    session.becomeIdle();
+  }
+
+  *parse(name: string, text: string, typeOids: readonly number[]): Task<void> {
+    const session = this.#session;
+    session.startStatement(text);
+    if (name === '') session.statements.delete(name);
+    const source = new SourceText(text, session.server.plans);
+    const { length } = source.entry ?? (yield* source.load());
+    if (length > 1) {
+      throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
+    }
+    const origin = length === 0 ? {} : { source };
+    const statement = new Statement(text, origin, typeOids.map(declaredType));
+    if (!statement.isEmpty && !statement.tryPrepare(session)) yield* statement.prepare(session);
+    addStatement(session, name, statement);
+  }
+
+  /** A text value is a string, and a binary one a Buffer. */
+  *bind(
+    portalName: string,
+    statementName: string,
+    values: readonly (string | Buffer | null)[],
+    resultFormats: readonly number[],
+  ): Task<void> {
+    const session = this.#session;
+    const statement = findStatement(session, statementName);
+    session.startStatement(statement.text);
+    const types = statement.parameterTypes;
+    if (values.length !== types.length) {
+      const message = `bind message supplies ${values.length} parameters, but prepared statement "${statementName}" requires ${types.length}`;
+      throw new SqlError('08P01', message);
+    }
+    if (!statement.isEmpty && !statement.tryPrepare(session)) yield* statement.prepare(session);
+    const width = statement.columns?.length;
+    if (width !== undefined && resultFormats.length > 1 && resultFormats.length !== width) {
+      const message = `bind message has ${resultFormats.length} result formats but query has ${width} columns`;
+      throw new SqlError('08P01', message);
+    }
+    const parameters = values.map((value, at) =>
+      this.#readParameter(value, types[at], at, portalName),
+    );
+    session.portals.add(portalName, new Portal(statement, parameters, resultFormats));
+  }
+
+  #readParameter(
+    value: string | Buffer | null,
+    type: SqlType,
+    index: number,
+    portal: string,
+  ): Value {
+    if (value === null) return null;
+    try {
+      return typeof value === 'string'
+        ? type.input(value, this.#session.format)
+        : type.receive(value);
+    } catch (error) {
+      const place = portal === '' ? 'unnamed portal' : `portal "${portal}"`;
+      if (error instanceof SqlError) error.fields.where = `${place} parameter $${index + 1}`;
+      throw error;
+    }
+  }
+
+  *describeStatement(name: string): Task<Pick<Statement, 'parameterTypes' | 'columns'>> {
+    const session = this.#session;
+    const statement = findStatement(session, name);
+    session.startStatement(statement.text);
+    if (statement.columns && !statement.tryPrepare(session)) yield* statement.prepare(session);
+    return statement;
+  }
+
+  describePortal(name: string): {
+    columns: readonly ResultColumn[] | undefined;
+    formats: readonly number[];
+  } {
+    const { statement, formats } = this.#session.portals.find(name, 'portal');
+    if (statement.columns) requireLiveTransaction(this.#session);
+    return { columns: statement.columns, formats };
+  }
+
+  *execute(portalName: string, maxRows: number): Task<'complete' | 'suspended'> {
+    const session = this.#session;
+    const portal = session.portals.find(portalName, 'portal');
+    const { statement } = portal;
+    session.startStatement(statement.text);
+    if (statement.isEmpty) {
+      session.client.emptyQuery();
+      return 'complete';
+    }
+    if (portal.started) {
+      requireLiveTransaction(session);
+      if (!statement.columns) throw new SqlError('55000', `portal "${portalName}" cannot be run`);
+    } else {
+      portal.start(session, statement.tryPrepare(session) ?? (yield* statement.prepare(session)));
+    }
+    const tag = yield* portal.run(session, maxRows > 0 ? maxRows : Infinity);
+    session.endStatement();
+    if (tag === undefined) return 'suspended';
+    session.client.complete(tag);
+    return 'complete';
+  }
+
+  closeStatement(name: string): void {
+    this.#session.statements.delete(name);
+  }
+
+  closePortal(name: string): void {
+    this.#session.portals.close(name);
+  }
+
+  *sync(): Task<void> {
+    const session = this.#session;
+    if (session.block.status === 'I') yield* session.block.commit();
+    session.becomeIdle();
+  }
+}
+
+function declaredType(oid: number): SqlType {
+  const type = oid === 0 ? unknownType : typeByOid(oid);
+  if (!type) throw unsupported(`a parameter of the type with OID ${oid}`);
+  return type;
+}
+
+export function findStatement(session: Session, name: string): Statement {
+  const statement = session.statements.get(name);
+  if (statement) return statement;
+  const what = name === '' ? 'unnamed prepared statement' : `prepared statement "${name}"`;
+  throw new SqlError('26000', `${what} does not exist`);
+}
+
+export function addStatement(session: Session, name: string, statement: Statement): void {
+  if (session.statements.has(name)) {
+    throw new SqlError('42P05', `prepared statement "${name}" already exists`);
+  }
+  session.statements.set(name, statement);
+}

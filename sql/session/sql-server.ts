@@ -1,0 +1,64 @@
+import type { Coordinator } from '../../txn/api.ts';
+import type { Task } from '../../txn/task.ts';
+import { CatalogStore } from '../catalog/catalog-store.ts';
+import '../catalog/functions.ts';
+import { Sequences } from '../catalog/sequences.ts';
+import '../functions/index.ts';
+import { Settings } from '../settings/settings.ts';
+import { timestampFromUnixMs } from '../types/timestamp.ts';
+import { Pacer } from './pacer.ts';
+import { PlanCache } from './plan-cache.ts';
+import { Session, type SessionOptions } from './session.ts';
+
+const sessionIdMax = 2 ** 31 - 1;
+
+/** What all the SQL sessions of one node share. */
+export class SqlServer {
+  readonly coordinator: Coordinator;
+  readonly catalogs: CatalogStore;
+  readonly sequences: Sequences;
+  readonly sessions = new Map<number, Session>();
+  readonly pacer = new Pacer();
+  readonly plans = new PlanCache();
+  #lastSessionId = 0;
+  #lastUnixMs = 0;
+  #lastTime = 0;
+
+  static *open(coordinator: Coordinator): Task<SqlServer> {
+    return new SqlServer(coordinator, yield* CatalogStore.open(coordinator));
+  }
+
+  private constructor(coordinator: Coordinator, catalogs: CatalogStore) {
+    this.coordinator = coordinator;
+    this.catalogs = catalogs;
+    this.sequences = new Sequences(catalogs);
+  }
+
+  *connect(options: SessionOptions): Task<Session> {
+    const settings = new Settings(options.parameters, options.user);
+    do this.#lastSessionId = (this.#lastSessionId % sessionIdMax) + 1;
+    while (this.sessions.has(this.#lastSessionId));
+    const id = this.#lastSessionId;
+    const txn = this.coordinator.openSession(id);
+    try {
+      const database = yield* this.catalogs.admit(txn, options.database);
+      const session = new Session(this, options, { id, txn, database, settings });
+      this.sessions.set(id, session);
+      return session;
+    } catch (error) {
+      txn.close();
+      throw error;
+    }
+  }
+
+  /** The wall clock as a `timestamptz`. Readings within one millisecond count up its microseconds. */
+  wallTime(unixMs: number): number {
+    if (unixMs === this.#lastUnixMs) return ++this.#lastTime;
+    this.#lastUnixMs = unixMs;
+    return (this.#lastTime = timestampFromUnixMs(unixMs));
+  }
+
+  *close(): Task<void> {
+    yield* this.sequences.close();
+  }
+}

@@ -1,0 +1,38 @@
+import type { LockTarget } from '../../txn/api.ts';
+import type { LockMode } from '../../txn/lock-modes.ts';
+import type { Task } from '../../txn/task.ts';
+import type { QualifiedName } from '../catalog/catalog.ts';
+import type { RelationDescriptor } from '../catalog/descriptors.ts';
+import { SqlError } from '../errors.ts';
+import type { Session } from './session.ts';
+
+export function tableLockTarget(tableId: number): LockTarget {
+  return { space: 'table', name: String(tableId) };
+}
+
+export function* lockTable(
+  session: Session,
+  tableId: number,
+  mode: LockMode,
+  wait = true,
+): Task<boolean> {
+  return yield* session.transaction.lock(tableLockTarget(tableId), mode, wait);
+}
+
+/** Locks what the name stands for. It may stand for something else once the lock is granted. */
+export function* lockRelation(
+  session: Session,
+  name: QualifiedName,
+  mode: LockMode,
+  wait = true,
+): Task<RelationDescriptor | undefined> {
+  let lockedId: number | undefined;
+  for (;;) {
+    const relation = session.catalog.findRelation(name, session.settings.searchPath);
+    if (!relation || relation.id === lockedId) return relation;
+    if (!(yield* lockTable(session, relation.id, mode, wait))) {
+      throw new SqlError('55P03', `could not obtain lock on relation "${name.name}"`);
+    }
+    lockedId = relation.id;
+  }
+}
