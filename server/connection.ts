@@ -170,16 +170,12 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
       this.#channel.writer.report('FATAL', reason);
     }
     this.#channel.close();
-    this.#fiber.clearInterrupt();
-    this.#fiber.run(this.#closeSession(), (error) => {
-      if (error !== undefined) this.logInternalError(error);
-      this.#onSessionClosed?.();
-    });
-  }
-
-  *#closeSession(): Task<void> {
-    if (!this.#session) return;
-    this.#context.cancelKeys.delete(this.#session.id);
-    yield* this.#session.close();
+    try {
+      if (this.#session) this.#context.cancelKeys.delete(this.#session.id);
+      this.#session?.close();
+    } catch (error) {
+      this.logInternalError(error);
+    }
+    this.#onSessionClosed?.();
   }
 }

@@ -73,12 +73,14 @@ export class Conversation {
       try {
         if (type === Frontend.query) yield* this.#protocol.query(readText(this.#reader));
         else yield* this.#answer(type);
+        if (!endsBatch && this.#shouldGiveWay(served)) yield* this.#giveWay();
       } catch (error) {
         yield* this.#report(error);
         this.#skippingToSync = !endsBatch;
       }
-      if (endsBatch) this.#ready();
-      if (this.#channel.congested || served % messagesPerPause === 0) yield* this.#giveWay();
+      if (!endsBatch) continue;
+      this.#ready();
+      if (this.#shouldGiveWay(served)) yield* this.#giveWay();
     }
   }
 
@@ -104,8 +106,8 @@ export class Conversation {
         return this.#writer.signal('parseComplete');
       }
       case Frontend.bind: {
-        const { portal, statement, parameterFormats, values, resultFormats } = readBind(reader);
-        yield* protocol.bind(portal, statement, parameterFormats, values, resultFormats);
+        const { portal, statement, values, resultFormats } = readBind(reader);
+        yield* protocol.bind(portal, statement, values, resultFormats);
         return this.#writer.signal('bindComplete');
       }
       case Frontend.describe: {
@@ -156,14 +158,15 @@ export class Conversation {
     this.#channel.send();
   }
 
-  /** Lets the peer catch up and other sessions run. A cancel has no statement to end here. */
+  #shouldGiveWay(served: number): boolean {
+    return this.#channel.congested || served % messagesPerPause === 0;
+  }
+
+  /** Lets the peer catch up and other sessions run. Inside a batch, a cancel can land here. */
   *#giveWay(): Task<void> {
-    try {
-      if (this.#channel.congested) yield* this.#channel.drain();
-      const pause = this.#session.server.pacer.pause();
-      if (pause) yield pause;
-    } catch (error) {
-      if (!(error instanceof SqlError && error.code === '57014')) throw error;
-    }
+    this.#owner.checkOpen();
+    if (this.#channel.congested) yield* this.#channel.drain();
+    const pause = this.#session.server.pacer.pause();
+    if (pause) yield pause;
   }
 }

@@ -117,7 +117,6 @@ export function readParse(reader: MessageReader): {
 export interface Bind {
   readonly portal: string;
   readonly statement: string;
-  readonly parameterFormats: readonly number[];
   /** Strings for the text format and buffers for the binary one. */
   readonly values: (string | Buffer | null)[];
   readonly resultFormats: readonly number[];
@@ -162,7 +161,7 @@ export function readBind(reader: MessageReader): Bind {
   }
   const resultFormats = readFormats(reader);
   reader.finish();
-  return { portal, statement, parameterFormats, values, resultFormats };
+  return { portal, statement, values, resultFormats };
 }
 
 /** The body of Describe and of Close. */
