@@ -48,7 +48,7 @@ export class Demolition {
   readonly #targets = new Set<string>();
   readonly #doomed = new Map<number, Entry>();
   readonly #parts: Part[] = [];
-  readonly #dependents = new Map<string, Dependent>();
+  readonly #dependents = new Map<string, Dependent & { readonly target: number }>();
   /** Descriptions of what goes without CASCADE, even if it also depends on something else. */
   readonly #implied = new Set<string>();
 
@@ -208,7 +208,8 @@ export class Demolition {
 
   #depend(dependent: Dependent): void {
     const { description } = dependent;
-    if (!this.#dependents.has(description)) this.#dependents.set(description, dependent);
+    if (this.#dependents.has(description)) return;
+    this.#dependents.set(description, { ...dependent, target: this.#targets.size });
   }
 
   #report(cascade: boolean): void {
@@ -217,6 +218,8 @@ export class Demolition {
         !this.#implied.has(description) && (tableId === undefined || !this.#doomed.has(tableId)),
     );
     if (dependents.length === 0) return;
+    // PostgreSQL lists those of the last target first.
+    dependents.sort((left, right) => right.target - left.target);
     if (!cascade) {
       const message =
         this.#targets.size === 1
@@ -244,7 +247,7 @@ export class Demolition {
     return identity && this.#describeColumn(tableId, column);
   }
 
-  #lock(id: number): Task<void> {
+  #lock(id: number): Task<boolean> {
     return lockTable(this.#session, id, LockMode.accessExclusive);
   }
 

@@ -12,6 +12,7 @@ import {
   timestamptzType,
 } from '../types/builtin.ts';
 import { LockSubjects } from './lock-subjects.ts';
+import type { Session } from '../session/session.ts';
 import { defineView } from './system-view.ts';
 
 export const lockTypes: Readonly<Record<LockInfo['space'], string>> = {
@@ -121,3 +122,11 @@ export const lockQueuesView = defineView(
     });
   },
 );
+
+/** One step of a deadlock, for its error's detail: `FOR UPDATE on row (id)=(1) of relation "t"`. */
+export function describeWait(wait: Omit<LockInfo, 'position'>, reader: Session): string {
+  const { relation, key } = new LockSubjects(reader).of(wait);
+  const table = `relation "${relation?.name}"`;
+  if (wait.space === 'row') return `${rowModeNames[wait.mode]} on row ${key} of ${table}`;
+  return `${modeNames[wait.mode]} on ${wait.space === 'table' ? table : `${wait.space} lock ${key}`}`;
+}

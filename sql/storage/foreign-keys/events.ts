@@ -90,8 +90,9 @@ export class ReferenceEvents {
       const batch = this.#queue.shift();
       if (!batch) {
         for (const postponed of this.#postponed.splice(0)) yield* enforce(execution, postponed);
-      } else if (actionOf(batch) === 'no action' && session.isDeferred(batch.foreignKey)) {
-        session.defer(batch.foreignKey.name, (later) => enforceDeferred(later, batch));
+      } else if (actionOf(batch) === 'no action' && session.block.isDeferred(batch.foreignKey)) {
+        const { foreignKey } = batch;
+        session.block.defer({ foreignKey, run: (later) => enforceDeferred(later, batch) });
       } else if (batch.kind === 'parent deleted') {
         yield* this.#enforceDeletions(batch);
       } else {
