@@ -3,9 +3,23 @@ import { availableParallelism, cpus } from 'node:os';
 import { InvalidArgumentError, program } from 'commander';
 import { format } from 'prettier';
 import { figure, type Benchmark, type BenchmarkOptions, type Result } from './benchmark.ts';
+import { bulk } from './bulk.ts';
+import { deadlock } from './deadlock.ts';
 import { detector } from './detector.ts';
+import { endurance } from './endurance.ts';
+import { hotRow } from './hot-row.ts';
+import { largeTransaction } from './large-transaction.ts';
+import { pgbench } from './pgbench.ts';
 
-const benchmarks: readonly Benchmark[] = [detector];
+const benchmarks: readonly Benchmark[] = [
+  pgbench,
+  endurance,
+  hotRow,
+  deadlock,
+  detector,
+  largeTransaction,
+  bulk,
+];
 
 function positiveNumber(text: string): number {
   const value = Number(text);

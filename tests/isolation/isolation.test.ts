@@ -1,15 +1,11 @@
 import { expect, test } from 'vitest';
-import { useLatchkey } from '../support/latchkey.ts';
+import { budgetVariants, useLatchkey } from '../support/latchkey.ts';
 import { isolationCases } from '../support/recorded.ts';
 import { describeWith } from '../support/suites.ts';
 
-const variants = {
-  'with buffered writes': {},
-};
-
-for (const [variant, options] of Object.entries(variants)) {
-  describeWith(['isolationtester'], `isolation specs ${variant}`, () => {
-    const server = useLatchkey(options);
+for (const { name, budgets } of budgetVariants) {
+  describeWith(['isolationtester'], `isolation specs with ${name}`, () => {
+    const server = useLatchkey({ budgets });
 
     for (const spec of isolationCases()) {
       test(spec.name, async ({ signal }) => {

@@ -6,6 +6,22 @@ import { connect, createDatabase, type RunningServer } from './clients.ts';
 
 type ServerOptions = Partial<Parameters<typeof startServer>[0]>;
 
+/** Behaviour must not depend on where writes and locks are kept, so suites run with both. */
+export const budgetVariants = [
+  { name: 'default budgets', budgets: {} },
+  {
+    name: 'tiny budgets',
+    // Every write becomes an intent, and data soon moves from memory to the backing store.
+    budgets: {
+      bufferKeys: 0,
+      bufferBytes: 0,
+      intentSpans: 2,
+      resolveKeys: 2,
+      memtableBytes: 1 << 14,
+    },
+  },
+];
+
 /** Ephemeral unless `dataDirectory` is given. */
 export function startLatchkey(options: ServerOptions = {}): Promise<RunningServer> {
   const ephemeral = options.dataDirectory === undefined;

@@ -1,0 +1,88 @@
+/** The two servers that are compared, both durable, and taking turns between them. */
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { databaseUrl } from '../tests/support/clients.ts';
+import {
+  spawnLatchkey,
+  type LatchkeyProcess,
+  type ProcessOptions,
+} from '../tests/support/latchkey-process.ts';
+import { startPostgres } from '../tests/support/postgres.ts';
+import { figure, median, type Result } from './benchmark.ts';
+
+export interface Pair<T> {
+  readonly latchkey: T;
+  readonly postgres: T;
+}
+
+export async function withDirectory<T>(use: (directory: string) => Promise<T>): Promise<T> {
+  const directory = mkdtempSync(join(tmpdir(), 'latchkey-bench-'));
+  try {
+    return await use(directory);
+  } finally {
+    rmSync(directory, { recursive: true });
+  }
+}
+
+export function withLatchkey<T>(
+  options: ProcessOptions,
+  use: (url: string, server: LatchkeyProcess) => Promise<T>,
+): Promise<T> {
+  return withDirectory(async (dataDirectory) => {
+    const server = await spawnLatchkey({ ...options, dataDirectory });
+    try {
+      return await use(databaseUrl(server), server);
+    } finally {
+      await server.close();
+    }
+  });
+}
+
+export async function withBoth<T>(use: (urls: Pair<string>) => Promise<T>): Promise<T> {
+  const postgres = await startPostgres({
+    fsync: 'on',
+    shared_buffers: '1GB',
+    max_connections: '600',
+  });
+  try {
+    return await withLatchkey({}, (latchkey) => use({ latchkey, postgres: databaseUrl(postgres) }));
+  } finally {
+    await postgres.close();
+  }
+}
+
+/** Measures each server `rounds` times. They take turns at going first, so neither is favoured. */
+export async function alternate<T>(
+  urls: Pair<string>,
+  rounds: number,
+  measure: (url: string) => Promise<T>,
+): Promise<Pair<T[]>> {
+  const samples: Pair<T[]> = { latchkey: [], postgres: [] };
+  const order: (keyof Pair<T>)[] = ['postgres', 'latchkey'];
+  for (let round = 0; round < rounds; round++, order.reverse()) {
+    for (const server of order) samples[server].push(await measure(urls[server]));
+  }
+  return samples;
+}
+
+/** The ratio is Latchkey's median over PostgreSQL's. */
+export function compare(
+  work: string,
+  unit: string,
+  samples: Pair<number[]>,
+): Result & { readonly ratio: number } {
+  const [latchkey, postgres] = [median(samples.latchkey), median(samples.postgres)];
+  return {
+    work,
+    measured: `${figure(latchkey)} ${unit}`,
+    baseline: `PostgreSQL ${figure(postgres)} ${unit}`,
+    ratio: latchkey / postgres,
+  };
+}
+
+export async function elapsedMs(work: () => Promise<unknown>): Promise<number> {
+  const started = performance.now();
+  await work();
+  return performance.now() - started;
+}

@@ -1,0 +1,44 @@
+import { expect, test } from 'vitest';
+import { failure, rows } from '../support/clients.ts';
+import { useLatchkey } from '../support/latchkey.ts';
+
+const server = useLatchkey();
+
+// PostgreSQL accepts each of these. When Latchkey learns one, it moves to a recorded script.
+test.for([
+  ['SELECT rank() OVER (ORDER BY id) FROM t', /window/i],
+  ['SELECT sum(id) OVER () FROM t', /window/i],
+  ['SELECT id FROM t WINDOW w AS ()', /window/i],
+  ['SELECT id FROM t GROUP BY ROLLUP (id)', /rollup|grouping/i],
+  ['SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY id) FROM t', /percentile|within group/i],
+  ['SELECT id FROM t TABLESAMPLE SYSTEM (50)', /table ?sample/i],
+  ['SELECT id FROM t ORDER BY id FETCH FIRST ROW WITH TIES', /with ties/i],
+  ['SELECT v FROM t ORDER BY v COLLATE "en-x-icu"', /collation/i],
+  ['SELECT ctid FROM t', /ctid/],
+  ["SELECT to_tsvector('a')", /to_tsvector/],
+  ["SELECT '(1,1)'::point", /point/],
+  ['SELECT xmlelement(name a)', /xml/i],
+  [
+    'WITH RECURSIVE r (i) AS (SELECT 1 UNION SELECT i FROM r) CYCLE i SET c USING p TABLE r',
+    /cycle/i,
+  ],
+  ['MERGE INTO t USING (SELECT) s ON true WHEN MATCHED THEN DELETE', /merge/i],
+  ['CREATE TABLE u (id int) PARTITION BY RANGE (id)', /partition/i],
+  ['CREATE TABLE u () INHERITS (t)', /inherit/i],
+  ['CREATE TABLE u (id int, EXCLUDE (id WITH =))', /exclu/i],
+  ['CREATE INDEX ON t USING brin (id)', /brin/i],
+  ['ALTER TABLE t ENABLE ROW LEVEL SECURITY', /row.*security/i],
+  ['CREATE POLICY p ON t USING (false)', /policy/i],
+  ['CREATE RULE r AS ON DELETE TO t DO INSTEAD NOTHING', /rule/i],
+  ["CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT 1'", /function/i],
+  ['CREATE ROLE reader', /role/i],
+  ['REVOKE ALL ON t FROM PUBLIC', /grant|revoke/i],
+  ["BEGIN; DELETE FROM t; PREPARE TRANSACTION 'p'", /prepare|two-phase/i],
+])('%s is refused, naming the feature', async ([statement, feature]) => {
+  const client = await server.client();
+  await client.query("CREATE TABLE t (id int, v text); INSERT INTO t VALUES (1, 'a')");
+  const error = await failure(client.query(statement));
+  expect([error.code, error.message]).toEqual(['0A000', expect.stringMatching(feature)]);
+  await client.query('ROLLBACK');
+  expect(await rows(client, 'TABLE t')).toEqual([[1, 'a']]);
+});
