@@ -55,6 +55,6 @@ export function encodeKeyPart(value: Value, key: IndexKey): Key {
 }
 
 /** The keys that begin with `prefix` and whose next part is not NULL. */
-export function nonNullSpan(prefix: Key, _key?: IndexKey): Span {
+export function nonNullSpan(prefix: Key): Span {
   return { start: prefix + notNull, end: prefix + nullLast };
 }

@@ -7,7 +7,6 @@ const entriesMax = 8192;
 const bytesMax = 4 << 20;
 
 export interface Duplicate {
-  readonly key: Key;
   readonly value: Bytes;
   /** How many entries were added to the batch before this one. */
   readonly place: number;
@@ -53,7 +52,7 @@ export class LoadBatch {
     );
     if (taken < 0) return undefined;
     const place = order?.[taken] ?? taken;
-    return { key: keys[place], value: values[place], place };
+    return { value: values[place], place };
   }
 }
 

@@ -1,7 +1,6 @@
 /** Writes a table's rows, keeps its indexes in step and enforces its constraints. */
 import type { Key } from '../../engine/bytes.ts';
 import type { Transaction } from '../../txn/api.ts';
-import { SerializationError } from '../../txn/errors.ts';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { Catalog } from '../catalog/catalog.ts';
@@ -70,7 +69,7 @@ export class TableWriter {
     const bytes = encodeRow(this.#table, row);
     if (!this.#primary) transaction.put(key, bytes);
     else if ((yield* transaction.insert(key, bytes)) !== undefined) {
-      throw yield* this.#duplicate(execution, this.#primary, row, key);
+      throw this.#duplicate(execution, this.#primary, row);
     }
     for (const index of this.#secondary) yield* this.#addEntry(execution, index, row, suffix);
     this.#noteRows(execution, 1);
@@ -141,7 +140,7 @@ export class TableWriter {
     if (primary && moved) {
       transaction.delete(oldKey, key);
       if ((yield* transaction.insert(key, bytes)) !== undefined) {
-        throw yield* this.#duplicate(execution, primary, newRow, key);
+        throw this.#duplicate(execution, primary, newRow);
       }
     } else {
       transaction.put(key, bytes);
@@ -192,7 +191,7 @@ export class TableWriter {
     const taken = yield* rowBatch.flush(execution.transaction);
     if (taken && primary) {
       progress.row = taken.place;
-      throw yield* this.#duplicate(execution, primary, rows[progress.row], taken.key);
+      throw this.#duplicate(execution, primary, rows[progress.row]);
     }
     for (const index of this.#secondary) {
       const batch = new LoadBatch(index.span, index.index.unique);
@@ -203,7 +202,7 @@ export class TableWriter {
       const duplicate = yield* batch.flush(execution.transaction);
       if (!duplicate) continue;
       progress.row = suffixes.indexOf(duplicate.value);
-      throw yield* this.#duplicate(execution, index, rows[progress.row], duplicate.key);
+      throw this.#duplicate(execution, index, rows[progress.row]);
     }
     this.#noteRows(execution, rows.length);
   }
@@ -215,9 +214,8 @@ export class TableWriter {
   }
 
   *#addEntry(execution: Execution, index: IndexKeys, row: Row, suffix: Key): Task<void> {
-    if ((yield* this.#claim(execution, index, row, suffix)) === undefined) return;
-    const entry = index === this.#primary ? undefined : index.entry(execution, row, suffix);
-    throw yield* this.#duplicate(execution, index, row, entry?.key ?? this.#prefix + suffix);
+    const owner = yield* this.#claim(execution, index, row, suffix);
+    if (owner !== undefined) throw this.#duplicate(execution, index, row);
   }
 
   /** Writes the row's entry in one index, or gives the key of the row that is in its way. */
@@ -264,13 +262,7 @@ export class TableWriter {
     return owner;
   }
 
-  /** A SERIALIZABLE transaction that found the key free may succeed if it is tried again. */
-  *#duplicate(execution: Execution, index: IndexKeys, row: Row, key: Key): Task<Error> {
-    const { transaction } = execution;
-    const looked = transaction.hasRead(key);
-    if (looked && (yield* transaction.snapshot().get(key)) === undefined) {
-      return new SerializationError();
-    }
+  #duplicate(execution: Execution, index: IndexKeys, row: Row): Error {
     return uniqueViolation(execution, this.#table, index.index, index.values(execution, row));
   }
 

@@ -112,12 +112,8 @@ export function stillReferenced(
   );
 }
 
-export function concurrentUpdate(): SqlError {
-  return new SqlError('40001', 'could not serialize access due to concurrent update');
-}
-
 /** `(a, b)=(1, 2)`. */
-export function describeIndexKey(
+function describeIndexKey(
   execution: Execution,
   table: TableDescriptor,
   index: IndexDescriptor,

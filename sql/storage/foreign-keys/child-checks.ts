@@ -4,8 +4,9 @@ import type { Snapshot, Transaction } from '../../../txn/api.ts';
 import { RowLockMode } from '../../../txn/lock-modes.ts';
 import type { Task } from '../../../txn/task.ts';
 import type { Execution } from '../../executor/execution.ts';
+import { concurrentChange } from '../../executor/row-locker.ts';
 import type { Row } from '../../types/type.ts';
-import { concurrentUpdate, missingParent } from '../violations.ts';
+import { missingParent } from '../violations.ts';
 import { withChildSearch } from './child-search.ts';
 import type { Reference } from './reference.ts';
 import { Spool } from './spool.ts';
@@ -53,7 +54,7 @@ function* lockParent(
     const bytes = yield* transaction.lockLatest(key, RowLockMode.keyShare);
     if (bytes !== undefined && reference.parentHas(bytes, target)) return true;
   }
-  if (snapshot) throw concurrentUpdate();
+  if (snapshot) throw concurrentChange('update');
   return false;
 }
 

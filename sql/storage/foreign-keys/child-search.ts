@@ -4,11 +4,11 @@ import type { Snapshot } from '../../../txn/api.ts';
 import { RowLockMode } from '../../../txn/lock-modes.ts';
 import type { Task } from '../../../txn/task.ts';
 import type { Execution } from '../../executor/execution.ts';
+import { concurrentChange } from '../../executor/row-locker.ts';
 import type { Row } from '../../types/type.ts';
 import { scratchPrefix } from '../keys.ts';
 import { LoadBatch } from '../load-batch.ts';
 import { scanPages } from '../scan.ts';
-import { concurrentUpdate } from '../violations.ts';
 import type { Reference } from './reference.ts';
 
 /** Building a scratch index costs about as much as this many scans. */
@@ -97,7 +97,7 @@ export class ChildSearch {
     const outcome = yield* transaction.lockRow(child.key, mode, true, this.#snapshot);
     if (outcome.kind === 'unchanged') {
       if (changes && visible && (yield* visible.get(child.key)) !== child.bytes) {
-        throw concurrentUpdate();
+        throw concurrentChange('update');
       }
       return child;
     }
@@ -105,7 +105,7 @@ export class ChildSearch {
       return this.#ifReferring(child, child.key, yield* transaction.lockLatest(child.key, mode));
     }
     const survives = outcome.kind === 'changed';
-    if (visible && (changes || !survives)) throw concurrentUpdate();
+    if (visible && (changes || !survives)) throw concurrentChange('update');
     return survives ? this.#ifReferring(child, outcome.key, outcome.value) : undefined;
   }
 

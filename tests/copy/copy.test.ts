@@ -1,0 +1,134 @@
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import fc from 'fast-check';
+import { from, to } from 'pg-copy-streams';
+import { expect, test } from 'vitest';
+import { failure, rows, scalar } from '../support/clients.ts';
+import { useLatchkey } from '../support/latchkey.ts';
+
+const server = useLatchkey();
+
+async function copyIn(client, text, ...chunks) {
+  const stream = client.query(from(text));
+  await pipeline(Readable.from(chunks.map((chunk) => Buffer.from(chunk))), stream);
+  return stream.rowCount;
+}
+
+const copyOut = (client, text) => buffer(client.query(to(text)));
+
+async function emptyTable() {
+  const client = await server.client();
+  await client.query('CREATE TABLE t (id int PRIMARY KEY, a text, b text)');
+  return client;
+}
+
+const formats = [
+  '(FORMAT text)',
+  "(DELIMITER ']', NULL '', HEADER)",
+  '(FORMAT csv, HEADER)',
+  "(FORMAT csv, DELIMITER ';', QUOTE '''', ESCAPE '\\', NULL 'N')",
+  '(FORMAT binary)',
+];
+
+test.each(formats)(
+  'whatever is copied out %s is copied in again, however it is cut',
+  async (format) => {
+    const client = await emptyTable();
+    const unit = fc.constantFrom(...'aN.x1 ,;]"\'\\\t\r\n\bé€😀\ufeff');
+    // The text format cannot tell an empty string from a NULL that is written as one.
+    const field = fc.option(fc.string({ unit, minLength: format.includes("NULL ''") ? 1 : 0 }));
+    const property = fc.asyncProperty(
+      fc.array(fc.tuple(field, field)),
+      fc.integer({ min: 1, max: 40 }),
+      async (pairs, size) => {
+        const expected = pairs.map((pair, id) => [id, ...pair]);
+        await client.query('DELETE FROM t');
+        for (const row of expected) await client.query('INSERT INTO t VALUES ($1, $2, $3)', row);
+        const bytes = await copyOut(client, `COPY t TO STDOUT ${format}`);
+        const chunks = [];
+        for (let at = 0; at < bytes.length; at += size) chunks.push(bytes.subarray(at, at + size));
+        await client.query('DELETE FROM t');
+        expect(await copyIn(client, `COPY t FROM STDIN ${format}`, ...chunks)).toBe(pairs.length);
+        expect(await rows(client, 'SELECT * FROM t ORDER BY id')).toEqual(expected);
+      },
+    );
+    await fc.assert(property, { seed: 7, numRuns: 25 });
+  },
+);
+
+test.each(formats)('rows that are longer than a block of input survive %s', async (format) => {
+  const client = await emptyTable();
+  await client.query(
+    `INSERT INTO t SELECT n, repeat(E'é\\n"😀\\\\', n * 7001), n FROM generate_series(1, 9) n`,
+  );
+  const summary = 'SELECT id, md5(a), b FROM t ORDER BY id';
+  const before = await rows(client, summary);
+  const bytes = await copyOut(client, `COPY t TO STDOUT ${format}`);
+  await client.query('TRUNCATE t');
+  await copyIn(client, `COPY t FROM STDIN ${format}`, bytes);
+  expect(await rows(client, summary)).toEqual(before);
+});
+
+test.each([
+  ['CRLF', '1,é,x\r\n2,,"y"\r\n'],
+  ['CR', '1,é,x\r2,,"y"\r'],
+  ['a byte-order mark', '\ufeff1,é,x\n2,,y\n'],
+  ['no last newline', '1,é,x\n2,,"y"'],
+  ['an end marker', '1,é,x\r\n2,,y\r\n\\.\nignored'],
+])('a file with %s loads like a clean one', async (_, file) => {
+  const client = await emptyTable();
+  const expected = [
+    [1, 'é', 'x'],
+    [2, null, 'y'],
+  ];
+  await copyIn(client, 'COPY t FROM STDIN CSV', file);
+  expect(await rows(client, 'DELETE FROM t RETURNING *')).toEqual(expected);
+  await copyIn(client, "COPY t FROM STDIN (DELIMITER ',', NULL '')", file.replaceAll('"', ''));
+  expect(await rows(client, 'SELECT * FROM t ORDER BY id')).toEqual(expected);
+});
+
+const manyLines = Array.from({ length: 9000 }, (_, n) => `${n},some,text\n`).join('');
+
+test.each([
+  ['Latin-1', Buffer.from('-1,caf\xe9,x\n', 'latin1'), '22021', 'line 9001'],
+  ['a cut character', Buffer.from('-1,a,\xc3', 'latin1'), '22021', 'line 9001'],
+  ['a zero byte', '-1,a,\0\n', '22021', 'line 9001'],
+  ['another line ending', '-1,a,b\r\n', '22P04', 'line 9001'],
+  ['an open quote', '-1,a,"b', '22P04', 'line 9001: "-1,a,"b"'],
+  ['a bad number', '-1,"a\nb",c\nx,a,b\n', '22P02', 'line 9003, column id: "x"'],
+  ['a duplicate', '-1,a,b\n17,a,b\n-2,a,b\n', '23505', 'line 9002'],
+])('%s late in a file is located, and nothing is loaded', async (_, tail, code, place) => {
+  const client = await emptyTable();
+  for (const start of ['BEGIN', 'BEGIN; TRUNCATE t']) {
+    await client.query(start);
+    const error = await failure(copyIn(client, 'COPY t FROM STDIN CSV', manyLines, tail));
+    expect(error).toMatchObject({ code, where: `COPY t, ${place}` });
+    await client.query('COMMIT');
+    expect(await scalar(client, 'SELECT count(*)::int FROM t')).toBe(0);
+  }
+});
+
+test("the binary format is PostgreSQL's, and damage to it is reported", async () => {
+  const client = await emptyTable();
+  await client.query("INSERT INTO t VALUES (1, 'a', NULL)");
+  const bytes = await copyOut(client, 'COPY BINARY t TO STDOUT');
+  expect(bytes.toString('hex')).toBe(
+    '5047434f50590aff0d0a000000000000000000' + '000300000004000000010000000161ffffffffffff',
+  );
+  await client.query('DELETE FROM t');
+  const load = (...chunks) => failure(copyIn(client, 'COPY t FROM STDIN BINARY', ...chunks));
+  expect((await load('1,a,b\n')).message).toBe('COPY file signature not recognized');
+  expect((await load(bytes, 'x')).message).toBe('received copy data after EOF marker');
+  expect(await load(bytes.subarray(0, -7))).toMatchObject({
+    message: 'unexpected EOF in COPY data',
+    where: 'COPY t, line 1, column a',
+  });
+});
+
+test("the server's files and programs are out of reach", async () => {
+  const client = await emptyTable();
+  for (const rest of ["TO '/dev/null'", "FROM '/dev/null'", "TO PROGRAM 'true'"]) {
+    expect((await failure(client.query(`COPY t ${rest}`))).code).toBe('0A000');
+  }
+});
