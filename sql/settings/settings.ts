@@ -119,9 +119,7 @@ export class Settings {
   }
 
   resetAll(): void {
-    // A value that SET LOCAL hides is not in `#assigned`, but would come back at commit.
-    const keys = new Set([...this.#assigned.keys(), ...this.#changes.map(({ key }) => key)]);
-    for (const key of keys) {
+    for (const key of this.#assigned.keys()) {
       if (!definitions.get(key)?.identity) this.#change(key, undefined, false);
     }
     this.#refresh();

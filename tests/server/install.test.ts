@@ -1,0 +1,81 @@
+import { execFile } from 'node:child_process';
+import { cpSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+import { name, version } from '../../package.json';
+import { scalar, withClient } from '../support/clients.ts';
+import { temporaryDirectory } from '../support/suites.ts';
+import { launch } from './command.ts';
+
+const installTimeoutMs = 300_000;
+const sources = [
+  'engine',
+  'txn',
+  'sql',
+  'net',
+  'server',
+  'scripts',
+  '.gitignore',
+  'package.json',
+  'package-lock.json',
+  'tsconfig.json',
+];
+
+/** Runs a program as from a user's shell, without what `npm test` says about this project. */
+function run(cwd: string, program: string, ...args: string[]) {
+  const inherited = Object.entries(process.env).filter(
+    ([variable]) => !/^(npm_(package|lifecycle|config_local_prefix)|GIT_)/.test(variable),
+  );
+  const PATH = process.env.PATH!.split(':').filter((entry) => !entry.includes('node_modules/.bin'));
+  const env = {
+    ...Object.fromEntries(inherited),
+    PATH: PATH.join(':'),
+    npm_config_prefer_offline: 'true',
+    npm_config_audit: 'false',
+  };
+  return promisify(execFile)(program, args, { cwd, env });
+}
+
+/** Packing builds, and must not rewrite the `dist` that other tests are running. */
+function copyOfSources(): string {
+  const copy = temporaryDirectory();
+  for (const source of sources) cpSync(source, join(copy, source), { recursive: true });
+  return copy;
+}
+
+async function expectWorkingInstall(specifier: string, global: boolean): Promise<void> {
+  const cwd = temporaryDirectory();
+  writeFileSync(join(cwd, 'package.json'), '{}');
+  await run(cwd, 'npm', 'install', specifier, ...(global ? ['--global', '--prefix', cwd] : []));
+  const command = join(cwd, global ? 'bin' : 'node_modules/.bin', name);
+  expect((await run(cwd, command, '--version')).stdout).toBe(`${version}\n`);
+
+  const server = launch(command, ['start', '--port', '0'], {
+    cwd,
+    env: { LATCHKEY_PASSWORD: 'secret' },
+  });
+  const inserted = await withClient(await server.url('secret'), async (client) => {
+    await client.query('CREATE TABLE t (n int)');
+    return scalar(client, 'INSERT INTO t VALUES (7) RETURNING n');
+  });
+  expect(inserted).toBe(7);
+  expect((await server.stop()).code).toBe(0);
+}
+
+test('installs into a project from npm pack', { timeout: installTimeoutMs }, async () => {
+  const copy = copyOfSources();
+  symlinkSync(resolve('node_modules'), join(copy, 'node_modules'));
+  await run(copy, 'npm', 'pack');
+  await expectWorkingInstall(join(copy, `${name}-${version}.tgz`), false);
+});
+
+test('installs globally from a git URL', { timeout: installTimeoutMs }, async () => {
+  const copy = copyOfSources();
+  const settings = ['user.name=test', 'user.email=test@localhost', 'commit.gpgSign=false'];
+  await run(copy, 'git', 'init');
+  await run(copy, 'git', 'add', '.');
+  await run(copy, 'git', ...settings.flatMap((setting) => ['-c', setting]), 'commit', '-m', 'Test');
+  await expectWorkingInstall(`git+${pathToFileURL(copy)}`, true);
+});
