@@ -181,14 +181,19 @@ class Checker {
     }
   }
 
-  #read(transaction: Transaction, { snapshot, span, entries }: EventOf<'read'>): void {
+  #read(transaction: Transaction, { snapshot, since, span, entries }: EventOf<'read'>): void {
     const own = transaction.writes.filter(({ time }) => time < (snapshot ?? Infinity));
     const taken =
       snapshot === undefined ? undefined : (this.#events[snapshot] as EventOf<'snapshot'>);
     const visible = taken
       ? this.#commits.filter(({ timestamp }) => timestamp <= taken.timestamp)
       : this.#commitsSoFar();
-    const state = stateOf(visible, own);
+    let state = stateOf(visible, own);
+    while (visible[visible.length - 1].time > (since ?? Infinity)) {
+      if (isDeepStrictEqual(entries, entriesOf(state, span))) break;
+      visible.pop();
+      state = stateOf(visible, own);
+    }
     this.#expect('reads', entries, entriesOf(state, span));
     for (const [key, { time }] of state) {
       if (spanContains(span, key)) transaction.learned = Math.max(transaction.learned, time);

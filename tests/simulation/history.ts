@@ -9,8 +9,9 @@ export type Entry = [Key, Bytes];
 export type Step =
   | { kind: 'begin'; isolation: Isolation }
   | { kind: 'snapshot'; timestamp: Timestamp; fresh: boolean }
-  /** All that `span` holds. Without a snapshot, in the newest data. */
-  | { kind: 'read'; snapshot?: number; span: Span; entries: Entry[] }
+  /** All that `span` holds. Without a snapshot, in the newest data: now, or at some time `since`. */
+  | { kind: 'read'; snapshot?: number; since?: number; span: Span; entries: Entry[] }
+  | { kind: 'insert'; key: Key }
   | { kind: 'lockRow'; snapshot: number; seen: Entry; outcome: LockOutcome }
   | { kind: 'hold'; name: string; mode: LockMode; forSession?: true }
   | { kind: 'unlockSession' }

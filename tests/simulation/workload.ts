@@ -151,8 +151,10 @@ export class Workload {
   }
 
   *#insert(key: Key, value: Bytes): Task<boolean> {
+    const began = this.#context.record({ kind: 'insert', key });
     const existing = yield* this.#transaction.insert(key, value);
-    this.#recordGet(undefined, key, existing);
+    // A duplicate is not locked, so it may change again before the call returns.
+    this.#recordGet(undefined, key, existing, existing === undefined ? undefined : began);
     if (existing !== undefined) return false;
     this.#context.record({ kind: 'hold', name: key, mode: RowLockMode.update });
     this.#context.record({ kind: 'write', key, value });
@@ -265,11 +267,17 @@ export class Workload {
     return found;
   }
 
-  #recordGet(snapshot: number | undefined, key: Key, value: Bytes | undefined): void {
+  #recordGet(
+    snapshot: number | undefined,
+    key: Key,
+    value: Bytes | undefined,
+    since?: number,
+  ): void {
     const entries: Entry[] = value === undefined ? [] : [[key, value]];
     this.#context.record({
       kind: 'read',
       snapshot,
+      since,
       span: { start: key, end: keyAfter(key) },
       entries,
     });
