@@ -64,6 +64,7 @@ function defineFold<T extends Value>(
 
 defineAggregate('count', [], int8Type, () => new Count());
 defineAggregate('count', [types.anyType], int8Type, () => new Count());
+defineAggregate('regr_count', [float8Type, float8Type], int8Type, () => new Count());
 
 for (const [type] of integerTypes) {
   if (type === int8Type) defineFold('sum', type, numericType, addExactly, (sum) => Decimal.of(sum));

@@ -82,6 +82,7 @@ for (const type of [
   types.timestampType,
   types.timestamptzType,
   types.intervalType,
+  types.jsonbType,
   types.anyArrayType,
 ]) {
   defineComparisons(type);

@@ -73,6 +73,31 @@ export function defineScalar<
   define('scalar', name, { parameters, returns }, () => body, options);
 }
 
+/** A function whose `optional` parameters may be left out from the right. */
+export function defineOptional<
+  const P extends Types,
+  const Q extends Types,
+  R extends SqlType,
+  const O extends Options = object,
+>(
+  name: string,
+  required: P,
+  optional: Q,
+  returns: R,
+  body: NoInfer<
+    (
+      execution: Execution,
+      ...args: [...Declared<P, O>, ...Partial<Declared<Q, O>>]
+    ) => ValueOf<R> | null
+  >,
+  options?: O,
+): void {
+  for (let count = 0; count <= optional.length; count++) {
+    const parameters = [...required, ...optional.slice(0, count)];
+    define('scalar', name, { parameters, returns }, () => body, options);
+  }
+}
+
 /** A scalar whose body depends on the types at the call. */
 export function defineGeneric<
   const P extends Types,

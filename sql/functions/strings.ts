@@ -83,7 +83,7 @@ for (const type of [textType, byteaType]) {
   }
 }
 
-function castToText(type: SqlType): (execution: Execution, value: Value) => string {
+export function castToText(type: SqlType): (execution: Execution, value: Value) => string {
   const convert = findCast(type, textType, 'explicit')?.convert;
   return (execution, value) => (convert ? convert(execution, value) : value) as string;
 }

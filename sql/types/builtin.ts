@@ -5,6 +5,9 @@ export { dateType } from './date.ts';
 export { float4Type, float8Type } from './float.ts';
 export { int2Type, int4Type, int8Type, oidType } from './integer.ts';
 export { intervalType } from './interval.ts';
+export { jsonType } from './json.ts';
+export { jsonbType } from './jsonb.ts';
+export { jsonpathType } from './jsonpath.ts';
 export { numericType } from './numeric.ts';
 export {
   anyArrayType,

@@ -77,7 +77,7 @@ export function parseSeconds(text: string): number {
 }
 
 /** `+h`, `+hhmm` or `+h:m:s`, as a zone. */
-function offsetZone(field: string, text: string): TimeZone | undefined {
+export function offsetZone(field: string, text: string): TimeZone | undefined {
   const match = /^[+-]\s*(\d+)(?::(\d*)(?::(\d*))?)?$/.exec(field);
   if (!match) return undefined;
   let [hours, minutes, seconds] = match.slice(1).map((part) => Number(part ?? 0));

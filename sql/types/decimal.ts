@@ -2,7 +2,7 @@ import { SqlError } from '../errors.ts';
 import { divisionByZero } from './errors.ts';
 import { trimZeros } from './scanning.ts';
 
-const wholeDigitsMax = 131072;
+export const wholeDigitsMax = 131072;
 export const scaleMax = 16383;
 /** The most fractional digits that division and the other inexact operations choose. */
 const chosenScaleMax = 1000;

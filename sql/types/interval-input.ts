@@ -6,19 +6,8 @@ import { invalidInput } from './errors.ts';
 import { roundToEven } from './float.ts';
 import { fitsInt4, fitsInt8, narrow } from './integer.ts';
 import type { Interval } from './interval.ts';
-import { findTimeUnit, type TimeUnit } from './time-units.ts';
+import { daysIn, findTimeUnit, microsIn, type TimeUnit, yearsIn } from './time-units.ts';
 
-type Sizes = Partial<Record<TimeUnit, number>>;
-
-const microsIn: Sizes = {
-  microsecond: 1,
-  millisecond: 1000,
-  second: microsPerSecond,
-  minute: microsPerMinute,
-  hour: microsPerHour,
-};
-const daysIn: Sizes = { day: 1, week: 7 };
-const yearsIn: Sizes = { year: 1, decade: 10, century: 100, millennium: 1000 };
 const isoDateUnits: Record<string, TimeUnit> = { Y: 'year', M: 'month', W: 'week', D: 'day' };
 const isoTimeUnits: Record<string, TimeUnit> = { H: 'hour', M: 'minute', S: 'second' };
 const textLengthMax = 256;

@@ -1,10 +1,4 @@
-import {
-  formatClock,
-  microsPerHour,
-  microsPerMinute,
-  type Moment,
-  splitMicros,
-} from './calendar.ts';
+import { formatClock, type Moment, splitMicros } from './calendar.ts';
 import { datetimeOutOfRange, exactly, invalidParameter } from './errors.ts';
 import {
   addExactly,
@@ -20,7 +14,7 @@ import {
 } from './integer.ts';
 import { parseInterval } from './interval-input.ts';
 import { checkPrecision, roundMicros } from './precision.ts';
-import type { TimeUnit } from './time-units.ts';
+import { microsIn, type TimeUnit, yearsIn } from './time-units.ts';
 import { type Modifier, noModifier, type SqlType } from './type.ts';
 
 /** The three parts stay apart because months and days vary in length. */
@@ -83,14 +77,14 @@ function fieldsOf(modifier: number): TimeUnit[] {
   return fieldBits.filter(([, bit]) => mask & bit).map(([unit]) => unit);
 }
 
-/** Drops the fields below `unit`. */
-export function truncateInterval(interval: Interval, unit: TimeUnit | undefined): Interval {
+/** Drops what is smaller than `unit`. Undefined for a unit, such as weeks, that has no field. */
+export function truncateInterval(interval: Interval, unit: TimeUnit): Interval | undefined {
   const { months, days, micros } = interval;
-  if (unit === 'year') return makeInterval(months - (months % 12), 0, 0);
-  if (unit === 'month' || unit === 'day') return makeInterval(months, unit === 'day' ? days : 0, 0);
-  if (unit !== 'hour' && unit !== 'minute') return interval;
-  const rest = remainder(micros, unit === 'hour' ? microsPerHour : microsPerMinute);
-  return makeInterval(months, days, addExactly(micros, negate(rest)));
+  const step = microsIn[unit];
+  if (step) return makeInterval(months, days, addExactly(micros, negate(remainder(micros, step))));
+  if (unit === 'day') return makeInterval(months, days, 0);
+  const monthStep = unit === 'month' ? 1 : unit === 'quarter' ? 3 : 12 * (yearsIn[unit] ?? 0);
+  return monthStep === 0 ? undefined : makeInterval(months - (months % monthStep), 0, 0);
 }
 
 const modifier: Modifier<Interval> = {
@@ -109,7 +103,9 @@ const modifier: Modifier<Interval> = {
     return `interval${fields}${precision === anyPrecision ? '' : `(${precision})`}`;
   },
   apply(value, packed) {
-    const { months, days, micros } = truncateInterval(value, fieldsOf(packed).at(-1));
+    const last = fieldsOf(packed).at(-1) ?? 'second';
+    const { months, days, micros } =
+      last === 'second' ? value : (truncateInterval(value, last) as Interval);
     return makeInterval(months, days, roundMicros(micros, packed & anyPrecision));
   },
 };

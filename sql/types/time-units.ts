@@ -1,3 +1,5 @@
+import { microsPerHour, microsPerMinute, microsPerSecond } from './calendar.ts';
+
 /** The spellings of units in intervals, `extract` and `date_trunc`. */
 const spellings = {
   microsecond: 'microsecon us usec usecs usecond useconds',
@@ -39,3 +41,15 @@ const units = new Map(
 export function findTimeUnit(word: string): TimeUnit | undefined {
   return units.get(word) ?? units.get(word.toLowerCase().slice(0, 10));
 }
+
+type Sizes = Partial<Record<TimeUnit, number>>;
+
+export const microsIn: Sizes = {
+  microsecond: 1,
+  millisecond: 1000,
+  second: microsPerSecond,
+  minute: microsPerMinute,
+  hour: microsPerHour,
+};
+export const daysIn: Sizes = { day: 1, week: 7 };
+export const yearsIn: Sizes = { year: 1, decade: 10, century: 100, millennium: 1000 };

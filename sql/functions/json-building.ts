@@ -1,0 +1,264 @@
+/** Making JSON from SQL values. `json` keeps PostgreSQL's spacing, which differs by function. */
+import { SqlError } from '../errors.ts';
+import type { SqlArray } from '../types/array-value.ts';
+import {
+  anyArrayType,
+  anyElementType,
+  anyType,
+  boolType,
+  jsonbType,
+  jsonType,
+  textType,
+  timestampType,
+  timestamptzType,
+} from '../types/builtin.ts';
+import { invalidParameter } from '../types/errors.ts';
+import { JsonScanner } from '../types/json-scanner.ts';
+import { formatJsonb, type Jsonb, jsonNull, makeObject, parseJsonb } from '../types/jsonb.ts';
+import { arrayOf } from '../types/registry.ts';
+import { sessionZone } from '../types/time-zone.ts';
+import { formatTimestamp, type Timestamp } from '../types/timestamp.ts';
+import type { FormatContext, SqlType, Value } from '../types/type.ts';
+import { collector } from './aggregates.ts';
+import { joinTexts } from './arrays.ts';
+import {
+  defineAggregate,
+  defineGeneric,
+  defineOptional,
+  defineScalar,
+  nullable,
+  stable,
+  variadic,
+} from './define.ts';
+
+/** A scalar's text, as it would stand between quotes. */
+function scalarText(type: SqlType, value: Value, format: FormatContext): string {
+  if (type === boolType) return String(value);
+  if (type !== timestampType && type !== timestamptzType) return type.output(value, format);
+  return formatTimestamp(
+    value as Timestamp,
+    type === timestampType ? undefined : sessionZone(format),
+    true,
+  );
+}
+
+const unquotedTypes = new Set(['bool', 'int2', 'int4', 'int8', 'float4', 'float8', 'numeric']);
+
+function toJson(type: SqlType, value: Value, format: FormatContext): string {
+  const { element } = type;
+  if (value === null) return 'null';
+  if (element)
+    return (value as SqlArray).nest(
+      (item) => toJson(element, item, format),
+      (items) => `[${joinTexts(items, ',')}]`,
+    );
+  const text = scalarText(type, value, format);
+  if (type === jsonType || type === jsonbType) return text;
+  const special = typeof value === 'number' && !Number.isFinite(value);
+  return unquotedTypes.has(type.name) && !special ? text : JSON.stringify(text);
+}
+
+function toJsonb(type: SqlType, value: Value, format: FormatContext): Jsonb {
+  if (value === null) return jsonNull;
+  return type === jsonbType || type.category === 'S'
+    ? (value as Jsonb)
+    : parseJsonb(toJson(type, value, format));
+}
+
+function keyText(type: SqlType, value: Value, format: FormatContext): string {
+  if (!type.element && type !== jsonType && type !== jsonbType)
+    return scalarText(type, value, format);
+  throw invalidParameter('key value must be scalar, not array, composite, or json');
+}
+
+/** How to put together one of the two types. Only `json` has use for the spacing. */
+interface Builder<T extends Value = Value> {
+  readonly type: SqlType<T>;
+  convert(type: SqlType, value: Value, format: FormatContext): T;
+  array(items: T[], separator: string): T;
+  object(members: [string, T][], padding: string): T;
+  /** The error for a NULL key at this argument, or in an aggregate if there is none. */
+  nullKey(argument?: number): SqlError;
+}
+
+const jsonBuilder: Builder<string> = {
+  type: jsonType,
+  convert: toJson,
+  array: (items, separator) => `[${joinTexts(items, separator)}]`,
+  object: (members, padding) =>
+    `{${padding}${joinTexts(
+      members.map(([key, value]) => `${JSON.stringify(key)} : ${value}`),
+      ', ',
+    )}${padding}}`,
+  nullKey: (argument) =>
+    argument
+      ? invalidParameter(`argument ${argument} cannot be null`, 'Object keys should be text.')
+      : invalidParameter('field name must not be null'),
+};
+
+const jsonbBuilder: Builder<Jsonb> = {
+  type: jsonbType,
+  convert: toJsonb,
+  array: (items) => items,
+  object: makeObject,
+  nullKey: (argument) =>
+    invalidParameter(
+      argument ? `argument ${argument}: key must not be null` : 'field name must not be null',
+    ),
+};
+
+function buildObject(
+  builder: Builder,
+  types: readonly SqlType[],
+  args: Value[],
+  format: FormatContext,
+): Value {
+  if (args.length % 2 !== 0) {
+    throw invalidParameter(
+      'argument list must have even number of elements',
+      `The arguments of ${builder.type.name}_build_object() must consist of alternating keys and values.`,
+    );
+  }
+  const members: [string, Value][] = [];
+  for (let i = 0; i < args.length; i += 2) {
+    if (args[i] === null) throw builder.nullKey(i + 1);
+    members.push([
+      keyText(types[i], args[i], format),
+      builder.convert(types[i + 1], args[i + 1], format),
+    ]);
+  }
+  return builder.object(members, '');
+}
+
+/** Pairs from one array of keys and values in turn, or from an array of each. */
+function textPairs({ elements, dimensions }: SqlArray, values?: SqlArray): [Value, Value][] {
+  const refuse = (message: string): never => {
+    throw new SqlError('2202E', message);
+  };
+  if (
+    dimensions.length > (values ? 1 : 2) ||
+    (values && values.dimensions.length !== dimensions.length)
+  )
+    refuse('wrong number of array subscripts');
+  if (values) {
+    if (values.elements.length !== elements.length) refuse('mismatched array dimensions');
+    return elements.map((key, i) => [key, values.elements[i]]);
+  }
+  if (dimensions.length === 2 && dimensions[1].length !== 2) refuse('array must have two columns');
+  if (elements.length % 2 !== 0) refuse('array must have even number of elements');
+  return Array.from({ length: elements.length / 2 }, (_, i) => [
+    elements[2 * i],
+    elements[2 * i + 1],
+  ]);
+}
+
+const anyValues = { ...stable, ...nullable, ...variadic };
+const textArrayType = arrayOf(textType);
+
+for (const builder of [jsonBuilder, jsonbBuilder] as Builder[]) {
+  const { type, convert } = builder;
+  defineGeneric(
+    `to_${type.name}`,
+    [anyElementType],
+    type,
+    ({ parameters }) =>
+      ({ format }, value) =>
+        convert(parameters[0], value, format),
+    stable,
+  );
+  defineScalar(`${type.name}_build_array`, [], type, () => builder.array([], ''), stable);
+  defineGeneric(
+    `${type.name}_build_array`,
+    [anyType],
+    type,
+    ({ parameters }) =>
+      ({ format }, ...values) =>
+        builder.array(
+          values.map((value, i) => convert(parameters[i], value, format)),
+          ', ',
+        ),
+    anyValues,
+  );
+  defineScalar(`${type.name}_build_object`, [], type, () => builder.object([], ''), stable);
+  defineGeneric(
+    `${type.name}_build_object`,
+    [anyType],
+    type,
+    ({ parameters }) =>
+      ({ format }, ...args) =>
+        buildObject(builder, parameters, args, format),
+    anyValues,
+  );
+  defineOptional(
+    `${type.name}_object`,
+    [textArrayType],
+    [textArrayType],
+    type,
+    ({ format }, keys, values) => {
+      const pairs = textPairs(keys, values);
+      if (pairs.some(([key]) => key === null))
+        throw new SqlError('22004', 'null value not allowed for object key');
+      return builder.object(
+        pairs.map(([key, value]) => [key as string, convert(textType, value, format)]),
+        '',
+      );
+    },
+  );
+  defineAggregate(
+    `${type.name}_agg`,
+    [anyElementType],
+    type,
+    ({ parameters: [input] }, { format }) =>
+      collector(
+        (value) => convert(input, value, format),
+        (items) => builder.array(items, input.element ? ', \n ' : ', '),
+      ),
+    { ...stable, ...nullable },
+  );
+  defineAggregate(
+    `${type.name}_object_agg`,
+    [anyType, anyType],
+    type,
+    ({ parameters }, { format }) =>
+      collector(
+        (key, value): [string, Value] => {
+          if (key === null) throw builder.nullKey();
+          return [keyText(parameters[0], key, format), convert(parameters[1], value, format)];
+        },
+        (members) => builder.object(members, ' '),
+      ),
+    { ...stable, ...nullable },
+  );
+}
+
+defineGeneric(
+  'array_to_json',
+  [anyArrayType],
+  jsonType,
+  ({ parameters }) =>
+    ({ format }, array) =>
+      toJson(parameters[0], array, format),
+  stable,
+);
+
+function withoutNullMembers(scanner: JsonScanner): string {
+  const parts: string[] = [];
+  if (scanner.next === '[') {
+    scanner.array(() => parts.push(withoutNullMembers(scanner)));
+    return `[${parts.join(',')}]`;
+  }
+  if (scanner.next !== '{')
+    return scanner.next === '"' ? JSON.stringify(scanner.string()) : scanner.scalar();
+  scanner.object((key) => {
+    const value = withoutNullMembers(scanner);
+    if (value !== 'null') parts.push(`${JSON.stringify(key)}:${value}`);
+  });
+  return `{${parts.join(',')}}`;
+}
+
+defineScalar('json_strip_nulls', [jsonType], jsonType, (_, text) =>
+  withoutNullMembers(new JsonScanner(text)),
+);
+defineScalar('jsonb_strip_nulls', [jsonbType], jsonbType, (_, value) =>
+  parseJsonb(withoutNullMembers(new JsonScanner(formatJsonb(value)))),
+);

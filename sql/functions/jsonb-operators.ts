@@ -1,0 +1,205 @@
+/** What only `jsonb` has: containment, changed copies, and casts of its scalars. */
+import { SqlError } from '../errors.ts';
+import type { SqlArray } from '../types/array-value.ts';
+import {
+  boolType,
+  float4Type,
+  float8Type,
+  int2Type,
+  int4Type,
+  int8Type,
+  jsonbType,
+  jsonType,
+  numericType,
+  textType,
+} from '../types/builtin.ts';
+import { invalidParameter } from '../types/errors.ts';
+import { checkJsonDepth } from '../types/json-scanner.ts';
+import {
+  formatJsonb,
+  isArray,
+  isObject,
+  isScalar,
+  type Jsonb,
+  type JsonbArray,
+  kindOf,
+  makeObject,
+  parseJsonb,
+} from '../types/jsonb.ts';
+import { arrayOf } from '../types/registry.ts';
+import type { Ordering, SqlType, Value } from '../types/type.ts';
+import { defineCast, findCast } from './casts.ts';
+import './conversions.ts';
+import { defineOptional, defineScalar } from './define.ts';
+import { pathIndex } from './json-access.ts';
+
+const jsonb = jsonbType;
+const textArrayType = arrayOf(textType);
+const { hashKey } = jsonbType.ordering as Ordering<Jsonb>;
+
+function containsNested(whole: Jsonb | undefined, part: Jsonb, depth: number): boolean {
+  checkJsonDepth(depth);
+  if (isObject(part)) {
+    return (
+      isObject(whole) &&
+      [...part].every(([key, value]) => containsNested(whole.get(key), value, depth + 1))
+    );
+  }
+  if (!isArray(part))
+    return (
+      whole === part || (whole !== undefined && isScalar(whole) && hashKey(whole) === hashKey(part))
+    );
+  if (!isArray(whole)) return false;
+  const scalars = new Set(whole.filter(isScalar).map(hashKey));
+  return part.every((item) =>
+    isScalar(item)
+      ? scalars.has(hashKey(item))
+      : whole.some((one) => containsNested(one, item, depth + 1)),
+  );
+}
+
+/** At the top level only, an array contains its scalars. */
+function contains(whole: Jsonb, part: Jsonb): boolean {
+  return containsNested(whole, isArray(whole) && isScalar(part) ? [part] : part, 0);
+}
+
+function hasKey(value: Jsonb, key: Value): boolean {
+  return isObject(value) ? value.has(key as string) : asItems(value).includes(key as string);
+}
+
+function asItems(value: Jsonb): JsonbArray {
+  return isArray(value) ? value : [value];
+}
+
+function withoutKeys(value: Jsonb, keys: readonly Value[]): Jsonb {
+  if (isScalar(value)) throw invalidParameter('cannot delete from scalar');
+  const unwanted = new Set(keys);
+  return isArray(value)
+    ? value.filter((item) => !unwanted.has(item))
+    : new Map([...value].filter(([key]) => !unwanted.has(key)));
+}
+
+defineScalar('@>', [jsonb, jsonb], boolType, (_, whole, part) => contains(whole, part));
+defineScalar('<@', [jsonb, jsonb], boolType, (_, part, whole) => contains(whole, part));
+defineScalar('?', [jsonb, textType], boolType, (_, value, key) => hasKey(value, key));
+defineScalar('?|', [jsonb, textArrayType], boolType, (_, value, keys) =>
+  keys.elements.some((key) => hasKey(value, key)),
+);
+defineScalar('?&', [jsonb, textArrayType], boolType, (_, value, keys) =>
+  keys.elements.every((key) => key === null || hasKey(value, key)),
+);
+defineScalar('||', [jsonb, jsonb], jsonb, (_, left, right) =>
+  isObject(left) && isObject(right)
+    ? makeObject([...left, ...right])
+    : [...asItems(left), ...asItems(right)],
+);
+defineScalar('-', [jsonb, textType], jsonb, (_, value, key) => withoutKeys(value, [key]));
+defineScalar('-', [jsonb, textArrayType], jsonb, (_, value, keys) =>
+  withoutKeys(value, keys.elements),
+);
+defineScalar('-', [jsonb, int4Type], jsonb, (_, value, index) => {
+  if (isArray(value)) return index < -value.length ? value : value.toSpliced(index, 1);
+  throw invalidParameter(
+    isObject(value) ? 'cannot delete from object using integer index' : 'cannot delete from scalar',
+  );
+});
+defineScalar('jsonb_pretty', [jsonb], textType, (_, value) => formatJsonb(value, true));
+
+/** What to do at the end of a path. Only `delete` has no value. */
+interface Edit {
+  readonly action: 'delete' | 'replace' | 'set' | 'insertBefore' | 'insertAfter';
+  readonly values: [Jsonb] | [];
+}
+
+function editArray(array: JsonbArray, index: number, { action, values }: Edit): Jsonb {
+  const exists = index >= 0 && index < array.length;
+  if (!exists)
+    return action === 'replace' ? array : array.toSpliced(Math.max(index, 0), 0, ...values);
+  return array.toSpliced(
+    action === 'insertAfter' ? index + 1 : index,
+    action.startsWith('insert') ? 0 : 1,
+    ...values,
+  );
+}
+
+/** A path that leads nowhere changes nothing. */
+function editAt(value: Jsonb, path: readonly Value[], level: number, edit: Edit): Jsonb {
+  const step = path[level] as string | null;
+  const last = level === path.length - 1;
+  checkJsonDepth(level);
+  if (step === null) throw new SqlError('22004', `path element at position ${level + 1} is null`);
+  if (isScalar(value)) return value;
+  if (isArray(value)) {
+    const given = pathIndex(step);
+    if (given === undefined)
+      throw new SqlError(
+        '22P02',
+        `path element at position ${level + 1} is not an integer: "${step}"`,
+      );
+    const index = given < 0 ? given + value.length : given;
+    if (last) return editArray(value, index, edit);
+    return index in value ? value.with(index, editAt(value[index], path, level + 1, edit)) : value;
+  }
+  const old = value.get(step);
+  if (!last)
+    return old === undefined ? value : new Map(value).set(step, editAt(old, path, level + 1, edit));
+  if (old !== undefined && edit.action.startsWith('insert')) {
+    throw invalidParameter(
+      'cannot replace existing key',
+      'Try using the function jsonb_set to replace key value.',
+    );
+  }
+  if (edit.values.length === 0) return withoutKeys(value, [step]);
+  return old === undefined && edit.action === 'replace'
+    ? value
+    : makeObject([...value, [step, edit.values[0]]]);
+}
+
+function applyEdit(value: Jsonb, path: SqlArray, edit: Edit): Jsonb {
+  if (path.dimensions.length > 1) throw new SqlError('2202E', 'wrong number of array subscripts');
+  if (isScalar(value))
+    throw invalidParameter(`cannot ${edit.action === 'delete' ? 'delete' : 'set'} path in scalar`);
+  return path.elements.length === 0 ? value : editAt(value, path.elements, 0, edit);
+}
+
+defineScalar('#-', [jsonb, textArrayType], jsonb, (_, value, path) =>
+  applyEdit(value, path, { action: 'delete', values: [] }),
+);
+defineOptional(
+  'jsonb_set',
+  [jsonb, textArrayType, jsonb],
+  [boolType],
+  jsonb,
+  (_, value, path, item, create = true) =>
+    applyEdit(value, path, { action: create ? 'set' : 'replace', values: [item] }),
+);
+defineOptional(
+  'jsonb_insert',
+  [jsonb, textArrayType, jsonb],
+  [boolType],
+  jsonb,
+  (_, value, path, item, after = false) =>
+    applyEdit(value, path, { action: after ? 'insertAfter' : 'insertBefore', values: [item] }),
+);
+
+defineCast(jsonType, jsonb, 'assignment', (_, text) => parseJsonb(text));
+defineCast(jsonb, jsonType, 'assignment', (_, value) => formatJsonb(value));
+for (const type of [
+  boolType,
+  numericType,
+  int2Type,
+  int4Type,
+  int8Type,
+  float4Type,
+  float8Type,
+] as SqlType[]) {
+  const convert = findCast(numericType, type, 'explicit')?.convert;
+  defineCast(jsonb, type, 'explicit', (run, value) => {
+    const kind = kindOf(value);
+    if (kind === (type === boolType ? 'boolean' : 'number'))
+      return convert ? convert(run, value) : value;
+    throw invalidParameter(
+      `cannot cast jsonb ${kind === 'number' ? 'numeric' : kind} to type ${type.displayName}`,
+    );
+  });
+}

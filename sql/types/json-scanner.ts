@@ -1,0 +1,175 @@
+/** JSON syntax, with PostgreSQL's errors. Numbers stay text, so that no digit is lost. */
+import { SqlError } from '../errors.ts';
+
+const depthMax = 1000;
+const excerptLength = 50;
+
+export function checkJsonDepth(depth: number): void {
+  if (depth <= depthMax) return;
+  throw new SqlError('54001', 'stack depth limit exceeded', {
+    detail: `JSON values nest at most ${depthMax} levels deep.`,
+  });
+}
+
+const plainString = /"[^"\\\0-\x1f]*"/y;
+const stringPiece = /[^"\\\0-\x1f]+|\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
+const numberOrWord =
+  /(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null)(?![\w\x80-\uffff]|(?<=(?<![\d.eE+-])-?\d+)\.)/y;
+const invalidToken = /-?(?:\d+(?:\.\d*)?(?:[eE][+-]?)?)?[\w\x80-\uffff]*/y;
+
+/** Reads JSON one token ahead. Callers drive it, and so decide what is built. */
+export class JsonScanner {
+  readonly #text: string;
+  #start = 0;
+  #end = 0;
+  #previousEnd = 0;
+  #depth = 0;
+
+  constructor(text: string) {
+    this.#text = text;
+    this.#advance();
+  }
+
+  /** The first character of the next token. */
+  get next(): string | undefined {
+    return this.#text[this.#start];
+  }
+
+  /** Takes a string, number, `true`, `false` or `null`, as it is written. */
+  scalar(): string {
+    if (this.next === undefined || '{}[],:'.includes(this.next)) this.#unexpected('JSON value');
+    const token = this.#token;
+    this.#advance();
+    return token;
+  }
+
+  /** Takes a string and decodes it. */
+  string(): string {
+    const token = this.#token;
+    const value = token.includes('\\') ? (JSON.parse(token) as string) : token.slice(1, -1);
+    if (token.includes('\\u')) {
+      if (value.includes('\0'))
+        this.#fail(
+          '\\u0000 cannot be converted to text.',
+          '22P05',
+          'unsupported Unicode escape sequence',
+        );
+      if (/\p{Surrogate}/u.test(value))
+        this.#fail('Unicode low surrogate must follow a high surrogate.');
+    }
+    this.#advance();
+    return value;
+  }
+
+  /** Takes an array. `item` must take one value. */
+  array(item: () => void): void {
+    this.#container(']', item);
+  }
+
+  /** Takes an object. `member` must take one value. */
+  object(member: (key: string) => void, decodeKeys = true): void {
+    this.#container('}', (first) => {
+      if (this.next !== '"') this.#unexpected(first ? 'string or "}"' : 'string');
+      const key = decodeKeys ? this.string() : this.scalar();
+      if ((this.next as string) !== ':') this.#unexpected('":"');
+      this.#advance();
+      member(key);
+    });
+  }
+
+  /** Takes any value, as it is written. */
+  raw(): string {
+    const start = this.#start;
+    if (this.next === '[') this.array(() => this.raw());
+    else if (this.next === '{') this.object(() => this.raw(), false);
+    else this.scalar();
+    return this.#text.slice(start, this.#previousEnd);
+  }
+
+  finish(): void {
+    if (this.next !== undefined) this.#unexpected('end of input');
+  }
+
+  get #token(): string {
+    return this.#text.slice(this.#start, this.#end);
+  }
+
+  #container(close: string, item: (first: boolean) => void): void {
+    checkJsonDepth(++this.#depth);
+    this.#advance();
+    for (let first = true; this.next !== close; first = false) {
+      if (!first) {
+        if (this.next !== ',') this.#unexpected(`"," or "${close}"`);
+        this.#advance();
+      }
+      item(first);
+    }
+    this.#advance();
+    this.#depth--;
+  }
+
+  #match(pattern: RegExp): boolean {
+    pattern.lastIndex = this.#end;
+    const found = pattern.test(this.#text);
+    if (found) this.#end = pattern.lastIndex;
+    return found;
+  }
+
+  #advance(): void {
+    this.#previousEnd = this.#end;
+    let next = this.#text[this.#end];
+    while (next === ' ' || next === '\n' || next === '\t' || next === '\r')
+      next = this.#text[++this.#end];
+    this.#start = this.#end;
+    if (next === undefined) return;
+    if ('{}[],:'.includes(next)) this.#end++;
+    else if (next === '"') this.#scanString();
+    else if (!this.#match(numberOrWord)) {
+      this.#match(invalidToken);
+      this.#end = Math.max(this.#end, this.#start + 1);
+      this.#fail(`Token "${this.#token}" is invalid.`);
+    }
+  }
+
+  #scanString(): void {
+    if (this.#match(plainString)) return;
+    for (this.#end++; this.#match(stringPiece););
+    const next = this.#text[this.#end];
+    if (next === '"') {
+      this.#end++;
+      return;
+    }
+    if (next !== undefined && next !== '\\') {
+      this.#fail(
+        `Character with value 0x${next.charCodeAt(0).toString(16).padStart(2, '0')} must be escaped.`,
+      );
+    }
+    if (this.#match(/\\u[\da-fA-F]{0,3}[^\da-fA-F]/uy))
+      this.#fail('"\\u" must be followed by four hexadecimal digits.');
+    const escapeStart = this.#end;
+    if (this.#match(/\\[^u]/uy))
+      this.#fail(`Escape sequence "${this.#text.slice(escapeStart, this.#end)}" is invalid.`);
+    this.#end = this.#text.length;
+    this.#fail(`Token "${this.#token}" is invalid.`);
+  }
+
+  #unexpected(expected: string): never {
+    this.#fail(
+      this.next === undefined
+        ? 'The input string ended unexpectedly.'
+        : `Expected ${expected}, but found "${this.#token}".`,
+    );
+  }
+
+  #fail(detail: string, code = '22P02', message = 'invalid input syntax for type json'): never {
+    const lines = this.#text.slice(0, this.#end).split('\n');
+    const line = lines[lines.length - 1];
+    const excerpt = line.length > excerptLength + 2 ? `...${line.slice(1 - excerptLength)}` : line;
+    const more =
+      this.next !== undefined && /[^\r\n]/.test(this.#text[this.#end] ?? '') ? '...' : '';
+    throw new SqlError(code, message, {
+      detail,
+      where: `JSON data, line ${lines.length}: ${excerpt}${more}`,
+    });
+  }
+}

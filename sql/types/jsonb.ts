@@ -1,0 +1,147 @@
+import type { Key } from '../../engine/bytes.ts';
+import { SqlError } from '../errors.ts';
+import { compareBytes } from './bytea.ts';
+import { Decimal } from './decimal.ts';
+import { checkLength, expectAtLeast } from './errors.ts';
+import { encodeInteger } from './integer.ts';
+import { checkJsonDepth, JsonScanner } from './json-scanner.ts';
+import { numericOrdering } from './numeric.ts';
+import { textOrdering } from './text.ts';
+import type { SqlType } from './type.ts';
+import { compareText, decodeUtf8 } from './unicode.ts';
+
+/** JSON's null, which is a value and not SQL's NULL. */
+export const jsonNull = { json: 'null', toString: (): string => 'null' } as const;
+
+export type JsonbArray = readonly Jsonb[];
+/** In the order that `makeObject` gives. */
+export type JsonbObject = ReadonlyMap<string, Jsonb>;
+export type Jsonb = typeof jsonNull | boolean | string | Decimal | JsonbArray | JsonbObject;
+
+export type JsonKind = 'null' | 'string' | 'number' | 'boolean' | 'array' | 'object';
+
+export function isArray(value: Jsonb | undefined): value is JsonbArray {
+  return Array.isArray(value);
+}
+
+export function isObject(value: Jsonb | undefined): value is JsonbObject {
+  return value instanceof Map;
+}
+
+export function isScalar(value: Jsonb): value is Exclude<Jsonb, JsonbArray | JsonbObject> {
+  return !isArray(value) && !isObject(value);
+}
+
+export function kindOf(value: Jsonb): JsonKind {
+  if (typeof value === 'string') return 'string';
+  if (typeof value === 'boolean') return 'boolean';
+  if (value instanceof Decimal) return 'number';
+  return isArray(value) ? 'array' : isObject(value) ? 'object' : 'null';
+}
+
+type Member = readonly [string, Jsonb];
+
+function compareMembers([left]: Member, [right]: Member): number {
+  return Buffer.byteLength(left) - Buffer.byteLength(right) || compareText(left, right);
+}
+
+/** Shorter keys come first, and the last of a repeated key wins. */
+export function makeObject(members: readonly Member[]): JsonbObject {
+  return new Map(members.toSorted(compareMembers));
+}
+
+function read(scanner: JsonScanner): Jsonb {
+  if (scanner.next === '"') return scanner.string();
+  if (scanner.next === '[') {
+    const items: Jsonb[] = [];
+    scanner.array(() => items.push(read(scanner)));
+    return items;
+  }
+  if (scanner.next === '{') {
+    const members: Member[] = [];
+    scanner.object((key) => members.push([key, read(scanner)]));
+    return makeObject(members);
+  }
+  const token = scanner.scalar();
+  if (token === 'null') return jsonNull;
+  return token === 'true' || token === 'false'
+    ? token === 'true'
+    : (Decimal.parse(token) as Decimal);
+}
+
+export function parseJsonb(text: string): Jsonb {
+  const scanner = new JsonScanner(text);
+  const value = read(scanner);
+  scanner.finish();
+  return value;
+}
+
+/** Refuses what is too deep to be read back, so that it is never stored. */
+export function formatJsonb(value: Jsonb, pretty = false, depth = 1): string {
+  if (isScalar(value)) return typeof value === 'string' ? JSON.stringify(value) : String(value);
+  checkJsonDepth(depth);
+  const indent = pretty ? `\n${'    '.repeat(depth)}` : '';
+  let text = '';
+  for (const [key, item] of value.entries()) {
+    const label = typeof key === 'string' ? `${JSON.stringify(key)}: ` : '';
+    const formatted = formatJsonb(item, pretty, depth + 1);
+    checkLength(text.length + formatted.length);
+    text += (text === '' ? indent : `,${indent || ' '}`) + label + formatted;
+  }
+  text += indent.slice(0, -4);
+  return isArray(value) ? `[${text}]` : `{${text}}`;
+}
+
+/** Null < string < number < boolean < array < object, and containers go by their size first. */
+function encodeNested(value: Jsonb, depth: number): Key {
+  if (typeof value === 'string') return `\x02${textOrdering.encodeKey(value)}`;
+  if (value instanceof Decimal) return `\x03${numericOrdering.encodeKey(value)}`;
+  if (typeof value === 'boolean') return value ? '\x05' : '\x04';
+  if (isScalar(value)) return '\x01';
+  checkJsonDepth(depth);
+  let key = isArray(value)
+    ? `\x06${encodeInteger(value.length)}`
+    : `\x07${encodeInteger(value.size)}`;
+  for (const [name, item] of value.entries()) {
+    key +=
+      (typeof name === 'string' ? textOrdering.encodeKey(name) : '') +
+      encodeNested(item, depth + 1);
+  }
+  return key;
+}
+
+/** As in PostgreSQL, an empty array on its own sorts before everything. */
+function encodeKey(value: Jsonb): Key {
+  return isArray(value) && value.length === 0 ? '\0' : encodeNested(value, 1);
+}
+
+const binaryVersion = '\x01';
+
+export const jsonbType: SqlType<Jsonb> = {
+  oid: 3802,
+  name: 'jsonb',
+  displayName: 'jsonb',
+  category: 'U',
+  preferred: false,
+  length: -1,
+  input: parseJsonb,
+  output: (value) => formatJsonb(value),
+  receive: (bytes) => parseJsonb(versionedText(bytes, 'jsonb')),
+  send: (value) => versionedBytes(formatJsonb(value)),
+  ordering: {
+    compare: (left, right) => compareBytes(encodeKey(left), encodeKey(right)),
+    hashKey: encodeKey,
+    encodeKey,
+  },
+};
+
+/** The binary form of `jsonb` and `jsonpath` is a version byte and then their text. */
+export function versionedBytes(text: string): Buffer {
+  return Buffer.from(binaryVersion + text);
+}
+
+export function versionedText(bytes: Buffer, typeName: string): string {
+  expectAtLeast(bytes, 1);
+  if (bytes[0] === binaryVersion.charCodeAt(0)) return decodeUtf8(bytes.subarray(1));
+  throw new SqlError('22P03', `unsupported ${typeName} version number ${bytes[0]}`);
+}
