@@ -182,7 +182,8 @@ export class Channel {
       if (error) socket.destroy();
       if (socket.destroyed) return;
       this.#linger = setTimeout(() => socket.destroy(), lingerMs);
-      socket.end(bytes, 'latin1', () => socket.destroy());
+      // Closing on a peer that is still sending resets it before it has read why.
+      socket.end(bytes, 'latin1', () => this.reader.backlog === 0 && socket.destroy());
     };
     if (wait) wait(end);
     else end();

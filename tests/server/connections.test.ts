@@ -156,6 +156,16 @@ describe('limits', () => {
     }
   });
 
+  test('a client that is still sending gets to read the refusal', async () => {
+    const client = await RawClient.open((await ownServer()).url);
+    const oversized = frame('S', Buffer.alloc(16 << 20));
+    expect(await new Promise((resolve) => client.socket.write(oversized, resolve))).toBeFalsy();
+    expect(await client.until('closed')).toEqual([
+      expect.stringContaining('FATAL 54000'),
+      'closed',
+    ]);
+  });
+
   test('a client that never logs in is dropped', async () => {
     const server = await ownServer({ loginTimeoutMs: 20 });
     expect(await new RawClient(server.port).ask(int32(100))).toEqual([
@@ -236,6 +246,15 @@ test('a bug in the middle of a row fails one statement and is logged', async () 
   ]);
   expect(log.join()).toContain('TypeError: planted');
   expect(await client.query('SELECT 1')).toContain('dataRow 1');
+});
+
+test('a commit is not acknowledged before its flush', async () => {
+  const server = await ownServer({ dataDirectory: temporaryDirectory(), flushDelayMs: 100 });
+  const client = await RawClient.open(server.url);
+  // Only a lower bound, which no slow machine can break.
+  const startedMs = performance.now();
+  await client.query('CREATE TABLE t (n int)');
+  expect(performance.now() - startedMs).toBeGreaterThan(90);
 });
 
 test('replies that wait for a slow disk keep their order, also behind Terminate', async () => {
