@@ -1,6 +1,6 @@
 import type { Timestamp, Transaction } from '../../txn/api.ts';
 import type { Catalog, QualifiedName } from './catalog.ts';
-import type { CatalogStore, Revision } from './catalog-store.ts';
+import type { CatalogStore, Revision, Stored } from './catalog-store.ts';
 import {
   allIndexes,
   type DatabaseDescriptor,
@@ -138,6 +138,10 @@ export class CatalogEditor implements Catalog {
 
   statistics(tableId: number): TableStatistics | undefined {
     return this.#store.statistics.get(this.table(tableId).keyspace);
+  }
+
+  storageCommittedAt(stored: Stored): Timestamp {
+    return this.#store.storageCommittedAt(stored);
   }
 
   put(transaction: Transaction, entry: Entry): void {

@@ -36,6 +36,8 @@ export interface Revision {
   changedAt: Timestamp;
 }
 
+export type Stored = Pick<TableDescriptor, 'id' | 'keyspace'>;
+
 /** Every database's newest committed catalog, in memory. */
 export class CatalogStore {
   readonly committed: EntrySet;
@@ -45,6 +47,8 @@ export class CatalogStore {
   readonly keyspaces: IdAllocator;
   readonly #revisions = new Map<number, Revision>();
   readonly #counterListeners: ((counterId: number) => void)[] = [];
+  /** When a table or index got its keyspace. No snapshot is older than those that are absent. */
+  readonly #movedAt = new Map<number, Timestamp>();
   #lastVersion = 0;
   #changedAt: Timestamp = 0;
 
@@ -112,11 +116,23 @@ export class CatalogStore {
     return ++this.#lastVersion;
   }
 
+  /** When this keyspace became the table's or index's. Infinity while that is not committed. */
+  storageCommittedAt({ id, keyspace }: Stored): Timestamp {
+    const entry = this.committed.get(id);
+    const isCommitted = entry && 'keyspace' in entry && entry.keyspace === keyspace;
+    return isCommitted ? (this.#movedAt.get(id) ?? 0) : Infinity;
+  }
+
   /** Makes a committed transaction's changes everyone's. */
   publish(changes: EntrySet, revision: Revision, timestamp: Timestamp): void {
     for (const [id, entry] of changes.slots) {
+      if (!entry) {
+        this.#revisions.delete(id);
+        this.#movedAt.delete(id);
+      } else if ('keyspace' in entry && this.storageCommittedAt(entry) === Infinity) {
+        this.#movedAt.set(id, timestamp);
+      }
       this.committed.set(id, entry ?? undefined);
-      if (!entry) this.#revisions.delete(id);
     }
     revision.version = this.newVersion();
     revision.changedAt = this.#changedAt = timestamp;

@@ -1,9 +1,11 @@
 import type { Snapshot } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
-import type { Catalog } from './catalog.ts';
-import { decodeEntry, readSpan, tableEntrySpan } from './stored-form.ts';
+import { SqlError } from '../errors.ts';
+import type { CatalogEditor } from './catalog-editor.ts';
+import { allIndexes } from './descriptors.ts';
+import { decodeEntry, entryKey } from './stored-form.ts';
 
-/** Where a table's data was when a snapshot was taken. */
+/** The storage of a table that a snapshot may read. */
 export interface PastTable {
   readonly keyspace: number;
   readonly indexKeyspaces: number[];
@@ -15,20 +17,36 @@ export interface PastTable {
 }
 
 /**
- * Statements bind against the newest catalog, but storage that is newer than their snapshot holds
- * rows that they must not see. Undefined if the table did not exist yet.
+ * Statements bind against the newest catalog, but storage that was filled after their snapshot
+ * holds rows that they must not see. That goes for an index that their own transaction has built
+ * too, since it was built from the newest rows. Undefined if the table did not exist yet.
  */
 export function* tableAsOf(
   snapshot: Snapshot,
-  catalog: Catalog,
+  catalog: CatalogEditor,
   tableId: number,
 ): Task<PastTable | undefined> {
-  const stored = yield* readSpan(snapshot, tableEntrySpan(tableId));
-  const [table, ...indexes] = [...stored.values()].map(decodeEntry);
-  if (table?.kind !== 'table') return undefined;
-  return {
-    keyspace: table.keyspace,
-    indexKeyspaces: indexes.flatMap((index) => (index.kind === 'index' ? [index.keyspace] : [])),
-    rewritten: table.generation !== catalog.table(tableId).generation,
-  };
+  const table = catalog.table(tableId);
+  const { keyspace, generation } = table;
+  const filledAt = catalog.storageCommittedAt(table);
+  // Nobody else has written to a keyspace that is not committed yet.
+  const isOwn = filledAt === Infinity;
+  if (isOwn || filledAt <= snapshot.timestamp) {
+    const indexKeyspaces = allIndexes(table)
+      .filter((index) => isOwn || catalog.storageCommittedAt(index) <= snapshot.timestamp)
+      .map((index) => index.keyspace);
+    return { keyspace, indexKeyspaces, rewritten: false };
+  }
+
+  const stored = yield* snapshot.get(entryKey(table));
+  const past = stored === undefined ? undefined : decodeEntry(stored);
+  if (past?.kind !== 'table') return undefined;
+  // This transaction has altered the table as well, which hides the entry that the snapshot had.
+  if (past.keyspace === keyspace) throw concurrentChange(table.name);
+  return { keyspace: past.keyspace, indexKeyspaces: [], rewritten: past.generation !== generation };
+}
+
+export function concurrentChange(tableName: string): SqlError {
+  const message = `could not serialize access due to a concurrent change of table "${tableName}"`;
+  return new SqlError('40001', message);
 }

@@ -1,15 +1,15 @@
 /**
  * How catalog entries are stored. This is part of the on-disk format.
  *
- * The key is the keyspace prefix and the entry's id in four bytes; an index has its table's id and
- * then its own. The value is a version byte and the entry as JSON, with its fields named as in
- * `descriptors.ts`. What JSON cannot hold is an object with one field:
+ * The key is the keyspace prefix and the entry's id in four bytes. The value is a version byte and
+ * the entry as JSON, with its fields named as in `descriptors.ts`. What JSON cannot hold is an
+ * object with one field:
  *
  *   {"$type": oid}   {"$routine": key}   {"$integer": digits}   {"$value": [oid, base64]}
  *
  * A value is kept in its type's binary format, which no setting affects.
  */
-import { type Bytes, type Key, prefixSpan, type Span } from '../../engine/bytes.ts';
+import { type Bytes, type Key, type Span } from '../../engine/bytes.ts';
 import type { Page, Reader } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
 import { routineByKey, routineKey } from '../functions/registry.ts';
@@ -26,18 +26,9 @@ export const firstUserKeyspace = 16;
 const formatVersion = '\x01';
 const entriesPerPage = 1000;
 
-function idBytes(id: number): Key {
-  return String.fromCharCode(id >>> 24, (id >>> 16) & 0xff, (id >>> 8) & 0xff, id & 0xff);
-}
-
-export function entryKey(entry: Entry): Key {
-  const table = entry.kind === 'index' ? idBytes(entry.tableId) : '';
-  return keyspacePrefix(entryKeyspace) + table + idBytes(entry.id);
-}
-
-/** Holds a table's entry and those of its indexes. */
-export function tableEntrySpan(tableId: number): Span {
-  return prefixSpan(keyspacePrefix(entryKeyspace) + idBytes(tableId));
+export function entryKey({ id }: Entry): Key {
+  const bytes = String.fromCharCode(id >>> 24, (id >>> 16) & 0xff, (id >>> 8) & 0xff, id & 0xff);
+  return keyspacePrefix(entryKeyspace) + bytes;
 }
 
 export function encodeEntry(entry: Entry): Bytes {

@@ -3,12 +3,11 @@ import type { Task } from '../../txn/task.ts';
 import type { ColumnDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import { Execution } from '../executor/execution.ts';
-import type { ResultColumn } from '../session/client.ts';
+import type { OpenQuery } from '../session/open-query.ts';
 import type { Session } from '../session/session.ts';
 import { lockTable } from '../session/table-locks.ts';
 import { keyspaceSpan } from '../storage/keys.ts';
 import { tableWriter } from '../storage/table-writer.ts';
-import type { Row } from '../types/type.ts';
 import { makeColumn } from './columns.ts';
 import { addConstraint } from './constraints.ts';
 import type { ConstraintDefinition, KeyDefinition, TableDefinition } from './definitions.ts';
@@ -53,7 +52,15 @@ export function* createTable(
     foreignKeys: [],
   });
   const change = new TableChange(session, session.catalog.table(id));
-  for (const constraint of inCreationOrder(definition)) yield* addConstraint(change, constraint);
+  for (const constraint of inCreationOrder(definition)) {
+    if (
+      constraint.kind === 'check' &&
+      change.table.checks.some((c) => c.name === constraint.name)
+    ) {
+      throw new SqlError('42710', `check constraint "${constraint.name}" already exists`);
+    }
+    yield* addConstraint(change, constraint);
+  }
   change.finishEmpty();
   return change.table;
 }
@@ -94,16 +101,10 @@ function distinctKeys(table: TableDefinition): KeyDefinition[] {
   return [...keys.values()];
 }
 
-export interface RowSource {
-  readonly columns: readonly ResultColumn[];
-  next(limit: number): Task<Row[]>;
-  finish(): Task<void>;
-}
-
 export interface TableFromQuery extends Pick<TableDefinition, 'name' | 'ifNotExists'> {
   readonly columnNames: readonly string[];
   readonly withData: boolean;
-  open(): Task<RowSource>;
+  open(): Task<OpenQuery>;
 }
 
 /** Gives the command tag. */
@@ -129,7 +130,7 @@ export function* createTableAs(session: Session, definition: TableFromQuery): Ta
   return count === undefined ? 'CREATE TABLE AS' : `SELECT ${count}`;
 }
 
-function* fill(session: Session, table: TableDescriptor, source: RowSource): Task<number> {
+function* fill(session: Session, table: TableDescriptor, source: OpenQuery): Task<number> {
   const execution = new Execution(session, session.transaction, []);
   const writer = tableWriter(session.catalog, table);
   let count = 0;

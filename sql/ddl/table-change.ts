@@ -10,11 +10,13 @@ import {
   type TableDescriptor,
   withIndexes,
 } from '../catalog/descriptors.ts';
+import { concurrentChange } from '../catalog/history.ts';
 import { compileTableExpression } from '../executor/compile-expression.ts';
 import { Execution } from '../executor/execution.ts';
 import type { Session } from '../session/session.ts';
 import { keyspaceSpan } from '../storage/keys.ts';
 import { buildIndex, rewriteTable, validateForeignKey, verifyRows } from '../storage/rebuild.ts';
+import { scanPages } from '../storage/scan.ts';
 import type { Row, Value } from '../types/type.ts';
 import { requireComparableColumns } from './foreign-keys.ts';
 
@@ -84,6 +86,9 @@ export class TableChange {
     const { session, before } = this;
     const estimates = session.catalog.statistics(before.id);
     const transform = this.transforms.size > 0 ? this.#transform(execution) : undefined;
+    if (!transform && session.transaction.isolation !== 'read committed') {
+      yield* requireSnapshotIsCurrent(execution, before);
+    }
     const table = yield* moveToNewStorage(session, before, transform !== undefined);
     const checks = this.#unverifiedChecks();
     yield* rewriteTable(execution, before, { ...table, checks }, transform);
@@ -111,6 +116,28 @@ export class TableChange {
 
   #createSpan(index: IndexDescriptor): void {
     this.session.transaction.createSpan(keyspaceSpan(index.keyspace));
+  }
+}
+
+/**
+ * A rewrite copies the newest rows, and its transaction sees them from then on. PostgreSQL allows
+ * that where it rewrites too, but a change of primary key must leave the snapshot as it is.
+ */
+function* requireSnapshotIsCurrent(execution: Execution, table: TableDescriptor): Task<void> {
+  const { session, snapshot, transaction } = execution;
+  const committedAt = session.catalog.storageCommittedAt(table);
+  if (committedAt === Infinity) return;
+  if (committedAt > snapshot.timestamp) throw concurrentChange(table.name);
+  const span = keyspaceSpan(table.keyspace);
+  for (const [one, other] of [
+    [snapshot, transaction.latest],
+    [transaction.latest, snapshot],
+  ]) {
+    yield* scanPages(execution, one, span, function* (keys, values) {
+      for (const [i, key] of keys.entries()) {
+        if ((yield* other.get(key)) !== values[i]) throw concurrentChange(table.name);
+      }
+    });
   }
 }
 

@@ -97,8 +97,10 @@ export function bindSelectInto(node: SelectStmt, session: Session): Command | un
   return bindCreateTableAs(first.intoClause, query, false, session, 'SELECT INTO');
 }
 
-function withoutInto({ intoClause: _, ...select }: SelectStmt): SelectStmt {
-  return select.larg ? { ...select, larg: withoutInto(select.larg) } : select;
+function withoutInto(select: SelectStmt): SelectStmt {
+  const copy = { ...select };
+  delete copy.intoClause;
+  return select.larg ? { ...copy, larg: withoutInto(select.larg) } : copy;
 }
 
 export function bindCreateIndex(node: IndexStmt, session: Session): Command {
