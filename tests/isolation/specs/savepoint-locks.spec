@@ -33,5 +33,5 @@ permutation a_save a_advisory b_advisory a_undo a_commit
 permutation a_share a_save a_update b_share a_undo b_update a_commit
 permutation a_update a_save a_update b_update a_undo a_commit
 permutation a_save a_update a_release b_update a_commit
-permutation a_save a_save a_update a_release b_update a_undo a_commit
+permutation a_save a_save a_update a_release a_undo b_update a_commit
 permutation a_save a_update b_update a_fail a_undo a_commit
