@@ -7,6 +7,7 @@ import {
   bindAlterSequence,
   bindAlterTable,
   bindRename,
+  bindSetOwner,
   bindSetSchema,
   relationKind,
 } from './bind/alter.ts';
@@ -36,6 +37,7 @@ export function bindDdl(node: Node, session: Session): Command | undefined {
   if ('AlterTableStmt' in node) return bindAlterTable(node.AlterTableStmt, session);
   if ('AlterSeqStmt' in node) return bindAlterSequence(node.AlterSeqStmt, session);
   if ('AlterObjectSchemaStmt' in node) return bindSetSchema(node.AlterObjectSchemaStmt, session);
+  if ('AlterOwnerStmt' in node) return bindSetOwner(node.AlterOwnerStmt, session);
   if ('RenameStmt' in node) return bindRename(node.RenameStmt, session);
   if ('DropStmt' in node) return bindDrop(node.DropStmt, session);
   if ('DropdbStmt' in node) return bindDropDatabase(node.DropdbStmt, session);

@@ -60,10 +60,16 @@ export function* makeColumn(
   requireUserColumnName(name);
   requireStorable(name, type);
   const column = { name, type, modifier, notNull, identity, missing: null, dropped: false };
-  const value = sequence
-    ? yield* countingDefault(session, table, position, column, sequence)
-    : definition.default?.(column);
-  return { ...column, default: value };
+  if (!sequence) return column;
+  return { ...column, default: yield* countingDefault(session, table, position, column, sequence) };
+}
+
+/** Binds the default that the definition spells out, if it has one. */
+export function withDefault(
+  column: ColumnDescriptor,
+  definition: ColumnDefinition,
+): ColumnDescriptor {
+  return definition.default ? { ...column, default: definition.default(column) } : column;
 }
 
 function* countingDefault(
@@ -101,7 +107,10 @@ export function* addColumn(change: TableChange, action: AddColumn): Task<boolean
     return false;
   }
   const position = table.columns.length;
-  let column = yield* makeColumn(session, table, position, action.column);
+  let column = withDefault(
+    yield* makeColumn(session, table, position, action.column),
+    action.column,
+  );
   if (column.default && isVolatile(column.default)) change.transforms.set(position, column.default);
   else if (column.default) {
     const execution = new Execution(session, session.transaction, []);

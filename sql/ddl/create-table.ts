@@ -8,7 +8,7 @@ import type { Session } from '../session/session.ts';
 import { lockTable } from '../session/table-locks.ts';
 import { keyspaceSpan } from '../storage/keys.ts';
 import { tableWriter } from '../storage/table-writer.ts';
-import { makeColumn } from './columns.ts';
+import { makeColumn, withDefault } from './columns.ts';
 import { addConstraint } from './constraints.ts';
 import type { ConstraintDefinition, KeyDefinition, TableDefinition } from './definitions.ts';
 import { claimRelationName, creationSchema } from './names.ts';
@@ -28,13 +28,15 @@ export function* createTable(
   const id = yield* ids.allocate();
   yield* lockTable(session, id, LockMode.accessExclusive);
 
-  const columns: ColumnDescriptor[] = [];
+  const bare: ColumnDescriptor[] = [];
   for (const column of definition.columns) {
-    if (columns.some((earlier) => earlier.name === column.name)) {
+    if (bare.some((earlier) => earlier.name === column.name)) {
       throw new SqlError('42701', `column "${column.name}" specified more than once`);
     }
-    columns.push(yield* makeColumn(session, { id, schemaId, name }, columns.length, column));
+    bare.push(yield* makeColumn(session, { id, schemaId, name }, bare.length, column));
   }
+  // A default may use the sequence of a later column.
+  const columns = bare.map((column, i) => withDefault(column, definition.columns[i]));
   // One of the sequences may have been given the table's name.
   yield* claimRelationName(session, schemaId, name);
 
@@ -103,8 +105,8 @@ function distinctKeys(table: TableDefinition): KeyDefinition[] {
 
 export interface TableFromQuery extends Pick<TableDefinition, 'name' | 'ifNotExists'> {
   readonly columnNames: readonly string[];
-  readonly withData: boolean;
-  open(): Task<OpenQuery>;
+  /** For WITH NO DATA the query is only bound, and so has nothing but its columns. */
+  open(): Task<OpenQuery | Pick<OpenQuery, 'columns'>>;
 }
 
 /** Gives the command tag. */
@@ -125,9 +127,10 @@ export function* createTableAs(session: Session, definition: TableFromQuery): Ta
     notNull: false,
   }));
   const table = yield* createTable(session, { name, ifNotExists, columns, constraints: [] });
-  const count = table && definition.withData ? yield* fill(session, table, source) : undefined;
+  if (!table || !('next' in source)) return 'CREATE TABLE AS';
+  const count = yield* fill(session, table, source);
   yield* source.finish();
-  return count === undefined ? 'CREATE TABLE AS' : `SELECT ${count}`;
+  return `SELECT ${count}`;
 }
 
 function* fill(session: Session, table: TableDescriptor, source: OpenQuery): Task<number> {

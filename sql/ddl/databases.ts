@@ -31,7 +31,7 @@ export function* dropDatabase(
   name: string,
   { ifExists, force }: { readonly ifExists: boolean; readonly force: boolean },
 ): Task<void> {
-  const database = yield* lockDatabase(session, name);
+  const database = yield* lockDatabase(session, name, LockMode.accessExclusive);
   if (!database) {
     if (!ifExists) throw new SqlError('3D000', `database "${name}" does not exist`);
     notice(session, `database "${name}" does not exist, skipping`);
@@ -55,9 +55,18 @@ export function* dropDatabase(
   removeEntry(session, database);
 }
 
-export function* renameDatabase(session: Session, name: string, newName: string): Task<void> {
-  const database = yield* lockDatabase(session, name);
+export function* requireDatabase(
+  session: Session,
+  name: string,
+  mode: LockMode,
+): Task<DatabaseDescriptor> {
+  const database = yield* lockDatabase(session, name, mode);
   if (!database) throw new SqlError('3D000', `database "${name}" does not exist`);
+  return database;
+}
+
+export function* renameDatabase(session: Session, name: string, newName: string): Task<void> {
+  const database = yield* requireDatabase(session, name, LockMode.accessExclusive);
   yield* claimDatabaseName(session, newName);
   if (database.id === session.catalog.database.id) {
     throw new SqlError('0A000', 'current database cannot be renamed');
@@ -72,9 +81,13 @@ function* claimDatabaseName(session: Session, name: string): Task<void> {
   }
 }
 
-/** New connections to the database wait for this lock. */
-function* lockDatabase(session: Session, name: string): Task<DatabaseDescriptor | undefined> {
-  yield* session.transaction.lock(nameLock(rootId, name), LockMode.accessExclusive, true);
+/** New connections to the database wait while this lock is held exclusively. */
+function* lockDatabase(
+  session: Session,
+  name: string,
+  mode: LockMode,
+): Task<DatabaseDescriptor | undefined> {
+  yield* session.transaction.lock(nameLock(rootId, name), mode, true);
   return session.catalog.findChild(rootId, name);
 }
 

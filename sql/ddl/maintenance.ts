@@ -15,6 +15,7 @@ export interface Maintenance {
   readonly command: 'vacuum' | 'analyze';
   readonly analyze: boolean;
   readonly skipLocked: boolean;
+  readonly verbose: boolean;
   /** Empty for every table of the database. */
   readonly tables: readonly { readonly name: QualifiedName; readonly columns: string[] }[];
 }
@@ -37,6 +38,8 @@ export function* maintain(session: Session, job: Maintenance): Task<void> {
       for (const column of columns) requireColumn(table, column);
       const statistics = yield* sampleStatistics(session, table);
       yield* session.server.catalogs.statistics.set(table.keyspace, statistics);
+      const message = `"${table.name}": ${statistics.rows} estimated total rows`;
+      if (job.verbose) session.notice({ severity: 'INFO', code: '00000', message });
     }
     // Statistics are not transactional, so this only frees the table before the next one is locked.
     if (!session.inBlock) yield* transaction.rollbackTo(savepoint);

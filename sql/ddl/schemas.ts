@@ -1,5 +1,6 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import type { SchemaDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import type { DropOptions } from './definitions.ts';
@@ -16,10 +17,19 @@ export function* createSchema(session: Session, name: string, ifNotExists: boole
   else throw new SqlError('42P06', `schema "${name}" already exists`);
 }
 
+export function* requireSchema(
+  session: Session,
+  name: string,
+  mode: LockMode,
+): Task<SchemaDescriptor> {
+  const schema = yield* lockSchema(session, name, mode);
+  if (!schema) throw new SqlError('3F000', `schema "${name}" does not exist`);
+  return schema;
+}
+
 export function* renameSchema(session: Session, name: string, newName: string): Task<void> {
   // This mode lets tables be created meanwhile, but not the schema be dropped or renamed.
-  const schema = yield* lockSchema(session, name, LockMode.exclusive);
-  if (!schema) throw new SqlError('3F000', `schema "${name}" does not exist`);
+  const schema = yield* requireSchema(session, name, LockMode.exclusive);
   if (!(yield* claimSchemaName(session, newName))) {
     throw new SqlError('42P06', `schema "${newName}" already exists`);
   }

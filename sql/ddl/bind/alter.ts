@@ -1,5 +1,6 @@
 import type {
   AlterObjectSchemaStmt,
+  AlterOwnerStmt,
   AlterSeqStmt,
   AlterTableCmd,
   AlterTableStmt,
@@ -8,16 +9,24 @@ import type {
   RangeVar,
   RenameStmt,
 } from '@pgsql/types';
-import { bodies, featureName, items, qualifiedName, rejectUnknown } from '../../binder/syntax.ts';
+import { LockMode } from '../../../txn/lock-modes.ts';
+import {
+  bodies,
+  featureName,
+  items,
+  names,
+  qualifiedName,
+  rejectUnknown,
+} from '../../binder/syntax.ts';
 import { bindTableExpression } from '../../binder/table-expression.ts';
 import { unsupported } from '../../errors.ts';
 import type { Command } from '../../session/command.ts';
 import type { Session } from '../../session/session.ts';
 import { alterTable } from '../alter-table.ts';
-import { renameDatabase } from '../databases.ts';
+import { renameDatabase, requireDatabase } from '../databases.ts';
 import type { AlterAction, AlterTarget, RelationKind } from '../definitions.ts';
 import { moveToSchema, renameColumn, renameConstraint, renameRelation } from '../rename.ts';
-import { renameSchema } from '../schemas.ts';
+import { renameSchema, requireSchema } from '../schemas.ts';
 import { alterSequence } from '../sequences.ts';
 import { bindColumn, bindColumnType, bindDefault, identityOf } from './columns.ts';
 import { command } from './command.ts';
@@ -195,6 +204,20 @@ export function bindRename(node: RenameStmt, session: Session): Command {
 export function bindSetSchema(node: AlterObjectSchemaStmt, session: Session): Command {
   const target = targetOf(node.objectType, node);
   return command(tagOf(target), () => moveToSchema(session, target, node.newschema ?? ''));
+}
+
+/** There is one role, so there is only the object to check. */
+export function bindSetOwner(node: AlterOwnerStmt, session: Session): Command {
+  const { objectType, object, newowner = {} } = node;
+  const [name] = names(object && [object]);
+  bindRole(session, newowner);
+  if (objectType === 'OBJECT_SCHEMA') {
+    return command('ALTER SCHEMA', () => requireSchema(session, name, LockMode.accessShare));
+  }
+  if (objectType === 'OBJECT_DATABASE') {
+    return command('ALTER DATABASE', () => requireDatabase(session, name, LockMode.accessShare));
+  }
+  throw unsupported(`ALTER ${relationKind(objectType, 'ALTER')} ... OWNER TO`);
 }
 
 export function bindAlterSequence(node: AlterSeqStmt, session: Session): Command {

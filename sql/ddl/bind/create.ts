@@ -14,6 +14,7 @@ import { bodies, builtinName, names, qualifiedName, rejectUnknown } from '../../
 import { bindTableExpression } from '../../binder/table-expression.ts';
 import { SqlError, unsupported } from '../../errors.ts';
 import type { Command } from '../../session/command.ts';
+import { compileQuery } from '../../session/compiled-query.ts';
 import { openQuery } from '../../session/open-query.ts';
 import type { Session } from '../../session/session.ts';
 import { createTable, createTableAs, type TableFromQuery } from '../create-table.ts';
@@ -82,8 +83,10 @@ export function bindCreateTableAs(
     name,
     ifNotExists,
     columnNames: names(into.colNames),
-    withData: !into.skipData,
-    open: () => openQuery(session, query),
+    *open() {
+      if (!into.skipData) return yield* openQuery(session, query);
+      return { columns: (yield* compileQuery(session, query)).columns ?? [] };
+    },
   };
   return command(commandName, () => createTableAs(session, definition));
 }

@@ -38,6 +38,7 @@ export function bindVacuum(node: VacuumStmt, session: Session): Command {
   const job: Maintenance = {
     command: isVacuum ? 'vacuum' : 'analyze',
     analyze: flags.get('analyze') ?? !isVacuum,
+    verbose: flags.get('verbose') ?? false,
     skipLocked: flags.get('skip_locked') ?? false,
     tables: bodies(node.rels, 'VacuumRelation').map(({ relation = {}, va_cols }) => ({
       name: qualifiedName(relation),
