@@ -2,6 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Task } from '../../txn/task.ts';
 import type { ColumnDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
+import { SqlError } from '../errors.ts';
 import { clip } from '../storage/violations.ts';
 import { type FormatContext, noModifier, type Row, type Value } from '../types/type.ts';
 import { decodeUtf8 } from '../types/unicode.ts';
@@ -74,6 +75,17 @@ export class TextSource implements RowSource {
       if (this.#options.header === 'match') this.#matchHeader();
       return this.next(row);
     }
+    try {
+      this.#convertRecord(row);
+    } catch (error) {
+      if (error instanceof SqlError) error.fields.hint ??= this.#likelyCause();
+      throw error;
+    }
+    return true;
+  }
+
+  #convertRecord(row: Row): void {
+    const reader = this.#reader;
     const columns = this.#columns;
     // A row of no columns is an empty line, which reads as one field.
     if (reader.fieldCount > columns.length && (columns.length > 0 || reader.end > reader.start)) {
@@ -88,7 +100,25 @@ export class TextSource implements RowSource {
       row[this.#positions[i]] = this.#convert(i);
     }
     this.#field = -1;
-    return true;
+  }
+
+  /** Names the usual ways in which a spreadsheet's or an editor's file is not what COPY expects. */
+  #likelyCause(): string | undefined {
+    const { fields, fieldCount, text, start, end } = this.#reader;
+    const { delimiter, format } = this.#options;
+    const line = text.slice(start, end);
+    if (line.replaceAll(delimiter, '').trim() === '') return 'The line is blank. Remove it.';
+    if (fieldCount === 1 && this.#columns.length > 1) {
+      const other = [...'\t;|,'].find((each) => each !== delimiter && line.includes(each));
+      return other && `The line may need DELIMITER ${other === '\t' ? "E'\\t'" : `'${other}'`}.`;
+    }
+    if (fieldCount > this.#columns.length && line.endsWith(delimiter)) {
+      return 'The line ends with a delimiter, which starts another field.';
+    }
+    if (format === 'csv' && this.#field >= 0 && fields[this.#field] === '') {
+      return 'Use FORCE_NULL to read a quoted empty field as NULL.';
+    }
+    return undefined;
   }
 
   mark(): Mark {

@@ -109,12 +109,22 @@ test.each([
   }
 });
 
+test.each([
+  ['1,a,b\n\n', 'The line is blank'],
+  ['1;a;b\n', "DELIMITER ';'"],
+  ['1,a,b,\n', 'ends with a delimiter'],
+  ['"",a,b\n', 'FORCE_NULL'],
+])('the error for %j names the likely cause', async (file, hint) => {
+  const client = await emptyTable();
+  expect((await failure(copyIn(client, 'COPY t FROM STDIN CSV', file))).hint).toContain(hint);
+});
+
 test("the binary format is PostgreSQL's, and damage to it is reported", async () => {
   const client = await emptyTable();
   await client.query("INSERT INTO t VALUES (1, 'a', NULL)");
   const bytes = await copyOut(client, 'COPY BINARY t TO STDOUT');
   expect(bytes.toString('hex')).toBe(
-    '5047434f50590aff0d0a000000000000000000' + '000300000004000000010000000161ffffffffffff',
+    '5047434f50590aff0d0a000000000000000000000300000004000000010000000161ffffffffffff',
   );
   await client.query('DELETE FROM t');
   const load = (...chunks) => failure(copyIn(client, 'COPY t FROM STDIN BINARY', ...chunks));

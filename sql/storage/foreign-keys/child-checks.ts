@@ -7,7 +7,7 @@ import type { Execution } from '../../executor/execution.ts';
 import { concurrentChange } from '../../executor/row-locker.ts';
 import type { Row } from '../../types/type.ts';
 import { missingParent } from '../violations.ts';
-import { withChildSearch } from './child-search.ts';
+import { searchFor } from './child-search.ts';
 import type { Reference } from './reference.ts';
 import { Spool } from './spool.ts';
 
@@ -71,12 +71,10 @@ function* rejectIfIntact(
 }
 
 /** These rows had no parent and have changed since. That excuses them unless they only moved. */
-function checkStrays(execution: Execution, reference: Reference, strays: Spool): Task<void> {
-  return withChildSearch(execution, reference, strays.pageCount, (search) =>
-    strays.consume(execution, (page) =>
-      search.find(page, ({ bytes }) => {
-        throw missingParent(execution, reference.foreignKey, reference.childValues(bytes));
-      }),
-    ),
+function checkStrays(execution: Execution, reference: Reference, strays: Spool): Task<unknown> {
+  return searchFor(execution, reference, strays, (search, keys) =>
+    search.find(keys, ({ bytes }) => {
+      throw missingParent(execution, reference.foreignKey, reference.childValues(bytes));
+    }),
   );
 }

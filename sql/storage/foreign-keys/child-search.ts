@@ -8,11 +8,15 @@ import { concurrentChange } from '../../executor/row-locker.ts';
 import type { Row } from '../../types/type.ts';
 import { scratchPrefix } from '../keys.ts';
 import { LoadBatch } from '../load-batch.ts';
-import { scanPages } from '../scan.ts';
+import { breathe, scanPages } from '../scan.ts';
 import type { Reference } from './reference.ts';
+import type { Spool } from './spool.ts';
 
 /** Building a scratch index costs about as much as this many scans. */
-export const scansPerScratchIndex = 8;
+export const scansPerScratchIndex = 16;
+/** One scan looks for as many keys as this holds, which is about 50,000 integers. */
+const eventBytesPerScan = 256 * 1024;
+const keysPerBreath = 1024;
 
 export interface Child {
   readonly key: Key;
@@ -70,6 +74,7 @@ export class ChildSearch {
     for (const [place, values] of wanted.entries()) {
       const target = reference.target(values);
       if (!places.has(target)) places.set(target, place);
+      if (place % keysPerBreath === keysPerBreath - 1) yield* breathe(execution);
     }
     if (reference.hasChildIndex || this.#scratchIndex !== undefined) {
       for (const [target, place] of places) {
@@ -143,18 +148,17 @@ export class ChildSearch {
   }
 }
 
-/** Runs a search that is about to be given `pageCount` pages of keys. */
-export function* withChildSearch<T>(
+/** Hands `visit` the events in batches, with one search for all. Gives its `scannedRows`. */
+export function* searchFor(
   execution: Execution,
   reference: Reference,
-  pageCount: number,
-  work: (search: ChildSearch) => Task<T>,
-): Task<T> {
+  events: Spool,
+  visit: (search: ChildSearch, events: Row[]) => Task<void>,
+): Task<number> {
   const search = new ChildSearch(execution, reference);
-  if (!reference.hasChildIndex && pageCount > scansPerScratchIndex) {
-    yield* search.buildScratchIndex();
-  }
-  const result = yield* work(search);
+  const scans = !reference.hasChildIndex && events.bytes < scansPerScratchIndex * eventBytesPerScan;
+  if (!scans && !reference.hasChildIndex) yield* search.buildScratchIndex();
+  yield* events.consume(execution, (batch) => visit(search, batch), scans ? eventBytesPerScan : 0);
   search.close();
-  return result;
+  return search.scannedRows;
 }

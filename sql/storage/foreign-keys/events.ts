@@ -14,7 +14,7 @@ import { lockTable } from '../../session/table-locks.ts';
 import { textType } from '../../types/builtin.ts';
 import type { Row, SqlType } from '../../types/type.ts';
 import { checkChildren } from './child-checks.ts';
-import { ChildSearch, scansPerScratchIndex, withChildSearch } from './child-search.ts';
+import { ChildSearch, scansPerScratchIndex, searchFor } from './child-search.ts';
 import { parentAction } from './parent-actions.ts';
 import { needsParent, type Reference, referenceOf } from './reference.ts';
 import { Spool } from './spool.ts';
@@ -168,10 +168,9 @@ function* enforce(execution: Execution, batch: Batch): Task<number> {
     return 0;
   }
   const act = parentAction(actionOf(batch), kind === 'parent deleted');
-  return yield* withChildSearch(execution, reference, events.pageCount, function* (search) {
-    yield* events.consume(execution, (page) => act(execution, reference, search, page));
-    return search.scannedRows;
-  });
+  return yield* searchFor(execution, reference, events, (search, page) =>
+    act(execution, reference, search, page),
+  );
 }
 
 /** The transaction may have renamed or dropped the constraint since the events were noted. */

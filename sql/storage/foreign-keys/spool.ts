@@ -16,39 +16,52 @@ export class Spool {
   readonly #shape: RowShape;
   readonly #pages: Key[] = [];
   #tail: Row[] = [];
+  #bytes = 0;
 
   constructor(types: readonly SqlType[]) {
     this.#shape = { columns: types.map((type) => ({ type })) };
   }
 
-  get pageCount(): number {
-    return this.#pages.length + Math.min(this.#tail.length, 1);
+  /** The encoded size of the full pages. */
+  get bytes(): number {
+    return this.#bytes;
   }
 
   *add(execution: Execution, row: Row): Task<void> {
     if (this.#tail.push(row) < pageRows) return;
     const { transaction } = execution;
     const key = scratchPrefix + execution.session.server.coordinator.uniqueKey();
-    transaction.put(key, this.#tail.map((each) => encodeRow(this.#shape, each)).join(''));
+    const page = this.#tail.map((each) => encodeRow(this.#shape, each)).join('');
+    transaction.put(key, page);
+    this.#bytes += page.length;
     this.#pages.push(key);
     this.#tail = [];
     if (transaction.overBudget) yield* transaction.relieve();
   }
 
   /**
-   * Visits the pages in order and deletes them. It can run again once a rollback to a savepoint has
-   * undone that, as after SET CONSTRAINTS.
+   * Visits the rows in order, in batches of at least `batchBytes`, and deletes their pages. It can
+   * run again once a rollback to a savepoint has undone that, as after SET CONSTRAINTS.
    */
-  *consume(execution: Execution, visit: (rows: Row[]) => Task<void>): Task<void> {
+  *consume(execution: Execution, visit: (rows: Row[]) => Task<void>, batchBytes = 0): Task<void> {
     const { transaction } = execution;
+    let rows: Row[] = [];
+    let bytes = 0;
     for (const key of this.#pages) {
       const page = yield* transaction.latest.get(key);
-      if (page === undefined) continue;
+      if (page === undefined) throw new Error('a page of foreign key events is missing');
       transaction.delete(key);
-      yield* visit(decodeRows(this.#shape, page));
+      rows.push(...decodeRows(this.#shape, page));
+      bytes += page.length;
+      if (bytes >= batchBytes) {
+        yield* visit(rows);
+        rows = [];
+        bytes = 0;
+      }
       yield* breathe(execution);
     }
-    if (this.#tail.length > 0) yield* visit(this.#tail);
+    rows.push(...this.#tail);
+    if (rows.length > 0) yield* visit(rows);
   }
 
   discard(execution: Execution): void {

@@ -21,10 +21,6 @@ COPY t FROM STDIN;
 \.
 COPY t FROM STDIN;
 1	a	\N
-
-\.
-COPY t FROM STDIN;
-1	a	\N
 2	\N	1
 \.
 COPY t FROM STDIN;
