@@ -77,6 +77,11 @@ export class WireClient implements Client {
     this.#channel.send();
   }
 
+  notification(senderId: number, channel: string, payload: string): void {
+    this.#writer.notification(senderId, channel, payload);
+    this.#channel.send();
+  }
+
   get congested(): boolean {
     return this.#channel.congested;
   }

@@ -76,6 +76,10 @@ export class BackendWriter extends MessageWriter {
     this.begin('S').cstring(name).cstring(value).end();
   }
 
+  notification(processId: number, channel: string, payload: string): void {
+    this.begin('A').int32(processId).cstring(channel).cstring(payload).end();
+  }
+
   backendKeyData(processId: number, secretKey: number): void {
     this.begin('K').int32(processId).int32(secretKey).end();
   }

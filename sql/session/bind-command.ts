@@ -2,6 +2,7 @@ import type { Node } from '@pgsql/types';
 import { unsupportedNode } from '../binder/syntax.ts';
 import { bindCopy } from '../copy/bind.ts';
 import { bindDdl } from '../ddl/bind.ts';
+import { bindNotification } from '../notifications/bind.ts';
 import { bindSet, bindShow } from '../settings/bind.ts';
 import type { Command } from './command.ts';
 import {
@@ -37,7 +38,7 @@ export function bindCommand(node: Node, session: Session): Command {
   if ('FetchStmt' in node) return bindFetch(node.FetchStmt, session);
   if ('ClosePortalStmt' in node) return bindClose(node.ClosePortalStmt);
   if ('DiscardStmt' in node) return bindDiscard(node.DiscardStmt);
-  const command = bindDdl(node, session);
+  const command = bindNotification(node) ?? bindDdl(node, session);
   if (!command) throw unsupportedNode(node);
   return command;
 }

@@ -20,6 +20,7 @@ export interface Client {
   complete(tag: string): void;
   emptyQuery(): void;
   notice(notice: Notice): void;
+  notification(senderId: number, channel: string, payload: string): void;
   /** When true, run `drain` before producing more. */
   readonly congested: boolean;
   /** Sends what is buffered, and waits while the peer is not reading. */

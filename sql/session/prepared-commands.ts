@@ -23,7 +23,7 @@ import { addStatement, findStatement } from './protocol.ts';
 import type { Session } from './session.ts';
 import { Statement } from './statement.ts';
 
-function command(name: string, act: (session: Session) => Task<void> | void): Command {
+export function command(name: string, act: (session: Session) => Task<void> | void): Command {
   return {
     name,
     *run(session): Task<CommandResult> {
@@ -122,7 +122,11 @@ export function bindFetch(node: FetchStmt, session: Session): Command {
     *run(): Task<CommandResult> {
       if (!portal.started) portal.start(session, yield* portal.statement.prepare(session));
       const rows: Row[] = [];
-      yield* portal.run(session, howMany >= fetchAll ? Infinity : Number(howMany), sinkInto(rows, session));
+      yield* portal.run(
+        session,
+        howMany >= fetchAll ? Infinity : Number(howMany),
+        sinkInto(rows, session),
+      );
       return { tag: `${name} ${rows.length}`, rows: ismove ? undefined : rows };
     },
   };
@@ -142,6 +146,7 @@ export function bindDiscard({ target = 'DISCARD_ALL' }: DiscardStmt): Command {
   const discard = command(target.replace('_', ' '), (session) => {
     if (all || target === 'DISCARD_SEQUENCES') forgetDrawnValues(session);
     if (!all) return;
+    session.block.notifications.unlisten();
     session.statements.clear();
     session.settings.resetAll();
     session.txn.unlockAll('advisory');

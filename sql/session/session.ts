@@ -5,6 +5,7 @@ import type { DatabaseDescriptor } from '../catalog/descriptors.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
 import { SqlError, type Notice } from '../errors.ts';
 import { foldCase } from '../identifiers.ts';
+import { Inbox } from '../notifications/inbox.ts';
 import { isolationOf, parseSetting, type Settings } from '../settings/settings.ts';
 import type { FormatContext } from '../types/type.ts';
 import type { Client } from './client.ts';
@@ -82,6 +83,7 @@ export class Session {
   readonly format: FormatContext;
   readonly activity: Activity;
   readonly block = new TransactionBlock(this);
+  readonly inbox = new Inbox(this);
   readonly portals = new Portals();
   /** By name, those of the protocol and of PREPARE alike. */
   readonly statements = new Map<string, Statement>();
@@ -170,6 +172,7 @@ export class Session {
     this.#options.fiber.clearInterrupt();
     activity.active = block.implicit = false;
     activity.stateChangedAt = Date.now();
+    this.inbox.deliver();
     if (block.status === 'I' || settings.idleInTransactionTimeoutMs === 0) return;
     const message = 'terminating connection due to idle-in-transaction timeout';
     const expire = (): void => this.#options.terminate(new SqlError('25P03', message));
@@ -257,14 +260,15 @@ export class Session {
     this.#options.fiber.interrupt(new SqlError('57014', `canceling statement due to ${cause}`));
   }
 
-  terminate(): void {
+  terminate(error?: SqlError): void {
     const message = 'terminating connection due to administrator command';
-    this.#options.terminate(new SqlError('57P01', message));
+    this.#options.terminate(error ?? new SqlError('57P01', message));
   }
 
   close(): void {
     this.endStatement();
     this.block.rollback();
+    this.inbox.unlisten();
     this.txn.close();
     this.server.sessions.delete(this.id);
   }

@@ -4,6 +4,7 @@ import { CatalogStore } from '../catalog/catalog-store.ts';
 import '../catalog/functions.ts';
 import { Sequences } from '../catalog/sequences.ts';
 import '../functions/index.ts';
+import { NotificationHub } from '../notifications/hub.ts';
 import { Settings } from '../settings/settings.ts';
 import { timestampFromUnixMs } from '../types/timestamp.ts';
 import { Pacer } from './pacer.ts';
@@ -18,6 +19,7 @@ export class SqlServer {
   readonly catalogs: CatalogStore;
   readonly sequences: Sequences;
   readonly sessions = new Map<number, Session>();
+  readonly notifications = new NotificationHub();
   readonly pacer = new Pacer();
   readonly plans = new PlanCache();
   #lastSessionId = 0;

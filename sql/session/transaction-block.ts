@@ -3,6 +3,7 @@ import type { Task } from '../../txn/task.ts';
 import type { ForeignKeyDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import { Execution } from '../executor/execution.ts';
+import { NotificationRequests } from '../notifications/requests.ts';
 import type { Portal } from './portal.ts';
 import type { Session } from './session.ts';
 
@@ -27,6 +28,7 @@ interface Mark {
   readonly deferrals: Deferrals;
   readonly deferred: DeferredCheck[];
   readonly deferredCount: number;
+  readonly notifications: number;
   readonly portals: readonly Portal[];
 }
 
@@ -48,6 +50,7 @@ export class TransactionBlock {
   startTime = 0;
   /** Set by the first query. */
   snapshotTimestamp: Timestamp | undefined;
+  readonly notifications = new NotificationRequests();
   readonly #session: Session;
   #transaction: Transaction | undefined;
   #marks: Mark[] = [];
@@ -163,7 +166,9 @@ export class TransactionBlock {
       if (this.#deferred.length > 0) yield* this.#check(() => true);
       this.#session.portals.closeAll();
       yield* transaction.commit(
-        catalog.dirty ? (timestamp) => catalog.commit(timestamp) : undefined,
+        catalog.dirty || this.notifications.count > 0
+          ? (timestamp) => this.#publish(timestamp)
+          : undefined,
       );
     } catch (error) {
       this.rollback();
@@ -171,6 +176,12 @@ export class TransactionBlock {
     }
     this.#session.reveal();
     this.#end(true);
+  }
+
+  #publish(timestamp: Timestamp): void {
+    const session = this.#session;
+    if (session.catalog.dirty) session.catalog.commit(timestamp);
+    this.notifications.commit(session, timestamp);
   }
 
   rollback(): void {
@@ -189,6 +200,7 @@ export class TransactionBlock {
     this.status = 'I';
     this.used = this.hasWritten = false;
     this.#deferrals = noDeferrals;
+    if (this.notifications.count > 0) this.notifications.rollbackTo(0);
     if (this.#marks.length > 0) this.#marks = [];
     if (this.#deferred.length > 0) this.#deferred = [];
   }
@@ -212,6 +224,7 @@ export class TransactionBlock {
       deferrals: this.#deferrals,
       deferred: this.#deferred,
       deferredCount: this.#deferred.length,
+      notifications: this.notifications.count,
       portals: portals.all(),
     });
   }
@@ -240,6 +253,7 @@ export class TransactionBlock {
     portals.closeAll(mark.portals);
     catalog.rollbackTo(mark.catalog);
     settings.rollbackTo(mark.settings);
+    this.notifications.rollbackTo(mark.notifications);
     this.readOnly = mark.readOnly;
     this.#deferrals = mark.deferrals;
     this.#deferred = mark.deferred;

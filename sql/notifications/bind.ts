@@ -1,0 +1,18 @@
+import type { Node } from '@pgsql/types';
+import type { Command } from '../session/command.ts';
+import { command } from '../session/prepared-commands.ts';
+
+/** LISTEN, UNLISTEN or NOTIFY; undefined for any other statement. */
+export function bindNotification(node: Node): Command | undefined {
+  if ('ListenStmt' in node) {
+    const { conditionname = '' } = node.ListenStmt;
+    return command('LISTEN', ({ block }) => block.notifications.listen(conditionname));
+  }
+  if ('UnlistenStmt' in node) {
+    const { conditionname } = node.UnlistenStmt;
+    return command('UNLISTEN', ({ block }) => block.notifications.unlisten(conditionname));
+  }
+  if (!('NotifyStmt' in node)) return undefined;
+  const { conditionname = '', payload = '' } = node.NotifyStmt;
+  return command('NOTIFY', ({ block }) => block.notifications.notify(conditionname, payload));
+}
