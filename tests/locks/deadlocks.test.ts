@@ -284,6 +284,27 @@ describe('an unreliable channel', () => {
     `);
   });
 
+  test('nor one whose holder has left since its own table confirmed it', () => {
+    script(`
+      t1: lock x share
+      t3: lock x share
+      t2: lock y@1 update
+      t1: lock y@1 update
+      > t1: waiting
+      hold
+      t2: lock x update
+      > t2: waiting
+      deliver 3
+      t1: cancel
+      t1: commit
+      deliver
+      count deadlocks
+      > 0
+      count stale_cycles
+      > 1
+    `);
+  });
+
   test('a probe for an old wait spares the same session in its next one', () => {
     script(`
       t1: lock x update
@@ -409,6 +430,29 @@ describe('an unreliable channel', () => {
       > t2: deadlock t2 -x-> t1 -y-> t2
       count outbox
       > 0
+    `,
+      { outboxMax: 2 },
+    );
+  });
+
+  test('a verdict that a replay displaces does not block the next probe', () => {
+    script(
+      `
+      t1: lock x update
+      t2: lock y update
+      hold
+      t1: lock y update
+      > t1: waiting
+      t2: lock x update
+      > t2: waiting
+      deliver 2
+      lose 2
+      deliver
+      > t2: deadlock t2 -x-> t1 -y-> t2
+      t2: lock x update
+      > t2: waiting
+      deliver
+      > t2: deadlock t2 -x-> t1 -y-> t2
     `,
       { outboxMax: 2 },
     );

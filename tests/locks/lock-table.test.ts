@@ -297,6 +297,19 @@ describe('intents', () => {
     `);
   });
 
+  test('a waiter whose own intent is discovered becomes an upgrader', () => {
+    script(`
+      t2: lock x share
+      t3: lock x update
+      > t3: waiting
+      t1: lock x update
+      > t1: waiting
+      t1: install x keyShare
+      t2: commit
+      > t1: granted
+    `);
+  });
+
   test('an installed lock outlasts a later grant of the same mode', () => {
     script(`
       t1: savepoint s

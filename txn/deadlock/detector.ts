@@ -120,14 +120,16 @@ export class DeadlockDetector {
   /** Prefers a cycle of holders alone, since no passing in a queue would undo that one. */
   #cycleThrough(start: WaitNode): Link[] | undefined {
     if (this.#sources.get(start.source)?.graph.waitOf(start.owner) !== start) return undefined;
-    if (!this.#mayBlockAnybody(start)) return undefined;
+    if (!this.#mayCloseCycle(start)) return undefined;
     const cycle = this.#search({ start, followQueues: true });
     if (!cycle?.some(({ queued }) => queued)) return cycle;
     return this.#search({ start, followQueues: false }) ?? cycle;
   }
 
-  #mayBlockAnybody(wait: WaitNode): boolean {
-    for (const { graph } of this.#sources.values()) if (graph.mayLeadTo(wait)) return true;
+  /** Without an awaited lock it blocks only those who came after it, and they are suspects too. */
+  #mayCloseCycle({ owner }: WaitNode): boolean {
+    for (const { graph } of this.#sources.values())
+      if (graph.mayHoldAwaitedLock(owner)) return true;
     return false;
   }
 

@@ -41,8 +41,7 @@ export abstract class SourceGraph<Node extends WaitNode = WaitNode> {
 
   abstract apply(change: GraphChange): void;
 
-  /** False only if no wait of this table is blocked by the owner of `wait`. */
-  abstract mayLeadTo(wait: WaitNode): boolean;
+  abstract mayHoldAwaitedLock(owner: number): boolean;
 
   /** Visits enough of the blockers of `wait` to find the search's start if any of them can. */
   abstract visitBlockers(wait: Node, search: Search, visit: Visit): void;

@@ -18,8 +18,6 @@ class KeyNode {
   /** Waits by lane and place. */
   readonly lanes: (ISortedMap<number, KeyWait> | undefined)[] = [];
   waitCount = 0;
-  /** No wait has a higher place. */
-  lastPlace = -Infinity;
 
   /** The last search that came here. The two fields below are its marks. */
   search: Search | undefined;
@@ -52,9 +50,8 @@ export class KeyNodeGraph extends SourceGraph<KeyWait> {
     else throw new Error(`${change.kind} is not part of protocol version 2`);
   }
 
-  mayLeadTo({ owner }: WaitNode): boolean {
-    const wait = this.waitOf(owner);
-    return this.#edgesToOwner.has(owner) || (wait !== undefined && wait.place < wait.key.lastPlace);
+  mayHoldAwaitedLock(owner: number): boolean {
+    return this.#edgesToOwner.has(owner);
   }
 
   visitBlockers(wait: KeyWait, search: Search, visit: Visit): void {
@@ -103,7 +100,6 @@ export class KeyNodeGraph extends SourceGraph<KeyWait> {
       wait = { source, waitId, owner, arrival: host.nextArrival(), key, mode, place, passing };
       this.remember(wait);
       key.waitCount++;
-      key.lastPlace = Math.max(key.lastPlace, place);
       host.suspectWait(wait);
     }
     (key.lanes[laneOf(wait)] ??= EmptyBTree.clone()).set(place, wait);

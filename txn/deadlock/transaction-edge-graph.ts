@@ -13,7 +13,7 @@ export class TransactionEdgeGraph extends SourceGraph<EdgeWait> {
     else throw new Error(`${change.kind} is not part of protocol version 1`);
   }
 
-  mayLeadTo(): boolean {
+  mayHoldAwaitedLock(): boolean {
     return true;
   }
 
