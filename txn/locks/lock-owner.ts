@@ -78,6 +78,11 @@ export class LockOwner {
     return ++this.currentMark;
   }
 
+  /** For an owner that stands for a session of another node, whose marks are made there. */
+  advanceTo(mark: number): void {
+    if (mark > this.currentMark) this.currentMark = mark;
+  }
+
   findPin(lock: Lock, mode: LockMode): Pin | undefined {
     return (lock.space === 'row' ? this.intentPins : this.sessionPins).find(lock, mode);
   }
