@@ -4,29 +4,20 @@ import { checkElementCount, sameDimensions, SqlArray } from '../types/array-valu
 import * as types from '../types/builtin.ts';
 import { Decimal } from '../types/decimal.ts';
 import { checkLength } from '../types/errors.ts';
-import { addExactly, checkInt8, type Int8, narrow } from '../types/integer.ts';
+import { checkInt8, type Int8, narrow } from '../types/integer.ts';
+import type { Numeric } from '../types/numeric.ts';
+import { orderingOf } from '../types/ordering.ts';
 import type { SqlType, Value } from '../types/type.ts';
-import { orderingOf } from './comparisons.ts';
+
 import { integerTypes, toFloat4 } from './conversions.ts';
 import { addIntervals, divideInterval } from './datetime-math.ts';
 import { defineAggregate, nullable } from './define.ts';
 import { finite } from './float-math.ts';
-import { addNumerics, divideNumerics } from './numeric-math.ts';
+import { divideNumerics } from './numeric-math.ts';
 import type { Accumulator } from './routine.ts';
+import { Count, IntegerSum, NumericSum } from './sums.ts';
 
 const { boolType, float4Type, float8Type, int8Type, intervalType, numericType } = types;
-
-class Count implements Accumulator {
-  #count = 0;
-
-  add(): void {
-    this.#count++;
-  }
-
-  result(): number {
-    return this.#count;
-  }
-}
 
 /** Combines values two at a time. Over no rows it gives NULL. */
 class Fold<T extends Value> implements Accumulator {
@@ -62,15 +53,23 @@ function defineFold<T extends Value>(
   defineAggregate(name, [type as SqlType], returns, () => new Fold(combine, finish));
 }
 
+function mean(sum: Numeric, count: number): Numeric {
+  return divideNumerics(sum, Decimal.of(count));
+}
+
 defineAggregate('count', [], int8Type, () => new Count());
 defineAggregate('count', [types.anyType], int8Type, () => new Count());
 defineAggregate('regr_count', [float8Type, float8Type], int8Type, () => new Count());
 
 for (const [type] of integerTypes) {
-  if (type === int8Type) defineFold('sum', type, numericType, addExactly, (sum) => Decimal.of(sum));
-  else defineFold('sum', type, int8Type, addExactly, checkInt8);
-  defineFold('avg', type, numericType, addExactly, (sum, count) =>
-    Decimal.of(sum).divide(Decimal.of(count)),
+  if (type === int8Type)
+    defineAggregate('sum', [type], numericType, () => new IntegerSum(Decimal.of));
+  else defineAggregate('sum', [type], int8Type, () => new IntegerSum(checkInt8));
+  defineAggregate(
+    'avg',
+    [type],
+    numericType,
+    () => new IntegerSum((sum, count) => mean(Decimal.of(sum), count)),
   );
   defineFold('bit_and', type, type, (a, b): Int8 => narrow(BigInt(a) & BigInt(b)));
   defineFold('bit_or', type, type, (a, b): Int8 => narrow(BigInt(a) | BigInt(b)));
@@ -82,10 +81,8 @@ defineFold('sum', float4Type, float4Type, (a, b) => toFloat4(a + b));
 defineFold('sum', float8Type, float8Type, addFloats);
 defineFold('avg', float4Type, float8Type, addFloats, (sum, count) => sum / count);
 defineFold('avg', float8Type, float8Type, addFloats, (sum, count) => sum / count);
-defineFold('sum', numericType, numericType, addNumerics);
-defineFold('avg', numericType, numericType, addNumerics, (sum, count) =>
-  divideNumerics(sum, Decimal.of(count)),
-);
+defineAggregate('sum', [numericType], numericType, () => new NumericSum((sum) => sum));
+defineAggregate('avg', [numericType], numericType, () => new NumericSum(mean));
 defineFold('sum', intervalType, intervalType, addIntervals);
 defineFold('avg', intervalType, intervalType, addIntervals, divideInterval);
 defineFold('bool_and', boolType, boolType, (a, b) => a && b);
@@ -108,6 +105,7 @@ const withExtremes: SqlType[] = [
   types.timestamptzType,
   intervalType,
   types.anyArrayType,
+  types.anyEnumType,
 ];
 for (const type of withExtremes) {
   for (const [name, direction] of [

@@ -16,10 +16,11 @@ import {
   int4Type,
   textType,
 } from '../types/builtin.ts';
-import { checkLength } from '../types/errors.ts';
+import { checkLength, piecesMax, piecewise } from '../types/errors.ts';
+import { orderingOf } from '../types/ordering.ts';
 import { arrayOf } from '../types/registry.ts';
 import type { FormatContext, SqlType, Value } from '../types/type.ts';
-import { orderingOf } from './comparisons.ts';
+
 import { defineGeneric, defineScalar, defineSet, nullable, stable } from './define.ts';
 import type { Signature } from './routine.ts';
 
@@ -337,9 +338,15 @@ defineGeneric(
   { ...stable, ...nullable },
 );
 
+export function splitText(text: string, delimiter: string): string[] {
+  const parts = delimiter === '' ? [text] : text.split(delimiter, piecesMax + 1);
+  checkElementCount(parts.length);
+  return parts;
+}
+
 function split(text: string, delimiter: string | null, nullText: string | null = null): Value[] {
   if (text === '') return [];
-  const parts = delimiter === null ? [...text] : delimiter === '' ? [text] : text.split(delimiter);
+  const parts = delimiter === null ? [...piecewise(text)] : splitText(text, delimiter);
   return parts.map((part) => (part === nullText ? null : part));
 }
 

@@ -4,7 +4,7 @@ import type { Bytes } from '../../engine/bytes.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { byteaType, int4Type, int8Type, nameType, textType, uuidType } from '../types/builtin.ts';
 import { decodeEscapes, decodeHex, encodeHex, toBuffer } from '../types/bytea.ts';
-import { checkLength, invalidParameter } from '../types/errors.ts';
+import { checkLength, invalidParameter, piecewise } from '../types/errors.ts';
 import { checkInt4, type Int8 } from '../types/integer.ts';
 import { decodeUtf8, toUtf8 } from '../types/unicode.ts';
 import { defineScalar, stable, volatile } from './define.ts';
@@ -40,8 +40,7 @@ function encodeBase64(bytes: Bytes): string {
 }
 
 function encodeEscapes(bytes: Bytes): string {
-  checkLength(bytes.length * 2);
-  return bytes.replace(/[\0\\\x80-\xff]/g, (byte) =>
+  return piecewise(bytes).replace(/[\0\\\x80-\xff]/g, (byte) =>
     byte === '\\' ? '\\\\' : `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`,
   );
 }

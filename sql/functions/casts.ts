@@ -37,7 +37,7 @@ export function defineCast<From extends Value, To extends Value>(
 /** Whether a type's text depends on the session: its time zone, its time or its catalog. */
 function hasStableText(type: SqlType): boolean {
   const { category, name, element } = type;
-  return element !== undefined || category === 'D' || category === 'T' || name.startsWith('reg');
+  return element !== undefined || 'DEPT'.includes(category) || name.startsWith('reg');
 }
 
 function throughText(from: SqlType, to: SqlType, context: CastContext): Entry {

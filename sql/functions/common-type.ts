@@ -24,15 +24,7 @@ export function commonType(
   location?: number,
 ): SqlType {
   const chosen = chooseCommonType(types);
-  if (Array.isArray(chosen)) {
-    const names = chosen.map((type) => type.displayName).join(' and ');
-    throw new SqlError('42804', `${construct} types ${names} cannot be matched`, { location });
-  }
-  const misfit = types.find((type) => !castsImplicitly(type, chosen));
-  if (!misfit) return chosen;
-  throw new SqlError(
-    '42846',
-    `${construct} could not convert type ${misfit.displayName} to ${chosen.displayName}`,
-    { location },
-  );
+  if (!Array.isArray(chosen)) return chosen;
+  const names = chosen.map((type) => type.displayName).join(' and ');
+  throw new SqlError('42804', `${construct} types ${names} cannot be matched`, { location });
 }

@@ -1,18 +1,12 @@
 /** The six comparison operators of every ordered type. */
-import { SqlError } from '../errors.ts';
+
 import * as types from '../types/builtin.ts';
 import { integerOrdering } from '../types/integer.ts';
+import { orderingOf } from '../types/ordering.ts';
 import { textOrdering } from '../types/text.ts';
 import type { Ordering, SqlType, Value } from '../types/type.ts';
 import { defineGeneric } from './define.ts';
 import type { Comparison, Implementation } from './routine.ts';
-
-/** The ordering of a type that is only known at the call, such as an array's element type. */
-export function orderingOf(type: SqlType, need = 'an equality operator'): Ordering {
-  if (type.ordering) return type.ordering;
-  const { displayName } = type.element ?? type;
-  throw new SqlError('42883', `could not identify ${need} for type ${displayName}`);
-}
 
 type Tests = Record<Comparison, Implementation<boolean>>;
 
@@ -83,7 +77,9 @@ for (const type of [
   types.timestamptzType,
   types.intervalType,
   types.jsonbType,
+  types.recordType,
   types.anyArrayType,
+  types.anyEnumType,
 ]) {
   defineComparisons(type);
 }

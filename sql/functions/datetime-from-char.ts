@@ -194,8 +194,7 @@ class TemplateReader {
       throw new SqlError('0A000', `formatting field "${spelling}" is only supported in to_char`);
     const [slot, width] = number;
     if (slot === 'zoneHour') {
-      const sign =
-        this.#take(/[-+ ]/y) || (this.#spare > 0 || this.#text[this.#at - 1] !== '-' ? '+' : '-');
+      const sign = this.#take(/[-+ ]/y) || (this.#spare > 0 ? this.#text[this.#at - 1] : '+');
       this.#zoneSign = sign === '-' ? -1 : 1;
     }
     const runsOn =

@@ -206,6 +206,7 @@ defineScalar(
   [timestamptzType, timestamptzType],
   intervalType,
   (run, later, earlier) => age(localTime(run, later), localTime(run, earlier)),
+  // PostgreSQL calls this immutable, but it depends on the time zone.
   stable,
 );
 defineScalar(

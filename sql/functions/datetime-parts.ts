@@ -1,6 +1,7 @@
 /** `extract`, `date_part` and `date_trunc`. */
 import { SqlError } from '../errors.ts';
 import type { Execution } from '../executor/execution.ts';
+import { foldCase } from '../identifiers.ts';
 import {
   dateType,
   float8Type,
@@ -56,7 +57,7 @@ function withUnit<T>(word: string, type: SqlType, compute: (unit: TimeUnit) => T
   const unit = findTimeUnit(word);
   const result = unit && compute(unit);
   if (result !== undefined) return result;
-  const subject = `unit "${word.toLowerCase()}"`;
+  const subject = `unit "${foldCase(word)}"`;
   if (!unit) throw invalidParameter(`${subject} not recognized for type ${type.displayName}`);
   throw new SqlError('0A000', `${subject} not supported for type ${type.displayName}`);
 }

@@ -1,5 +1,6 @@
 /** The templates that `to_char`, `to_date` and `to_timestamp` share. */
 import { LRUCache } from 'lru-cache';
+import { SqlError } from '../errors.ts';
 
 export interface TemplateField {
   /** In upper case. */
@@ -27,11 +28,18 @@ const itemPattern = new RegExp(
   'gsu',
 );
 
+const templateLengthMax = 10_000;
+
+export function checkTemplate(template: string): string {
+  if (template.length <= templateLengthMax) return template;
+  throw new SqlError('54000', `format is longer than ${templateLengthMax} characters`);
+}
+
 const templates = new LRUCache<string, TemplateItem[]>({
   maxSize: 100_000,
   sizeCalculation: (items) => items.length + 1,
   memoMethod: (template) =>
-    [...template.matchAll(itemPattern)].flatMap(
+    [...checkTemplate(template).matchAll(itemPattern)].flatMap(
       ([all, prefix, spelling, ordinal, quoted]): TemplateItem[] => {
         if (spelling)
           return [

@@ -42,7 +42,7 @@ interface TypedAccumulator<P extends Types, O> {
 function define(
   kind: Routine['kind'],
   name: string,
-  signature: Signature & { columns?: unknown },
+  signature: Signature,
   implement: (signature: Signature) => unknown,
   options: Options | undefined,
 ): void {

@@ -17,7 +17,7 @@ import type { SqlType, Value } from '../types/type.ts';
 import { defineScalar, defineSet, defineTable, variadic } from './define.ts';
 
 /** How to take apart one of the two types. `items`, `members` and `member` expect their kind. */
-interface Flavour<T extends Value = Value> {
+export interface Flavour<T extends Value = Value> {
   readonly type: SqlType<T>;
   kind(value: T): JsonKind;
   items(value: T): readonly T[];
@@ -43,7 +43,7 @@ function jsonMembers(text: string): [string, string][] {
   return members;
 }
 
-const json: Flavour<string> = {
+export const jsonFlavour: Flavour<string> = {
   type: jsonType,
   kind: (text) => kindsByFirstCharacter[text.trimStart()[0]] ?? 'number',
   items(text) {
@@ -55,7 +55,7 @@ const json: Flavour<string> = {
   members: jsonMembers,
   member: (text, key) => jsonMembers(text).findLast(([name]) => name === key)?.[1],
   text(text) {
-    const kind = json.kind(text);
+    const kind = jsonFlavour.kind(text);
     return kind === 'null'
       ? null
       : kind === 'string'
@@ -64,7 +64,7 @@ const json: Flavour<string> = {
   },
 };
 
-const jsonb: Flavour<Jsonb> = {
+const jsonbFlavour: Flavour<Jsonb> = {
   type: jsonbType,
   kind: kindOf,
   items: (value) => value as JsonbArray,
@@ -73,6 +73,8 @@ const jsonb: Flavour<Jsonb> = {
   text: (value) =>
     value === jsonNull ? null : typeof value === 'string' ? value : formatJsonb(value),
 };
+
+export const flavours: readonly Flavour[] = [jsonFlavour, jsonbFlavour];
 
 /** An element of a path, read as an array subscript. */
 export function pathIndex(step: string): number | undefined {
@@ -159,7 +161,7 @@ function defineExtraction(flavour: Flavour, asText: boolean): void {
   );
 }
 
-for (const flavour of [json, jsonb] as Flavour[]) {
+for (const flavour of flavours) {
   const { type } = flavour;
   const [keys, length] = [`${type.name}_object_keys`, `${type.name}_array_length`];
   defineExtraction(flavour, false);

@@ -8,6 +8,7 @@ import {
   boolType,
   jsonbType,
   jsonType,
+  recordType,
   textType,
   timestampType,
   timestamptzType,
@@ -15,6 +16,7 @@ import {
 import { invalidParameter } from '../types/errors.ts';
 import { JsonScanner } from '../types/json-scanner.ts';
 import { formatJsonb, type Jsonb, jsonNull, makeObject, parseJsonb } from '../types/jsonb.ts';
+import { SqlRecord } from '../types/record.ts';
 import { arrayOf } from '../types/registry.ts';
 import { sessionZone } from '../types/time-zone.ts';
 import { formatTimestamp, type Timestamp } from '../types/timestamp.ts';
@@ -30,6 +32,7 @@ import {
   stable,
   variadic,
 } from './define.ts';
+import { jsonFlavour } from './json-access.ts';
 
 /** A scalar's text, as it would stand between quotes. */
 function scalarText(type: SqlType, value: Value, format: FormatContext): string {
@@ -52,10 +55,19 @@ function toJson(type: SqlType, value: Value, format: FormatContext): string {
       (item) => toJson(element, item, format),
       (items) => `[${joinTexts(items, ',')}]`,
     );
+  if (value instanceof SqlRecord) return `{${joinTexts(fieldsToJson(value, format), ',')}}`;
   const text = scalarText(type, value, format);
   if (type === jsonType || type === jsonbType) return text;
   const special = typeof value === 'number' && !Number.isFinite(value);
   return unquotedTypes.has(type.name) && !special ? text : JSON.stringify(text);
+}
+
+function fieldsToJson({ names, types, values }: SqlRecord, format: FormatContext): string[] {
+  return values.map((value, i) => `${JSON.stringify(names[i])}:${toJson(types[i], value, format)}`);
+}
+
+function isComposite(type: SqlType): boolean {
+  return type.element !== undefined || type === recordType;
 }
 
 function toJsonb(type: SqlType, value: Value, format: FormatContext): Jsonb {
@@ -66,7 +78,7 @@ function toJsonb(type: SqlType, value: Value, format: FormatContext): Jsonb {
 }
 
 function keyText(type: SqlType, value: Value, format: FormatContext): string {
-  if (!type.element && type !== jsonType && type !== jsonbType)
+  if (!isComposite(type) && type !== jsonType && type !== jsonbType)
     return scalarText(type, value, format);
   throw invalidParameter('key value must be scalar, not array, composite, or json');
 }
@@ -211,7 +223,7 @@ for (const builder of [jsonBuilder, jsonbBuilder] as Builder[]) {
     ({ parameters: [input] }, { format }) =>
       collector(
         (value) => convert(input, value, format),
-        (items) => builder.array(items, input.element ? ', \n ' : ', '),
+        (items) => builder.array(items, isComposite(input) ? ', \n ' : ', '),
       ),
     { ...stable, ...nullable },
   );
@@ -231,6 +243,16 @@ for (const builder of [jsonBuilder, jsonbBuilder] as Builder[]) {
   );
 }
 
+const separator = (pretty = false): string => (pretty ? ',\n ' : ',');
+
+defineOptional(
+  'row_to_json',
+  [recordType],
+  [boolType],
+  jsonType,
+  ({ format }, record, pretty) => `{${joinTexts(fieldsToJson(record, format), separator(pretty))}}`,
+  stable,
+);
 defineGeneric(
   'array_to_json',
   [anyArrayType],
@@ -238,6 +260,18 @@ defineGeneric(
   ({ parameters }) =>
     ({ format }, array) =>
       toJson(parameters[0], array, format),
+  stable,
+);
+defineGeneric(
+  'array_to_json',
+  [anyArrayType, boolType],
+  jsonType,
+  ({ parameters }) =>
+    ({ format }, array, pretty) =>
+      jsonBuilder.array(
+        [...jsonFlavour.items(toJson(parameters[0], array, format))],
+        separator(pretty),
+      ),
   stable,
 );
 

@@ -14,7 +14,7 @@ import {
   textType,
 } from '../types/builtin.ts';
 import { invalidParameter } from '../types/errors.ts';
-import { checkJsonDepth } from '../types/json-scanner.ts';
+import { checkJsonDepth, checkJsonSize } from '../types/json-scanner.ts';
 import {
   formatJsonb,
   isArray,
@@ -71,6 +71,11 @@ function asItems(value: Jsonb): JsonbArray {
   return isArray(value) ? value : [value];
 }
 
+function joinItems(left: JsonbArray, right: JsonbArray): JsonbArray {
+  checkJsonSize(left.length + right.length);
+  return [...left, ...right];
+}
+
 function withoutKeys(value: Jsonb, keys: readonly Value[]): Jsonb {
   if (isScalar(value)) throw invalidParameter('cannot delete from scalar');
   const unwanted = new Set(keys);
@@ -91,7 +96,7 @@ defineScalar('?&', [jsonb, textArrayType], boolType, (_, value, keys) =>
 defineScalar('||', [jsonb, jsonb], jsonb, (_, left, right) =>
   isObject(left) && isObject(right)
     ? makeObject([...left, ...right])
-    : [...asItems(left), ...asItems(right)],
+    : joinItems(asItems(left), asItems(right)),
 );
 defineScalar('-', [jsonb, textType], jsonb, (_, value, key) => withoutKeys(value, [key]));
 defineScalar('-', [jsonb, textArrayType], jsonb, (_, value, keys) =>

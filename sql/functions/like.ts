@@ -1,6 +1,7 @@
 /** LIKE and ILIKE. Matching never backtracks past a `%`, so no pattern takes exponential time. */
 import { SqlError } from '../errors.ts';
 import { boolType, bpcharType, byteaType, nameType, textType } from '../types/builtin.ts';
+import { piecewise } from '../types/errors.ts';
 import { characterCount, lowerCase, unitsAt } from '../types/unicode.ts';
 import { defineGeneric, defineScalar } from './define.ts';
 import { compileRegex } from './regex-engine.ts';
@@ -16,7 +17,7 @@ const segmentPartsMax = 32;
 function parsePattern(pattern: string): { segments: Segment[]; dangling: boolean } {
   const segments: Segment[] = [[]];
   let segment = segments[0];
-  for (const [token] of pattern.matchAll(/%+|_|\\.?|[^%_\\]+/gsu)) {
+  for (const [token] of piecewise(pattern).matchAll(/%+|_|\\.?|[^%_\\]+/gsu)) {
     if (token === '\\') return { segments, dangling: true };
     if (token[0] === '%') segments.push((segment = []));
     else if (token === '_') segment.push(null);
@@ -118,7 +119,7 @@ function withBackslashes(pattern: string, escape: string): string {
   checkEscape(escape);
   let result = '';
   let escaped = false;
-  for (const character of pattern) {
+  for (const character of piecewise(pattern)) {
     const escapes: boolean = character === escape && !escaped;
     result += escapes ? '\\' : character === '\\' && !escaped ? '\\\\' : character;
     escaped = escapes;

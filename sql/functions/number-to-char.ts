@@ -12,7 +12,7 @@ import { Decimal, powerOfTen } from '../types/decimal.ts';
 import { type Numeric, parseNumeric, signOrSpecial } from '../types/numeric.ts';
 import { trimZeros } from '../types/scanning.ts';
 import { floatToNumeric } from './conversions.ts';
-import { ordinalSuffix } from './datetime-template.ts';
+import { checkTemplate, ordinalSuffix } from './datetime-template.ts';
 import { defineScalar, stable } from './define.ts';
 
 interface Item {
@@ -35,10 +35,12 @@ const itemPattern =
   /(EEEE|FM|MI|PL|PR|RN|SG|TH|[BCDGLSV]|eeee|fm|mi|pl|pr|rn|sg|th|[bcdglsv]|[90.,])|"((?:\\.|[^"])*)"?|\\"|./gsu;
 
 function parseTemplate(template: string): Template {
-  const items = [...template.matchAll(itemPattern)].map(([all, name = '', quoted]) => ({
-    name: name.toUpperCase().replace(/^D$/, '.').replace(/^G$/, ','),
-    text: quoted?.replace(/\\(.)/gs, '$1') ?? (all === '\\"' ? '"' : all),
-  }));
+  const items = [...checkTemplate(template).matchAll(itemPattern)].map(
+    ([all, name = '', quoted]) => ({
+      name: name.toUpperCase().replace(/^D$/, '.').replace(/^G$/, ','),
+      text: quoted?.replace(/\\(.)/gs, '$1') ?? (all === '\\"' ? '"' : all),
+    }),
+  );
   const names = items.map(({ name }) => name);
   const has = (name: string): boolean => names.includes(name);
   const [whole, fraction = '', ...more] = names
@@ -65,13 +67,15 @@ function layDigits(
     typeof value === 'number' ? String(Math.abs(value)) : value.abs().toString()
   ).split('.');
   const zeros = whole.includes('0') ? whole.length - whole.indexOf('0') : 0;
-  if (compact) decimals = trimZeros(decimals).padEnd(fraction.lastIndexOf('0') + 1, '0');
-  if (integer === '0' && (whole === '' || (fraction !== '' && decimals !== ''))) integer = '';
+  if (compact && typeof value !== 'number')
+    decimals = trimZeros(decimals).padEnd(fraction.lastIndexOf('0') + 1, '0');
+
   if (integer.length > whole.length || integer === 'Infinity')
     [integer, decimals] = ['#'.repeat(whole.length), '#'.repeat(fraction.length)];
+  if (integer === '0' && decimals !== '') integer = '';
   integer = integer.padStart(zeros, '0');
   const first = whole.length - integer.length;
-  const point = has('.') && fraction !== '' && !Number.isNaN(value) ? '.' : '';
+  const point = fraction !== '' && !integer.endsWith('NaN') ? '.' : '';
   return {
     cells: [...Array<string>(first).fill(compact ? '' : ' '), ...integer, point, ...decimals],
     first,

@@ -30,7 +30,16 @@ function divideSpecial(left: number, right: number): number {
   return left / right;
 }
 
+const workingDigitsMax = 5000;
+
+/** For the operations whose time grows with the square of the digits, or faster. */
+export function checkWorkingDigits(digits: number): void {
+  if (digits <= workingDigitsMax) return;
+  throw new SqlError('54000', `numeric calculation needs more than ${workingDigitsMax} digits`);
+}
+
 function greatestCommonDivisor(left: Decimal, right: Decimal): Decimal {
+  checkWorkingDigits(Math.min(left.digits.length + right.scale, right.digits.length + left.scale));
   let [a, b] = [left.abs(), right.abs()];
   while (b.sign !== 0) [a, b] = [b, a.remainder(b)];
   return a.round(Math.max(left.scale, right.scale));
@@ -42,10 +51,6 @@ function leastCommonMultiple(left: Decimal, right: Decimal): Decimal {
   return left.divide(greatestCommonDivisor(left, right), 0).multiply(right).abs().round(scale);
 }
 
-export const addNumerics = binary(
-  (a, b) => a.add(b),
-  (a, b) => a + b,
-);
 export const divideNumerics = binary((a, b) => a.divide(b), divideSpecial);
 const remainder = binary(
   (a, b) => a.remainder(b),
@@ -53,7 +58,10 @@ const remainder = binary(
 );
 
 const binaries: Record<string, Binary> = {
-  '+': addNumerics,
+  '+': binary(
+    (a, b) => a.add(b),
+    (a, b) => a + b,
+  ),
   '-': binary(
     (a, b) => a.subtract(b),
     (a, b) => a - b,

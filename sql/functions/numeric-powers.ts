@@ -14,7 +14,7 @@ import {
 import { type Numeric, signOrSpecial } from '../types/numeric.ts';
 import { defineScalar } from './define.ts';
 import { checkLogarithm, checkPower, checkSquareRoot, floatPower } from './float-math.ts';
-import { fromSpecial } from './numeric-math.ts';
+import { checkWorkingDigits, fromSpecial } from './numeric-math.ts';
 
 const spareDigits = 24;
 /** e to this power is the largest result that `exp` and `power` give. */
@@ -45,8 +45,9 @@ function smallLogarithm(value: Decimal, scale: number): bigint {
   const ratio = ((near - unit) * unit) / (near + unit);
   const square = (ratio * ratio) / unit;
   let sum = 0n;
-  for (let power = ratio, n = 1n; power > 0n; power = (power * square) / unit, n += 2n)
-    sum += power / n;
+  for (let term = ratio, n = 1n; term > 0n; term = (term * square) / unit, n += 2n) {
+    sum += term / n;
+  }
   return sum << (roots + 1n);
 }
 
@@ -57,6 +58,7 @@ function decimalExponent(value: Decimal): number {
 /** Good to `scale` digits, and not rounded. */
 function logarithm(value: Decimal, scale: number): Decimal {
   const working = Math.max(scale, 0) + spareDigits;
+  checkWorkingDigits(working);
   const exponent = decimalExponent(value);
   const mantissa = new Decimal(value.units, value.scale + exponent);
   const tens = exponent === 0 ? 0n : BigInt(exponent) * smallLogarithm(ten, working);
@@ -117,7 +119,13 @@ function finitePower(base: Decimal, exponent: Decimal): Decimal {
   const size = exponent.toNumber();
   if (exponent.isInteger && (size | 0) === size) return integerPower(base, size);
   if (base.sign === 0) return new Decimal(0n, significantDigits);
-  const naturalSize = roughLogarithm(base) * size || 0;
+  // PostgreSQL takes the scale from this 8-digit estimate, which matters at powers of ten.
+  const rough = clampScale(8 - logarithmWeight(base.abs()));
+  const naturalSize = logarithm(base.abs(), rough)
+    .round(rough)
+    .multiply(exponent)
+    .round(rough)
+    .toNumber();
   if (naturalSize > exponentMax) throw numericOverflow();
   const wholeDigits = Math.trunc(naturalSize * Math.LOG10E);
   const scale = clampScale(significantDigits - wholeDigits, base.scale, exponent.scale);

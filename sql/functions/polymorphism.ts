@@ -1,6 +1,7 @@
 /**
- * Polymorphic parameters come in two families. All `anyelement`, `anynonarray` and `anyarray`
- * arguments must agree on one element type; the `anycompatible` ones are cast to a common one.
+ * Polymorphic parameters come in two families. All `anyelement`, `anynonarray`, `anyenum` and
+ * `anyarray` arguments must agree on one element type; the `anycompatible` ones are cast to a
+ * common one.
  */
 import { SqlError } from '../errors.ts';
 import {
@@ -8,6 +9,7 @@ import {
   anyCompatibleArrayType,
   anyCompatibleType,
   anyElementType,
+  anyEnumType,
   anyNonArrayType,
   anyType,
   textType,
@@ -18,7 +20,7 @@ import type { SqlType } from '../types/type.ts';
 import { castsImplicitly } from './casts.ts';
 import { chooseCommonType } from './common-type.ts';
 
-const exactFamily = new Set<SqlType>([anyElementType, anyNonArrayType, anyArrayType]);
+const exactFamily = new Set<SqlType>([anyElementType, anyNonArrayType, anyEnumType, anyArrayType]);
 const compatibleFamily = new Set<SqlType>([anyCompatibleType, anyCompatibleArrayType]);
 
 /** What each family stands for at one call. */
@@ -46,6 +48,7 @@ export function bindArguments(
     } else if (!castsImplicitly(arg, parameter)) return undefined;
   }
   if (exact?.element && parameters.includes(anyNonArrayType)) return undefined;
+  if (exact?.category !== 'E' && parameters.includes(anyEnumType)) return undefined;
   const compatible = chooseCommonType(compatibles);
   if (Array.isArray(compatible)) return undefined;
   return compatibles.every((type) => castsImplicitly(type, compatible))

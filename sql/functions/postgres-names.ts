@@ -4,23 +4,22 @@ const names = new Set(
   `abbrev acldefault aclexplode acosd area array_to_tsvector asind atan2d atand bit_count box
   broadcast cash_words center circle col_description convert cosd cotd cume_dist current_query
   datemultirange daterange dense_rank diagonal diameter enum_first enum_last enum_range family
-  first_value get_current_ts_config getdatabaseencoding hashint2 hashint4 hashint8 hashtext
-  hashtextextended height host hostmask inet_client_addr inet_client_port inet_merge
-  inet_same_family inet_server_addr inet_server_port int4multirange int4range int8multirange
-  int8range isclosed isempty isopen json_populate_record json_populate_recordset json_to_record
-  json_to_recordset json_to_tsvector jsonb_path_exists_tz jsonb_path_match_tz
-  jsonb_path_query_array_tz jsonb_path_query_first_tz jsonb_path_query_tz jsonb_populate_record
-  jsonb_populate_recordset jsonb_set_lax jsonb_to_record jsonb_to_recordset jsonb_to_tsvector lag
-  last_value lead line loread lower_inc lower_inf lowrite lseg macaddr8_set7bit makeaclitem masklen
-  mode multirange mxid_age netmask network npoints nth_value ntile nummultirange numnode numrange
-  obj_description oidvectortypes path pclose percent_rank percentile_cont percentile_disc
-  phraseto_tsquery plainto_tsquery point polygon popen querytree radius range_agg
-  range_intersect_agg range_merge rank row_number row_security_active row_to_json set_masklen
+  first_value get_current_ts_config getdatabaseencoding hashint2 hashint4 hashint8 height host
+  hostmask inet_client_addr inet_client_port inet_merge inet_same_family inet_server_addr
+  inet_server_port int4multirange int4range int8multirange int8range isclosed isempty isopen
+  json_populate_record json_populate_recordset json_to_tsvector jsonb_path_exists_tz
+  jsonb_path_match_tz jsonb_path_query_array_tz jsonb_path_query_first_tz jsonb_path_query_tz
+  jsonb_populate_record jsonb_populate_recordset jsonb_set_lax jsonb_to_tsvector lag last_value
+  lead line loread lower_inc lower_inf lowrite lseg macaddr8_set7bit makeaclitem masklen mode
+  multirange mxid_age netmask network npoints nth_value ntile nummultirange numnode numrange
+  obj_description oidvectortypes parse_ident path pclose percent_rank percentile_cont
+  percentile_disc phraseto_tsquery plainto_tsquery point polygon popen querytree radius
+  range_agg range_intersect_agg range_merge rank row_number row_security_active set_masklen
   setseed setweight shobj_description similar_escape sind slope strip tand timeofday to_ascii
-  to_regclass to_regcollation to_regnamespace to_regoper to_regoperator to_regproc to_regprocedure
-  to_regrole to_tsquery to_tsvector tsmultirange tsquery_phrase tsrange tstzmultirange tstzrange
-  tsvector_to_array unistr upper_inc upper_inf websearch_to_tsquery width xmlagg xmlcomment
-  xmlexists xpath xpath_exists`.split(/\s+/),
+  to_regclass to_regcollation to_regnamespace to_regoper to_regoperator to_regproc
+  to_regprocedure to_regrole to_tsquery to_tsvector tsmultirange tsquery_phrase tsrange
+  tstzmultirange tstzrange tsvector_to_array unistr upper_inc upper_inf websearch_to_tsquery
+  width xmlagg xmlcomment xmlexists xpath xpath_exists`.split(/\s+/),
 );
 
 /** Families of administrative, XML and text search functions. */
@@ -31,7 +30,16 @@ export function isPostgresFunctionName(name: string): boolean {
 }
 
 /** Forms that we lack of functions and operators that we have, as name and argument count. */
-const overloads = new Set(['length/2', 'parse_ident/2', 'unnest/2', 'width_bucket/2']);
+const overloads = new Set([
+  'length/2',
+  'unnest/2',
+  'width_bucket/2',
+  '@@/2',
+  '~<~/2',
+  '~<=~/2',
+  '~>=~/2',
+  '~>~/2',
+]);
 
 export function isMissingOverload(name: string, argumentCount: number): boolean {
   return overloads.has(`${name}/${argumentCount}`);

@@ -122,9 +122,11 @@ class Translator {
   readonly #pattern: string;
   readonly #options: RegexOptions;
   #at = 0;
-  #depth = 0;
   #longest: boolean | undefined;
-  #alternatives = false;
+  /** For each open group, whether `#longest` was still undecided when it began. */
+  readonly #groups: boolean[] = [];
+  /** The last atom is such a group, so a quantifier on it overrules what it holds. */
+  #afterDecidingGroup = false;
   /** Whether a quantifier may come next. */
   #afterAtom = false;
 
@@ -134,13 +136,23 @@ class Translator {
   }
 
   run(): Translation {
-    let source = '';
+    const parts: { text: string; greedy: boolean }[] = [];
     while (this.#at < this.#pattern.length) {
-      if (this.#options.expanded && this.#take(/\s+|#.*/y)) continue;
-      if (!this.#take(/\(\?#[^)]*\)?/y)) source += this.#quantifier() ?? this.#atom();
+      if ((this.#options.expanded && this.#take(/\s+|#.*/y)) || this.#take(/\(\?#[^)]*\)?/y))
+        continue;
+      const quantifier = this.#quantifier();
+      parts.push({
+        text: quantifier ?? this.#atom(),
+        greedy: /^(?:.|.*\})$/.test(quantifier ?? ''),
+      });
     }
-    if (this.#depth > 0) throw invalidRegex('parentheses () not balanced');
-    return { source, longest: this.#longest !== false || this.#alternatives };
+    if (this.#groups.length > 0) throw invalidRegex('parentheses () not balanced');
+    const longest = this.#longest ?? true;
+    // RE2 has no shortest match, but finds it when every quantifier is lazy.
+    const source = parts
+      .map(({ text, greedy }) => (greedy && !longest ? `${text}?` : text))
+      .join('');
+    return { source, longest };
   }
 
   #take(expected: RegExp): RegExpExecArray | null {
@@ -165,21 +177,26 @@ class Translator {
       throw invalidRegex('invalid repetition count(s)');
     }
     this.#afterAtom = false;
-    if (least === undefined || most !== undefined) this.#longest ??= lazy === '';
-    return quantifier + (lazy || (this.#longest === false && !this.#alternatives) ? '?' : '');
+    const fixed = least !== undefined && most === undefined;
+    if (!fixed && (this.#longest === undefined || this.#afterDecidingGroup))
+      this.#longest = lazy === '';
+    return quantifier + lazy;
   }
 
   #atom(): string {
-    this.#afterAtom = false;
+    this.#afterAtom = this.#afterDecidingGroup = false;
     if (this.#take(/\(\?[=!]/y)) throw unsupported('lookahead in a regular expression');
     const boundary = this.#take(/\\([AZyYmM])|\[\[:([<>]):\]\]/y);
     if (boundary) return constraintEscapes[boundary[1] ?? (boundary[2] === '<' ? 'm' : 'M')];
     const [token] = this.#take(/\((?:\?(?::|<[=!]))?|./suy) as RegExpExecArray;
-    if (token[0] === '(') this.#depth++;
-    if (token === '|' && this.#depth === 0) this.#alternatives = true;
+    if (token[0] === '(') this.#groups.push(this.#longest === undefined);
+    if (token === '|' && (this.#groups.at(-1) ?? true)) this.#longest = true;
     if ('(|^$'.includes(token[0])) return token;
     this.#afterAtom = true;
-    if (token === ')' && this.#depth-- === 0) throw invalidRegex('parentheses () not balanced');
+    if (token === ')') {
+      if (this.#groups.length === 0) throw invalidRegex('parentheses () not balanced');
+      this.#afterDecidingGroup = this.#groups.pop() === true;
+    }
     if (token === ')' || token === '.') return token;
     if (token === '[') return this.#bracket();
     if (token !== '\\') return quoteRegex(token);

@@ -2,7 +2,7 @@
 import { SqlError } from '../errors.ts';
 import { SqlArray } from '../types/array-value.ts';
 import { boolType, bpcharType, int4Type, nameType, textType } from '../types/builtin.ts';
-import { checkLength, invalidParameter } from '../types/errors.ts';
+import { checkLength, invalidParameter, piecewise } from '../types/errors.ts';
 import { arrayOf } from '../types/registry.ts';
 import type { SqlType } from '../types/type.ts';
 import { characterCount, characterOffset, unitsAt } from '../types/unicode.ts';
@@ -18,7 +18,7 @@ const [text, int] = [textType, int4Type];
 type Match = ReturnType<Regex['matcher']>;
 
 function* matches(subject: string, regex: Regex, start = 0): Generator<Match> {
-  const matcher = regex.matcher(subject);
+  const matcher = regex.matcher(piecewise(subject));
   for (let at = start; at <= subject.length && matcher.find(at);) {
     at = matcher.end();
     if (at === matcher.start()) at += unitsAt(subject, at);
@@ -85,7 +85,7 @@ function replace(
   for (const match of matchesFrom(subject, compileRegex(pattern, options), start)) {
     if (++seen < wanted) continue;
     let added = 0;
-    const expanded = replacement.replace(/\\([1-9&\\])/g, (_, code: string) => {
+    const expanded = piecewise(replacement).replace(/\\([1-9&\\])/g, (_, code: string) => {
       const part = code === '\\' ? code : (groupOf(match, code === '&' ? 0 : Number(code)) ?? '');
       checkLength((added += part.length));
       return part;
@@ -130,7 +130,7 @@ function similarToRegex(pattern: string, escape: string): string {
     $: '\\$',
   };
   let [source, escaped, bracketDepth] = ['', false, 0];
-  for (const character of pattern) {
+  for (const character of piecewise(pattern)) {
     if (escaped && character === '"' && bracketDepth === 0) {
       if (separators.length === 0) {
         throw new SqlError(

@@ -144,6 +144,7 @@ export function resolveOperator(
     const hint = `Could not choose a best candidate operator. ${addCasts}`;
     throw new SqlError('42725', `operator is not unique: ${call}`, { hint, location });
   }
+  if (isMissingOverload(name, args.length)) throw unsupported(`operator ${call}`, location);
   const hint = left
     ? `No operator matches the given name and argument types. ${addCasts}`
     : 'No operator matches the given name and argument type. You might need to add an explicit type cast.';

@@ -22,6 +22,7 @@ class Moments {
   xx = 0;
   yy = 0;
   xy = 0;
+
   readonly #finish: (moments: Moments) => Value;
 
   constructor(finish: (moments: Moments) => Value) {

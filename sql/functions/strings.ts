@@ -8,7 +8,7 @@ import {
   int4Type,
   textType,
 } from '../types/builtin.ts';
-import { checkLength, invalidParameter } from '../types/errors.ts';
+import { checkLength, invalidParameter, piecewise } from '../types/errors.ts';
 import { checkInt4 } from '../types/integer.ts';
 import { trimPadding } from '../types/text.ts';
 import type { SqlType, Value } from '../types/type.ts';
@@ -20,7 +20,7 @@ import {
   upperCase,
 } from '../types/unicode.ts';
 import type { Execution } from '../executor/execution.ts';
-import { joinTexts } from './arrays.ts';
+import { joinTexts, splitText } from './arrays.ts';
 import { findCast } from './casts.ts';
 import { defineGeneric, defineScalar, stable } from './define.ts';
 
@@ -123,7 +123,7 @@ defineScalar('bit_length', [textType], int4Type, (_, text) =>
 defineScalar('lower', [textType], textType, (_, text) => lowerCase(text));
 defineScalar('upper', [textType], textType, (_, text) => upperCase(text));
 defineScalar('initcap', [textType], textType, (_, text) =>
-  lowerCase(text).replace(/(?<![\p{Alphabetic}\p{Nd}])\p{Alphabetic}/gu, upperCase),
+  lowerCase(piecewise(text)).replace(/(?<![\p{Alphabetic}\p{Nd}])\p{Alphabetic}/gu, upperCase),
 );
 defineScalar('strpos', [textType, textType], int4Type, (_, text, part) => position(text, part));
 for (const name of ['starts_with', '^@']) {
@@ -135,21 +135,23 @@ defineScalar('left', [textType, int4Type], textType, (_, text, count) =>
 defineScalar('right', [textType, int4Type], textType, (_, text, count) =>
   sliceCharacters(text, count < 0 ? -count : characterCount(text) - count),
 );
-defineScalar('reverse', [textType], textType, (_, text) => [...text].toReversed().join(''));
+defineScalar('reverse', [textType], textType, (_, text) =>
+  [...piecewise(text)].toReversed().join(''),
+);
 defineScalar('repeat', [textType, int4Type], textType, (_, text, count) => {
   checkLength(text.length * count);
   return text.repeat(Math.max(count, 0));
 });
 defineScalar('replace', [textType, textType, textType], textType, (_, text, from, to) =>
-  from === '' ? text : joinTexts(text.split(from), to),
+  from === '' ? text : joinTexts(splitText(text, from), to),
 );
 defineScalar('translate', [textType, textType, textType], textType, (_, text, from, to) => {
-  const targets = [...to];
+  const targets = [...piecewise(to)];
   // Reversed, so that the first of a repeated character wins.
   const mapping = new Map(
-    [...from].map((character, i) => [character, targets[i] ?? ''] as const).toReversed(),
+    [...piecewise(from)].map((character, i) => [character, targets[i] ?? ''] as const).toReversed(),
   );
-  return text.replace(/./gsu, (character) => mapping.get(character) ?? character);
+  return piecewise(text).replace(/./gsu, (character) => mapping.get(character) ?? character);
 });
 defineScalar(
   'split_part',
@@ -157,7 +159,7 @@ defineScalar(
   textType,
   (_, text, delimiter, field) => {
     if (field === 0) throw invalidParameter('field position must not be zero');
-    const parts = delimiter === '' ? [text] : text.split(delimiter, field > 0 ? field : undefined);
+    const parts = splitText(text, delimiter);
     return parts.at(field > 0 ? field - 1 : field) ?? '';
   },
 );

@@ -1,10 +1,8 @@
 /** Functions that put values of any type into text: `concat`, `format` and the quoting family. */
 import { SqlError } from '../errors.ts';
-import { quoteIdentifier, splitIdentifiers } from '../identifiers.ts';
-import { SqlArray } from '../types/array-value.ts';
+import { quoteIdentifier } from '../identifiers.ts';
 import { anyElementType, anyType, int4Type, textType } from '../types/builtin.ts';
-import { checkLength, invalidParameter } from '../types/errors.ts';
-import { arrayOf } from '../types/registry.ts';
+import { checkLength, invalidParameter, piecewise } from '../types/errors.ts';
 import type { FormatContext, SqlType, Value } from '../types/type.ts';
 import { characterCount } from '../types/unicode.ts';
 import { joinTexts } from './arrays.ts';
@@ -50,7 +48,7 @@ function formatText(template: string, args: Text[], context: FormatContext): str
     return args[next++];
   };
   const specifier = /%%|%(?:(\d+)\$)?(-*)(?:(\d+)|(\*)(?:(\d+)\$)?)?(.?)/gsu;
-  return template.replace(specifier, (all, ...parts: (string | undefined)[]) => {
+  return piecewise(template).replace(specifier, (all, ...parts: (string | undefined)[]) => {
     if (all === '%%') return '%';
     const [position, minus, digits = '0', star, widthPosition, type] = parts;
     if (!type) throw invalidParameter('unterminated format() type specifier', percentHint);
@@ -122,8 +120,3 @@ for (const [name, strict] of [
     { ...stable, strict },
   );
 }
-defineScalar('parse_ident', [textType], arrayOf(textType), (_, text) => {
-  const names = splitIdentifiers(text, '.');
-  if (!names?.length) throw invalidParameter(`string is not a valid identifier: "${text}"`);
-  return SqlArray.of(names);
-});

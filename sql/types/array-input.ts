@@ -1,5 +1,5 @@
 import { SqlError } from '../errors.ts';
-import { checkDimensionCount, type Dimension, SqlArray } from './array-value.ts';
+import { checkDimensionCount, checkElementCount, type Dimension, SqlArray } from './array-value.ts';
 import { isSpace } from './scanning.ts';
 
 const mismatch = 'Multidimensional arrays must have sub-arrays with matching dimensions.';
@@ -113,7 +113,8 @@ class ArrayReader {
       this.#unexpected(next);
     }
     if (nested) this.#readLevel(depth + 1);
-    else this.#elements.push(next === '"' ? this.#readQuoted() : this.#readBare());
+    else
+      checkElementCount(this.#elements.push(next === '"' ? this.#readQuoted() : this.#readBare()));
   }
 
   #readQuoted(): string {

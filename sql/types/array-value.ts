@@ -1,4 +1,5 @@
 import { SqlError } from '../errors.ts';
+import { piecesMax } from './errors.ts';
 import type { Value } from './type.ts';
 
 export interface Dimension {
@@ -13,7 +14,6 @@ export interface SliceBounds {
 }
 
 const dimensionsMax = 6;
-const elementsMax = 2 ** 25;
 
 export function checkDimensionCount(count: number): void {
   if (count <= dimensionsMax) return;
@@ -24,8 +24,8 @@ export function checkDimensionCount(count: number): void {
 }
 
 export function checkElementCount(count: number): void {
-  if (count <= elementsMax) return;
-  throw new SqlError('54000', `array size exceeds the maximum allowed (${elementsMax})`);
+  if (count <= piecesMax) return;
+  throw new SqlError('54000', `array size exceeds the maximum allowed (${piecesMax})`);
 }
 
 export function elementCount(dimensions: readonly Dimension[]): number {

@@ -3,6 +3,7 @@ import { parseArrayLiteral } from './array-input.ts';
 import { checkDimensionCount, checkElementCount, elementCount, SqlArray } from './array-value.ts';
 import { exactly, expectAtLeast } from './errors.ts';
 import { encodeInteger, sendInt4 } from './integer.ts';
+import { compareNullsLast, encodeNullsLast } from './ordering.ts';
 import type { FormatContext, Modifier, Ordering, SqlType, Value } from './type.ts';
 
 function quoteElement(text: string): string {
@@ -20,7 +21,7 @@ function output(array: SqlArray, element: SqlType, context: FormatContext): stri
 }
 
 /** Dimension count, NULL flag, element type, each length and lower bound, then sized elements. */
-function receive(bytes: Buffer, element: SqlType): SqlArray {
+function receive(bytes: Buffer, element: SqlType, context?: FormatContext): SqlArray {
   let at = 0;
   const next = (): number => {
     expectAtLeast(bytes, (at += 4));
@@ -49,20 +50,24 @@ function receive(bytes: Buffer, element: SqlType): SqlArray {
     if (length < -1 || at + length > bytes.length) {
       throw new SqlError('22P03', 'insufficient data left in message');
     }
-    elements.push(length < 0 ? null : element.receive(bytes.subarray(at, (at += length))));
+    elements.push(length < 0 ? null : element.receive(bytes.subarray(at, (at += length)), context));
   }
   exactly(bytes, at);
   return new SqlArray(elements, dimensions);
 }
 
-function send({ dimensions, elements }: SqlArray, element: SqlType): Buffer {
+function send(
+  { dimensions, elements }: SqlArray,
+  element: SqlType,
+  context?: FormatContext,
+): Buffer {
   const bounds = dimensions.flatMap(({ length, lowerBound }) => [length, lowerBound]);
   const header = [dimensions.length, Number(elements.includes(null)), element.oid, ...bounds];
   const parts = header.map(sendInt4);
   for (const value of elements) {
     if (value === null) parts.push(sendInt4(-1));
     else {
-      const bytes = element.send(value);
+      const bytes = element.send(value, context);
       parts.push(sendInt4(bytes.length), bytes);
     }
   }
@@ -79,21 +84,14 @@ function shapeKey({ dimensions }: SqlArray): string {
 /** Element by element with NULL last, then the shorter first, then by shape. */
 function arrayOrdering(element: Ordering): Ordering<SqlArray> {
   const encodeKey = (array: SqlArray): string => {
-    const parts = array.elements.map((value) =>
-      value === null ? '\x02' : `\x01${element.encodeKey(value)}`,
-    );
+    const parts = array.elements.map((value) => encodeNullsLast(element, value));
     return `${parts.join('')}\0${shapeKey(array)}`;
   };
   return {
     compare(left, right) {
       const shared = Math.min(left.elements.length, right.elements.length);
       for (let i = 0; i < shared; i++) {
-        const a = left.elements[i];
-        const b = right.elements[i];
-        const order =
-          a === null || b === null
-            ? Number(a === null) - Number(b === null)
-            : element.compare(a, b);
+        const order = compareNullsLast(element, left.elements[i], right.elements[i]);
         if (order !== 0) return order;
       }
       const longer = left.elements.length - right.elements.length;
@@ -120,15 +118,15 @@ export function makeArrayType(element: SqlType, oid: number): SqlType<SqlArray> 
     oid,
     name: `_${element.name}`,
     displayName: `${element.displayName}[]`,
-    category: 'A',
+    category: element.category === 'P' ? 'P' : 'A',
     preferred: false,
     length: -1,
     element,
     input: (text, context) =>
       parseArrayLiteral(text).map((item) => element.input(item as string, context)),
     output: (array, context) => output(array, element, context),
-    receive: (bytes) => receive(bytes, element),
-    send: (array) => send(array, element),
+    receive: (bytes, context) => receive(bytes, element, context),
+    send: (array, context) => send(array, element, context),
     ordering: element.ordering && arrayOrdering(element.ordering),
     modifier: element.modifier && arrayModifier(element.modifier),
   };

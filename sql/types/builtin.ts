@@ -14,12 +14,13 @@ export {
   anyCompatibleArrayType,
   anyCompatibleType,
   anyElementType,
+  anyEnumType,
   anyNonArrayType,
   anyType,
-  recordType,
   unknownType,
   voidType,
 } from './pseudo.ts';
+export { recordType } from './record.ts';
 export { bpcharType, charType, nameType, textType, varcharType } from './text.ts';
 export { timeType } from './time.ts';
 export { timestampType, timestamptzType } from './timestamp.ts';

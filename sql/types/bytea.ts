@@ -1,6 +1,6 @@
 import type { Bytes } from '../../engine/bytes.ts';
 import { SqlError } from '../errors.ts';
-import { checkLength, invalidParameter } from './errors.ts';
+import { checkLength, invalidParameter, piecewise } from './errors.ts';
 import type { SqlType } from './type.ts';
 import { sliceCharacters, toUtf8 } from './unicode.ts';
 
@@ -15,7 +15,7 @@ export function encodeHex(value: Bytes): string {
 
 /** White space may stand between pairs of digits. */
 export function decodeHex(text: string): Bytes {
-  const runs = text.split(/[ \t\n\r]+/);
+  const runs = /\s/.test(text) ? piecewise(text).split(/[ \t\n\r]+/) : [text];
   for (const [index, run] of runs.entries()) {
     let bad = run.search(/[^0-9a-f]/i);
     let source = run;
@@ -35,10 +35,13 @@ export function decodeHex(text: string): Bytes {
 }
 
 export function decodeEscapes(text: string): Bytes {
-  return toUtf8(text).replace(/\\(\\|[0-3][0-7]{2})?/g, (_, escape?: string) => {
-    if (!escape) throw new SqlError('22P02', 'invalid input syntax for type bytea');
-    return escape === '\\' ? escape : String.fromCharCode(parseInt(escape, 8));
-  });
+  return toUtf8(text.includes('\\') ? piecewise(text) : text).replace(
+    /\\(\\|[0-3][0-7]{2})?/g,
+    (_, escape?: string) => {
+      if (!escape) throw new SqlError('22P02', 'invalid input syntax for type bytea');
+      return escape === '\\' ? escape : String.fromCharCode(parseInt(escape, 8));
+    },
+  );
 }
 
 export function compareBytes(left: Bytes, right: Bytes): number {

@@ -34,7 +34,7 @@ const fieldPattern = new RegExp(
     /(?<clock>\d+:[\d:.]*)/,
     /(?<date>\d+(?<mark>[-/])(?:\d+(?:\k<mark>(?:\d|\k<mark>)*)?|(?:[a-z\d]|\k<mark>)*)|\d+\.(?:\d+\.[\d.]*|[a-z][a-z\d.]*))/,
     /(?<number>\d+(?:\.\d*)?)/,
-    /(?<compound>[a-z]+[-/.][-+/_.:a-z\d]*|(?!t\d|j\d|[a-z]{3}\d{1,2}\b(?!:))[a-z]+[+\d][-+/_.:a-z\d]*)/,
+    /(?<compound>[a-z]+[-/.][-+/_.:a-z\d]*|(?!(?:[tj]|[ap]m)[+\d]|[a-z]{3,}\d{4})[a-z]+[+\d][-+/_.:a-z\d]*)/,
     /(?<word>[a-z]+|-\s*infinity)/,
     /(?<offset>[+-]\s*\d[\d:.-]*)/,
     /(?<other>[^\s!-*,/:-@[-`{-~])/,

@@ -8,6 +8,17 @@ export function checkLength(length: number): void {
   if (length > valueLengthMax) throw new SqlError('54000', 'requested length too large');
 }
 
+/** The most pieces that a value is taken apart into. Each costs tens of bytes of heap. */
+export const piecesMax = 2 ** 24;
+
+/** Gives `text` back if it is short enough to be worked on one character at a time. */
+export function piecewise(text: string): string {
+  if (text.length <= piecesMax) return text;
+  throw new SqlError('54000', `string is too long for this operation`, {
+    detail: `The limit is ${piecesMax} characters.`,
+  });
+}
+
 export function invalidInput(typeName: string, text: string, code = '22P02'): SqlError {
   return new SqlError(code, `invalid input syntax for type ${typeName}: "${text}"`);
 }

@@ -1,5 +1,6 @@
 /** JSON syntax, with PostgreSQL's errors. Numbers stay text, so that no digit is lost. */
 import { SqlError } from '../errors.ts';
+import { piecesMax } from './errors.ts';
 
 const depthMax = 1000;
 const excerptLength = 50;
@@ -9,6 +10,11 @@ export function checkJsonDepth(depth: number): void {
   throw new SqlError('54001', 'stack depth limit exceeded', {
     detail: `JSON values nest at most ${depthMax} levels deep.`,
   });
+}
+
+export function checkJsonSize(values: number): void {
+  if (values <= piecesMax) return;
+  throw new SqlError('54000', `number of JSON elements exceeds the maximum allowed (${piecesMax})`);
 }
 
 const plainString = /"[^"\\\0-\x1f]*"/y;
@@ -24,6 +30,7 @@ export class JsonScanner {
   #end = 0;
   #previousEnd = 0;
   #depth = 0;
+  #values = 0;
 
   constructor(text: string) {
     this.#text = text;
@@ -102,6 +109,7 @@ export class JsonScanner {
         if (this.next !== ',') this.#unexpected(`"," or "${close}"`);
         this.#advance();
       }
+      checkJsonSize(++this.#values);
       item(first);
     }
     this.#advance();

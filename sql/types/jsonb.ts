@@ -2,7 +2,7 @@ import type { Key } from '../../engine/bytes.ts';
 import { SqlError } from '../errors.ts';
 import { compareBytes } from './bytea.ts';
 import { Decimal } from './decimal.ts';
-import { checkLength, expectAtLeast } from './errors.ts';
+import { checkLength, expectAtLeast, piecesMax } from './errors.ts';
 import { encodeInteger } from './integer.ts';
 import { checkJsonDepth, JsonScanner } from './json-scanner.ts';
 import { numericOrdering } from './numeric.ts';
@@ -127,7 +127,12 @@ export const jsonbType: SqlType<Jsonb> = {
   input: parseJsonb,
   output: (value) => formatJsonb(value),
   receive: (bytes) => parseJsonb(versionedText(bytes, 'jsonb')),
-  send: (value) => versionedBytes(formatJsonb(value)),
+  send(value) {
+    const text = formatJsonb(value);
+    // What could not be read back must not be stored. Only a long text can have too many values.
+    if (text.length > piecesMax) new JsonScanner(text).raw();
+    return versionedBytes(text);
+  },
   ordering: {
     compare: (left, right) => compareBytes(encodeKey(left), encodeKey(right)),
     hashKey: encodeKey,

@@ -1,7 +1,7 @@
 /** The SQL/JSON path language: its syntax tree, parser and canonical text. */
 import { SqlError, unsupported } from '../errors.ts';
 import { Decimal } from './decimal.ts';
-import { invalidInput } from './errors.ts';
+import { invalidInput, piecewise } from './errors.ts';
 import {
   formatJsonb,
   type Jsonb,
@@ -73,7 +73,7 @@ class PathParser {
   #subscriptDepth = 0;
 
   constructor(text: string) {
-    this.#tokens = text.match(tokenPattern) ?? [];
+    this.#tokens = piecewise(text).match(tokenPattern) ?? [];
     if (this.#tokens.length === 0) throw invalidInput('jsonpath', text);
     if (this.#tokens.length > tokensMax)
       throw new SqlError('54001', 'jsonpath expression is too complex');

@@ -58,5 +58,4 @@ export const anyElementType = placeholder(2283, 'anyelement', 4);
 export const anyNonArrayType = placeholder(2776, 'anynonarray', 4);
 export const anyCompatibleType = placeholder(5077, 'anycompatible', 4);
 export const anyCompatibleArrayType = placeholder<SqlArray>(5078, 'anycompatiblearray', -1);
-/** The declared result of functions with several output columns. */
-export const recordType = placeholder(2249, 'record', -1);
+export const anyEnumType = placeholder(3500, 'anyenum', 4);

@@ -42,6 +42,7 @@ const arrayOids: Record<string, number> = {
   json: 199,
   jsonb: 3807,
   jsonpath: 4073,
+  record: 2287,
 };
 for (const type of Object.values<SqlType>(builtin)) registerType(type, arrayOids[type.name]);
 
@@ -73,13 +74,13 @@ export function formatType(type: SqlType, modifier = noModifier): string {
 }
 
 const postgresTypeNames = new Set(
-  `aclitem anycompatiblemultirange anycompatiblenonarray anycompatiblerange anyenum anymultirange
-  anyrange bit box cid cidr circle cstring datemultirange daterange event_trigger inet int2vector
-  int4multirange int4range int8multirange int8range internal json jsonb jsonpath line lseg macaddr
-  macaddr8 money nummultirange numrange oidvector path pg_lsn pg_node_tree pg_snapshot point polygon
-  refcursor regclass regcollation regconfig regdictionary regnamespace regoper regoperator regproc
-  regprocedure regrole regtype tid timetz trigger tsmultirange tsquery tsrange tstzmultirange
-  tstzrange tsvector txid_snapshot varbit xid xid8 xml`.split(/\s+/),
+  `aclitem anycompatiblemultirange anycompatiblenonarray anycompatiblerange anymultirange anyrange
+  bit box cid cidr circle cstring datemultirange daterange event_trigger inet int2vector
+  int4multirange int4range int8multirange int8range internal line lseg macaddr macaddr8 money
+  nummultirange numrange oidvector path pg_lsn pg_node_tree pg_snapshot point polygon refcursor
+  regclass regcollation regconfig regdictionary regnamespace regoper regoperator regproc
+  regprocedure regrole tid timetz trigger tsmultirange tsquery tsrange tstzmultirange tstzrange
+  tsvector txid_snapshot varbit xid xid8 xml`.split(/\s+/),
 );
 
 /** Whether PostgreSQL 15 has this type, so that lacking it is "not supported" and not a typo. */

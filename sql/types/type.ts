@@ -39,9 +39,12 @@ export interface SqlType<T extends Value = Value> {
   /** `modifier` gives `interval '1' day` its unit. The caller still applies it afterwards. */
   input(text: string, context: FormatContext, modifier?: number): T;
   output(value: T, context: FormatContext): string;
-  /** Must not keep `bytes`. */
-  receive(bytes: Buffer): T;
-  send(value: T): Buffer;
+  /**
+   * With a context, the binary format on the wire. Without one, the stored form, which differs only
+   * for enums and records. `receive` must not keep `bytes`.
+   */
+  receive(bytes: Buffer, context?: FormatContext): T;
+  send(value: T, context?: FormatContext): Buffer;
 
   /** Absent when values cannot be compared. */
   readonly ordering?: Ordering<T>;

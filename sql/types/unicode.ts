@@ -2,6 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Bytes } from '../../engine/bytes.ts';
 import { SqlError } from '../errors.ts';
+import { piecewise } from './errors.ts';
 
 const beyondAscii = /[\u0080-\uffff]/;
 const surrogate = /[\ud800-\udfff]/;
@@ -71,7 +72,7 @@ export function sliceCharacters(text: string, start: number, end = Infinity): st
 /** Case changes one character at a time and never into several: 'ß' stays as it is. */
 export function upperCase(text: string): string {
   if (isAscii(text)) return text.toUpperCase();
-  return text.replace(/./gsu, (character) => {
+  return piecewise(text).replace(/./gsu, (character) => {
     const upper = character.toUpperCase();
     return upper.length === character.length ? upper : character;
   });
@@ -79,5 +80,7 @@ export function upperCase(text: string): string {
 
 export function lowerCase(text: string): string {
   if (isAscii(text)) return text.toLowerCase();
-  return text.replace(/./gsu, (character) => character.toLowerCase().slice(0, character.length));
+  return piecewise(text).replace(/./gsu, (character) =>
+    character.toLowerCase().slice(0, character.length),
+  );
 }

@@ -1,0 +1,90 @@
+/** `json_to_record` and its relatives, whose columns are given by the query. */
+import { SqlError } from '../errors.ts';
+import { SqlArray } from '../types/array-value.ts';
+import { jsonbType, jsonType, recordType } from '../types/builtin.ts';
+import { invalidParameter } from '../types/errors.ts';
+import {
+  noModifier,
+  type FormatContext,
+  type Row,
+  type SqlType,
+  type Value,
+} from '../types/type.ts';
+import { type Flavour, flavours } from './json-access.ts';
+import { register } from './registry.ts';
+import type { OutputColumn } from './routine.ts';
+
+function toArray(
+  flavour: Flavour,
+  value: Value,
+  element: SqlType,
+  format: FormatContext,
+): SqlArray {
+  const items = flavour.items(value);
+  const nested = (item: Value): boolean => flavour.kind(item) === 'array';
+  if (items.length === 0 || !nested(items[0])) {
+    return SqlArray.of(items.map((item) => toValue(flavour, item, element, format)));
+  }
+  if (!items.every(nested)) throw new SqlError('22P02', 'expected JSON array');
+  return SqlArray.stack(items.map((item) => toArray(flavour, item, element, format)));
+}
+
+function toValue(flavour: Flavour, value: Value, type: SqlType, format: FormatContext): Value {
+  const kind = flavour.kind(value);
+  if (kind === 'null') return null;
+  if (type === jsonType || type === jsonbType)
+    return type.input(flavour.type.output(value, format), format);
+  if (!type.element || kind === 'string') return type.input(flavour.text(value) as string, format);
+  if (kind !== 'array') throw new SqlError('22P02', 'expected JSON array');
+  return toArray(flavour, value, type.element, format);
+}
+
+function toRow(
+  flavour: Flavour,
+  object: Value,
+  columns: readonly OutputColumn[],
+  format: FormatContext,
+): Row {
+  const members = new Map(flavour.members(object));
+  return columns.map(({ name, type, modifier = noModifier }) => {
+    const member = members.get(name);
+    const value = member === undefined ? null : toValue(flavour, member, type, format);
+    return value === null || modifier === noModifier || !type.modifier
+      ? value
+      : type.modifier.apply(value, modifier, false);
+  });
+}
+
+function objectsOf(flavour: Flavour, value: Value, name: string): readonly Value[] {
+  const kind = flavour.kind(value);
+  const many = name.endsWith('set');
+  if (kind !== (many ? 'array' : 'object')) {
+    throw invalidParameter(
+      `cannot call ${name} on ${kind === 'array' || kind === 'object' ? `an ${kind}` : 'a scalar'}`,
+    );
+  }
+  const objects = many ? flavour.items(value) : [value];
+  if (objects.every((object) => flavour.kind(object) === 'object')) return objects;
+  throw invalidParameter(`argument of ${name} must be an array of objects`);
+}
+
+for (const flavour of flavours) {
+  for (const name of [`${flavour.type.name}_to_record`, `${flavour.type.name}_to_recordset`]) {
+    register({
+      kind: 'set',
+      name,
+      parameters: [flavour.type],
+      returns: recordType,
+      volatility: 'stable',
+      strict: false,
+      implement:
+        ({ columns = [] }) =>
+        ({ format }, value) => {
+          if (value === null) return name.endsWith('set') ? [] : [columns.map(() => null)];
+          return objectsOf(flavour, value, name).map((object) =>
+            toRow(flavour, object, columns, format),
+          );
+        },
+    });
+  }
+}

@@ -1,0 +1,31 @@
+import { expect, test } from 'vitest';
+import { findType } from '../../sql/types/registry.ts';
+import { context } from './values.ts';
+
+// The bytes are those that PostgreSQL 15 sends.
+test.for([
+  ['int8', '-9007199254740993', 'ffdfffffffffffff'],
+  ['float4', '-1.5', 'bfc00000'],
+  ['numeric', '0.00', '0000000000000002'],
+  ['numeric', '-12345.678900', '0003000140000006000109291a85'],
+  ['numeric', '0.00001234', '0001fffe0000000804d2'],
+  ['numeric', '100000000', '00010002000000000001'],
+  ['numeric', 'NaN', '00000000c0000000'],
+  ['numeric', '-Infinity', '00000000f0000020'],
+  ['date', '0044-03-15 BC', 'fff49d7b'],
+  ['date', '-infinity', '80000000'],
+  ['time', '12:34:56.789', '0000000a8be62608'],
+  ['timestamp', '1500-01-01 00:00:00.000001', 'ffc7f1944e622001'],
+  ['timestamp', 'infinity', '7fffffffffffffff'],
+  ['timestamptz', '2024-07-01 12:00:00+02', '0002bf2b6dcbe800'],
+  ['interval', '1 year -3 days +04:05:06.7', '000000036c966ee0fffffffd0000000c'],
+  ['uuid', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', 'a0eebc999c0b4ef8bb6d6bb9bd380a11'],
+  ['jsonb', '{"a": [1.0, "é"]}', '017b2261223a205b312e302c2022c3a9225d7d'],
+  ['jsonpath', '$."a"[0]', '01242e2261225b305d'],
+  ['_int2', '[0:1]={1,NULL}', '0000000100000001000000150000000200000000000000020001ffffffff'],
+  ['_text', '{}', '000000000000000000000019'],
+])('%s %s has the binary format of PostgreSQL', ([name, text, hex]) => {
+  const type = findType(name);
+  expect(type.send(type.input(text, context), context).toString('hex')).toBe(hex);
+  expect(type.output(type.receive(Buffer.from(hex, 'hex'), context), context)).toBe(text);
+});
