@@ -3,13 +3,15 @@ import { availableParallelism, cpus } from 'node:os';
 import { InvalidArgumentError, program } from 'commander';
 import { format } from 'prettier';
 import { figure, type Benchmark, type BenchmarkOptions, type Result } from './benchmark.ts';
-import { bulk } from './bulk.ts';
+import { copy } from './copy.ts';
 import { deadlock } from './deadlock.ts';
 import { detector } from './detector.ts';
 import { endurance } from './endurance.ts';
+import { features } from './features.ts';
 import { hotRow } from './hot-row.ts';
 import { largeTransaction } from './large-transaction.ts';
 import { pgbench } from './pgbench.ts';
+import { resolution } from './resolution.ts';
 
 const benchmarks: readonly Benchmark[] = [
   pgbench,
@@ -17,8 +19,10 @@ const benchmarks: readonly Benchmark[] = [
   hotRow,
   deadlock,
   detector,
+  resolution,
   largeTransaction,
-  bulk,
+  copy,
+  features,
 ];
 
 function positiveNumber(text: string): number {

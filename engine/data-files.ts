@@ -21,9 +21,13 @@ export async function openDataFiles(options: FileLogOptions): Promise<DataFiles>
   const logDirectory = join(directory, 'log');
   await mkdir(directory, { recursive: true, mode: 0o700 });
   await checkFormat(directory, existsSync(storePath) || existsSync(logDirectory), durable);
+  // They are created in this order: the log's folder, the store, the first segment.
+  if (existsSync(storePath) && !existsSync(logDirectory)) {
+    throw new StorageError(`The data directory ${directory} has lost its commit log.`);
+  }
   await mkdir(logDirectory, { recursive: true, mode: 0o700 });
+  if (durable) await syncDirectory(directory);
   const logDevice = new FileLogDevice({ ...options, directory: logDirectory });
-  // The store is created before the first segment.
   if (!existsSync(storePath) && logDevice.segments().length > 0) {
     throw new StorageError(`The data directory ${directory} has lost its file store.mdb.`);
   }

@@ -110,20 +110,19 @@ export class FileLogDevice implements LogDevice {
     });
   }
 
-  /** Segments are written in order. The first is preallocated in part, to keep the start quick. */
+  /** Segments are written in order, so the next one can be made ready in the meantime. */
   async #advanceTo(segment: number): Promise<void> {
     const previous = this.#current;
-    const { segmentBytes } = this.#options;
-    const file = await (this.#next ?? this.#create(segment, Math.min(segmentBytes, zeros.length)));
+    const file = await (this.#next ?? this.#create(segment));
     this.#current = { segment, file };
-    this.#next = this.#create(segment + 1, segmentBytes);
+    this.#next = this.#create(segment + 1);
     // A failure is reported to the write that needs the segment.
     this.#next.catch(() => {});
     await previous?.file.close();
   }
 
-  async #create(segment: number, bytes: number): Promise<FileHandle> {
-    const { durable, directory } = this.#options;
+  async #create(segment: number): Promise<FileHandle> {
+    const { durable, directory, segmentBytes: bytes } = this.#options;
     const path = this.#path(segment);
     const file = await open(path, 'wx', 0o600);
     if (!durable) return file;

@@ -32,7 +32,14 @@ export class LmdbBackingStore implements BackingStore {
   #failure: Error | undefined;
 
   constructor(path: string, durable: boolean) {
-    this.#root = open({ path, noSubdir: true, noSync: !durable, strictAsyncOrder: true });
+    // A commit includes its fsync, so that one promise tells of every failure.
+    this.#root = open({
+      path,
+      noSubdir: true,
+      noSync: !durable,
+      overlappingSync: false,
+      strictAsyncOrder: true,
+    });
     const encoder = new Latin1Encoder();
     const openTable = (name: string): Table => {
       // Binary keys get LMDB's own bytewise order; the default order misplaces zero bytes.
@@ -74,13 +81,15 @@ export class LmdbBackingStore implements BackingStore {
   }
 
   commit(done: Done): void {
-    this.#after(this.#lastWrite, done);
+    const finish = (): void => {
+      this.#root.resetReadTxn();
+      done(this.#failure);
+    };
+    this.#lastWrite.then(finish, finish);
   }
 
   sync(done: Done): void {
-    // `flushed` never settles once a commit has failed, so learn of that first.
-    const flushed = this.#root.flushed.then(() => {});
-    this.commit((error) => (error ? done(error) : this.#after(flushed, done)));
+    this.commit(done);
   }
 
   close(): Promise<void> {
@@ -95,14 +104,6 @@ export class LmdbBackingStore implements BackingStore {
       this.#failure ??= error;
       error.commitError?.catch((cause: Error) => (this.#failure = cause));
     });
-  }
-
-  #after(promise: Promise<unknown>, done: Done): void {
-    const finish = (): void => {
-      this.#root.resetReadTxn();
-      done(this.#failure);
-    };
-    promise.then(finish, finish);
   }
 
   #below(level: Level, key: Key): Level {

@@ -55,13 +55,13 @@ export class Mover {
     this.checkpoint = { position: decoder.uint(), timestamp: decoder.uint() };
   }
 
-  /** Whether a full memtable is waiting for its turn, so that writers should. */
-  get congested(): boolean {
-    return this.active.bytes >= this.#options.memtableBytes;
+  /** The active memtable's size over its budget. From one up, it is waiting for its turn. */
+  get fullness(): number {
+    return this.active.bytes / this.#options.memtableBytes;
   }
 
   whenRoom(done: Done): void {
-    if (this.#failure || !this.congested) done(this.#failure);
+    if (this.#failure || this.fullness < 1) done(this.#failure);
     else this.#waitingForRoom.push(done);
   }
 
@@ -77,7 +77,7 @@ export class Mover {
   }
 
   get #due(): boolean {
-    return this.congested || this.#requests.length > 0;
+    return this.fullness >= 1 || this.#requests.length > 0;
   }
 
   #run(steps: Steps): void {
@@ -115,7 +115,7 @@ export class Mover {
       this.frozen = undefined;
       yield (done) => backing.sync(done);
       log.trim(this.checkpoint.position);
-      yield* this.#collect(2 * memtable.versions.values.size);
+      yield* this.#collect(2 * memtable.versions.values.size, requests);
       for (const done of this.#requests.splice(0, requests)) done();
     }
   }
@@ -157,7 +157,7 @@ export class Mover {
   }
 
   /** Gives way to the next round after `quota` entries, which is more than a round adds. */
-  *#collect(quota: number): Steps {
+  *#collect(quota: number, serving: number): Steps {
     const { backing, snapshots, sliceKeys } = this.#options;
     for (let collected = 0; ;) {
       const horizon = Math.min(snapshots.oldest, this.checkpoint.timestamp);
@@ -165,7 +165,8 @@ export class Mover {
       if (count === 0) return;
       yield (done) => backing.commit(done);
       collected += count;
-      if (this.#due && collected >= quota) return;
+      const isAwaited = this.fullness >= 1 || this.#requests.length > serving;
+      if (isAwaited && collected >= quota) return;
     }
   }
 }

@@ -36,6 +36,8 @@ export interface StoreOptions {
   readonly onFatal: (error: Error) => void;
 }
 
+export type Writer = 'bulk' | 'commit';
+
 export interface StorePage extends Page {
   /** The highest position among the versions that decided the page, deletions included. */
   position: Position;
@@ -86,9 +88,12 @@ export class Store {
     return this.#newestTimestamp;
   }
 
-  /** Writers that can wait should, with `whenRoom`: this is what bounds the heap and the log. */
-  get congested(): boolean {
-    return this.#mover.congested;
+  /**
+   * Writers wait, with `whenRoom`, until this holds: that is what bounds the heap and the log. Bulk
+   * work stops first, so that it does not use up the room of ordinary commits.
+   */
+  hasRoomFor(writer: Writer): boolean {
+    return this.#mover.fullness < (writer === 'bulk' ? 1 : 1.5);
   }
 
   whenRoom(done: Done): void {

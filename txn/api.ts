@@ -1,6 +1,7 @@
 /** What the SQL layer may ask of the transaction layer. */
 import type { Bytes, Key, Span } from '../engine/bytes.ts';
 import type { Page } from '../engine/page.ts';
+import type { Cluster } from './cluster/cluster-api.ts';
 import type { LockMode, RowLockMode } from './lock-modes.ts';
 import type { Task, Wait } from './task.ts';
 
@@ -16,6 +17,8 @@ export interface LockTarget {
 }
 
 export interface Coordinator {
+  /** Undefined on a node that is not in a cluster. */
+  readonly cluster?: Cluster;
   /** `id` is positive and unique among open sessions. It names the session in locks and cycles. */
   openSession(id: number): TxnSession;
   /** A session for the node's own short transactions, with a negative id. */
@@ -99,8 +102,12 @@ export interface Savepoint {
 export interface Transaction {
   /** May change until the first snapshot. */
   isolation: Isolation;
-  /** Fresh each time under READ COMMITTED; otherwise all share the first one's timestamp. */
-  snapshot(): Snapshot;
+  /**
+   * Fresh each time under READ COMMITTED; otherwise all share the first one's timestamp. In a cluster
+   * its first read waits out the clocks' uncertainty. With `restartable` a READ COMMITTED one does
+   * not, and any scan, or any `get` but the first, may throw `ReadRestartError` instead.
+   */
+  snapshot(restartable?: boolean): Snapshot;
   /** Fresh at every isolation level, and outside SERIALIZABLE's validation. */
   latestSnapshot(): Snapshot;
   /** Whether SERIALIZABLE's validation will cover the key; false at the other levels. */

@@ -16,7 +16,7 @@ export interface Budgets extends StoreBudgets {
 
 export const defaultBudgets: Budgets = {
   memtableBytes: 32 << 20,
-  segmentBytes: 8 << 20,
+  segmentBytes: 4 << 20,
   sliceKeys: 1024,
   bufferKeys: 4096,
   bufferBytes: 4 << 20,

@@ -19,3 +19,12 @@ export class LockTimeoutError extends Error {}
 
 /** What a SERIALIZABLE transaction read has changed, so it has no place in a serial order. */
 export class SerializationError extends Error {}
+
+/** A read has met a commit that may precede its statement. Run the statement again. */
+export class ReadRestartError extends Error {}
+
+/** A range, or etcd, could not be reached in time. Nothing has been committed. */
+export class UnavailableError extends Error {}
+
+/** The commit may or may not have happened, and this node cannot find out. */
+export class CommitUnknownError extends Error {}

@@ -6,6 +6,7 @@ import { HybridClock } from './clock.ts';
 import { NodeCoordinator } from './coordinator/coordinator.ts';
 import { Janitor } from './janitor.ts';
 import { LockTable } from './locks/lock-table.ts';
+import { LocalNamedLocks } from './named-locks.ts';
 import { RangeDirectory } from './range-directory.ts';
 import type { RangeContext } from './range/context.ts';
 import { Intents } from './range/intents.ts';
@@ -74,7 +75,8 @@ export class KvNode {
         unresolved_transactions: records.unresolvedCount,
       }),
     };
-    const services = { ...context, router, log, snapshots, uniqueKeys };
+    const namedLocks = new LocalNamedLocks(environment, context.locks);
+    const services = { ...context, namedLocks, router, log, snapshots, uniqueKeys };
     this.coordinator = new NodeCoordinator(services, (component) => counters[component]());
     this.store = store;
   }

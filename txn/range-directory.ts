@@ -5,7 +5,7 @@ import type { RangeDescriptor } from './requests.ts';
 /** How the keys are divided into ranges. A node on its own starts with one. */
 export class RangeDirectory {
   /** In key order, without gaps. */
-  readonly #ranges: RangeDescriptor[] = [{ id: 1, generation: 1, span: allKeys }];
+  readonly #ranges: RangeDescriptor[] = [{ id: 1, generation: 1, span: allKeys, holder: 0 }];
   #lastId = 1;
 
   rangeOf(key: Key): RangeDescriptor {
@@ -29,8 +29,13 @@ export class RangeDirectory {
     const { id, span } = this.#ranges[index];
     if (span.start === key) return;
     const generation = this.#ranges[index].generation + 1;
-    const left = { id, generation, span: { start: span.start, end: key } };
-    const right = { id: ++this.#lastId, generation, span: { start: key, end: span.end } };
+    const left = { id, generation, span: { start: span.start, end: key }, holder: 0 };
+    const right = {
+      id: ++this.#lastId,
+      generation,
+      span: { start: key, end: span.end },
+      holder: 0,
+    };
     this.#ranges.splice(index, 1, left, right);
   }
 
@@ -40,7 +45,7 @@ export class RangeDirectory {
     if (index === this.#ranges.length - 1) return;
     const [left, right] = this.#ranges.slice(index, index + 2);
     this.#ranges.splice(index, 2, {
-      id: left.id,
+      ...left,
       generation: Math.max(left.generation, right.generation) + 1,
       span: { start: left.span.start, end: right.span.end },
     });

@@ -6,7 +6,7 @@ import type { Position } from '../engine/version.ts';
 import type { Timestamp } from './api.ts';
 import type { RowLockMode } from './lock-modes.ts';
 import type { Wait } from './task.ts';
-import type { Write } from './write.ts';
+import type { OwnWrites, Write } from './write.ts';
 
 /** Names a transaction record. Only transactions that outgrow their buffer, or load, have one. */
 export type TxnId = Bytes;
@@ -21,6 +21,8 @@ export interface RangeDescriptor {
   /** Rises with every split and merge. A request that names another one is not served. */
   readonly generation: number;
   readonly span: Span;
+  /** The node that has the lease. Zero on a node that is not in a cluster. */
+  readonly holder: number;
 }
 
 export interface ReadPoint {
@@ -74,7 +76,10 @@ export interface Protocol {
    * Locks the row that was at `key` at `timestamp`. For a row that moved there in the commit just
    * after `timestamp`, `step` is when it did; otherwise -1.
    */
-  lockRow(request: KeyLockRequest & ReadPoint & { wait: boolean; step: number }): LockReply;
+  lockRow(
+    request: KeyLockRequest &
+      ReadPoint & { wait: boolean; step: number; buffered: OwnWrites | undefined },
+  ): LockReply;
   lockLatest(request: KeyLockRequest): ValueReply;
   /** Locks a key for an insert, or gives the value that it has and when that was committed. */
   claim(request: KeyLockRequest): ValueReply & { readonly timestamp: Timestamp };

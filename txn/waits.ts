@@ -1,5 +1,4 @@
 import type { Environment } from '../engine/environment.ts';
-import { LockTimeoutError } from './errors.ts';
 import type { Wait } from './task.ts';
 
 const nothingToUndo = (): void => {};
@@ -19,25 +18,6 @@ export function nextTurn(environment: Environment): Wait {
 
 export function sleep(environment: Environment, delayMs: number): Wait {
   return (wake) => environment.setTimer(delayMs, wake);
-}
-
-/** Ends a lock wait with `LockTimeoutError` after `timeoutMs`, unless that is zero. */
-export function withLockTimeout(environment: Environment, wait: Wait, timeoutMs: number): Wait {
-  if (timeoutMs === 0) return wait;
-  return (wake) => {
-    const cancelTimer = environment.setTimer(timeoutMs, () => {
-      wake(new LockTimeoutError());
-      abandon?.();
-    });
-    const abandon = wait((error) => {
-      cancelTimer();
-      wake(error);
-    });
-    return () => {
-      cancelTimer();
-      abandon?.();
-    };
-  };
 }
 
 /** Wakes all who wait for it. They look again at whatever they were waiting for. */

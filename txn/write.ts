@@ -59,3 +59,13 @@ export function wholeTrail(newest: Write): Bytes {
   for (let write = newest.older; write; write = write.older) trail = joinTrails(write.trail, trail);
   return trail;
 }
+
+/** Where a transaction's writes to a key lie with respect to one of its snapshots. */
+export interface OwnWrites {
+  readonly before: boolean;
+  readonly after: boolean;
+}
+
+export function describeWrites(newest: Write, sequence: number): OwnWrites {
+  return { before: writeBelow(newest, sequence) !== undefined, after: newest.sequence >= sequence };
+}

@@ -1,6 +1,6 @@
 import type { Key } from '../../engine/bytes.ts';
 import type { Coordinator, LockInfo, TxnSession } from '../api.ts';
-import { lockedKey } from '../range/row-locks.ts';
+import { forDisplay } from '../lock-waits.ts';
 import type { Services } from './services.ts';
 import { CoordinatedSession } from './session.ts';
 
@@ -27,9 +27,7 @@ export class NodeCoordinator implements Coordinator {
   }
 
   locks(): LockInfo[] {
-    return this.#services.locks
-      .list()
-      .map((lock) => (lock.space === 'row' ? { ...lock, name: lockedKey(lock.name) } : lock));
+    return this.#services.locks.list().map(forDisplay);
   }
 
   blockers(sessionId: number): number[] {

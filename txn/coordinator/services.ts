@@ -3,6 +3,7 @@ import type { Store } from '../../engine/store.ts';
 import type { Budgets } from '../budgets.ts';
 import type { HybridClock } from '../clock.ts';
 import type { LockTable } from '../locks/lock-table.ts';
+import type { NamedLocks } from '../named-locks.ts';
 import type { Participant } from '../range/context.ts';
 import type { Router } from '../router.ts';
 import type { UniqueKeys } from '../unique-keys.ts';
@@ -14,6 +15,7 @@ export interface Services {
   readonly clock: HybridClock;
   readonly router: Router;
   readonly locks: LockTable;
+  readonly namedLocks: NamedLocks;
   readonly log: Store['log'];
   readonly snapshots: Store['snapshots'];
   readonly uniqueKeys: UniqueKeys;

@@ -5,7 +5,6 @@ import type { LockMode } from '../lock-modes.ts';
 import { LockOwner, type LockScope } from '../locks/lock-table.ts';
 import type { Participant } from '../range/context.ts';
 import type { Task, Wait } from '../task.ts';
-import { withLockTimeout } from '../waits.ts';
 import { oldestFirst } from '../write.ts';
 import type { Services } from './services.ts';
 import { CoordinatedTransaction } from './transaction.ts';
@@ -32,29 +31,24 @@ export class CoordinatedSession implements TxnSession, Participant {
 
   endTransaction(): void {
     this.#transaction = undefined;
-    this.services.locks.releaseTransaction(this.owner);
+    this.services.namedLocks.releaseTransaction(this.owner);
   }
 
   lock(target: LockTarget, mode: LockMode, wait: boolean): Task<boolean> {
     return this.acquire(target, mode, wait, 'session');
   }
 
-  *acquire(target: LockTarget, mode: LockMode, wait: boolean, scope: LockScope): Task<boolean> {
-    const { locks, environment } = this.services;
-    const { space, name } = target;
-    if (locks.tryAcquire(this.owner, space, name, mode, scope)) return true;
-    if (!wait) return false;
-    const queued = locks.acquire(this.owner, space, name, mode, scope);
-    yield withLockTimeout(environment, queued, this.lockTimeoutMs);
-    return true;
+  acquire(target: LockTarget, mode: LockMode, wait: boolean, scope: LockScope): Task<boolean> {
+    const request = { target, mode, scope, wait, timeoutMs: this.lockTimeoutMs };
+    return this.services.namedLocks.acquire(this.owner, request);
   }
 
-  unlock({ space, name }: LockTarget, mode: LockMode): boolean {
-    return this.services.locks.releaseSessionGrant(this.owner, space, name, mode);
+  unlock(target: LockTarget, mode: LockMode): boolean {
+    return this.services.namedLocks.releaseSessionGrant(this.owner, target, mode);
   }
 
   unlockAll(space: LockTarget['space']): void {
-    this.services.locks.releaseSessionGrants(this.owner, space);
+    this.services.namedLocks.releaseSessionGrants(this.owner, space);
   }
 
   bufferedAt(key: Key): number | undefined {
@@ -78,9 +72,9 @@ export class CoordinatedSession implements TxnSession, Participant {
   }
 
   close(): void {
-    const { locks, participants } = this.services;
+    const { namedLocks, participants } = this.services;
     this.#transaction?.rollback();
-    locks.releaseSessionGrants(this.owner);
+    namedLocks.releaseSessionGrants(this.owner);
     if (participants.get(this.owner.id) === this) participants.delete(this.owner.id);
   }
 }

@@ -19,6 +19,7 @@ import { SpanSet } from '../span-set.ts';
 import type { Task } from '../task.ts';
 import { deletionTrail, departureTrail } from '../trail.ts';
 import { nextTurn } from '../waits.ts';
+import { describeWrites } from '../write.ts';
 import { commitPrepared, ensureRecord } from './commit.ts';
 import { Sequencer } from './sequencer.ts';
 import type { CoordinatedSession } from './session.ts';
@@ -28,7 +29,6 @@ import { WriteBuffer } from './write-buffer.ts';
 
 /** Above every write of the transaction. */
 const latestSequence = Number.MAX_SAFE_INTEGER;
-const rewritten: LockOutcome = { kind: 'rewritten' };
 const noSpans: readonly Span[] = [];
 
 export class CoordinatedTransaction implements Transaction {
@@ -85,28 +85,25 @@ export class CoordinatedTransaction implements Transaction {
     return this.session.acquire(target, mode, wait, 'transaction');
   }
 
-  tryLock({ space, name }: LockTarget, mode: LockMode): boolean {
-    return this.session.services.locks.tryAcquire(this.session.owner, space, name, mode);
+  tryLock(target: LockTarget, mode: LockMode): boolean {
+    return this.session.services.namedLocks.tryAcquire(this.session.owner, target, mode);
   }
 
   *lockRow(first: Key, mode: RowLockMode, wait: boolean, seen: Snapshot): Task<LockOutcome> {
     const { session, router, header: txn } = this;
     const timeoutMs = session.lockTimeoutMs;
     const { sequence } = seen as View;
-    for (let key = first, since = seen.timestamp, step = -1; ;) {
+    for (let key = first, timestamp = seen.timestamp, step = -1; ;) {
       const own = this.buffer?.get(key);
-      if (own && own.sequence >= sequence) return rewritten;
-      // The snapshot showed the transaction's own write, so what lies beneath does not matter.
-      const timestamp = own ? latestTimestamp : since;
-      const request = { txn, key, mode, timeoutMs, timestamp, sequence, wait, step };
+      const buffered = own && describeWrites(own, sequence);
+      const request = { txn, key, mode, timeoutMs, timestamp, sequence, wait, step, buffered };
       let reply = router.send(key, 'lockRow', request);
       if (reply instanceof Later) reply = yield* router.call(key, 'lockRow', request, reply);
       session.dependOnPosition(reply.position);
       if (reply.kind === 'changed') return { kind: 'changed', key, value: reply.value };
-      if (reply.kind !== 'moved')
-        return reply.kind === 'unchanged' && step >= 0 ? rewritten : reply;
+      if (reply.kind !== 'moved') return reply;
       ({ key, step } = reply);
-      since = reply.timestamp - 1;
+      timestamp = reply.timestamp - 1;
     }
   }
 
@@ -224,7 +221,7 @@ export class CoordinatedTransaction implements Transaction {
     this.sequencer.advance();
     this.buffer?.undo(sequence);
     this.#spans?.undo(sequence);
-    this.session.services.locks.releaseTo(this.session.owner, sequence);
+    this.session.services.namedLocks.releaseTo(this.session.owner, sequence);
   }
 
   release({ sequence }: Savepoint): void {

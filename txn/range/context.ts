@@ -1,6 +1,6 @@
 import type { Key } from '../../engine/bytes.ts';
 import type { Environment } from '../../engine/environment.ts';
-import type { Store } from '../../engine/store.ts';
+import type { Store, Writer } from '../../engine/store.ts';
 import type { Budgets } from '../budgets.ts';
 import type { HybridClock } from '../clock.ts';
 import type { LockOwner, LockTable } from '../locks/lock-table.ts';
@@ -38,8 +38,9 @@ export function ownerOf(context: RangeContext, sessionId: number): LockOwner {
 }
 
 /** What to reply with while writers have outrun the store. */
-export function backPressure({ store }: RangeContext): Later | undefined {
-  return store.congested ? new Later(interruptible((wake) => store.whenRoom(wake))) : undefined;
+export function backPressure({ store }: RangeContext, writer: Writer): Later | undefined {
+  if (store.hasRoomFor(writer)) return undefined;
+  return new Later(interruptible((wake) => store.whenRoom(wake)));
 }
 
 /** What to reply with while a scan would first have to sort many keys. */

@@ -41,7 +41,7 @@ export function resolveIntents(
   context: RangeContext,
   { id, keys }: Request<'resolveIntents'>,
 ): Outcome<'resolveIntents'> {
-  const release = backPressure(context) ?? context.latches.acquireKeys(keys);
+  const release = backPressure(context, 'bulk') ?? context.latches.acquireKeys(keys);
   if (release instanceof Later) return release;
   try {
     const mutations: Mutation[] = [];

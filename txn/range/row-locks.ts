@@ -3,10 +3,10 @@
  * first brings the key's intents back into the table, so every wait is in one fair queue and in the
  * deadlock detector's graph.
  */
-import type { Key } from '../../engine/bytes.ts';
 import type { Version } from '../../engine/version.ts';
 import { latestTimestamp } from '../clock.ts';
 import { conflictMasks, RowLockMode } from '../lock-modes.ts';
+import { lockWait, writerLock } from '../lock-waits.ts';
 import type { LockOwner } from '../locks/lock-table.ts';
 import {
   Later,
@@ -18,40 +18,29 @@ import {
   type ValueReply,
 } from '../requests.ts';
 import { firstDepartureAfter } from '../trail.ts';
-import { withLockTimeout } from '../waits.ts';
-import { oldestFirst } from '../write.ts';
+import { describeWrites, oldestFirst } from '../write.ts';
 import { ownerOf, type RangeContext } from './context.ts';
 import { committedVersion, ownWrite, type Intent } from './intents.ts';
 import { nothing } from './reads.ts';
 
 const unchanged: LockReply = { kind: 'unchanged', position: 0 };
 const rewritten: LockReply = { kind: 'rewritten', position: 0 };
+const deleted: LockReply = { kind: 'deleted', position: 0 };
 const busy: LockReply = { kind: 'busy', position: 0 };
-
-/**
- * An insert waits for a key's writer but not for its lockers, so that wait has a lock of its own.
- * It is entered on the writer's behalf, and goes when the write is committed or undone.
- */
-const writerLockPrefix = '\x02';
-
-export function isWriterLock(name: Key): boolean {
-  return name.startsWith(writerLockPrefix);
-}
-
-/** The key that a lock in the row space is about. */
-export function lockedKey(name: Key): Key {
-  return isWriterLock(name) ? name.slice(writerLockPrefix.length) : name;
-}
 
 export function lockRow(context: RangeContext, request: Request<'lockRow'>): Outcome<'lockRow'> {
   const blocked = context.latches.inWayOf(request.key);
   if (blocked) return blocked;
   const intents = context.intents.at(request.key);
-  const own = ownWrite(intents, request.txn);
-  if (own && own.sequence >= request.sequence) return rewritten;
-  // A row that has left needs no lock, and the key may by now be locked for another.
+  const { buffered, sequence, step } = request;
+  const write = ownWrite(intents, request.txn);
+  const spilled = write && describeWrites(write, sequence);
+  // If the snapshot showed the transaction's own write, what lies beneath that does not matter.
+  const own = step < 0 && (buffered?.before || spilled?.before);
   const reply = own ? unchanged : rowSince(context, request, intents);
+  // A row that has left needs no lock, and what has since been done to the key concerns another.
   if (reply.kind === 'deleted' || reply.kind === 'moved') return reply;
+  if (buffered?.after || spilled?.after) return rewritten;
   const owner = ownerOf(context, request.txn.sessionId);
   if (tryLock(context, owner, request, intents)) return reply;
   if (!request.wait) return busy;
@@ -115,7 +104,7 @@ function rowSince(
 ): LockReply {
   const unresolved = committedVersion(intents);
   const newest = unresolved ?? store.newerThan(key, timestamp);
-  if (!newest || newest.timestamp <= timestamp) return unchanged;
+  if (!newest || newest.timestamp <= timestamp) return step < 0 ? unchanged : deleted;
   const { position, value } = newest;
   const trails: Version[] = store.trailsFrom(key, timestamp + 1);
   if (unresolved) trails.push(unresolved);
@@ -162,7 +151,7 @@ function awaitLock<T>(
     for (const lock of held) locks.install(holder, key, lock.mode, lock.sequence);
   }
   const mark = owner.mark();
-  const wait = withLockTimeout(environment, locks.acquire(owner, 'row', key, mode), timeoutMs);
+  const wait = lockWait(environment, locks.acquire(owner, 'row', key, mode), timeoutMs);
   return new Later(wait, () => granted(() => locks.releaseTo(owner, mark)));
 }
 
@@ -175,7 +164,7 @@ function awaitWriter(
 ): Later<Reply<'claim'>> | undefined {
   const writer = findWriter(context, request, intents);
   if (!writer) return undefined;
-  const key = writerLockPrefix + request.key;
+  const key = writerLock(request.key);
   context.locks.install(writer.owner, key, RowLockMode.update, writer.sequence);
   const wanted = { ...request, key, mode: RowLockMode.share };
   return awaitLock<Reply<'claim'>>(context, owner, wanted, [], (release) => {

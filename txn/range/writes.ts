@@ -1,18 +1,18 @@
 import type { Key } from '../../engine/bytes.ts';
 import type { Mutation } from '../../engine/mutation.ts';
 import { partitionPoint } from '../../engine/search.ts';
+import { isWriterLock } from '../lock-waits.ts';
 import { Later, type KeyWrite, type Outcome, type Request } from '../requests.ts';
 import { oldestFirst, stackWrite, wholeTrail, type Boundaries, type Write } from '../write.ts';
 import { backPressure, ownerOf, type RangeContext } from './context.ts';
 import { intentMutation, settle, type Intent, type IntentLock } from './intents.ts';
-import { isWriterLock } from './row-locks.ts';
 import { validate } from './validation.ts';
 
 export function commitWrites(
   context: RangeContext,
   { txn, writes, reads }: Request<'commitWrites'>,
 ): Outcome<'commitWrites'> {
-  const blocked = inWayOf(context, writes);
+  const blocked = inWayOf(context, writes) ?? backPressure(context, 'commit');
   if (blocked) return blocked;
   const timestamp = context.clock.tick();
   if (reads) {
@@ -41,7 +41,7 @@ export function writeIntents(
   const record = context.records.get(id);
   // The resolver may already have passed these keys.
   if (record?.status !== 'pending') return false;
-  const blocked = inWayOf(context, writes);
+  const blocked = inWayOf(context, writes) ?? backPressure(context, 'bulk');
   if (blocked) return blocked;
 
   const changes = new Map<Key, { locks: IntentLock[]; write: Write | undefined }>();
@@ -72,7 +72,7 @@ function inWayOf(context: RangeContext, writes: readonly KeyWrite[]): Later | un
     const blocked = context.latches.inWayOf(key);
     if (blocked) return blocked;
   }
-  return backPressure(context);
+  return undefined;
 }
 
 function extend(
