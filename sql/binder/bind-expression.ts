@@ -1,5 +1,6 @@
 import type {
   A_ArrayExpr,
+  A_Indices,
   A_Indirection,
   BoolExpr,
   BooleanTest,
@@ -10,15 +11,16 @@ import type {
   TypeCast,
 } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
-import { boolType, int4Type, textType } from '../types/builtin.ts';
+import { boolType, int4Type, jsonbType, textType } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import { bindFunctionCall, bindValueFunction } from './bind-function.ts';
-import { applyOperator, bindOperator, rowParts } from './bind-operator.ts';
+import { applyOperator, bindOperator } from './bind-operator.ts';
+import { bindRow, fieldsOf, selectField, wholeRow } from './bind-record.ts';
 import { bindSubquery } from './bind-subquery.ts';
 import { castTo, coerce, requireOrdering, requireType, settled, unify } from './coerce.ts';
 import { and, constant, isNull, isVolatile, not, or } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
-import { findColumn, useColumn, type Scope } from './scope.ts';
+import { findColumn, findSource, useColumn, type Scope } from './scope.ts';
 import { bodies, builtinName, locationOf, names, unsupportedNode } from './syntax.ts';
 import { bindTypeName, requireArrayOf } from './type-name.ts';
 
@@ -30,7 +32,7 @@ export function bindExpression(node: Node | undefined, scope: Scope): Expression
   if ('ColumnRef' in node) {
     const { fields = [], location } = node.ColumnRef;
     if (fields.some((field) => 'A_Star' in field)) {
-      throw unsupported('a whole-row reference', location);
+      return wholeRow(findSource(scope, names(fields).slice(0, -1), location), scope, location);
     }
     return useColumn(scope, findColumn(scope, names(fields), location), location);
   }
@@ -44,7 +46,8 @@ export function bindExpression(node: Node | undefined, scope: Scope): Expression
   if ('CaseExpr' in node) return bindCase(node.CaseExpr, scope);
   if ('SubLink' in node) return bindSubquery(node.SubLink, scope);
   if ('A_ArrayExpr' in node) return bindArray(node.A_ArrayExpr, scope);
-  if ('A_Indirection' in node) return bindSubscripts(node.A_Indirection, scope);
+  if ('A_Indirection' in node) return bindIndirection(node.A_Indirection, scope);
+  if ('RowExpr' in node) return bindRow(node.RowExpr.args ?? [], scope);
   if ('CollateClause' in node) return bindCollate(node.CollateClause, scope);
   if ('CoalesceExpr' in node) {
     const { args, location } = node.CoalesceExpr;
@@ -97,8 +100,10 @@ function bindCast({ arg, typeName = {}, location }: TypeCast, scope: Scope): Exp
 }
 
 function bindNullTest({ arg, nulltesttype }: NullTest, scope: Scope): Expression {
-  const tests = bindAll(rowParts(arg) ?? (arg && [arg]), scope).map(isNull);
-  return and(nulltesttype === 'IS_NULL' ? tests : tests.map(not));
+  const value = bindExpression(arg, scope);
+  const parts = value.fields ? fieldsOf(value).map((field) => field.expression) : [value];
+  // A row is NULL if all its fields are, and is NOT NULL if none is.
+  return and(parts.map((part) => (nulltesttype === 'IS_NULL' ? isNull(part) : not(isNull(part)))));
 }
 
 function bindBooleanTest({ arg, booltesttype = 'IS_TRUE' }: BooleanTest, scope: Scope): Expression {
@@ -167,15 +172,31 @@ function bindArray(node: A_ArrayExpr, scope: Scope, wanted?: SqlType): Expressio
   return { kind: 'array', type: requireArrayOf(type), args };
 }
 
-function bindSubscripts(node: A_Indirection, scope: Scope): Expression {
-  const location = locationOf(node.arg);
-  if (node.indirection?.some((step) => !('A_Indices' in step))) {
-    throw unsupported('field selection', location);
+function bindIndirection({ arg, indirection = [] }: A_Indirection, scope: Scope): Expression {
+  const location = locationOf(arg);
+  let value = bindExpression(arg, scope);
+  for (let at = 0; at < indirection.length;) {
+    const from = at;
+    while (at < indirection.length && 'A_Indices' in indirection[at]) at++;
+    value =
+      at > from
+        ? bindSubscripts(value, bodies(indirection.slice(from, at), 'A_Indices'), scope, location)
+        : selectField(value, names([indirection[at++]])[0], location);
   }
-  const steps = bodies(node.indirection, 'A_Indices');
-  const array = bindExpression(node.arg, scope);
+  return value;
+}
+
+function bindSubscripts(
+  array: Expression,
+  steps: readonly A_Indices[],
+  scope: Scope,
+  location: number | undefined,
+): Expression {
   const { element, displayName } = array.type;
-  if (displayName === 'jsonb') throw unsupported('subscripting jsonb', location);
+  if (array.type === jsonbType && !steps.some((step) => step.is_slice)) {
+    const keys = steps.map((step) => settled(bindExpression(step.uidx, scope)));
+    return keys.reduce((value, key) => applyOperator('->', value, key, location), array);
+  }
   if (!element) {
     const message = `cannot subscript type ${displayName} because it does not support subscripting`;
     throw new SqlError('42804', message, { location });

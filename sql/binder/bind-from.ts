@@ -76,6 +76,12 @@ export function beside(left: Names, right: Names): Names {
 }
 
 export function bindItem(node: Node, context: FromContext): From {
+  const item = bindUnrecorded(node, context);
+  for (const { name } of item.sources) context.outer.statement.sourceNames.add(name);
+  return item;
+}
+
+function bindUnrecorded(node: Node, context: FromContext): From {
   if ('RangeVar' in node) return bindNamed(node.RangeVar, context);
   if ('JoinExpr' in node) return bindJoin(node.JoinExpr, context);
   if ('RangeFunction' in node) return bindFunctions(node.RangeFunction, context);
@@ -120,7 +126,7 @@ function bindNamed(range: RangeVar, { outer, lockMode }: FromContext): From {
   }
   const table = findTable(range, outer);
   statement.useTable(table, lockMode(range.alias?.aliasname ?? name.name));
-  const scan = statement.newScan(table);
+  const scan = statement.newScan(table, range.alias?.aliasname);
   return fromSource(scan, aliased(tableSource(scan, name.name), range.alias));
 }
 
@@ -136,9 +142,16 @@ export function fromQuery(
   { statement }: Scope,
 ): From {
   const expressions = query.columns.map((column) => settled(column.expression));
-  const { relation, columns: references } = statement.project(query.relation, expressions);
+  const { relation, columns: references } = statement.project(query.relation, [
+    ...expressions,
+    alwaysTrue,
+  ]);
+  const presence = references.at(-1);
   const columns = query.columns.map((column, at) => ({ ...column, expression: references[at] }));
-  return fromSource(relation, aliased({ name, kind, columns }, alias));
+  return fromSource(
+    relation,
+    aliased({ name, kind, columns, presence, scalar: query.scalar }, alias),
+  );
 }
 
 export function aliased(source: Source, alias: Alias | undefined): Source {

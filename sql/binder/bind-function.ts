@@ -7,10 +7,13 @@ import { dateType, timeType, timestampType, timestamptzType } from '../types/bui
 import { findType } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
 import { bindAll, bindCondition, bindExpression } from './bind-expression.ts';
+import { recordOf } from './bind-record.ts';
+import { bindWindowCall } from './bind-window.ts';
 import { castArguments, castTo, coerce, requireOrdering, settled } from './coerce.ts';
 import { constant, contains, referencedColumns } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import { sortKey } from './ordering.ts';
+import { idsOf } from './relation-tools.ts';
 import type { AggregateCall } from './relation.ts';
 import { inClause, isOuterColumn, type Scope } from './scope.ts';
 import { bodies, builtinName, rejectUnknown } from './syntax.ts';
@@ -35,8 +38,7 @@ export function resolveCall(
 
 export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   const { location } = node;
-  if (node.over) throw unsupported('a window function', location);
-  const handled = ['funcname', 'args', 'funcformat', ...Object.keys(aggregateSyntax)];
+  const handled = ['funcname', 'args', 'funcformat', 'over', ...Object.keys(aggregateSyntax)];
   rejectUnknown(node, handled, 'a function call');
   const name = builtinName(node.funcname);
   const given = bindAll(node.args, scope);
@@ -47,6 +49,16 @@ export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
 
   const { callee, args } = resolveCall(name, given, location);
   const { routine } = callee;
+  if (node.over) {
+    if (routine.kind === 'aggregate' || routine.kind === 'window') {
+      return bindWindowCall(node, { ...callee, routine }, args, scope);
+    }
+    const message = `OVER specified, but ${name} is not a window function nor an aggregate function`;
+    throw new SqlError('42809', message, { location });
+  }
+  if (routine.kind === 'window') {
+    throw new SqlError('42809', `window function ${name} requires an OVER clause`, { location });
+  }
   if (routine.kind === 'aggregate') return bindAggregate(node, { ...callee, routine }, args, scope);
   for (const [field, describe] of Object.entries(aggregateSyntax)) {
     if (!(field in node)) continue;
@@ -68,12 +80,11 @@ function bindSetCall(
     const message = `set-returning functions are not allowed in ${scope.clause}`;
     throw new SqlError('0A000', message, { location });
   }
-  if ((callee.routine.columns?.length ?? 1) > 1) {
-    throw unsupported('a function that returns records, outside FROM,', location);
-  }
-  const column = scope.statement.newColumn({ type: callee.returns });
-  scope.setCalls.push({ callee, args, ids: [column.id] });
-  return column;
+  const outputs = callee.routine.columns ?? [{ name: callee.routine.name, type: callee.returns }];
+  const columns = outputs.map((output) => scope.statement.newColumn(output));
+  scope.setCalls.push({ callee, args, ids: idsOf(columns) });
+  if (columns.length === 1) return columns[0];
+  return recordOf(outputs.map(({ name }, at) => ({ name, expression: columns[at] })));
 }
 
 function bindAggregate(
@@ -92,8 +103,15 @@ function bindAggregate(
     const message = `aggregate functions are not allowed in ${scope.clause}`;
     throw new SqlError('42803', message, { location });
   }
-  if (aggregates.some((call) => read.includes(call.id))) {
-    throw new SqlError('42803', 'aggregate function calls cannot be nested', { location });
+  const inner = aggregates.find((call) => read.includes(call.id));
+  if (inner) {
+    throw new SqlError('42803', 'aggregate function calls cannot be nested', {
+      location: inner.location,
+    });
+  }
+  if (scope.windows?.uses.some(({ call }) => read.includes(call.id))) {
+    const message = 'aggregate function calls cannot contain window function calls';
+    throw new SqlError('42803', message, { location });
   }
   if (scope.setCalls?.some((call) => read.includes(call.ids[0]))) {
     const message = 'aggregate function calls cannot contain set-returning function calls';
@@ -119,8 +137,8 @@ function bindAggregate(
   const call = { callee, args: args.map((one) => onlyIf(filter, one)), distinct, filter, order };
   const id = aggregates.find((other) => sameAggregate(other, call, scope))?.id;
   if (id !== undefined) return { kind: 'column', id, type: callee.returns };
-  const column = statement.newColumn({ type: callee.returns });
-  aggregates.push({ ...call, id: column.id });
+  const column = statement.newColumn({ type: callee.returns, name: `${callee.routine.name}()` });
+  aggregates.push({ ...call, id: column.id, location });
   return column;
 }
 

@@ -48,14 +48,15 @@ export function bindInsert(node: InsertStmt, outer: Scope): Write {
   return withReturning('INSERT', insert, node.returningClause, scope);
 }
 
-/** Gives whole rows of the table, with defaults and casts applied. */
-function bindSource(node: InsertStmt, table: TableDescriptor, outer: Scope): Projection {
-  const { statement } = outer;
-  const listed = bodies(node.cols, 'ResTarget');
+/** Makes a whole row of the table, with defaults and casts. `undefined` stands for DEFAULT. */
+export function rowMaker(
+  table: TableDescriptor,
+  columnList: readonly Node[] | undefined,
+  override: InsertStmt['override'],
+): (values: readonly (Expression | undefined)[], nodes?: readonly Node[]) => Expression[] {
+  const listed = bodies(columnList, 'ResTarget');
   const positions = listedPositions(table, listed);
-
-  /** `undefined` stands for DEFAULT. */
-  const wholeRow = (values: readonly (Expression | undefined)[], nodes?: Node[]): Expression[] => {
+  return (values, nodes) => {
     if (values.length > positions.length) {
       throw new SqlError('42601', 'INSERT has more expressions than target columns', {
         location: locationOf(nodes?.[positions.length]),
@@ -69,8 +70,8 @@ function bindSource(node: InsertStmt, table: TableDescriptor, outer: Scope): Pro
     const row = table.columns.map((_, position) => defaultValue(table, position));
     for (const [index, value] of values.entries()) {
       const column = table.columns[positions[index]];
-      if (!value || (column.identity && node.override === 'OVERRIDING_USER_VALUE')) continue;
-      if (column.identity === 'always' && node.override !== 'OVERRIDING_SYSTEM_VALUE') {
+      if (!value || (column.identity && override === 'OVERRIDING_USER_VALUE')) continue;
+      if (column.identity === 'always' && override !== 'OVERRIDING_SYSTEM_VALUE') {
         throw new SqlError(
           '428C9',
           `cannot insert a non-DEFAULT value into column "${column.name}"`,
@@ -84,7 +85,11 @@ function bindSource(node: InsertStmt, table: TableDescriptor, outer: Scope): Pro
     }
     return row;
   };
+}
 
+function bindSource(node: InsertStmt, table: TableDescriptor, outer: Scope): Projection {
+  const { statement } = outer;
+  const wholeRow = rowMaker(table, node.cols, node.override);
   const lists = plainValues(node.selectStmt);
   if (!lists) {
     const query = bindQuery(node.selectStmt, outer);

@@ -6,6 +6,7 @@ import { boolType, unknownType } from '../types/builtin.ts';
 import { findArrayOf } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
 import { bindAll, bindExpression } from './bind-expression.ts';
+import { bindRowSubquery } from './bind-subquery.ts';
 import { castArguments, coerce } from './coerce.ts';
 import { and, isNull, not, or, referencedColumns } from './expression-tools.ts';
 import type { Expression, OperatorForm } from './expression.ts';
@@ -81,13 +82,14 @@ function bindRowPairs(
   { lexpr, rexpr, location }: A_Expr,
   scope: Scope,
 ): [Expression, Expression][] | undefined {
-  const [left, right] = [rowParts(lexpr), rowParts(rexpr)];
-  if (!left || !right) return undefined;
-  if (left.length !== right.length || left.length === 0) {
+  const [leftParts, rightParts] = [rowParts(lexpr), rowParts(rexpr)];
+  const right =
+    leftParts && (rightParts ? bindAll(rightParts, scope) : bindRowSubquery(rexpr, scope));
+  if (!right) return undefined;
+  if (leftParts.length !== right.length || right.length === 0) {
     throw new SqlError('42601', 'unequal number of entries in row expressions', { location });
   }
-  const rights = bindAll(right, scope);
-  return bindAll(left, scope).map((part, index) => [part, rights[index]]);
+  return bindAll(leftParts, scope).map((part, index) => [part, right[index]]);
 }
 
 function bindBinary(

@@ -12,9 +12,25 @@ import { innerScope, noNames, type Query, type Scope } from './scope.ts';
 import { items, locationOf, rejectUnknown, unsupportedNode } from './syntax.ts';
 
 const selectFields = [
-  ...['distinctClause', 'targetList', 'fromClause', 'whereClause', 'groupClause', 'groupDistinct'],
-  ...['havingClause', 'valuesLists', 'sortClause', 'limitOffset', 'limitCount', 'limitOption'],
-  ...['lockingClause', 'withClause', 'op', 'all', 'larg', 'rarg'],
+  'distinctClause',
+  'targetList',
+  'fromClause',
+  'whereClause',
+  'groupClause',
+  'groupDistinct',
+  'havingClause',
+  'valuesLists',
+  'sortClause',
+  'limitOffset',
+  'limitCount',
+  'limitOption',
+  'windowClause',
+  'lockingClause',
+  'withClause',
+  'op',
+  'all',
+  'larg',
+  'rarg',
 ];
 
 export function bindQuery(node: Node | undefined, outer: Scope): Query {
@@ -64,9 +80,16 @@ function bindValues(lists: readonly Node[], outer: Scope): Query {
   };
 }
 
-export function requireSameWidth(left: Query, right: Query, construct: string): void {
+export function requireSameWidth(
+  left: Query,
+  right: Query,
+  construct: string,
+  location?: number,
+): void {
   if (left.columns.length === right.columns.length) return;
-  throw new SqlError('42601', `each ${construct} query must have the same number of columns`);
+  throw new SqlError('42601', `each ${construct} query must have the same number of columns`, {
+    location,
+  });
 }
 
 function combine(select: SelectStmt, left: Query, right: Query, { statement }: Scope): Query {
@@ -74,7 +97,7 @@ function combine(select: SelectStmt, left: Query, right: Query, { statement }: S
     select.op === 'SETOP_UNION' ? 'union' : select.op === 'SETOP_EXCEPT' ? 'except' : 'intersect';
   const construct = operation.toUpperCase();
   const all = select.all ?? false;
-  requireSameWidth(left, right, construct);
+  requireSameWidth(left, right, construct, locationOf(select.rarg?.targetList?.[0]));
   const unified = left.columns.map(({ expression }, index) =>
     unify([expression, right.columns[index].expression], construct, undefined),
   );

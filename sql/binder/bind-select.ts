@@ -2,6 +2,8 @@ import type { Node, SelectStmt } from '@pgsql/types';
 import { SqlError } from '../errors.ts';
 import { bindCondition, bindExpression } from './bind-expression.ts';
 import { bindFrom } from './bind-from.ts';
+import { expandStar } from './bind-record.ts';
+import { mapWindowUse, windowed, windowsOf, type WindowUse } from './bind-window.ts';
 import { requireOrdering, settled } from './coerce.ts';
 import { defaultColumnName } from './column-name.ts';
 import { alwaysTrue, referencedColumns } from './expression-tools.ts';
@@ -12,7 +14,6 @@ import type { AggregateCall, Relation, SetCall, SortKey } from './relation.ts';
 import { bindLockedScans, refuseLocking, tableLockMode } from './row-locking.ts';
 import {
   findColumn,
-  findSource,
   inClause,
   innerScope,
   useColumn,
@@ -28,6 +29,7 @@ const targetsMax = 1664;
 interface Selection {
   readonly relation: Relation;
   readonly targets: readonly NamedColumn[];
+  readonly windows: readonly WindowUse[];
   readonly setCalls: readonly SetCall[];
   readonly order: readonly SortKey<Expression>[];
   readonly distinct: readonly Expression[] | undefined;
@@ -39,7 +41,8 @@ export function bindSelect(select: SelectStmt, outer: Scope): Query {
   });
   const aggregates: AggregateCall<Expression>[] = [];
   const setCalls: SetCall[] = [];
-  const scope = { ...innerScope(outer, from, 'SELECT'), aggregates, setCalls };
+  const windows = windowsOf(select);
+  const scope = { ...innerScope(outer, from, 'SELECT'), aggregates, setCalls, windows };
   const targets = bindTargets(select.targetList, scope);
   const condition = bindCondition(select.whereClause, inClause(scope, 'WHERE'), 'WHERE');
   const having = bindCondition(
@@ -52,7 +55,15 @@ export function bindSelect(select: SelectStmt, outer: Scope): Query {
   const distinct = bindDistinct(select, targets, order, scope);
 
   const relation = filtered(from.relation, condition);
-  let selection: Selection = { relation, targets, setCalls, order, distinct };
+  let selection: Selection = {
+    relation,
+    targets,
+    windows: windows.uses,
+    setCalls,
+    order,
+    distinct,
+  };
+  if (windows.uses.length > 0) refuseLocking(select, 'window functions');
   if (distinct) refuseLocking(select, 'DISTINCT clause');
   if (select.groupClause) refuseLocking(select, 'GROUP BY clause');
   if (select.havingClause) refuseLocking(select, 'HAVING clause');
@@ -76,29 +87,22 @@ export function filtered(input: Relation, condition: Expression): Relation {
 
 export function bindTargets(nodes: readonly Node[] | undefined, scope: Scope): NamedColumn[] {
   const targets = bodies(nodes, 'ResTarget').flatMap(({ name, val, location }): NamedColumn[] => {
+    const all = expandStar(val, scope);
+    if (all) return all;
     if (!val || !('ColumnRef' in val)) {
       return [{ name: name ?? defaultColumnName(val), expression: bindExpression(val, scope) }];
     }
-    const { fields = [] } = val.ColumnRef;
-    const path = names(fields);
-    let columns: readonly NamedColumn[] = scope.columns;
-    if (!fields.some((field) => 'A_Star' in field)) {
-      const column = findColumn(scope, path, location);
-      columns = [{ ...column, expression: useColumn(scope, column, location) }];
-      return [{ ...columns[0], name: name ?? column.name }];
-    }
-    if (path.length > 1) columns = findSource(scope, path.slice(0, -1), location).columns;
-    else if (scope.sources.length === 0) {
-      throw new SqlError('42601', 'SELECT * with no tables specified is not valid', { location });
-    }
-    return columns.map((column) => ({ ...column, expression: useColumn(scope, column, location) }));
+    const column = findColumn(scope, names(val.ColumnRef.fields), location);
+    return [
+      { ...column, name: name ?? column.name, expression: useColumn(scope, column, location) },
+    ];
   });
   if (targets.length <= targetsMax) return targets;
   throw new SqlError('54011', `target lists can have at most ${targetsMax} entries`);
 }
 
 function bindGroups(select: SelectStmt, targets: NamedColumn[], scope: Scope): Expression[] {
-  const groupScope = { ...scope, clause: 'GROUP BY', aggregates: undefined };
+  const groupScope = { ...scope, clause: 'GROUP BY', aggregates: undefined, windows: undefined };
   const nodes = (select.groupClause ?? []).flatMap((node) => {
     if ('GroupingSet' in node && node.GroupingSet.kind === 'GROUPING_SET_EMPTY') return [];
     return 'RowExpr' in node ? (node.RowExpr.args ?? []) : [node];
@@ -106,8 +110,15 @@ function bindGroups(select: SelectStmt, targets: NamedColumn[], scope: Scope): E
   return nodes.map((node) => {
     const key = bindTargetReference(node, targets, groupScope, 'GROUP BY');
     const location = locationOf(node);
-    if (scope.aggregates?.some((call) => referencedColumns(key).has(call.id))) {
-      throw new SqlError('42803', 'aggregate functions are not allowed in GROUP BY', { location });
+    const read = referencedColumns(key);
+    const aggregate = scope.aggregates?.find((call) => read.has(call.id));
+    if (aggregate) {
+      throw new SqlError('42803', 'aggregate functions are not allowed in GROUP BY', {
+        location: aggregate.location,
+      });
+    }
+    if (scope.windows?.uses.some(({ call }) => read.has(call.id))) {
+      throw new SqlError('42P20', 'window functions are not allowed in GROUP BY', { location });
     }
     requireOrdering(key.type, 'equality', location);
     return key;
@@ -165,8 +176,10 @@ function grouped(
   const setCalls = selection.setCalls
     .filter((call) => !early.includes(call))
     .map((call) => ({ ...call, args: call.args.map(rewrite) }));
+  const windows = selection.windows.map((use) => mapWindowUse(use, rewrite));
   const condition = rewrite(having);
-  return { relation: filtered(grouping.relation(), condition), targets, order, distinct, setCalls };
+  const relation = filtered(grouping.relation(), condition);
+  return { relation, targets, order, distinct, windows, setCalls };
 }
 
 /** Calls run side by side, except that one whose argument is another's result runs after it. */
@@ -181,24 +194,38 @@ export function expanded(input: Relation, calls: readonly SetCall[]): Relation {
 }
 
 /** Sorts and removes duplicates. Targets that neither step needs are left for after LIMIT. */
-function arranged(selection: Selection, { statement }: Scope): Query {
-  const { targets, setCalls, order, distinct } = selection;
+function arranged(selection: Selection, scope: Scope): Query {
+  const { targets, windows, setCalls, order, distinct } = selection;
   const keys = [...new Set([...order.map((by) => by.key), ...(distinct ?? [])])];
-  const projection = statement.project(expanded(selection.relation, setCalls), keys);
+  const input = expanded(windowed(selection.relation, windows, scope), setCalls);
+  const projection = scope.statement.project(input, keys);
   const columnOf = (key: Expression): ColumnReference => projection.columns[keys.indexOf(key)];
+  const sort = (rows: Relation, by: readonly SortKey<Expression>[]): Relation =>
+    by.length === 0
+      ? rows
+      : { kind: 'sort', input: rows, keys: by.map((one) => ({ ...one, key: columnOf(one.key) })) };
   let { relation } = projection;
-  const sort = (input: Relation): Relation =>
-    order.length === 0
-      ? input
-      : { kind: 'sort', input, keys: order.map((by) => ({ ...by, key: columnOf(by.key) })) };
-  if (!distinct) relation = sort(relation);
-  else if (
+  if (
+    distinct &&
     order.every((by) => distinct.includes(by.key)) &&
     targets.every((target) => distinct.includes(target.expression))
   ) {
-    // Duplicates are wholly alike here, so the cheaper order of the two steps gives the same rows.
-    relation = sort({ kind: 'distinct', input: relation, keys: distinct.map(columnOf) });
-  } else relation = { kind: 'distinct', input: sort(relation), keys: distinct.map(columnOf) };
+    // Duplicates are wholly alike here, so it does not matter which one is kept.
+    const unique = { kind: 'distinct', input: relation, keys: distinct.map(columnOf) } as const;
+    relation = sort({ ...unique, adjacent: false }, order);
+  } else if (distinct) {
+    const unordered = distinct.filter((key) => !order.some((by) => by.key === key));
+    const full = [
+      ...order,
+      ...unordered.map((key) => ({ key, descending: false, nullsFirst: false })),
+    ];
+    relation = {
+      kind: 'distinct',
+      input: sort(relation, full),
+      keys: distinct.map(columnOf),
+      adjacent: true,
+    };
+  } else relation = sort(relation, order);
   const columns = targets.map((target) =>
     keys.includes(target.expression)
       ? { ...target, expression: columnOf(target.expression) }
@@ -217,7 +244,14 @@ export function bindResultOrder(select: SelectStmt, query: Query, outer: Scope):
       detail: 'Only result column names can be used, not expressions or functions.',
     });
   }
-  const selection = { relation: query.relation, targets, order, setCalls: [], distinct: undefined };
+  const selection = {
+    relation: query.relation,
+    targets,
+    order,
+    windows: [],
+    setCalls: [],
+    distinct: undefined,
+  };
   const { relation, columns } = arranged(selection, scope);
   return { relation: bindLimit(select, relation, scope), columns };
 }

@@ -1,8 +1,9 @@
-import type { Node, SelectStmt } from '@pgsql/types';
+import type { ExplainStmt, Node, SelectStmt } from '@pgsql/types';
 import { SqlError } from '../errors.ts';
 import type { ResultColumn } from '../session/client.ts';
-import { unknownType } from '../types/builtin.ts';
+import { jsonType, textType, unknownType } from '../types/builtin.ts';
 import { noModifier } from '../types/type.ts';
+import { bindExplainOptions, type ExplainOptions } from './bind-explain.ts';
 import { bindQuery } from './bind-query.ts';
 import { bindWrite, type WriteVerb } from './bind-write.ts';
 import { settled } from './coerce.ts';
@@ -12,7 +13,8 @@ import type { StatementContext } from './statement-context.ts';
 import { bodies } from './syntax.ts';
 
 export interface BoundStatement extends Projection {
-  readonly verb: WriteVerb | 'SELECT';
+  readonly verb: WriteVerb | 'SELECT' | 'EXPLAIN';
+  readonly explain?: ExplainOptions;
   /** Undefined for a write without RETURNING. */
   readonly resultColumns: readonly ResultColumn[] | undefined;
 }
@@ -20,10 +22,17 @@ export interface BoundStatement extends Projection {
 /** Whether the statement is one that is planned, rather than a command. */
 export function isQuery(node: Node): boolean {
   if ('SelectStmt' in node) return !node.SelectStmt.intoClause;
-  return 'InsertStmt' in node || 'UpdateStmt' in node || 'DeleteStmt' in node;
+  return (
+    'ExplainStmt' in node ||
+    'MergeStmt' in node ||
+    'InsertStmt' in node ||
+    'UpdateStmt' in node ||
+    'DeleteStmt' in node
+  );
 }
 
 export function bindStatement(node: Node, statement: StatementContext): BoundStatement {
+  if ('ExplainStmt' in node) return bindExplain(node.ExplainStmt, statement);
   const { withClause } = Object.values(node)[0] as Pick<SelectStmt, 'withClause'>;
   statement.topLevelTables = bodies(withClause?.ctes, 'CommonTableExpr');
   const scope = rootScope(statement);
@@ -46,4 +55,15 @@ export function bindStatement(node: Node, statement: StatementContext): BoundSta
     verb: write?.verb ?? 'SELECT',
     resultColumns: write?.returnsRows === false ? undefined : resultColumns,
   };
+}
+
+function bindExplain(node: ExplainStmt, statement: StatementContext): BoundStatement {
+  const explain = bindExplainOptions(node, statement.session.format);
+  const bound = bindStatement(node.query as Node, statement);
+  if (!explain.analyze) statement.writes = undefined;
+  // Its measurements are kept with the plan, so two sessions cannot share that.
+  statement.slots.shareable = false;
+  const type = explain.json ? jsonType : textType;
+  const column = { name: 'QUERY PLAN', type, modifier: noModifier, tableId: 0, columnNumber: 0 };
+  return { ...bound, verb: 'EXPLAIN', explain, resultColumns: [column] };
 }

@@ -1,4 +1,4 @@
-import type { SubLink } from '@pgsql/types';
+import type { Node, SubLink } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
 import { resolveOperator } from '../functions/resolve.ts';
 import { boolType } from '../types/builtin.ts';
@@ -6,19 +6,18 @@ import { bindAll } from './bind-expression.ts';
 import { requireBoolean, rowParts } from './bind-operator.ts';
 import { bindQuery } from './bind-query.ts';
 import { castArguments, settled } from './coerce.ts';
+import { scalarSubqueryNames } from './column-name.ts';
 import type { Expression } from './expression.ts';
 import type { Query, Scope } from './scope.ts';
 import { builtinName } from './syntax.ts';
 import { requireArrayOf } from './type-name.ts';
 
+const plain = { kind: 'subquery', args: [], operators: [] } as const;
+
 export function bindSubquery(link: SubLink, scope: Scope): Expression {
   const { subLinkType, location } = link;
-  if (scope.refuseSubqueries) {
-    throw new SqlError('0A000', `cannot use subquery in ${scope.refuseSubqueries}`, { location });
-  }
-  const query = bindQuery(link.subselect, scope);
+  const query = bindInner(link, scope);
   const results = query.columns.map((column) => settled(column.expression));
-  const plain = { kind: 'subquery', args: [], operators: [] } as const;
   if (subLinkType === 'EXISTS_SUBLINK') {
     return { ...plain, mode: 'exists', type: boolType, relation: query.relation, columns: [] };
   }
@@ -28,11 +27,12 @@ export function bindSubquery(link: SubLink, scope: Scope): Expression {
   if (results.length !== 1) {
     throw new SqlError('42601', 'subquery must return only one column', { location });
   }
+  scalarSubqueryNames.set(link, query.columns[0].name);
   const projection = scope.statement.project(query.relation, results);
-  const { type, modifier } = results[0];
+  const { type, modifier, fields } = results[0];
   return subLinkType === 'ARRAY_SUBLINK'
     ? { ...plain, ...projection, mode: 'array', type: requireArrayOf(type) }
-    : { ...plain, ...projection, mode: 'scalar', type, modifier };
+    : { ...plain, ...projection, mode: 'scalar', type, modifier, fields };
 }
 
 function bindQuantified(
@@ -67,4 +67,23 @@ function bindQuantified(
     args: sides(values, 0),
     operators,
   };
+}
+
+/** The columns of a subquery that gives one row, each as a value. Undefined for other nodes. */
+export function bindRowSubquery(node: Node | undefined, scope: Scope): Expression[] | undefined {
+  if (!node || !('SubLink' in node) || node.SubLink.subLinkType !== 'EXPR_SUBLINK')
+    return undefined;
+  const query = bindInner(node.SubLink, scope);
+  const results = query.columns.map((column) => settled(column.expression));
+  const whole = {
+    ...plain,
+    ...scope.statement.project(query.relation, results),
+    mode: 'scalar',
+  } as const;
+  return results.map(({ type, modifier }, pick) => ({ ...whole, type, modifier, pick }));
+}
+
+function bindInner({ subselect, location }: SubLink, scope: Scope): Query {
+  if (!scope.refuseSubqueries) return bindQuery(subselect, scope);
+  throw new SqlError('0A000', `cannot use subquery in ${scope.refuseSubqueries}`, { location });
 }

@@ -13,26 +13,29 @@ import { SqlError, unsupported } from '../errors.ts';
 import { bindCondition, bindExpression } from './bind-expression.ts';
 import { bindFrom, findTable, fromSource } from './bind-from.ts';
 import { bindInsert } from './bind-insert.ts';
+import { bindMerge } from './bind-merge.ts';
 import { rowParts } from './bind-operator.ts';
 import { bindTargets, filtered } from './bind-select.ts';
+import { bindRowSubquery } from './bind-subquery.ts';
 import { bindWith } from './bind-with.ts';
 import { assign } from './coerce.ts';
-import { constant } from './expression-tools.ts';
+import { alwaysTrue, constant } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import type { Relation, Scan } from './relation.ts';
 import { inClause, innerScope, tableSource, type Query, type Scope, type Source } from './scope.ts';
 import { bodies, locationOf, rejectUnknown } from './syntax.ts';
 
-export type WriteVerb = 'INSERT' | 'UPDATE' | 'DELETE';
+export type WriteVerb = 'INSERT' | 'UPDATE' | 'DELETE' | 'MERGE';
 
 export interface Write extends Query {
   readonly verb: WriteVerb;
   readonly returnsRows: boolean;
 }
 
-/** Undefined if the node is no INSERT, UPDATE or DELETE. */
+/** Undefined if the node is no statement that writes. */
 export function bindWrite(node: Node, outer: Scope): Write | undefined {
   if ('InsertStmt' in node) return bindInsert(node.InsertStmt, outer);
+  if ('MergeStmt' in node) return bindMerge(node.MergeStmt, outer);
   if ('UpdateStmt' in node) return bindModify('UPDATE', node.UpdateStmt, outer);
   return 'DeleteStmt' in node ? bindModify('DELETE', node.DeleteStmt, outer) : undefined;
 }
@@ -70,12 +73,16 @@ function bindModify(verb: 'UPDATE' | 'DELETE', node: UpdateStmt & DeleteStmt, ou
   const from = bindFrom(node.fromClause ?? node.usingClause, withScope, { first });
   const scope = innerScope(withScope, from, verb);
   const condition = bindCondition(node.whereClause, inClause(scope, 'WHERE'), 'WHERE');
+  const newRow = verb === 'UPDATE' ? bindAssignments(node.targetList, target, scope) : undefined;
   const modify = {
     kind: 'modify',
+    verb,
     target,
     input: filtered(from.relation, condition),
     rechecks: [...from.rechecks, { condition }],
-    newRow: verb === 'UPDATE' ? bindAssignments(node.targetList, target, scope) : undefined,
+    actions: [
+      { matched: true, condition: alwaysTrue, effect: newRow ? 'update' : 'delete', newRow },
+    ],
   } as const;
   return withReturning(verb, modify, node.returningClause, scope);
 }
@@ -104,33 +111,49 @@ export function bindAssignments(
 ): Expression[] {
   const { table } = target;
   const row: Expression[] = [...target.columns];
-  for (const assignment of bodies(nodes, 'ResTarget')) {
+  const assignments = bodies(nodes, 'ResTarget');
+  const values = assignments.flatMap((assignment) => assignedValues(assignment, scope));
+  for (const [index, assignment] of assignments.entries()) {
     const position = columnPosition(table, assignment);
     const column = table.columns[position];
     if (row[position] !== target.columns[position]) {
       throw new SqlError('42601', `multiple assignments to same column "${column.name}"`);
     }
-    const value = assignedNode(assignment);
-    if (value && 'SetToDefault' in value) {
+    const { value, location } = values[index];
+    if (!value) {
       row[position] = defaultValue(table, position);
     } else if (column.identity === 'always') {
       throw new SqlError('428C9', `column "${column.name}" can only be updated to DEFAULT`, {
         detail: `Column "${column.name}" is an identity column defined as GENERATED ALWAYS.`,
       });
     } else {
-      row[position] = assign(bindExpression(value, scope), column, locationOf(value));
+      row[position] = assign(value, column, location);
     }
   }
   return row;
 }
 
-function assignedNode({ val, location }: ResTarget): Node | undefined {
-  if (!val || !('MultiAssignRef' in val)) return val;
-  const { source, colno = 1, ncolumns } = val.MultiAssignRef;
-  const parts = rowParts(source);
-  if (!parts) throw unsupported('assigning several columns from a subquery', location);
-  if (parts.length === ncolumns) return parts[colno - 1];
-  throw new SqlError('42601', 'number of columns does not match number of values', {
-    location: locationOf(source),
-  });
+/** A value to assign, and where it was written. Without a value, it is DEFAULT. */
+type Assigned = { value?: Expression; location?: number };
+
+/** One for each target. The parser repeats the whole of `(a, b) = ...` for each of its columns. */
+function assignedValues({ val }: ResTarget, scope: Scope): Assigned[] {
+  const bind = (node: Node | undefined): Assigned =>
+    node && 'SetToDefault' in node
+      ? {}
+      : { value: bindExpression(node, scope), location: locationOf(node) };
+  if (!val || !('MultiAssignRef' in val)) return [bind(val)];
+  const { source, colno, ncolumns } = val.MultiAssignRef;
+  if (colno !== 1) return [];
+  const location = locationOf(source);
+  const values =
+    rowParts(source)?.map(bind) ?? bindRowSubquery(source, scope)?.map((value) => ({ value }));
+  if (values && values.length === ncolumns) return values;
+  throw values
+    ? new SqlError('42601', 'number of columns does not match number of values', { location })
+    : new SqlError(
+        '0A000',
+        'source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression',
+        { location },
+      );
 }

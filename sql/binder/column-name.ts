@@ -1,6 +1,6 @@
 import type { Node, SubLink } from '@pgsql/types';
 import { valueFunctionName } from './bind-function.ts';
-import { bodies, names } from './syntax.ts';
+import { names } from './syntax.ts';
 
 /** A strong name comes from a column or function, and wins over the name of a cast around it. */
 interface Guess {
@@ -8,13 +8,20 @@ interface Guess {
   readonly strong: boolean;
 }
 
-/** The name that PostgreSQL gives a result column that has no alias. */
+/** A scalar subquery has its column's name, which for `SELECT *` only binding it reveals. */
+export const scalarSubqueryNames = new WeakMap<SubLink, string>();
+
+/** The name that PostgreSQL gives a result column that has no alias. Bind the node first. */
 export function defaultColumnName(node: Node | undefined): string {
   return guess(node)?.name ?? '?column?';
 }
 
 function strong(name: string | undefined): Guess | undefined {
   return name === undefined ? undefined : { name, strong: true };
+}
+
+function lastName(path: readonly Node[] = []): string | undefined {
+  return names(path.filter((step) => 'String' in step)).at(-1);
 }
 
 function unlessStrong(inner: Node | undefined, name: string): Guess {
@@ -24,9 +31,12 @@ function unlessStrong(inner: Node | undefined, name: string): Guess {
 
 function guess(node: Node | undefined): Guess | undefined {
   if (!node) return undefined;
-  if ('ColumnRef' in node) return strong(names(node.ColumnRef.fields).at(-1));
+  if ('ColumnRef' in node) return strong(lastName(node.ColumnRef.fields));
   if ('FuncCall' in node) return strong(names(node.FuncCall.funcname).at(-1));
-  if ('A_Indirection' in node) return guess(node.A_Indirection.arg);
+  if ('A_Indirection' in node) {
+    return strong(lastName(node.A_Indirection.indirection)) ?? guess(node.A_Indirection.arg);
+  }
+  if ('RowExpr' in node) return strong('row');
   if ('CollateClause' in node) return guess(node.CollateClause.arg);
   if ('TypeCast' in node) {
     return unlessStrong(node.TypeCast.arg, names(node.TypeCast.typeName?.names).at(-1) ?? '');
@@ -40,13 +50,7 @@ function guess(node: Node | undefined): Guess | undefined {
   return 'SubLink' in node ? strong(subqueryName(node.SubLink)) : undefined;
 }
 
-function subqueryName({ subLinkType, subselect }: SubLink): string | undefined {
-  if (subLinkType === 'EXISTS_SUBLINK') return 'exists';
-  if (subLinkType === 'ARRAY_SUBLINK') return 'array';
-  if (subLinkType !== 'EXPR_SUBLINK' || !subselect || !('SelectStmt' in subselect))
-    return undefined;
-  let select = subselect.SelectStmt;
-  while (select.larg) select = select.larg;
-  const [target] = bodies(select.targetList, 'ResTarget');
-  return target ? (target.name ?? defaultColumnName(target.val)) : 'column1';
+function subqueryName(link: SubLink): string | undefined {
+  if (link.subLinkType === 'EXISTS_SUBLINK') return 'exists';
+  return link.subLinkType === 'ARRAY_SUBLINK' ? 'array' : scalarSubqueryNames.get(link);
 }

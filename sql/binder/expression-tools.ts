@@ -126,6 +126,7 @@ function identity(expression: Expression): unknown {
   if (expression.kind === 'column') return expression.id;
   if (expression.kind === 'call') return expression.callee.routine;
   if (expression.kind === 'cast') return expression.modifier ?? noModifier;
-  if (expression.kind === 'subquery') return expression.relation;
+  if (expression.kind === 'subquery')
+    return expression.columns[expression.pick ?? 0] ?? expression.relation;
   return 'operator' in expression ? expression.operator.routine : undefined;
 }

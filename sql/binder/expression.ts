@@ -10,6 +10,8 @@ interface Typed {
   readonly type: SqlType;
   /** The type modifier that the result is known to obey. */
   readonly modifier?: number;
+  /** For a record, its fields, where they are known. */
+  readonly fields?: readonly { readonly name: string; readonly type: SqlType }[];
   /** Set on a literal or parameter of type `unknown`: binds it anew as the type that is wanted. */
   readonly resolve?: (type: SqlType, modifier?: number) => Expression;
 }
@@ -53,7 +55,8 @@ export interface Lazy extends Typed {
 
 /** Syntax that evaluates all its arguments and is not a registered routine. */
 export interface Form extends Typed {
-  readonly kind: 'not' | 'isNull' | 'greatest' | 'least' | 'subscript' | 'slice';
+  readonly kind:
+    'not' | 'isNull' | 'greatest' | 'least' | 'subscript' | 'slice' | 'record' | 'field';
   readonly args: readonly Expression[];
 }
 
@@ -73,6 +76,8 @@ export interface Subquery extends Typed {
   readonly kind: 'subquery';
   readonly mode: 'scalar' | 'exists' | 'array' | 'any' | 'all';
   readonly relation: Relation;
+  /** Which column a scalar subquery gives, if the same subquery gives several. */
+  readonly pick?: number;
   /** Runs for each row even if it reads no outer column. */
   readonly everyRow?: boolean;
   readonly columns: readonly ColumnReference[];

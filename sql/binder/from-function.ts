@@ -48,7 +48,13 @@ export function bindFunctions(node: RangeFunction, { outer, lateral }: FromConte
     ? { kind: 'expand', input: singleRow, calls, ordinalityId: ordinality ? counter.id : undefined }
     : singleRow;
   const name = defaultColumnName(functions[0]);
-  return fromQuery({ relation, columns }, name, node.alias, 'other', scope);
+  return fromQuery(
+    { relation, columns, scalar: columns.length === 1 },
+    name,
+    node.alias,
+    'other',
+    scope,
+  );
 }
 
 /** In FROM, `unnest(a, b)` stands for `unnest(a)` and `unnest(b)` side by side. */

@@ -1,7 +1,7 @@
 import { SqlError } from '../errors.ts';
 import { referencedColumns, rewrite } from './expression-tools.ts';
 import type { ColumnId, ColumnReference, Expression } from './expression.ts';
-import { definedColumns, freeColumns } from './relation-tools.ts';
+import { definedColumns, freeColumns, scanIds } from './relation-tools.ts';
 import type { AggregateCall, Relation } from './relation.ts';
 import type { Scope } from './scope.ts';
 
@@ -87,7 +87,7 @@ export class Grouping {
   #admit(id: ColumnId): boolean {
     if (!this.#inputColumns.has(id) || this.#isGroup(id)) return true;
     const scans = this.#scope.sources.flatMap((source) => source.scan ?? []);
-    const scan = scans.find(({ columns }) => columns.some((column) => column.id === id));
+    const scan = scans.find((one) => scanIds(one).includes(id));
     const keys = scan?.table.primaryKey?.keys.map((key) => key.expression);
     if (!scan || !keys) return false;
     const positions = [...referencedColumns(...keys)];

@@ -1,7 +1,7 @@
 /** Questions about a relation that do not depend on how it is run. */
 import { addReferencedColumns, isVolatile, rewrite } from './expression-tools.ts';
 import type { ColumnId, Expression } from './expression.ts';
-import type { Relation, Scan } from './relation.ts';
+import type { Modify, Relation, Scan } from './relation.ts';
 
 interface Parts {
   readonly inputs: readonly Relation[];
@@ -16,6 +16,10 @@ export function idsOf(columns: readonly { readonly id: ColumnId }[]): ColumnId[]
 
 export function scanIds(scan: Scan): ColumnId[] {
   return [...idsOf(scan.columns), scan.keyId];
+}
+
+export function actionInputs({ actions }: Modify): Expression[] {
+  return actions.flatMap(({ condition, newRow = [] }) => [condition, ...newRow]);
 }
 
 function parts(
@@ -50,6 +54,7 @@ function partsOf(relation: Relation): Parts {
     case 'join':
       return parts([relation.left, relation.right], [relation.condition]);
     case 'aggregate':
+    case 'window':
       return parts([relation.input], [], idsOf(relation.calls));
     case 'distinct':
     case 'sort':
@@ -71,7 +76,7 @@ function partsOf(relation: Relation): Parts {
       return parts([relation.source.relation], update && [update.condition, ...update.newRow], ids);
     }
     case 'modify':
-      return parts([relation.input], relation.newRow);
+      return parts([relation.input], actionInputs(relation));
   }
 }
 

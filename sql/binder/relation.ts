@@ -4,7 +4,12 @@
  */
 import type { RowLockMode } from '../../txn/lock-modes.ts';
 import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
-import type { AggregateRoutine, Resolved, SetRoutine } from '../functions/routine.ts';
+import type {
+  AggregateRoutine,
+  Resolved,
+  SetRoutine,
+  WindowRoutine,
+} from '../functions/routine.ts';
 import type { findSystemView } from '../system-views/index.ts';
 import type { ColumnId, ColumnReference, Expression } from './expression.ts';
 
@@ -83,6 +88,7 @@ export interface AggregateCall<Key = ColumnReference> {
   readonly distinct: boolean;
   readonly filter?: Key;
   readonly order: readonly SortKey<Key>[];
+  readonly location?: number;
 }
 
 export interface Aggregate<Input = Relation> {
@@ -94,11 +100,44 @@ export interface Aggregate<Input = Relation> {
   readonly calls: readonly AggregateCall[];
 }
 
+export interface FrameBound<Key = ColumnReference> {
+  readonly kind: 'unbounded' | 'preceding' | 'current' | 'following';
+  readonly offset?: Key;
+  /** For RANGE with an offset: each row's sort key, and the value at which its frame ends. */
+  readonly range?: { readonly subject: Key; readonly edge: Key };
+}
+
+export interface Frame<Key = ColumnReference> {
+  readonly unit: 'rows' | 'range' | 'groups';
+  readonly start: FrameBound<Key>;
+  readonly end: FrameBound<Key>;
+  readonly exclude?: 'row' | 'group' | 'ties';
+}
+
+export interface WindowCall<Key = ColumnReference> {
+  readonly id: ColumnId;
+  readonly callee: Resolved<AggregateRoutine | WindowRoutine>;
+  readonly args: readonly Key[];
+  readonly filter?: Key;
+  readonly frame: Frame<Key>;
+}
+
+/** Adds a column for each call. Its input is sorted by `partition`, then by `order`. */
+export interface Window<Input = Relation> {
+  readonly kind: 'window';
+  readonly input: Input;
+  readonly partition: readonly ColumnReference[];
+  readonly order: readonly SortKey[];
+  readonly calls: readonly WindowCall[];
+}
+
 /** Keeps the first row for each value of the keys. */
 export interface Distinct<Input = Relation> {
   readonly kind: 'distinct';
   readonly input: Input;
   readonly keys: readonly ColumnReference[];
+  /** Equal keys are next to each other in the input, whose order is then kept. */
+  readonly adjacent: boolean;
 }
 
 export interface Sort<Input = Relation> {
@@ -196,13 +235,22 @@ export interface Insert<Source = Projection> {
   readonly onConflict?: OnConflict;
 }
 
-/** An UPDATE, or without `newRow` a DELETE. Its input includes a scan of the target. */
+export interface RowAction {
+  /** False for MERGE's source rows that have no partner in the target. */
+  readonly matched: boolean;
+  readonly condition: Expression;
+  readonly effect: 'update' | 'delete' | 'insert' | 'nothing';
+  readonly newRow?: readonly Expression[];
+}
+
+/** Takes the first action that applies to each row. Its input includes a scan of the target. */
 export interface Modify<Input = Relation> {
   readonly kind: 'modify';
+  readonly verb: 'UPDATE' | 'DELETE' | 'MERGE';
   readonly target: Scan;
   readonly input: Input;
   readonly rechecks: readonly Recheck[];
-  readonly newRow?: readonly Expression[];
+  readonly actions: readonly RowAction[];
 }
 
 export type Relation =
@@ -214,6 +262,7 @@ export type Relation =
   | Extend
   | Join
   | Aggregate
+  | Window
   | Distinct
   | Sort
   | Limit

@@ -1,5 +1,8 @@
 /** The names that an expression can see, and what its place in the statement allows. */
 import { SqlError, unsupported } from '../errors.ts';
+import { textType } from '../types/builtin.ts';
+import { wholeRow } from './bind-record.ts';
+import type { Windows } from './bind-window.ts';
 import type { ColumnId, Expression } from './expression.ts';
 import type { AggregateCall, Relation, Scan, SetCall } from './relation.ts';
 import type { StatementContext } from './statement-context.ts';
@@ -21,6 +24,10 @@ export interface Source {
   readonly scan?: Scan;
   /** On the side of an outer join that may be missing. */
   readonly nullable?: boolean;
+  /** NULL only where that side is missing. */
+  readonly presence?: Expression;
+  /** A function that returns no record: its name stands for its one column. */
+  readonly scalar?: boolean;
 }
 
 export interface Names {
@@ -33,6 +40,7 @@ export interface Names {
 export interface Query {
   readonly relation: Relation;
   readonly columns: readonly NamedColumn[];
+  readonly scalar?: boolean;
 }
 
 export interface Scope extends Names {
@@ -45,6 +53,7 @@ export interface Scope extends Names {
   /** Where the calls go. Absent in places that allow none. */
   readonly aggregates?: AggregateCall<Expression>[];
   readonly setCalls?: SetCall[];
+  readonly windows?: Windows;
   readonly refuseSubqueries?: string;
 }
 
@@ -58,9 +67,9 @@ export function innerScope(parent: Scope, { sources, columns }: Names, clause: s
   return { statement: parent.statement, parent, sources, columns, clause };
 }
 
-/** The same names, in a place that allows neither aggregates nor set-returning functions. */
+/** The same names, in a place that allows no aggregate, window or set-returning function. */
 export function inClause(scope: Scope, clause: string): Scope {
-  return { ...scope, clause, aggregates: undefined, setCalls: undefined };
+  return { ...scope, clause, aggregates: undefined, setCalls: undefined, windows: undefined };
 }
 
 export function namesOf(source: Source): Names {
@@ -73,7 +82,13 @@ export function tableSource(scan: Scan, name: string): Source {
     const origin = { tableId: scan.table.id, columnNumber: position + 1 };
     return [{ name: column.name, expression: scan.columns[position], source: name, origin }];
   });
-  return { name, kind: 'table', columns, scan };
+  return {
+    name,
+    kind: 'table',
+    columns,
+    scan,
+    presence: { kind: 'column', id: scan.keyId, type: textType },
+  };
 }
 
 export function findSource(scope: Scope, path: readonly string[], location?: number): Source {
@@ -88,11 +103,13 @@ export function findSource(scope: Scope, path: readonly string[], location?: num
       if (table?.name === name && source.name !== name) aliased ??= source;
     }
   }
-  if (!aliased) {
+  if (!aliased && !scope.statement.sourceNames.has(name)) {
     throw new SqlError('42P01', `missing FROM-clause entry for table "${name}"`, { location });
   }
   throw new SqlError('42P01', `invalid reference to FROM-clause entry for table "${name}"`, {
-    hint: `Perhaps you meant to reference the table alias "${aliased.name}".`,
+    hint: aliased
+      ? `Perhaps you meant to reference the table alias "${aliased.name}".`
+      : `There is an entry for table "${name}", but it cannot be referenced from this part of the query.`,
     location,
   });
 }
@@ -112,17 +129,17 @@ const systemColumns = new Set(['ctid', 'xmin', 'xmax', 'cmin', 'cmax', 'tableoid
 export function findColumn(scope: Scope, path: readonly string[], location?: number): NamedColumn {
   const name = path[path.length - 1];
   let found: NamedColumn | undefined;
-  let wholeRow = false;
+  let source: Source | undefined;
   if (path.length > 1) {
     found = columnNamed(findSource(scope, path.slice(0, -1), location).columns, name, location);
   } else {
     for (let level: Scope | undefined = scope; level && !found; level = level.parent) {
       found = columnNamed(level.columns, name, location);
-      wholeRow ||= level.sources.some((source) => source.name === name);
+      source ??= level.sources.find((one) => one.name === name);
     }
   }
   if (found) return found;
-  if (wholeRow) throw unsupported('a whole-row reference', location);
+  if (source) return { name, expression: wholeRow(source, scope, location) };
   if (systemColumns.has(name)) throw unsupported(`system column "${name}"`, location);
   const shown = path.length > 1 ? path.slice(-2).join('.') : `"${name}"`;
   throw new SqlError('42703', `column ${shown} does not exist`, { location });

@@ -3,6 +3,7 @@ import type { LockMode } from '../../txn/lock-modes.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
 import type { Session } from '../session/session.ts';
 import { tableLockTarget } from '../session/table-locks.ts';
+import { textType } from '../types/builtin.ts';
 import type { SqlType } from '../types/type.ts';
 import { sameExpression } from './expression-tools.ts';
 import type { ColumnId, ColumnReference, Expression } from './expression.ts';
@@ -14,6 +15,13 @@ export interface TableUse {
   readonly table: TableDescriptor;
   readonly target: LockTarget;
   readonly mode: LockMode;
+}
+
+interface ColumnFacts {
+  readonly type: SqlType;
+  readonly name?: string;
+  /** What it is computed from. */
+  readonly source?: Expression;
 }
 
 /** What binding one statement gathers on the way. */
@@ -28,25 +36,44 @@ export class StatementContext {
   readonly writingTables: CommonTable[] = [];
   /** Where each column reference was written, and how messages name it. */
   readonly references = new Map<Expression, { label: string; location?: number }>();
+  /** Every name met in a FROM so far, to tell one that is out of reach from one that is missing. */
+  readonly sourceNames = new Set<string>();
   /** Names the first thing that a read-only transaction must refuse. */
   writes: string | undefined;
-  #nextId = 0;
+  /** By id. */
+  readonly #columns: ColumnFacts[] = [];
 
   constructor(session: Session, sources: SlotSources = { literals: new Map() }) {
     this.session = session;
     this.slots = new Slots(sources, session.format);
   }
 
+  /** For a column that SQL cannot name, such as a row's key. */
   newId(): ColumnId {
-    return this.#nextId++;
+    return this.newColumn({ type: textType, name: 'key' }).id;
   }
 
-  newColumn({ type, modifier }: { type: SqlType; modifier?: number }): ColumnReference {
-    return { kind: 'column', id: this.newId(), type, modifier };
+  newColumn(like: Expression | (ColumnFacts & { modifier?: number })): ColumnReference {
+    const { type, modifier } = like;
+    const facts = 'kind' in like ? { type, source: like } : like;
+    const fields = 'fields' in like ? like.fields : undefined;
+    return { kind: 'column', id: this.#columns.push(facts) - 1, type, modifier, fields };
   }
 
-  newScan(table: TableDescriptor): Scan {
-    const columns = table.columns.map((column) => this.newColumn(column));
+  columnType(id: ColumnId): SqlType {
+    return this.#columns[id].type;
+  }
+
+  describeColumn(id: ColumnId, show: (expression: Expression) => string): string {
+    const { name = '?column?', source } = this.#columns[id];
+    if (source) return show(source);
+    return this.sourceNames.size > 1 ? name : name.slice(name.indexOf('.') + 1);
+  }
+
+  newScan(table: TableDescriptor, alias = table.name): Scan {
+    const columns = table.columns.map((column) =>
+      this.newColumn({ ...column, name: `${alias}.${column.name}` }),
+    );
     return { kind: 'scan', table, columns, keyId: this.newId() };
   }
 

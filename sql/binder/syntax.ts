@@ -5,7 +5,6 @@ import { SqlError, unsupported } from '../errors.ts';
 
 /** What users call the parser's nodes and fields, where splitting the name would not say it. */
 const featureNames: Readonly<Record<string, string>> = {
-  A_Indirection: 'field selection',
   AlterSeqStmt: 'ALTER SEQUENCE',
   CompositeTypeStmt: 'CREATE TYPE',
   CreateEnumStmt: 'CREATE TYPE',
@@ -21,7 +20,6 @@ const featureNames: Readonly<Record<string, string>> = {
   RangeTableFunc: 'XMLTABLE',
   RangeTableSample: 'TABLESAMPLE',
   RefreshMatViewStmt: 'REFRESH MATERIALIZED VIEW',
-  RowExpr: 'a row constructor',
   RuleStmt: 'CREATE RULE',
   ViewStmt: 'CREATE VIEW',
   agg_within_group: 'WITHIN GROUP',

@@ -166,7 +166,7 @@ function rebindCall(name: string, syntax: 'function' | 'operator', args: Express
     name,
     args.map(({ type }) => type),
   );
-  if (routine.kind === 'set' || routine.kind === 'aggregate') throw cannotRebind();
+  if (routine.kind !== 'scalar' && routine.kind !== 'blocking') throw cannotRebind();
   const callee = { ...signature, routine };
   const cast = castArguments(args, callee.parameters);
   return { kind: 'call', syntax, type: callee.returns, callee, args: cast };

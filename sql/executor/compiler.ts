@@ -5,22 +5,28 @@ import type { StatementContext } from '../binder/statement-context.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { Planner } from '../planner/planner.ts';
+import type { RowShape } from '../storage/row-codec.ts';
 import { tableWriter, type TableWriter } from '../storage/table-writer.ts';
 import type { Row } from '../types/type.ts';
 import { compileAggregate } from './aggregate.ts';
 import { compileExpression, compileRow, type Compiled, type Input } from './compile-expression.ts';
+import { DistinctOperator } from './distinct.ts';
 import { compileExpand } from './expand.ts';
-import { compileJoin } from './joins.ts';
+import { compileHashJoin } from './hash-join.ts';
+import { compileInsert } from './insert.ts';
+import { compileSides, LoopJoinOperator } from './joins.ts';
+import { compileModify } from './modify.ts';
 import { RowsOperator, type Opener } from './operator.ts';
 import { comparator, hasher } from './row-keys.ts';
 import { compileLock } from './row-locker.ts';
-import { compileRecursion, compileSetOperation, distinctRows } from './sets.ts';
+import { compileRecursion } from './recursion.ts';
+import { compileSetOperation } from './set-operation.ts';
 import { SharedScanOperator, type SharedRows } from './shared-scan.ts';
 import { SortOperator } from './sort.ts';
 import { FilterOperator, LimitOperator, ProjectOperator, ValuesOperator } from './streaming.ts';
 import { compileSubquery } from './subquery.ts';
 import { compileTableScan } from './table-scan.ts';
-import { compileInsert, compileModify } from './writes.ts';
+import { compileWindow } from './window.ts';
 
 /** Turns one statement's plans into operators. */
 export class Compiler {
@@ -43,6 +49,11 @@ export class Compiler {
 
   row(expressions: readonly Expression[], layout: readonly ColumnId[]): Compiled<Row> {
     return compileRow(expressions, this.#input(layout));
+  }
+
+  /** For spilling rows. */
+  shape(layout: readonly ColumnId[]): RowShape {
+    return { columns: layout.map((id) => ({ type: this.#statement.columnType(id) })) };
   }
 
   writer(table: TableDescriptor): TableWriter {
@@ -93,12 +104,14 @@ export class Compiler {
       case 'distinct': {
         const input = this.plan(plan.input);
         const keyOf = hasher(plan.keys, plan.input.layout, 'alike');
-        return (execution) => distinctRows(input(execution), keyOf, execution);
+        const program = { keyOf, shape: this.shape(plan.layout), adjacent: plan.adjacent };
+        return (execution) => new DistinctOperator(input(execution), program, execution);
       }
       case 'sort': {
         const input = this.plan(plan.input);
         const compare = comparator(plan.keys, plan.input.layout);
-        return (execution) => new SortOperator(input(execution), compare, execution);
+        const shape = this.shape(plan.input.layout);
+        return (execution) => new SortOperator(input(execution), compare, shape, execution);
       }
       case 'limit': {
         const input = this.plan(plan.input);
@@ -107,11 +120,16 @@ export class Compiler {
       }
       case 'expand':
         return compileExpand(plan, this);
-      case 'loopJoin':
+      case 'loopJoin': {
+        const sides = compileSides(plan, this);
+        return (execution) => new LoopJoinOperator(sides.left(execution), sides, execution);
+      }
       case 'hashJoin':
-        return compileJoin(plan, this);
+        return compileHashJoin(plan, this);
       case 'aggregate':
         return compileAggregate(plan, this);
+      case 'window':
+        return compileWindow(plan, this);
       case 'setOperation':
         return compileSetOperation(plan, this);
       case 'recursion':

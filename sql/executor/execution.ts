@@ -5,6 +5,7 @@ import type { ColumnId } from '../binder/expression.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import type { FormatContext, Value } from '../types/type.ts';
+import { ScratchFile } from './scratch-file.ts';
 
 const rowsPerClockCheck = 256;
 const rowsPerHeapCheck = 8192;
@@ -29,6 +30,7 @@ export class Execution {
   readonly outer: Value[] = [];
   #afterwards: (() => Task<void>)[] | undefined;
   #memos: Map<object, unknown> | undefined;
+  #scratch: ScratchFile | undefined;
   #rowsSinceClockCheck = 0;
   #rowsSinceHeapCheck = 0;
 
@@ -65,6 +67,11 @@ export class Execution {
     });
   }
 
+  get scratch(): ScratchFile {
+    this.session.block.spilling.add(this);
+    return (this.#scratch ??= new ScratchFile(this.session.server.scratchDirectory));
+  }
+
   /** Results that are computed once in a run, by whatever object computes them. */
   get memos(): Map<object, unknown> {
     return (this.#memos ??= new Map());
@@ -87,10 +94,18 @@ export class Execution {
     (this.#afterwards ??= []).push(work);
   }
 
-  /** Runs the queued work and lets go of the snapshot. */
+  /** Runs the queued work, then closes. */
   *finish(): Task<void> {
     if (this.#afterwards) for (const work of this.#afterwards) yield* work();
     this.#afterwards = undefined;
+    this.close();
+  }
+
+  close(): void {
     this.snapshot.release();
+    if (!this.#scratch) return;
+    this.session.block.spilling.delete(this);
+    this.#scratch.close();
+    this.#scratch = undefined;
   }
 }

@@ -3,6 +3,7 @@ import type { Call, Cast, Expression, Form, OperatorForm } from '../binder/expre
 import { findCast } from '../functions/casts.ts';
 import type { Implementation, ScalarRoutine } from '../functions/routine.ts';
 import { SqlArray } from '../types/array-value.ts';
+import { SqlRecord } from '../types/record.ts';
 import { noModifier, type Value } from '../types/type.ts';
 import { orderingOf, type HashKey } from './row-keys.ts';
 
@@ -40,6 +41,13 @@ export function combinerOf(expression: Call | Cast | Form | OperatorForm): Combi
           : best;
       return lenient((_, ...values) => values.reduce(better));
     }
+    case 'record': {
+      const names = (expression.fields ?? []).map(({ name }) => name);
+      const types = expression.args.map(({ type }) => type);
+      return lenient((_, ...values) => new SqlRecord(names, types, values));
+    }
+    case 'field':
+      return strict((_, record, index) => (record as SqlRecord).values[index as number]);
     case 'subscript':
       return strict((_, array, ...indexes) => (array as SqlArray).at(indexes as number[]));
     case 'slice':

@@ -72,22 +72,22 @@ export class RowsOperator implements Operator {
   }
 }
 
-/** Reads an operator to its end, for a reader that keeps what it is given. */
+/** Reads an operator to its end, or until `take` returns true. */
 export function* consume(
   input: Operator,
   execution: Execution,
-  take: (rows: Row[]) => void,
+  take: (rows: Row[]) => boolean | void,
 ): Task<void> {
   for (;;) {
     const rows = yield* input.next(batchRows);
     if (rows.length === 0) return;
-    take(rows);
     execution.checkMemory(rows.length);
+    if (take(rows) === true) return;
   }
 }
 
 export function* collect(input: Operator, execution: Execution): Task<Row[]> {
   const all: Row[] = [];
-  yield* consume(input, execution, (rows) => all.push(...rows));
+  yield* consume(input, execution, (rows) => void all.push(...rows));
   return all;
 }

@@ -51,6 +51,13 @@ export class StoredPart {
     return changed;
   }
 
+  /** The row as if an outer join had found no partner in the table. */
+  without(row: Row): Row {
+    return row.map((value, at) =>
+      at === this.#keyIndex || this.#indexes.includes(at) ? null : value,
+    );
+  }
+
   withVersion(row: Row, { key, value }: LockOutcome & { kind: 'changed' }): Row {
     const changed = this.withValues(row, this.#decode(value));
     changed[this.#keyIndex] = key;

@@ -1,43 +1,104 @@
 import type { Task } from '../../txn/task.ts';
+import type { RowShape } from '../storage/row-codec.ts';
 import type { Row } from '../types/type.ts';
 import type { Execution } from './execution.ts';
-import { batchRows, collect, consume, RowsOperator, type Operator } from './operator.ts';
+import {
+  batchRows,
+  BufferedOperator,
+  collect,
+  consume,
+  RowsOperator,
+  type Operator,
+} from './operator.ts';
 import type { Comparator } from './row-keys.ts';
+import { Budget, SpilledRows } from './spill.ts';
 
-/** Runs this long are sorted in one go; longer ones are merged, with pauses. */
-const runRows = 4096;
+/** Stretches this long are sorted in one go; longer ones are merged, with pauses. */
+const stretchRows = 8192;
+
+/** Reads two sorted inputs as one. On a tie the first goes first. */
+class MergeOperator extends BufferedOperator {
+  readonly #inputs: readonly [Operator, Operator];
+  readonly #compare: Comparator;
+  readonly #batches: [Row[], Row[]] = [[], []];
+  readonly #positions = [0, 0];
+
+  constructor(inputs: readonly [Operator, Operator], compare: Comparator) {
+    super();
+    this.#inputs = inputs;
+    this.#compare = compare;
+  }
+
+  protected *produce(): Task<Row[] | undefined> {
+    const batches = this.#batches;
+    const positions = this.#positions;
+    for (const side of [0, 1]) {
+      if (positions[side] < batches[side].length) continue;
+      batches[side] = yield* this.#inputs[side].next(batchRows);
+      positions[side] = 0;
+    }
+    const [left, right] = batches;
+    if (left.length === 0 || right.length === 0) {
+      const side = left.length === 0 ? 1 : 0;
+      const rest = batches[side].slice(positions[side]);
+      positions[side] = batches[side].length;
+      return rest.length > 0 ? rest : undefined;
+    }
+    const compare = this.#compare;
+    const rows: Row[] = [];
+    let [fromLeft, fromRight] = positions;
+    while (fromLeft < left.length && fromRight < right.length) {
+      rows.push(
+        compare(right[fromRight], left[fromLeft]) < 0 ? right[fromRight++] : left[fromLeft++],
+      );
+    }
+    [positions[0], positions[1]] = [fromLeft, fromRight];
+    return rows;
+  }
+}
+
+function merged(inputs: readonly Operator[], compare: Comparator): Operator {
+  if (inputs.length === 1) return inputs[0];
+  const middle = inputs.length >> 1;
+  return new MergeOperator(
+    [merged(inputs.slice(0, middle), compare), merged(inputs.slice(middle), compare)],
+    compare,
+  );
+}
 
 /** Stable. */
-export function* sortRows(rows: Row[], compare: Comparator, execution: Execution): Task<Row[]> {
-  if (rows.length <= runRows) {
-    const pause = execution.pauseAfter(rows.length);
+function* sorted(rows: readonly Row[], compare: Comparator, execution: Execution): Task<Operator> {
+  const stretches: Operator[] = [];
+  do {
+    const from = stretches.length * stretchRows;
+    const stretch = rows.slice(from, from + stretchRows).toSorted(compare);
+    stretches.push(new RowsOperator(execution, stretch));
+    const pause = execution.pauseAfter(stretch.length);
     if (pause) yield pause;
-    return rows.toSorted(compare);
-  }
-  const middle = rows.length >> 1;
-  const left = yield* sortRows(rows.slice(0, middle), compare, execution);
-  const right = yield* sortRows(rows.slice(middle), compare, execution);
-  const merged: Row[] = [];
-  let [fromLeft, fromRight] = [0, 0];
-  while (fromLeft < left.length && fromRight < right.length) {
-    const takeRight = compare(right[fromRight], left[fromLeft]) < 0;
-    merged.push(takeRight ? right[fromRight++] : left[fromLeft++]);
-    const pause = merged.length % runRows === 0 && execution.pause();
-    if (pause) yield pause;
-  }
-  return merged.concat(left.slice(fromLeft), right.slice(fromRight));
+  } while (stretches.length * stretchRows < rows.length);
+  return merged(stretches, compare);
+}
+
+export function* sortRows(
+  rows: readonly Row[],
+  compare: Comparator,
+  execution: Execution,
+): Task<Row[]> {
+  return yield* collect(yield* sorted(rows, compare, execution), execution);
 }
 
 export class SortOperator implements Operator {
   readonly #input: Operator;
   readonly #compare: Comparator;
+  readonly #shape: RowShape;
   readonly #execution: Execution;
   #wanted = Infinity;
   #sorted: Operator | undefined;
 
-  constructor(input: Operator, compare: Comparator, execution: Execution) {
+  constructor(input: Operator, compare: Comparator, shape: RowShape, execution: Execution) {
     this.#input = input;
     this.#compare = compare;
+    this.#shape = shape;
     this.#execution = execution;
   }
 
@@ -46,19 +107,32 @@ export class SortOperator implements Operator {
   }
 
   *next(limit: number): Task<Row[]> {
-    const execution = this.#execution;
-    if (!this.#sorted) {
-      const rows =
-        this.#wanted <= runRows
-          ? yield* this.#candidates()
-          : yield* collect(this.#input, execution);
-      this.#sorted = new RowsOperator(execution, yield* sortRows(rows, this.#compare, execution));
-    }
+    this.#sorted ??= yield* this.#wanted <= stretchRows ? this.#sortFirst() : this.#sortAll();
     return yield* this.#sorted.next(limit);
   }
 
+  /** Each time the budget is used up, the rows so far are written out as one sorted run. */
+  *#sortAll(): Task<Operator> {
+    const execution = this.#execution;
+    const runs: Operator[] = [];
+    for (;;) {
+      const budget = new Budget(execution);
+      const held: Row[] = [];
+      yield* consume(this.#input, execution, (rows) => {
+        for (const row of rows) budget.charge(row, 16);
+        held.push(...rows);
+        return budget.exceeded;
+      });
+      const run = yield* sorted(held, this.#compare, execution);
+      if (!budget.exceeded) return merged([...runs, run], this.#compare);
+      const spilled = new SpilledRows(execution, this.#shape);
+      yield* consume(run, execution, (rows) => rows.forEach((row) => spilled.add(row)));
+      runs.push(spilled);
+    }
+  }
+
   /** Drops each row as soon as enough others are known to come before it. */
-  *#candidates(): Task<Row[]> {
+  *#sortFirst(): Task<Operator> {
     const compare = this.#compare;
     const wanted = this.#wanted;
     let kept: Row[] = [];
@@ -69,6 +143,6 @@ export class SortOperator implements Operator {
       kept = kept.toSorted(compare).slice(0, wanted);
       last = kept.at(-1);
     });
-    return kept;
+    return yield* sorted(kept, compare, this.#execution);
   }
 }

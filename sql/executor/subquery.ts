@@ -16,7 +16,7 @@ type Answer = (left: Row, execution: Execution) => Value;
 /** What a subquery gave. The planner may ask one subquery in two ways, and it must run only once. */
 interface Result {
   readonly rows: Row[];
-  readonly answers: Map<Subquery['mode'], Answer>;
+  readonly answers: Map<Subquery, Answer>;
 }
 
 export function compileSubquery(
@@ -30,7 +30,7 @@ export function compileSubquery(
   const outerIds = freeColumns(relation);
   const fromRow = outerIds.filter((id) => layout.includes(id));
   const indexes = fromRow.map((id) => layout.indexOf(id));
-  const reusable = fromRow.length === 0 && !subquery.everyRow;
+  const reusable = (fromRow.length === 0 || subquery.pick !== undefined) && !subquery.everyRow;
   const makeAnswer = answerMaker(subquery, reusable);
   return function* (row, execution) {
     const values = yield* valueOf(left, row, execution);
@@ -40,8 +40,8 @@ export function compileSubquery(
       result = { rows: yield* read(mode, open(execution), execution), answers: new Map() };
       if (reusable) execution.remember(relation, outerIds, result);
     }
-    const answer = result.answers.get(mode) ?? makeAnswer(result.rows);
-    result.answers.set(mode, answer);
+    const answer = result.answers.get(subquery) ?? makeAnswer(result.rows);
+    result.answers.set(subquery, answer);
     return answer(values, execution);
   };
 }
@@ -63,7 +63,7 @@ function answerMaker(subquery: Subquery, reusable: boolean): (rows: Row[]) => An
     case 'exists':
       return (rows) => fixed(rows.length > 0);
     case 'scalar':
-      return (rows) => fixed(rows.length > 0 ? rows[0][0] : null);
+      return (rows) => fixed(rows.length > 0 ? rows[0][subquery.pick ?? 0] : null);
     case 'array':
       return (rows) =>
         fixed(

@@ -4,10 +4,21 @@ import type { Row, SqlType, Value } from '../types/type.ts';
 
 export type Comparison = '=' | '<>' | '<' | '<=' | '>' | '>=';
 
+export interface OutputColumn {
+  readonly name: string;
+  readonly type: SqlType;
+  readonly modifier?: number;
+}
+
 /** The types at one call, with every polymorphic type resolved. */
 export interface Signature {
   readonly parameters: readonly SqlType[];
   readonly returns: SqlType;
+  /**
+   * A set routine's output columns. One that returns `record` without them takes them from the
+   * query. For any other, each row holds one value of type `returns`.
+   */
+  readonly columns?: readonly OutputColumn[];
 }
 
 interface RoutineBase extends Signature {
@@ -38,13 +49,14 @@ export interface BlockingRoutine extends RoutineBase {
 
 export interface SetRoutine extends RoutineBase {
   readonly kind: 'set';
-  /** Named output columns. Without them each row holds one value of type `returns`. */
-  readonly columns?: readonly { readonly name: string; readonly type: SqlType }[];
+
   implement(signature: Signature): Implementation<Iterable<Row>>;
 }
 
 export interface Accumulator {
   add(...args: Value[]): void;
+  /** Takes back the oldest addition, exactly. It lets a window's frame slide. */
+  remove?(...args: Value[]): void;
   /** May be called between additions, as a window does. */
   result(): Value;
 }
@@ -55,7 +67,32 @@ export interface AggregateRoutine extends RoutineBase {
   implement(signature: Signature): (execution: Execution) => Accumulator;
 }
 
-export type Routine = ScalarRoutine | BlockingRoutine | SetRoutine | AggregateRoutine;
+/** Rows of a partition, from `start` up to but not including `end`. */
+export interface Stretch {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Rows that tie in the window's order. Their groups are numbered from zero. */
+export interface Peers extends Stretch {
+  readonly number: number;
+}
+
+export interface WindowPartition {
+  readonly size: number;
+  argument(index: number, row: number): Value;
+  peersOf(row: number): Peers;
+  /** In order, and none of them empty. */
+  frameOf(row: number): Stretch[];
+}
+
+export interface WindowRoutine extends RoutineBase {
+  readonly kind: 'window';
+  compute(partition: WindowPartition, row: number): Value;
+}
+
+export type Routine =
+  ScalarRoutine | BlockingRoutine | SetRoutine | AggregateRoutine | WindowRoutine;
 
 /** A routine chosen for some argument types. Each argument is cast to its entry in `parameters`. */
 export interface Resolved<R extends Routine = Routine> extends Signature {

@@ -68,7 +68,14 @@ export function planScan(
   const ids = positions.map((position) => scan.columns[position].id);
   const { index, ranges, rows, cost, direction } = best;
   const plan: Plan = {
-    ...{ kind: 'tableScan', table, index, ranges, positions, withKey, rows, cost },
+    kind: 'tableScan',
+    table,
+    index,
+    ranges,
+    positions,
+    withKey,
+    rows,
+    cost,
     reverse: direction === 'backward',
     ordered: direction !== undefined,
     layout: withKey ? [...ids, scan.keyId] : ids,

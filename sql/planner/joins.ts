@@ -9,6 +9,8 @@ import { partition, widened, type Planner } from './planner.ts';
 
 const loopRowCost = 2;
 const buildRowCost = 2;
+/** A hash join that keeps an order cannot spill, so a larger one promises none. */
+const orderedBuildRowsMax = 100_000;
 /** With more relations than this, only the smallest is tried as the first. */
 const startsTriedMax = 6;
 
@@ -142,7 +144,12 @@ function joinStep(
   const matched = left.rows * side.plan.rows * planner.estimates.selectivity(conditions);
   const rows = Math.max(matched, type === 'inner' ? 1 : left.rows);
   const loop = (right: Plan, residual: readonly Expression[]): Plan => ({
-    ...{ kind: 'loopJoin', type, left, right, rows, condition: and(residual) },
+    kind: 'loopJoin',
+    type,
+    left,
+    right,
+    rows,
+    condition: and(residual),
     layout: [...left.layout, ...right.layout],
     cost: left.cost + left.rows * (right.cost + loopRowCost),
     ordered: left.ordered,
@@ -179,12 +186,20 @@ export function hashJoin(
   const residual = conditions.filter((one) => !equalities.some((used) => used.condition === one));
   const tried =
     left.rows * right.rows * planner.estimates.selectivity(equalities.map((e) => e.condition));
+  const keepsOrder = type !== 'full' && left.ordered === true && right.rows < orderedBuildRowsMax;
   return {
-    ...{ kind: 'hashJoin', type, left, right, leftKeys, rightKeys, reuse },
+    kind: 'hashJoin',
+    type,
+    left,
+    right,
+    leftKeys,
+    rightKeys,
+    reuse,
     condition: and(residual),
     layout: [...left.layout, ...right.layout],
     rows: Math.max(tried, 1),
     cost: left.cost + right.cost + right.rows * buildRowCost + (left.rows + tried) / 2,
-    ordered: type !== 'full' && left.ordered,
+    keepsOrder,
+    ordered: keepsOrder,
   };
 }

@@ -16,6 +16,7 @@ import type {
   SortKey,
   SystemScan,
   Values,
+  Window,
   WorkScan,
 } from '../binder/relation.ts';
 import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
@@ -75,6 +76,8 @@ export interface HashJoin extends JoinBase {
   readonly kind: 'hashJoin';
   readonly leftKeys: readonly ColumnReference[];
   readonly rightKeys: readonly ColumnReference[];
+  /** A sort above relies on the left side's order. */
+  readonly keepsOrder: boolean;
   /** In a loop, the table is kept while these outer columns stay the same. Absent: never kept. */
   readonly reuse: readonly ColumnId[] | undefined;
 }
@@ -96,6 +99,7 @@ export type PlanNode =
   | LoopJoin
   | HashJoin
   | Aggregate<Plan>
+  | Window<Plan>
   | Distinct<Plan>
   | Sort<Plan>
   | Limit<Plan>

@@ -12,6 +12,7 @@ import {
 } from '../binder/expression-tools.ts';
 import type { ColumnId, ColumnReference, Expression } from '../binder/expression.ts';
 import {
+  actionInputs,
   definedColumns,
   freeColumns,
   idsOf,
@@ -300,6 +301,20 @@ export class Planner {
         const layout = [input.layout, ...calls.map((call) => call.ids), ordinalityId].flat();
         return { ...this.#over(input, { ...relation, input }, input.rows * unknownRows), layout };
       }
+      case 'window': {
+        const read = [...relation.partition, ...relation.order.map((by) => by.key)];
+        for (const { args, filter, frame } of relation.calls) {
+          const bounds = [frame.start, frame.end].flatMap(({ offset, range }) => [
+            offset,
+            range?.subject,
+            range?.edge,
+          ]);
+          read.push(...[...args, filter, ...bounds].flatMap((column) => column ?? []));
+        }
+        const input = this.plan(relation.input, { ...widened(request, read), limit: undefined });
+        const layout = [...input.layout, ...idsOf(relation.calls)];
+        return { ...this.#over(input, { ...relation, input }), layout };
+      }
       case 'distinct': {
         const input = below(relation.input, relation.keys);
         const rows = this.estimates.groups(relation.keys, input.rows);
@@ -333,8 +348,12 @@ export class Planner {
         return { ...relation, source: rows, ...source(rows.rows, idsOf(relation.target.columns)) };
       }
       case 'modify': {
-        const { rechecks, newRow = [], target } = relation;
-        const read = widened(request, [...conditionsOf(rechecks), ...newRow], scanIds(target));
+        const { rechecks, target } = relation;
+        const read = widened(
+          request,
+          [...conditionsOf(rechecks), ...actionInputs(relation)],
+          scanIds(target),
+        );
         const input = this.plan(relation.input, { ...read, limit: undefined });
         return this.#over(input, { ...relation, input });
       }

@@ -1,4 +1,13 @@
-import { DeadlockError, LockTimeoutError, SerializationError } from '../../txn/errors.ts';
+import { ConsensusError } from '../../txn/cluster/consensus.ts';
+import { NetworkError } from '../../txn/cluster/network.ts';
+import {
+  CommitUnknownError,
+  DeadlockError,
+  LockTimeoutError,
+  ReadRestartError,
+  SerializationError,
+  UnavailableError,
+} from '../../txn/errors.ts';
 import { SqlError } from '../errors.ts';
 import { describeWait } from '../system-views/locks.ts';
 import type { Session } from './session.ts';
@@ -24,6 +33,10 @@ export function clientError(thrown: unknown, session: Session): SqlError {
     const message = 'could not serialize access due to read/write dependencies among transactions';
     return new SqlError('40001', message, { hint: 'The transaction might succeed if retried.' });
   }
+  if (thrown instanceof ReadRestartError) {
+    const message = 'could not serialize access due to a commit within the uncertainty of clocks';
+    return new SqlError('40001', message, { hint: 'The transaction might succeed if retried.' });
+  }
   if (thrown instanceof RangeError) {
     if (thrown.message.includes('call stack')) {
       return new SqlError('54001', 'stack depth limit exceeded');
@@ -32,7 +45,33 @@ export function clientError(thrown: unknown, session: Session): SqlError {
       return new SqlError('54000', 'a value or an intermediate result is too large');
     }
   }
-  return new SqlError('XX000', 'internal error', { hint: "See the server's log." });
+  return (
+    outageError(thrown) ??
+    new SqlError('XX000', 'internal error', { hint: "See the server's log." })
+  );
+}
+
+export function commitUnknown(): SqlError {
+  return new SqlError('40003', 'could not learn whether the transaction has committed', {
+    hint: 'Check its effects before running it again.',
+  });
+}
+
+/** The error for a failure of other nodes or of etcd, if `thrown` is one. */
+export function outageError(thrown: unknown): SqlError | undefined {
+  if (thrown instanceof CommitUnknownError) return commitUnknown();
+  if (!isUnreachable(thrown)) return undefined;
+  return new SqlError('57P03', `the cluster is unavailable: ${thrown.message}`, {
+    hint: 'Retry the transaction.',
+  });
+}
+
+export function isUnreachable(thrown: unknown): thrown is Error {
+  return (
+    thrown instanceof UnavailableError ||
+    thrown instanceof ConsensusError ||
+    thrown instanceof NetworkError
+  );
 }
 
 function withPosition(error: SqlError, text: string): SqlError {

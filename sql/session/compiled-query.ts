@@ -5,9 +5,10 @@ import { bindStatement, type BoundStatement } from '../binder/bind-statement.ts'
 import type { Slot, SlotSources } from '../binder/slots.ts';
 import { StatementContext, type TableUse } from '../binder/statement-context.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
-import { tableAsOf } from '../catalog/history.ts';
+import { concurrentChange, tableAsOf } from '../catalog/history.ts';
 import { SqlError } from '../errors.ts';
 import { Compiler } from '../executor/compiler.ts';
+import { ExplainingCompiler } from '../executor/explain.ts';
 import type { Opener } from '../executor/operator.ts';
 import { Planner, type ReadableTables } from '../planner/planner.ts';
 import type { SqlType } from '../types/type.ts';
@@ -34,9 +35,14 @@ export class CompiledQuery {
 
   constructor(bound: BoundStatement, statement: StatementContext, readable?: ReadableTables) {
     const { session, slots } = statement;
-    const compiler = new Compiler(statement, new Planner(statement, readable));
+    const planner = new Planner(statement, readable);
+    const compiler = new (bound.explain ? ExplainingCompiler : Compiler)(statement, planner);
     this.open = compiler.projection(bound);
     this.sideEffects = statement.writingTables.map((table) => compiler.commonTable(table));
+    if (bound.explain && compiler instanceof ExplainingCompiler) {
+      this.open = compiler.explain([this.open, ...this.sideEffects], bound.explain);
+      this.sideEffects = [];
+    }
     this.verb = bound.verb;
     this.columns = bound.resultColumns;
     this.parameterTypes = slots.parameterTypes;
@@ -111,7 +117,7 @@ function* lockTables(session: Session, tables: readonly TableUse[]): Task<void> 
 function hasOldSnapshot({ block, catalog }: Session): boolean {
   return (
     block.transaction.isolation !== 'read committed' &&
-    (block.snapshotTimestamp ?? Infinity) < catalog.changedAt
+    (block.snapshotTimestamp ?? Infinity) < (catalog.dirty ? Infinity : catalog.changedAt)
   );
 }
 
@@ -131,10 +137,7 @@ function* readableTables(
     if (!past || past.rewritten) {
       readable.set(table.id, session.block.hasWritten ? table : null);
     } else if (past.keyspace !== table.keyspace) {
-      if (mayWrite) {
-        const message = `could not serialize access due to a concurrent change of the primary key of "${table.name}"`;
-        throw new SqlError('40001', message);
-      }
+      if (mayWrite) throw concurrentChange(table.name);
       readable.set(table.id, {
         ...table,
         keyspace: past.keyspace,

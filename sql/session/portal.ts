@@ -108,7 +108,7 @@ export class Portal {
   }
 
   close(): void {
-    this.#run?.execution.snapshot.release();
+    this.#run?.execution.close();
     this.#run = undefined;
   }
 }
@@ -116,6 +116,7 @@ export class Portal {
 export type RowSink = Pick<Client, 'rows' | 'congested' | 'drain'>;
 
 function tagOf({ verb }: CompiledQuery, count: number): string {
+  if (verb === 'EXPLAIN') return verb;
   return verb === 'INSERT' ? `INSERT 0 ${count}` : `${verb} ${count}`;
 }
 

@@ -97,6 +97,9 @@ export class QueryProtocol {
         ? type.input(value, this.#session.format)
         : type.receive(value);
     } catch (error) {
+      if (error instanceof SqlError && error.message === 'incorrect binary data format') {
+        error.message += ` in bind parameter ${index + 1}`;
+      }
       const place = portal === '' ? 'unnamed portal' : `portal "${portal}"`;
       if (error instanceof SqlError) error.fields.where = `${place} parameter $${index + 1}`;
       throw error;

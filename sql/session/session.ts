@@ -6,7 +6,7 @@ import { RelationNames } from '../catalog/relation-names.ts';
 import { SqlError, type Notice } from '../errors.ts';
 import { foldCase } from '../identifiers.ts';
 import { Inbox } from '../notifications/inbox.ts';
-import { isolationOf, parseSetting, type Settings } from '../settings/settings.ts';
+import { parseSetting, type Settings } from '../settings/settings.ts';
 import type { FormatContext } from '../types/type.ts';
 import type { Client } from './client.ts';
 import { clientError } from './client-error.ts';
@@ -212,7 +212,7 @@ export class Session {
   getSetting(name: string): string {
     switch (foldCase(name)) {
       case 'transaction_isolation':
-        return this.transaction.isolation;
+        return this.block.isolation;
       case 'transaction_read_only':
         return this.block.readOnly ? 'on' : 'off';
       case 'transaction_deferrable':
@@ -228,7 +228,7 @@ export class Session {
     const parsed = (): string => parseSetting(name, value ?? this.settings.get(name));
     switch (foldCase(name)) {
       case 'transaction_isolation':
-        return this.block.setIsolation(isolationOf(parsed()));
+        return this.block.setIsolation(parsed());
       case 'transaction_read_only':
         return this.block.setReadOnly(parsed() === 'on');
       case 'transaction_deferrable':

@@ -10,6 +10,7 @@ import { timestampFromUnixMs } from '../types/timestamp.ts';
 import { Pacer } from './pacer.ts';
 import { PlanCache } from './plan-cache.ts';
 import { Session, type SessionOptions } from './session.ts';
+import { serveSignals } from './signals.ts';
 
 const sessionIdMax = 2 ** 31 - 1;
 
@@ -18,21 +19,26 @@ export class SqlServer {
   readonly coordinator: Coordinator;
   readonly catalogs: CatalogStore;
   readonly sequences: Sequences;
+  /** Where statements spill. */
+  readonly scratchDirectory: string;
   readonly sessions = new Map<number, Session>();
-  readonly notifications = new NotificationHub();
+  readonly notifications: NotificationHub;
   readonly pacer = new Pacer();
   readonly plans = new PlanCache();
   #lastSessionId = 0;
   #lastUnixMs = 0;
   #lastTime = 0;
 
-  static *open(coordinator: Coordinator): Task<SqlServer> {
-    return new SqlServer(coordinator, yield* CatalogStore.open(coordinator));
+  static *open(coordinator: Coordinator, scratchDirectory: string): Task<SqlServer> {
+    return new SqlServer(coordinator, yield* CatalogStore.open(coordinator), scratchDirectory);
   }
 
-  private constructor(coordinator: Coordinator, catalogs: CatalogStore) {
+  private constructor(coordinator: Coordinator, catalogs: CatalogStore, scratchDirectory: string) {
+    this.scratchDirectory = scratchDirectory;
     this.coordinator = coordinator;
     this.catalogs = catalogs;
+    this.notifications = new NotificationHub(coordinator.cluster?.mesh);
+    serveSignals(this);
     this.sequences = new Sequences(catalogs);
   }
 

@@ -1,9 +1,10 @@
-import type { Isolation, Savepoint, Snapshot, Timestamp, Transaction } from '../../txn/api.ts';
+import type { Savepoint, Snapshot, Timestamp, Transaction } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
 import type { ForeignKeyDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import { Execution } from '../executor/execution.ts';
 import { NotificationRequests } from '../notifications/requests.ts';
+import { isolationOf } from '../settings/settings.ts';
 import type { Portal } from './portal.ts';
 import type { Session } from './session.ts';
 
@@ -42,7 +43,8 @@ export class TransactionBlock {
   implicit = false;
   /** Whether an earlier statement ran in this transaction. */
   used = false;
-  isolation: Isolation = 'read committed';
+  /** As it was asked for. READ UNCOMMITTED runs as READ COMMITTED. */
+  isolation = 'read committed';
   readOnly = false;
   /** Only reported: a read-only transaction here never has to wait for a safe snapshot. */
   deferrable: boolean | undefined;
@@ -51,6 +53,8 @@ export class TransactionBlock {
   /** Set by the first query. */
   snapshotTimestamp: Timestamp | undefined;
   readonly notifications = new NotificationRequests();
+  /** The runs that hold a scratch file. A failed one is closed when the transaction ends. */
+  readonly spilling = new Set<Execution>();
   readonly #session: Session;
   #transaction: Transaction | undefined;
   #marks: Mark[] = [];
@@ -80,7 +84,7 @@ export class TransactionBlock {
     this.deferrable = undefined;
     this.startTime = statementTime;
     activity.transactionStartedAt = activity.queryStartedAt;
-    return (this.#transaction = txn.begin(settings.defaultIsolation));
+    return (this.#transaction = txn.begin(isolationOf(this.isolation)));
   }
 
   takeSnapshot(): Snapshot {
@@ -89,10 +93,11 @@ export class TransactionBlock {
     return snapshot;
   }
 
-  setIsolation(isolation: Isolation): void {
-    if (isolation === this.transaction.isolation) return;
+  setIsolation(isolation: string): void {
+    if (isolation === this.isolation) return;
     this.#requireFresh('SET TRANSACTION ISOLATION LEVEL', 'must not be called in a subtransaction');
-    this.transaction.isolation = this.isolation = isolation;
+    this.transaction.isolation = isolationOf(isolation);
+    this.isolation = isolation;
   }
 
   setReadOnly(readOnly: boolean): void {
@@ -192,6 +197,7 @@ export class TransactionBlock {
 
   #end(committed: boolean): void {
     const session = this.#session;
+    if (this.spilling.size > 0) for (const execution of this.spilling) execution.close();
     session.catalog.rollback();
     session.settings.endTransaction(committed);
     session.activity.transactionStartedAt = undefined;

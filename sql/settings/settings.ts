@@ -73,7 +73,8 @@ export class Settings {
   lockTimeoutMs = 0;
   idleInTransactionTimeoutMs = 0;
   idleSessionTimeoutMs = 0;
-  defaultIsolation: Isolation = 'read committed';
+  defaultIsolation = 'read committed';
+  workMemoryBytes = 0;
   defaultReadOnly = false;
   applicationName = '';
 
@@ -195,7 +196,8 @@ export class Settings {
     this.lockTimeoutMs = Number(this.#setting('lock_timeout'));
     this.idleInTransactionTimeoutMs = Number(this.#setting('idle_in_transaction_session_timeout'));
     this.idleSessionTimeoutMs = Number(this.#setting('idle_session_timeout'));
-    this.defaultIsolation = isolationOf(this.#setting('default_transaction_isolation'));
+    this.defaultIsolation = this.#setting('default_transaction_isolation');
+    this.workMemoryBytes = Number(this.#setting('work_mem')) * 1024;
     this.defaultReadOnly = this.#setting('default_transaction_read_only') === 'on';
     this.applicationName = this.#setting('application_name');
     const path = this.#setting('search_path');

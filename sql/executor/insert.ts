@@ -1,10 +1,9 @@
-/** INSERT, UPDATE and DELETE. Each gives the rows that it wrote, to be counted or returned. */
+/** INSERT and its ON CONFLICT. Gives the rows that it wrote, to be counted or returned. */
 import type { Key } from '../../engine/bytes.ts';
-import type { LockOutcome } from '../../txn/api.ts';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { idsOf } from '../binder/relation-tools.ts';
-import type { Insert, Modify, OnConflict } from '../binder/relation.ts';
+import type { Insert, OnConflict } from '../binder/relation.ts';
 import { SqlError } from '../errors.ts';
 import type { Plan } from '../planner/plan.ts';
 import { wholeRowDecoder } from '../storage/row-codec.ts';
@@ -14,53 +13,9 @@ import { valueOf } from './compile-expression.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
 import type { Opener, Operator } from './operator.ts';
-import { compileRechecks, concurrentChange, RowwiseOperator, StoredPart } from './row-locker.ts';
+import { concurrentChange, RowwiseOperator } from './row-locker.ts';
 
 type RowWork = (row: Row, execution: Execution) => Task<Row | undefined>;
-
-export function compileModify(plan: Modify<Plan>, compiler: Compiler): Opener {
-  const { layout } = plan.input;
-  const input = compiler.plan(plan.input);
-  const writer = compiler.writer(plan.target.table);
-  const part = new StoredPart(plan.target, layout);
-  const recheck = compileRechecks(plan.rechecks, layout, compiler);
-  const assigned = plan.newRow && compiler.row(plan.newRow, layout);
-
-  function* modify(seen: Row, execution: Execution): Task<Row | undefined> {
-    const { transaction, snapshot } = execution;
-    let row: Row | undefined = seen;
-    let held: RowLockMode | undefined;
-    // A second round follows only a change that was committed while the lock was awaited.
-    while (row) {
-      const key = part.key(row);
-      const oldValues = part.values(row);
-      const newValues: Row | undefined = assigned?.suspends
-        ? yield* assigned.evaluate(row, execution)
-        : assigned?.evaluate(row, execution);
-      const mode: RowLockMode = newValues ? writer.updateLockMode(oldValues, newValues) : RowLockMode.update;
-      if (held === undefined) {
-        const outcome: LockOutcome = yield* transaction.lockRow(key, mode, true, snapshot);
-        if (outcome.kind !== 'unchanged') {
-          if (outcome.kind !== 'rewritten' && transaction.isolation !== 'read committed') {
-            throw concurrentChange(outcome.kind === 'deleted' ? 'delete' : 'update');
-          }
-          if (outcome.kind !== 'changed') return undefined;
-          row = yield* recheck(part.withVersion(row, outcome), execution);
-          held = mode;
-          continue;
-        }
-      } else if (mode > held) yield* transaction.lockLatest(key, mode);
-      if (!newValues) {
-        yield* writer.delete(execution, key, oldValues);
-        return row;
-      }
-      yield* writer.update(execution, key, oldValues, newValues);
-      return part.withValues(row, newValues);
-    }
-    return undefined;
-  }
-  return (execution) => new RowwiseOperator(input(execution), modify, execution);
-}
 
 export function compileInsert(plan: Insert<Plan>, compiler: Compiler): Opener {
   const source = compiler.plan(plan.source);

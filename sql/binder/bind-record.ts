@@ -1,0 +1,80 @@
+/** Rows as values: ROW(...), whole-row references and field selection. */
+import type { Node } from '@pgsql/types';
+import { SqlError } from '../errors.ts';
+import { int4Type, recordType } from '../types/builtin.ts';
+import { bindExpression } from './bind-expression.ts';
+import { settled } from './coerce.ts';
+import { constant, isNull } from './expression-tools.ts';
+import type { Expression } from './expression.ts';
+import { findSource, useColumn, type NamedColumn, type Scope, type Source } from './scope.ts';
+import { locationOf, names } from './syntax.ts';
+
+export function recordOf(columns: readonly NamedColumn[]): Expression {
+  const args = columns.map((column) => settled(column.expression));
+  const fields = columns.map(({ name }, at) => ({ name, type: args[at].type }));
+  return { kind: 'record', type: recordType, fields, args };
+}
+
+export function bindRow(nodes: readonly Node[], scope: Scope): Expression {
+  const values = nodes.flatMap(
+    (node) =>
+      expandStar(node, scope)?.map((column) => column.expression) ?? [bindExpression(node, scope)],
+  );
+  return recordOf(values.map((expression, at) => ({ name: `f${at + 1}`, expression })));
+}
+
+/** Where an outer join found no row, the whole row is NULL, not a row of NULLs. */
+export function wholeRow(source: Source, scope: Scope, location?: number): Expression {
+  if (source.scalar) return useColumn(scope, source.columns[0], location);
+  const row = recordOf(
+    source.columns.map((one) => ({ ...one, expression: useColumn(scope, one, location) })),
+  );
+  if (!source.nullable || !source.presence) return row;
+  const args = [isNull(source.presence), constant(recordType, null), row];
+  return { kind: 'case', type: recordType, fields: row.fields, args };
+}
+
+export function fieldsOf(record: Expression, location?: number): NamedColumn[] {
+  if (!record.fields) {
+    const message =
+      record.type === recordType
+        ? 'record type has not been registered'
+        : `type ${record.type.displayName} is not composite`;
+    throw new SqlError('42809', message, { location });
+  }
+  return record.fields.map(({ name, type }, at) => ({
+    name,
+    expression:
+      record.kind === 'record'
+        ? record.args[at]
+        : { kind: 'field', type, args: [record, constant(int4Type, at)] },
+  }));
+}
+
+export function selectField(record: Expression, name: string, location?: number): Expression {
+  const field = fieldsOf(record, location).find((column) => column.name === name);
+  if (field) return field.expression;
+  throw new SqlError('42703', `could not identify column "${name}" in record data type`, {
+    location,
+  });
+}
+
+/** The columns that `*`, `t.*` or `(value).*` stands for; undefined for any other node. */
+export function expandStar(node: Node | undefined, scope: Scope): NamedColumn[] | undefined {
+  const location = locationOf(node);
+  if (node && 'A_Indirection' in node) {
+    const { arg, indirection = [] } = node.A_Indirection;
+    if (!('A_Star' in indirection[indirection.length - 1])) return undefined;
+    const steps = indirection.slice(0, -1);
+    const value = steps.length > 0 ? { A_Indirection: { arg, indirection: steps } } : arg;
+    return fieldsOf(bindExpression(value, scope), location);
+  }
+  const fields = node && 'ColumnRef' in node ? (node.ColumnRef.fields ?? []) : [];
+  if (!fields.some((field) => 'A_Star' in field)) return undefined;
+  if (fields.length === 1 && scope.sources.length === 0) {
+    throw new SqlError('42601', 'SELECT * with no tables specified is not valid', { location });
+  }
+  const { columns } =
+    fields.length > 1 ? findSource(scope, names(fields).slice(0, -1), location) : scope;
+  return columns.map((column) => ({ ...column, expression: useColumn(scope, column, location) }));
+}

@@ -1,0 +1,105 @@
+/** What sorts and hash tables use to stay within `work_mem`. */
+import type { Task } from '../../txn/task.ts';
+import { decodeRows, encodeRow, type RowShape } from '../storage/row-codec.ts';
+import type { Row } from '../types/type.ts';
+import type { Execution } from './execution.ts';
+import { BufferedOperator, type Operator } from './operator.ts';
+import type { HashKey } from './row-keys.ts';
+import type { Extent } from './scratch-file.ts';
+
+const chunkBytes = 32 * 1024;
+const partitionCount = 32;
+/** Beyond this, the rows of a partition mostly share one key, and splitting again would not help. */
+const depthMax = 3;
+
+/** Tracks roughly how much heap an operator's rows take. */
+export class Budget {
+  #bytesLeft: number;
+
+  constructor(execution: Execution, depth = 0) {
+    this.#bytesLeft = depth < depthMax ? execution.session.settings.workMemoryBytes : Infinity;
+  }
+
+  get exceeded(): boolean {
+    return this.#bytesLeft < 0;
+  }
+
+  charge(row: Row, overheadBytes: number): void {
+    let bytes = overheadBytes + 32 + 8 * row.length;
+    for (const value of row) {
+      if (typeof value === 'string') bytes += 32 + value.length;
+      else if (typeof value === 'object' && value !== null) bytes += 128;
+    }
+    this.#bytesLeft -= bytes;
+  }
+}
+
+/** Rows that are written once and then read once, in the same order. */
+export class SpilledRows extends BufferedOperator {
+  readonly #execution: Execution;
+  readonly #shape: RowShape;
+  readonly #extents: Extent[] = [];
+  #read = 0;
+  #pending = '';
+
+  constructor(execution: Execution, shape: RowShape) {
+    super();
+    this.#execution = execution;
+    this.#shape = shape;
+  }
+
+  add(row: Row): void {
+    this.#pending += encodeRow(this.#shape, row);
+    if (this.#pending.length < chunkBytes) return;
+    this.#extents.push(this.#execution.scratch.append(this.#pending));
+    this.#pending = '';
+  }
+
+  protected *produce(): Task<Row[] | undefined> {
+    const extent = this.#extents.at(this.#read++);
+    const bytes = extent ? this.#execution.scratch.read(extent) : this.#pending;
+    if (!extent) this.#pending = '';
+    const pause = this.#execution.pause();
+    if (pause) yield pause;
+    return bytes === '' ? undefined : decodeRows(this.#shape, bytes);
+  }
+}
+
+/** Splits rows so that equal keys meet in one part. Each depth splits differently. */
+export class Partitions {
+  readonly parts: readonly SpilledRows[];
+  readonly #depth: number;
+
+  constructor(execution: Execution, shape: RowShape, depth: number) {
+    this.parts = Array.from({ length: partitionCount }, () => new SpilledRows(execution, shape));
+    this.#depth = depth;
+  }
+
+  add(key: HashKey, row: Row): void {
+    const text = String(key);
+    let hash = 0x811c9dc5;
+    for (let at = 0; at < text.length; at++)
+      hash = Math.imul(hash ^ text.charCodeAt(at), 0x1000193);
+    const mixed = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b);
+    this.parts[(mixed >>> (27 - 5 * this.#depth)) % partitionCount].add(row);
+  }
+}
+
+/** Reads operators one after another, opening each only when its turn comes. */
+export class ChainOperator implements Operator {
+  readonly #openers: (() => Operator)[];
+  #current: Operator | undefined;
+
+  constructor(openers: readonly (() => Operator)[]) {
+    this.#openers = openers.toReversed();
+  }
+
+  *next(limit: number): Task<Row[]> {
+    while ((this.#current ??= this.#openers.pop()?.())) {
+      const rows = yield* this.#current.next(limit);
+      if (rows.length > 0) return rows;
+      this.#current = undefined;
+    }
+    return [];
+  }
+}
