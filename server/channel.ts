@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import { BackendWriter } from '../net/postgres/backend.ts';
 import { MessageReader } from '../net/postgres/message-reader.ts';
+import { commitUnknown } from '../sql/session/client-error.ts';
 import { decodeUtf8 } from '../sql/types/unicode.ts';
 import type { Task, Wait } from '../txn/task.ts';
 import type { Outbox } from './outbox.ts';
@@ -37,8 +38,11 @@ export class Channel {
   readonly #outbox: Outbox;
   readonly #owner: ChannelOwner;
   #scheduled = false;
-  /** Output has left the writer, and waits for a commit to be durable or for the peer to read. */
-  #blockedBy: 'durability' | 'peer' | undefined;
+  /**
+   * Output has left the writer, and waits for a commit to be durable or for the peer to read.
+   * After `failure` the commit's fate is unknown, and nothing that followed it may be seen.
+   */
+  #blockedBy: 'durability' | 'peer' | 'failure' | undefined;
   #flushWhenUnblocked = false;
   /** Set by `close`, with the output that was still in the writer. */
   #farewell: Output | undefined;
@@ -156,10 +160,10 @@ export class Channel {
     if (!wait) return this.#write(bytes);
     this.#blockedBy = 'durability';
     wait((error) => {
-      if (error) this.#socket.destroy();
-      this.#blockedBy = undefined;
-      this.#write(bytes);
+      this.#blockedBy = error ? 'failure' : undefined;
+      if (!error) this.#write(bytes);
       if (this.#farewell) this.#hangUp(this.#farewell);
+      else if (error) this.#owner.onDrop();
       else if (!this.#blockedBy) this.#unblock();
     });
   }
@@ -179,11 +183,13 @@ export class Channel {
   #hangUp({ bytes, wait }: Output): void {
     const socket = this.#socket;
     const end = (error?: Error): void => {
-      if (error) socket.destroy();
       if (socket.destroyed) return;
+      const failed = error !== undefined || this.#blockedBy === 'failure';
+      if (failed) this.writer.report('FATAL', commitUnknown());
       this.#linger = setTimeout(() => socket.destroy(), lingerMs);
       // Closing on a peer that is still sending resets it before it has read why.
-      socket.end(bytes, 'latin1', () => this.reader.backlog === 0 && socket.destroy());
+      const destroy = (): unknown => this.reader.backlog === 0 && socket.destroy();
+      socket.end(failed ? this.writer.take() : bytes, 'latin1', destroy);
     };
     if (wait) wait(end);
     else end();

@@ -1,11 +1,13 @@
-import { randomInt } from 'node:crypto';
 import type { Socket } from 'node:net';
 import type { Logger } from 'pino';
 import { SqlError } from '../sql/errors.ts';
+import { outageError } from '../sql/session/client-error.ts';
 import type { Session } from '../sql/session/session.ts';
 import type { SqlServer } from '../sql/session/sql-server.ts';
 import type { FormatContext } from '../sql/types/type.ts';
+import { CommitUnknownError } from '../txn/errors.ts';
 import { Fiber, type Task, type Wait } from '../txn/task.ts';
+import type { Cancellations } from './cancellations.ts';
 import { Channel, type ChannelOwner } from './channel.ts';
 import { Conversation, fromProtocolError, type ConversationOwner } from './conversation.ts';
 import { authenticate, readRequest } from './login.ts';
@@ -15,15 +17,15 @@ import { WireClient, type ClientOwner } from './wire-client.ts';
 
 /** What all connections of one server share. */
 export interface ConnectionContext {
-  readonly sql: SqlServer;
+  /** Absent while a node of a cluster is joining it. */
+  sql: SqlServer | undefined;
   readonly outbox: Outbox;
   readonly logger: Logger;
   /** Absent when clients are trusted. */
   readonly verifier: Verifier | undefined;
   readonly loginTimeoutMs: number;
   readonly connectionsMax: number;
-  /** By session id. */
-  readonly cancelKeys: Map<number, number>;
+  readonly cancellations: Cancellations;
 }
 
 /** Stops the work of a client that is not there to be told. */
@@ -88,13 +90,18 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
     return this.#session?.pendingDurability();
   }
 
+  get isEnding(): boolean {
+    return this.#ending !== undefined;
+  }
+
   checkOpen(): void {
     if (this.#ending) throw this.#ending;
   }
 
   abort(cause: unknown): SqlError {
-    if (this.#ending) return this.#ending;
-    const error = fromProtocolError(cause);
+    // Any other reason would let the client think that its transaction was rolled back.
+    if (this.#ending && !(cause instanceof CommitUnknownError)) return this.#ending;
+    const error = outageError(cause) ?? fromProtocolError(cause);
     if (error instanceof SqlError) return (this.#ending = error);
     this.logInternalError(error);
     return (this.#ending = new SqlError('XX000', 'internal error'));
@@ -110,13 +117,14 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
   }
 
   *#login(): Task<void> {
-    const { sql, verifier, cancelKeys, connectionsMax } = this.#context;
+    const { verifier, cancellations, connectionsMax } = this.#context;
     const request = yield* readRequest(this.#channel);
     if (request.kind === 'cancel') {
-      const { processId, secretKey } = request;
-      if (cancelKeys.get(processId) === secretKey) sql.sessions.get(processId)?.cancel();
+      cancellations.request(request);
       return this.onDrop();
     }
+    const { sql } = this.#context;
+    if (!sql) throw new SqlError('57P03', 'the database system is starting up');
     const user = yield* authenticate(this.#channel, request, verifier);
     if (sql.sessions.size >= connectionsMax) {
       throw new SqlError('53300', 'sorry, too many clients already');
@@ -133,10 +141,8 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
     });
     this.#session = session;
     this.#stopTimer();
-    const secretKey = randomInt(-(2 ** 31), 2 ** 31);
-    cancelKeys.set(session.id, secretKey);
     this.#conversation = new Conversation(this.#channel, session, this);
-    this.#conversation.greet(secretKey);
+    this.#conversation.greet(cancellations.add(session));
     yield* this.#conversation.serve();
   }
 
@@ -171,7 +177,7 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
     }
     this.#channel.close();
     try {
-      if (this.#session) this.#context.cancelKeys.delete(this.#session.id);
+      if (this.#session) this.#context.cancellations.remove(this.#session);
       this.#session?.close();
     } catch (error) {
       this.logInternalError(error);

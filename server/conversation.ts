@@ -22,6 +22,7 @@ import type { Channel } from './channel.ts';
 const messagesPerPause = 16;
 
 export interface ConversationOwner {
+  readonly isEnding: boolean;
   /** Throws if the connection is ending. */
   checkOpen(): void;
   /** The client said goodbye. */
@@ -151,7 +152,7 @@ export class Conversation {
   }
 
   *#report(thrown: unknown): Task<void> {
-    this.#owner.checkOpen();
+    if (this.#owner.isEnding) throw thrown;
     const error = yield* this.#session.fail(fromProtocolError(thrown));
     if (error.code === 'XX000') this.#owner.logInternalError(thrown);
     this.#writer.report('ERROR', error);

@@ -1,7 +1,10 @@
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { SqlError } from '../sql/errors.ts';
+import type { SqlServer } from '../sql/session/sql-server.ts';
+import { Cancellations } from './cancellations.ts';
 import { Connection, type ConnectionContext } from './connection.ts';
+import { Outbox } from './outbox.ts';
 
 /** Thousands of clients may connect in the same instant. The system lowers this to its own limit. */
 const backlog = 16_384;
@@ -12,18 +15,38 @@ const keepAliveInitialDelay = 60_000;
 
 export interface Listener {
   readonly port: number;
-  /** Ends every connection and waits for its session to close. */
+  /** Until this is called, logins are refused with 57P03. */
+  serve(sql: SqlServer): void;
+  /** Refuses logins again, ends every connection and waits for its session to close. */
+  withdraw(reason: SqlError): Promise<void>;
   close(): Promise<void>;
 }
+
+export type ListenerOptions = Pick<
+  ConnectionContext,
+  'logger' | 'verifier' | 'loginTimeoutMs' | 'connectionsMax'
+>;
+
+export const shuttingDown = new SqlError(
+  '57P01',
+  'terminating connection due to administrator command',
+);
 
 export async function listen(
   address: string,
   port: number,
-  context: ConnectionContext,
+  options: ListenerOptions,
 ): Promise<Listener> {
+  const cancellations = new Cancellations();
+  const context: ConnectionContext = {
+    ...options,
+    cancellations,
+    outbox: new Outbox(),
+    sql: undefined,
+  };
   const connections = new Set<Connection>();
-  const options = { noDelay: true, allowHalfOpen: true, keepAlive: true, keepAliveInitialDelay };
-  const server = createServer(options, (socket) => {
+  const tcp = { noDelay: true, allowHalfOpen: true, keepAlive: true, keepAliveInitialDelay };
+  const server = createServer(tcp, (socket) => {
     const connection = new Connection(socket, context);
     connections.add(connection);
     void connection.closed.then(() => connections.delete(connection));
@@ -32,13 +55,21 @@ export async function listen(
   await once(server.listen({ host: address, port, backlog }), 'listening');
   server.on('error', (err) => context.logger.error({ err }, 'could not accept a connection'));
 
+  function serve(sql: SqlServer | undefined): void {
+    context.sql = sql;
+    cancellations.forwardThrough(sql?.coordinator.cluster?.mesh);
+  }
+  async function withdraw(reason: SqlError): Promise<void> {
+    serve(undefined);
+    for (const connection of connections) connection.terminate(reason);
+    await Promise.all([...connections].map(({ closed }) => closed));
+  }
   return {
     port: (server.address() as AddressInfo).port,
+    serve,
+    withdraw,
     async close(): Promise<void> {
-      const stopped = new Promise((resolve) => server.close(resolve));
-      const error = new SqlError('57P01', 'terminating connection due to administrator command');
-      for (const connection of connections) connection.terminate(error);
-      await Promise.all([stopped, ...[...connections].map(({ closed }) => closed)]);
+      await Promise.all([new Promise((resolve) => server.close(resolve)), withdraw(shuttingDown)]);
     },
   };
 }

@@ -1,18 +1,17 @@
-import { lookup } from 'node:dns/promises';
-import { BlockList, isIPv6 } from 'node:net';
 import { tmpdir } from 'node:os';
 import { pino, type Logger } from 'pino';
 import { parserReady } from '../sql/parser/parse.ts';
 import { SqlServer } from '../sql/session/sql-server.ts';
 import { superuser } from '../sql/settings/checks.ts';
 import { connectionsMax } from '../sql/settings/definitions.ts';
+import { hostAndPort, isLoopback, localAddress, resolveHost } from './addresses.ts';
 import { DataDirectory } from './data-directory.ts';
 import { defaults } from './defaults.ts';
 import { listen } from './listener.ts';
 import { openNode, runTask, type NodeOptions } from './node.ts';
-import { Outbox } from './outbox.ts';
+import { Resources } from './resources.ts';
 import { createVerifier } from './scram.ts';
-import { explainFailure, StartupError } from './startup-error.ts';
+import { StartupError, step } from './startup-error.ts';
 
 export interface ServerOptions extends Pick<NodeOptions, 'budgets' | 'flushDelayMs'> {
   readonly dataDirectory?: string;
@@ -43,10 +42,6 @@ export interface Server {
   close(): Promise<void>;
 }
 
-const loopback = new BlockList();
-loopback.addSubnet('127.0.0.0', 8);
-loopback.addAddress('::1', 'ipv6');
-
 /** Resolves once clients can connect. Rejects with a `StartupError` for what a user can mend. */
 export async function startServer(options: ServerOptions = {}): Promise<Server> {
   checkOptions(options);
@@ -56,7 +51,12 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
   const listening = `listen on ${host} port ${port}`;
   const storing = `write to the data directory ${path ?? `in ${tmpdir()}`}`;
 
-  const address = await step(listening, () => resolveAddress(host, auth));
+  const address = await step(listening, () => resolveHost(host));
+  if (auth === 'trust' && !isLoopback(address)) {
+    throw new StartupError(
+      `Trust authentication lets anyone in, so it is refused on ${host}, which is not a loopback address.`,
+    );
+  }
   const resources = new Resources();
   const close = (): Promise<void> => resources.close();
   const onFatal = (err: Error): void => {
@@ -81,18 +81,16 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
     const given = usesFile ? await step(storing, () => directory.password()) : options.password;
     const password = auth === 'scram' ? given : undefined;
     await parserReady();
-    const sql = await runTask(SqlServer.open(node.coordinator));
+    const sql = await runTask(SqlServer.open(node.coordinator, directory.path));
     resources.add({ close: () => runTask(sql.close()) });
     const context = {
-      sql,
       logger,
-      outbox: new Outbox(),
       verifier: password === undefined ? undefined : createVerifier(password),
       loginTimeoutMs: options.loginTimeoutMs ?? defaults.loginTimeoutMs,
       connectionsMax: options.connectionsMax ?? connectionsMax,
-      cancelKeys: new Map<number, number>(),
     };
     const listener = resources.add(await step(listening, () => listen(address, port, context)));
+    listener.serve(sql);
     return {
       port: listener.port,
       url: connectionUrl(address, listener.port, password),
@@ -119,52 +117,7 @@ function checkOptions({ ephemeral, dataDirectory, host, auth, password }: Server
   }
 }
 
-/** The server listens on the very address that was checked, whatever the name resolves to later. */
-async function resolveAddress(host: string, auth: 'scram' | 'trust'): Promise<string> {
-  const { address, family } = await lookup(host);
-  if (auth === 'scram' || loopback.check(address, family === 6 ? 'ipv6' : 'ipv4')) return address;
-  throw new StartupError(
-    `Trust authentication lets anyone in, so it is refused on ${host}, which is not a loopback address.`,
-  );
-}
-
 function connectionUrl(address: string, port: number, password: string | undefined): string {
-  const host = { '0.0.0.0': '127.0.0.1', '::': '::1' }[address] ?? address;
   const login = password === undefined ? superuser : `${superuser}:${encodeURIComponent(password)}`;
-  return `postgres://${login}@${isIPv6(host) ? `[${host}]` : host}:${port}/postgres`;
-}
-
-async function step<T>(what: string, action: () => T | Promise<T>): Promise<T> {
-  try {
-    return await action();
-  } catch (error) {
-    throw explainFailure(what, error);
-  }
-}
-
-interface Resource {
-  close(): Promise<void> | void;
-}
-
-/** Closes things in the reverse of their order of opening, all of them even if one fails. */
-class Resources {
-  readonly #open: Resource[] = [];
-  #closed: Promise<void> | undefined;
-
-  add<T extends Resource>(resource: T): T {
-    this.#open.push(resource);
-    return resource;
-  }
-
-  close(): Promise<void> {
-    return (this.#closed ??= this.#closeRest());
-  }
-
-  async #closeRest(): Promise<void> {
-    try {
-      await this.#open.pop()?.close();
-    } finally {
-      if (this.#open.length > 0) await this.#closeRest();
-    }
-  }
+  return `postgres://${login}@${hostAndPort(localAddress(address), port)}/postgres`;
 }

@@ -25,11 +25,13 @@ import { SharedScanOperator, type SharedRows } from './shared-scan.ts';
 import { SortOperator } from './sort.ts';
 import { FilterOperator, LimitOperator, ProjectOperator, ValuesOperator } from './streaming.ts';
 import { compileSubquery } from './subquery.ts';
-import { compileTableScan } from './table-scan.ts';
+import { compileTableScan, keysReadBy } from './table-scan.ts';
 import { compileWindow } from './window.ts';
 
 /** Turns one statement's plans into operators. */
 export class Compiler {
+  /** The most keys that what has been compiled reads through the snapshot. */
+  keysRead = 0;
   readonly #statement: StatementContext;
   readonly #planner: Planner;
   readonly #commonTables = new Map<CommonTable, Opener>();
@@ -78,6 +80,7 @@ export class Compiler {
   }
 
   plan(plan: Plan): Opener {
+    this.keysRead += keysReadBy(plan);
     switch (plan.kind) {
       case 'tableScan':
         return compileTableScan(plan, this);
@@ -146,7 +149,10 @@ export class Compiler {
   #input(layout: readonly ColumnId[]): Input {
     return {
       indexOf: (id) => layout.indexOf(id),
-      compileSubquery: (subquery, left) => compileSubquery(subquery, left, layout, this),
+      compileSubquery: (subquery, left) => {
+        this.keysRead = Infinity;
+        return compileSubquery(subquery, left, layout, this);
+      },
     };
   }
 }

@@ -34,10 +34,15 @@ export class Execution {
   #rowsSinceClockCheck = 0;
   #rowsSinceHeapCheck = 0;
 
-  constructor(session: Session, transaction: Transaction, parameters: readonly Value[]) {
+  constructor(
+    session: Session,
+    transaction: Transaction,
+    parameters: readonly Value[],
+    readsOneKey = false,
+  ) {
     this.session = session;
     this.transaction = transaction;
-    this.snapshot = session.takeSnapshot();
+    this.snapshot = session.takeSnapshot(readsOneKey);
     this.format = session.format;
     this.parameters = parameters;
   }

@@ -1,7 +1,7 @@
 import { prefixEnd, prefixSpan, type Bytes, type Key, type Span } from '../../engine/bytes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { IndexKey } from '../catalog/descriptors.ts';
-import type { KeyRange, TableScan } from '../planner/plan.ts';
+import type { KeyRange, Plan, TableScan } from '../planner/plan.ts';
 import { encodeKeyPart, keyspacePrefix, nonNullSpan } from '../storage/keys.ts';
 import { rowDecoder } from '../storage/row-codec.ts';
 import type { SqlArray } from '../types/array-value.ts';
@@ -26,6 +26,16 @@ interface ScanProgram {
 
 const noRow: Row = [];
 
+const runsInputOnce = new Set<Plan['kind']>([
+  'project',
+  'filter',
+  'limit',
+  'sort',
+  'aggregate',
+  'lock',
+  'modify',
+]);
+
 export function compileTableScan(plan: TableScan, compiler: Compiler): Opener {
   const { table, index, ranges, positions, withKey, reverse } = plan;
   const expressions = ranges.flatMap(({ matches, bounds }) =>
@@ -47,6 +57,15 @@ export function compileTableScan(plan: TableScan, compiler: Compiler): Opener {
     },
   };
   return (execution) => new TableScanOperator(program, execution);
+}
+
+/** The most keys that this step adds to a plan's reads. One that may repeat its input has no bound. */
+export function keysReadBy(plan: Plan): number {
+  if (plan.kind !== 'tableScan') return runsInputOnce.has(plan.kind) ? 0 : Infinity;
+  const { index, table, ranges } = plan;
+  if (!index || index !== table.primaryKey || ranges.length !== 1) return Infinity;
+  const given = ranges[0].matches.filter(({ kind }) => kind === 'value');
+  return given.length === index.keys.length ? 1 : Infinity;
 }
 
 function targetsOf(

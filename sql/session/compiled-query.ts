@@ -25,6 +25,8 @@ export class CompiledQuery {
   /** Names what a read-only transaction must refuse. */
   readonly writes: string | undefined;
   readonly open: Opener;
+  /** In a cluster such a query cannot have to restart, so it need not wait for the clocks. */
+  readonly readsOneKey: boolean;
   /** The WITH queries that write, which must be read to their end. */
   readonly sideEffects: readonly Opener[];
   /** The literals that other statements may vary; undefined if no other may use this plan. */
@@ -43,6 +45,7 @@ export class CompiledQuery {
       this.open = compiler.explain([this.open, ...this.sideEffects], bound.explain);
       this.sideEffects = [];
     }
+    this.readsOneKey = compiler.keysRead <= 1;
     this.verb = bound.verb;
     this.columns = bound.resultColumns;
     this.parameterTypes = slots.parameterTypes;

@@ -16,7 +16,7 @@ export class QueryRun {
     session.txn.dependOn(session.catalog.changedAt);
     session.block.used = true;
     this.query = query;
-    this.execution = new Execution(session, session.transaction, slotValues);
+    this.execution = new Execution(session, session.transaction, slotValues, query.readsOneKey);
     this.rows = query.open(this.execution);
   }
 

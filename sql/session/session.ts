@@ -135,8 +135,8 @@ export class Session {
     return this.block.readOnly;
   }
 
-  takeSnapshot(): Snapshot {
-    return this.block.takeSnapshot();
+  takeSnapshot(restartable = false): Snapshot {
+    return this.block.takeSnapshot(restartable);
   }
 
   /** Starts a statement's clock, unless an earlier message of the same statement did. */

@@ -10,9 +10,8 @@ import { timestampFromUnixMs } from '../types/timestamp.ts';
 import { Pacer } from './pacer.ts';
 import { PlanCache } from './plan-cache.ts';
 import { Session, type SessionOptions } from './session.ts';
+import { nextSessionId } from './session-ids.ts';
 import { serveSignals } from './signals.ts';
-
-const sessionIdMax = 2 ** 31 - 1;
 
 /** What all the SQL sessions of one node share. */
 export class SqlServer {
@@ -44,7 +43,8 @@ export class SqlServer {
 
   *connect(options: SessionOptions): Task<Session> {
     const settings = new Settings(options.parameters, options.user);
-    do this.#lastSessionId = (this.#lastSessionId % sessionIdMax) + 1;
+    const node = this.coordinator.cluster?.mesh.membership.self.id;
+    do this.#lastSessionId = nextSessionId(this.#lastSessionId, node);
     while (this.sessions.has(this.#lastSessionId));
     const id = this.#lastSessionId;
     const txn = this.coordinator.openSession(id);

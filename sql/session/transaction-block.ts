@@ -87,8 +87,8 @@ export class TransactionBlock {
     return (this.#transaction = txn.begin(isolationOf(this.isolation)));
   }
 
-  takeSnapshot(): Snapshot {
-    const snapshot = this.transaction.snapshot();
+  takeSnapshot(restartable: boolean): Snapshot {
+    const snapshot = this.transaction.snapshot(restartable);
     this.snapshotTimestamp = snapshot.timestamp;
     return snapshot;
   }

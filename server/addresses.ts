@@ -1,0 +1,33 @@
+import { lookup } from 'node:dns/promises';
+import { BlockList, isIPv6 } from 'node:net';
+
+const loopback = new BlockList();
+loopback.addSubnet('127.0.0.0', 8);
+loopback.addAddress('::1', 'ipv6');
+
+/** Listen on the very address that was checked, whatever the name may resolve to later. */
+export async function resolveHost(host: string): Promise<string> {
+  return (await lookup(host)).address;
+}
+
+export function isLoopback(address: string): boolean {
+  return loopback.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
+}
+
+const loopbackByWildcard = new Map([
+  ['0.0.0.0', '127.0.0.1'],
+  ['::', '::1'],
+]);
+
+export function isWildcard(address: string): boolean {
+  return loopbackByWildcard.has(address);
+}
+
+/** Where a program on this machine reaches what listens on `address`. */
+export function localAddress(address: string): string {
+  return loopbackByWildcard.get(address) ?? address;
+}
+
+export function hostAndPort(host: string, port: number): string {
+  return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+}
