@@ -174,10 +174,14 @@ export class DeadlockDetector {
   }
 }
 
-/** Puts first the oldest wait that can pass in a queue or, if there is none, the newest wait. */
+/** Puts first the oldest wait that can pass in a queue, else one that yields, else the newest. */
 function startAtVictim(cycle: Link[]): CycleStep[] {
   const byAge = cycle.toSorted((a, b) => a.wait.arrival - b.wait.arrival);
-  const first = cycle.indexOf(byAge.find(({ queued }) => queued) ?? byAge[byAge.length - 1]);
+  const victim =
+    byAge.find(({ queued }) => queued) ??
+    byAge.findLast(({ wait }) => wait.yielding) ??
+    byAge[byAge.length - 1];
+  const first = cycle.indexOf(victim);
   return [...cycle.slice(first), ...cycle.slice(0, first)].map(({ wait, queued }, index, all) => ({
     source: wait.source,
     waitId: wait.waitId,

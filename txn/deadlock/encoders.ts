@@ -62,7 +62,10 @@ export class KeyNodeEncoder implements Encoder {
     }
   }
 
-  #register({ id, owner, lock, queue, mode, place, passing }: Waiter, first: boolean): void {
+  #register(
+    { id, owner, lock, queue, mode, place, passing, yielding }: Waiter,
+    first: boolean,
+  ): void {
     this.#emit({
       kind: 'registerWait',
       waitId: id,
@@ -71,6 +74,7 @@ export class KeyNodeEncoder implements Encoder {
       mode,
       place,
       passing,
+      yielding,
       owners: first ? lock.holdings().map(([held, as]) => ({ owner: held.id, mode: as })) : [],
     });
   }
@@ -143,7 +147,13 @@ export class TransactionEdgeEncoder implements Encoder {
     const told = this.#told.get(waiter);
     if (told && sameBlockers(told, blockers)) return;
     this.#told.set(waiter, blockers);
-    this.#emit({ kind: 'setEdges', waitId: waiter.id, owner: waiter.owner.id, blockers });
+    this.#emit({
+      kind: 'setEdges',
+      waitId: waiter.id,
+      owner: waiter.owner.id,
+      yielding: waiter.yielding,
+      blockers,
+    });
   }
 }
 

@@ -4,6 +4,7 @@ export interface WaitNode {
   readonly source: number;
   readonly waitId: number;
   readonly owner: number;
+  readonly yielding: boolean;
   /** The order in which the detector heard of its waits. */
   readonly arrival: number;
 }
@@ -57,6 +58,7 @@ export abstract class SourceGraph<Node extends WaitNode = WaitNode> {
 
   protected forget(wait: Node): void {
     this.waitsById.delete(wait.waitId);
-    this.#waitsByOwner.delete(wait.owner);
+    // A session on another node may have begun its next wait before the end of this one arrived.
+    if (this.#waitsByOwner.get(wait.owner) === wait) this.#waitsByOwner.delete(wait.owner);
   }
 }

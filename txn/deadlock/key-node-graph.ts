@@ -87,7 +87,8 @@ export class KeyNodeGraph extends SourceGraph<KeyWait> {
     });
   }
 
-  #register({ waitId, owner, key: keyId, mode, place, passing, owners }: RegisterWait): void {
+  #register(message: RegisterWait): void {
+    const { waitId, owner, key: keyId, mode, place, passing, yielding, owners } = message;
     const { source, host } = this;
     let key = this.#keys.get(keyId);
     if (!key) this.#keys.set(keyId, (key = new KeyNode(keyId)));
@@ -97,7 +98,8 @@ export class KeyNodeGraph extends SourceGraph<KeyWait> {
       key.lanes[laneOf(wait)]?.delete(place);
       wait.passing = passing;
     } else {
-      wait = { source, waitId, owner, arrival: host.nextArrival(), key, mode, place, passing };
+      const arrival = host.nextArrival();
+      wait = { source, waitId, owner, yielding, arrival, key, mode, place, passing };
       this.remember(wait);
       key.waitCount++;
       host.suspectWait(wait);

@@ -35,6 +35,7 @@ export interface SetEdges {
   readonly kind: 'setEdges';
   readonly waitId: number;
   readonly owner: number;
+  readonly yielding: boolean;
   readonly blockers: readonly Blocker[];
 }
 
@@ -47,6 +48,7 @@ export interface RegisterWait {
   readonly mode: LockMode;
   readonly place: number;
   readonly passing: boolean;
+  readonly yielding: boolean;
   /** Only a key's first wait brings its owners. */
   readonly owners: readonly Holding[];
 }

@@ -23,11 +23,11 @@ export class TransactionEdgeGraph extends SourceGraph<EdgeWait> {
     }
   }
 
-  #setEdges({ waitId, owner, blockers }: SetEdges): void {
+  #setEdges({ waitId, owner, yielding, blockers }: SetEdges): void {
     const { source, host } = this;
     let wait = this.waitsById.get(waitId);
     if (!wait) {
-      wait = { source, waitId, owner, arrival: host.nextArrival(), blockers: [] };
+      wait = { source, waitId, owner, yielding, arrival: host.nextArrival(), blockers: [] };
       this.remember(wait);
     }
     const before = new Set(wait.blockers.map(edgeCode));

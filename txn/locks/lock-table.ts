@@ -20,10 +20,11 @@ import { WaitReporter } from '../deadlock/reporter.ts';
 import { DeadlockError, type DeadlockEdge } from '../errors.ts';
 import { conflictMasks, type LockMode } from '../lock-modes.ts';
 import type { Wait } from '../task.ts';
+import { grant, isUpgrader } from './grants.ts';
 import { LockIndex } from './lock-index.ts';
 import type { Grant, LockOwner, Pin, Pins } from './lock-owner.ts';
 import type { Lock, LockSpace } from './lock.ts';
-import { modesIn, queuesBehind } from './mode-set.ts';
+import { queuesBehind } from './mode-set.ts';
 import { WaitQueue, type LockScope, type Waiter } from './wait-queue.ts';
 
 export { LockOwner } from './lock-owner.ts';
@@ -78,17 +79,20 @@ export class LockTable {
       if (lock.excludes(owner, mode)) return false;
       if (lock.queue?.conflictsAhead(mode, Infinity) && !isUpgrader(owner, lock)) return false;
     }
-    grant(owner, lock, mode, scope, held);
-    if (lock.queue && !held) {
-      this.reporter.encoder.ownersChanged(lock, lock.queue, [], [{ owner: owner.id, mode }], []);
-      this.reporter.flush();
-    }
+    this.#grantAtOnce(owner, lock, mode, scope, held);
     return true;
+  }
+
+  /** Enters a session-scoped grant that was decided elsewhere, whoever holds or waits here. */
+  impose(owner: LockOwner, space: LockSpace, name: string, mode: LockMode): void {
+    const lock = this.#locks.findOrAdd(space, name);
+    this.#grantAtOnce(owner, lock, mode, 'session', lock.holds(owner, mode));
   }
 
   /**
    * Queues for the lock and wakes holding it, or with a `DeadlockError`; either may happen at once.
-   * Abandoning the wait, which is also how the caller times it out, leaves the queue.
+   * Abandoning the wait, which is also how the caller times it out, leaves the queue. A `yielding`
+   * wait is the victim of any deadlock that it is part of.
    */
   acquire(
     owner: LockOwner,
@@ -96,11 +100,19 @@ export class LockTable {
     name: string,
     mode: LockMode,
     scope: LockScope = 'transaction',
+    yielding = false,
   ): Wait {
     return (wake) => {
       if (owner.waiter) throw new Error(`lock owner ${owner.id} is already waiting`);
       if (this.tryAcquire(owner, space, name, mode, scope)) return wake();
-      const waiter = this.#enqueue(owner, this.#locks.findOrAdd(space, name), mode, scope, wake);
+      const waiter = this.#enqueue(
+        owner,
+        this.#locks.findOrAdd(space, name),
+        mode,
+        scope,
+        yielding,
+        wake,
+      );
       this.reporter.flush();
       return () => {
         if (owner.waiter !== waiter) return;
@@ -235,6 +247,19 @@ export class LockTable {
     };
   }
 
+  #grantAtOnce(
+    owner: LockOwner,
+    lock: Lock,
+    mode: LockMode,
+    scope: LockScope,
+    held: boolean,
+  ): void {
+    grant(owner, lock, mode, scope, held);
+    if (!lock.queue || held) return;
+    this.reporter.encoder.ownersChanged(lock, lock.queue, [], [{ owner: owner.id, mode }], []);
+    this.reporter.flush();
+  }
+
   #revoke(owner: LockOwner, { lock, mode }: Grant): void {
     const pin = owner.findPin(lock, mode);
     if (pin) pin.granted = false;
@@ -286,6 +311,7 @@ export class LockTable {
     lock: Lock,
     mode: LockMode,
     scope: LockScope,
+    yielding: boolean,
     wake: Waiter['wake'],
   ): Waiter {
     const id = ++this.#lastWaitId;
@@ -301,6 +327,7 @@ export class LockTable {
       scope,
       place,
       passing,
+      yielding,
       wake,
       previous: undefined,
       next: undefined,
@@ -358,30 +385,5 @@ export class LockTable {
     waiter.queue.add(waiter);
     this.reporter.encoder.waitPasses(waiter);
     this.#handOn(waiter.lock);
-  }
-}
-
-function isUpgrader(owner: LockOwner, lock: Lock): boolean {
-  const held = lock.modesOf(owner);
-  if (lock.space === 'row' || held === 0) return held !== 0;
-  return modesIn(held).some((mode) => lock.queue?.conflictsAhead(mode, Infinity));
-}
-
-/** `held` says whether the owner has the mode already, in either scope. */
-function grant(
-  owner: LockOwner,
-  lock: Lock,
-  mode: LockMode,
-  scope: LockScope,
-  held: boolean,
-): void {
-  if (!held) lock.add(owner, mode);
-  const pin = held ? owner.findPin(lock, mode) : undefined;
-  if (scope === 'session') {
-    if (pin) pin.value++;
-    else owner.sessionPins.add({ lock, mode, value: 1, granted: held });
-  } else if (!held || pin?.granted === false) {
-    if (pin) pin.granted = true;
-    owner.grants.push({ lock, mode, mark: owner.currentMark });
   }
 }

@@ -19,6 +19,8 @@ export interface Waiter {
   readonly place: number;
   /** Waits for holders only, not for waiters ahead. Those behind it still wait for it. */
   passing: boolean;
+  /** The first choice of victim, because its caller may be able to step back and try again. */
+  readonly yielding: boolean;
   readonly wake: (error?: Error) => void;
   previous: Waiter | undefined;
   next: Waiter | undefined;
