@@ -1,4 +1,8 @@
 import type { Timestamp } from '../../txn/api.ts';
+import type { Mesh } from '../../txn/cluster/mesh-api.ts';
+import type { Wait } from '../../txn/task.ts';
+import { SqlError } from '../errors.ts';
+import { Relay } from './relay.ts';
 
 export interface Notification {
   readonly channel: string;
@@ -17,11 +21,17 @@ export interface NotificationBatch {
 
 export interface Listener {
   receive(batch: NotificationBatch): void;
+  disconnect(error: SqlError): void;
 }
 
 /** Hands committed notifications to this node's sessions that listen on one of their channels. */
 export class NotificationHub {
   readonly #listeners = new Map<string, Set<Listener>>();
+  readonly #relay: Relay | undefined;
+
+  constructor(mesh: Mesh | undefined) {
+    this.#relay = mesh && new Relay(mesh, this);
+  }
 
   subscribe(databaseId: number, channel: string, listener: Listener): void {
     const topic = topicOf(databaseId, channel);
@@ -35,8 +45,23 @@ export class NotificationHub {
     if (listeners?.size === 0) this.#listeners.delete(topic);
   }
 
-  /** Called in the order of commits. */
-  publish(batch: NotificationBatch): void {
+  /** Called in the order of this node's commits. `durability` is the commit's. */
+  publish(batch: NotificationBatch, durability: Wait | undefined): void {
+    this.dispatch(batch);
+    this.#relay?.send(batch, durability);
+  }
+
+  /** Tells every listener that it may have missed something, in the only way there is. */
+  reportGap(): void {
+    const message =
+      'terminating connection because notifications from another node may have been lost';
+    const everyone = new Set([...this.#listeners.values()].flatMap((listeners) => [...listeners]));
+    for (const listener of everyone) {
+      listener.disconnect(new SqlError('57P01', message, { hint: 'Connect and LISTEN again.' }));
+    }
+  }
+
+  dispatch(batch: NotificationBatch): void {
     const audience = new Set<Listener>();
     for (const channel of new Set(batch.notifications.map((each) => each.channel))) {
       for (const listener of this.#listeners.get(topicOf(batch.databaseId, channel)) ?? []) {

@@ -44,8 +44,7 @@ export class Inbox implements Listener {
     this.#batches.push(batch);
     this.#bytes += batch.bytes;
     if (this.#bytes <= backlogBytesMax) return this.deliver();
-    this.unlisten();
-    this.#session.terminate(
+    this.disconnect(
       new SqlError(
         '54000',
         'terminating connection because it is too far behind on notifications',
@@ -54,6 +53,11 @@ export class Inbox implements Listener {
         },
       ),
     );
+  }
+
+  disconnect(error: SqlError): void {
+    this.unlisten();
+    this.#session.terminate(error);
   }
 
   /** Sends what the client will take, if the session is between transactions. */

@@ -63,7 +63,7 @@ export class NotificationRequests {
   }
 
   /** Channels change first, so a transaction hears what it sent before its own LISTEN. */
-  commit({ inbox, server, database, id }: Session, timestamp: Timestamp): void {
+  commit({ inbox, server, database, id, txn }: Session, timestamp: Timestamp): void {
     const notifications: Notification[] = [];
     for (const request of this.#requests) {
       if (request.kind === 'notify') notifications.push(request);
@@ -72,13 +72,9 @@ export class NotificationRequests {
     }
     if (notifications.length === 0) return;
     const bytes = this.#bytes;
-    server.notifications.publish({
-      databaseId: database.id,
-      senderId: id,
-      timestamp,
-      notifications,
-      bytes,
-    });
+    const batch = { databaseId: database.id, senderId: id, timestamp, notifications, bytes };
+    txn.dependOn(timestamp);
+    server.notifications.publish(batch, txn.durability());
   }
 }
 

@@ -2,6 +2,7 @@
 import { callNode, type Method, NetworkError } from '../../txn/cluster/network.ts';
 import type { Task } from '../../txn/task.ts';
 import { SqlError } from '../errors.ts';
+import { isSessionOf } from './session-ids.ts';
 import type { SqlServer } from './sql-server.ts';
 
 /** `probe` only asks whether the session is there. */
@@ -23,7 +24,7 @@ export function* signalSession(server: SqlServer, id: number, kind: SignalKind):
   if (!mesh) return false;
   try {
     for (const { id: node, state } of mesh.membership.members()) {
-      if (state !== 'live' || node === mesh.membership.self.id) continue;
+      if (state !== 'live' || !isSessionOf(node, id)) continue;
       if (yield* callNode(mesh.network, node, signalMethod, { id, kind }, timeoutMs)) return true;
     }
     return false;

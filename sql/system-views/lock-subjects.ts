@@ -1,16 +1,7 @@
-import type { Key } from '../../engine/bytes.ts';
 import type { LockInfo } from '../../txn/api.ts';
-import type { CatalogEditor } from '../catalog/catalog-editor.ts';
-import type {
-  DatabaseDescriptor,
-  IndexDescriptor,
-  SchemaDescriptor,
-  TableDescriptor,
-} from '../catalog/descriptors.ts';
-import type { RelationEntry } from '../catalog/entries.ts';
+import type { DatabaseDescriptor } from '../catalog/descriptors.ts';
 import type { Session } from '../session/session.ts';
-import { keyspacePrefix, prefixOf } from '../storage/keys.ts';
-import { readableKey } from './readable-key.ts';
+import { Keyspaces } from './keyspaces.ts';
 
 export interface LockSubject {
   readonly database?: DatabaseDescriptor;
@@ -19,60 +10,40 @@ export interface LockSubject {
   readonly key?: string;
 }
 
-interface Keyspace {
-  readonly table: TableDescriptor;
-  readonly index: IndexDescriptor | undefined;
-}
-
-/** Works out what locks are on, through their owners' catalogs, which show uncommitted tables. */
+/** Works out what locks are on. Their owners may be in other databases, or on other nodes. */
 export class LockSubjects {
   readonly #reader: Session;
-  readonly #keyspacesByVersion = new Map<number, Map<Key, Keyspace>>();
+  readonly #keyspaces: Keyspaces;
 
   constructor(reader: Session) {
     this.#reader = reader;
+    this.#keyspaces = new Keyspaces(reader);
   }
 
   of({ space, name, sessionId }: Pick<LockInfo, 'space' | 'name' | 'sessionId'>): LockSubject {
-    const catalog = this.#reader.server.sessions.get(sessionId)?.catalog;
-    if (!catalog) return {};
-    const { database } = catalog;
+    const { server } = this.#reader;
+    const owner = server.sessions.get(sessionId);
+    const ownCatalog = (owner ?? this.#reader).catalog;
     switch (space) {
       case 'object':
-        return { database, key: name };
-      case 'advisory':
+        return { database: owner?.database, key: name };
+      case 'advisory': {
+        const database = server.catalogs.databases().find(({ id }) => id === parseInt(name));
         return { database, key: advisoryKey(name) };
+      }
       case 'table': {
         const id = Number(name);
-        // The owner may have dropped it.
-        const entry = catalog.findById(id) ?? this.#reader.catalog.findById(id);
-        return { database, relation: { id, name: entry?.name ?? name } };
+        const catalog = [ownCatalog, ...this.#keyspaces.committed].find((each) =>
+          each.findById(id),
+        );
+        const relation = { id, name: catalog?.findById(id)?.name ?? name };
+        return { database: catalog?.database ?? owner?.database, relation };
       }
       case 'row': {
-        const prefix = prefixOf(name);
-        const { table, index } = this.#keyspaces(catalog).get(prefix) ?? {};
-        const key = readableKey(name.slice(prefix.length), table, index, this.#reader.format);
-        return { database, relation: table, key };
+        const { database, table, text } = this.#keyspaces.describe(name, ownCatalog);
+        return { database, relation: table, key: text };
       }
     }
-  }
-
-  #keyspaces(catalog: CatalogEditor): Map<Key, Keyspace> {
-    const known = this.#keyspacesByVersion.get(catalog.version);
-    if (known) return known;
-    const keyspaces = new Map<Key, Keyspace>();
-    for (const schema of catalog.children<SchemaDescriptor>(catalog.database.id)) {
-      for (const entry of catalog.children<RelationEntry>(schema.id)) {
-        if (entry.kind !== 'table') continue;
-        const table = catalog.table(entry.id);
-        keyspaces.set(keyspacePrefix(table.keyspace), { table, index: table.primaryKey });
-        for (const index of table.indexes) {
-          keyspaces.set(keyspacePrefix(index.keyspace), { table, index });
-        }
-      }
-    }
-    this.#keyspacesByVersion.set(catalog.version, keyspaces);
-    return keyspaces;
   }
 }
 

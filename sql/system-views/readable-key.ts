@@ -14,10 +14,12 @@ export function readableKey(
   index: IndexDescriptor | undefined,
   format: FormatContext,
 ): string {
+  if (parts === '') return '';
   if (!table || !index) return hexadecimal(parts);
   const shown: string[] = [];
   let rest = parts;
   for (const key of index.keys) {
+    if (rest === '') break;
     const value = readPart(rest, key);
     if (value === undefined) {
       shown.push(hexadecimal(rest));
@@ -26,7 +28,9 @@ export function readableKey(
     shown.push(value === null ? 'null' : key.expression.type.output(value, format));
     rest = rest.slice(encodeKeyPart(value, key).length);
   }
-  const names = index.keys.map((key) => describeKeyExpression(key.expression, table, format));
+  const names = index.keys
+    .slice(0, shown.length)
+    .map((key) => describeKeyExpression(key.expression, table, format));
   return `(${names.join(', ')})=(${shown.join(', ')})`;
 }
 

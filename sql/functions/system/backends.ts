@@ -3,6 +3,7 @@ import type { Task } from '../../../txn/task.ts';
 import { SqlError } from '../../errors.ts';
 import type { Execution } from '../../executor/execution.ts';
 import type { Session } from '../../session/session.ts';
+import { signalSession } from '../../session/signals.ts';
 import { SqlArray } from '../../types/array-value.ts';
 import { boolType, int4Type, int8Type } from '../../types/builtin.ts';
 import type { Int8 } from '../../types/integer.ts';
@@ -39,11 +40,11 @@ function warn(session: Session, message: string): false {
 }
 
 function* signal(session: Session, id: number, action: 'cancel' | 'terminate'): Task<boolean> {
-  const target = session.server.sessions.get(id);
-  if (!target) return warn(session, `PID ${id} is not a PostgreSQL backend process`);
-  target[action]();
+  if (!(yield* signalSession(session.server, id, action))) {
+    return warn(session, `PID ${id} is not a PostgreSQL backend process`);
+  }
   // A session notices a signal when it waits.
-  if (target === session) yield* nap(0);
+  if (id === session.id) yield* nap(0);
   return true;
 }
 
@@ -51,7 +52,7 @@ function* terminate({ session }: Execution, id: number, timeoutMs: Int8 = 0): Ta
   if (timeoutMs < 0) throw new SqlError('22003', '"timeout" must not be negative');
   if (!(yield* signal(session, id, 'terminate'))) return false;
   const end = performance.now() + Number(timeoutMs);
-  while (timeoutMs > 0 && session.server.sessions.has(id)) {
+  while (timeoutMs > 0 && (yield* signalSession(session.server, id, 'probe'))) {
     if (performance.now() >= end) {
       const unit = timeoutMs === 1 ? 'millisecond' : 'milliseconds';
       return warn(session, `backend with PID ${id} did not terminate within ${timeoutMs} ${unit}`);

@@ -4,3 +4,4 @@ import './backends.ts';
 import './notifications.ts';
 import './session-info.ts';
 import './sleep.ts';
+import './steering.ts';
