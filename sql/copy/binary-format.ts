@@ -1,7 +1,7 @@
 /** PostgreSQL's binary COPY format, in both directions. */
 import type { Task } from '../../txn/task.ts';
 import type { ColumnDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
-import type { Row, SqlType } from '../types/type.ts';
+import type { FormatContext, Row, SqlType } from '../types/type.ts';
 import type { Input, Mark, RowSource } from './input.ts';
 import { badFormat } from './record-reader.ts';
 import { fitColumn } from './text-source.ts';
@@ -13,8 +13,8 @@ const hasOidsFlag = 1 << 16;
 export const binaryHeader = Buffer.concat([signature, Buffer.alloc(8)]);
 export const binaryTrailer = Buffer.from([0xff, 0xff]);
 
-export function binaryRow(row: Row, types: readonly SqlType[]): Buffer {
-  const fields = types.map((type, i) => (row[i] === null ? undefined : type.send(row[i])));
+export function binaryRow(row: Row, types: readonly SqlType[], format: FormatContext): Buffer {
+  const fields = types.map((type, i) => (row[i] === null ? undefined : type.send(row[i], format)));
   const bytes = Buffer.allocUnsafe(
     fields.reduce((sum, field) => sum + 4 + (field?.length ?? 0), 2),
   );
@@ -30,13 +30,20 @@ export class BinarySource implements RowSource {
   readonly #input: Input;
   readonly #positions: readonly number[];
   readonly #columns: readonly ColumnDescriptor[];
+  readonly #format: FormatContext;
   #bytes: Buffer = Buffer.alloc(0);
   #at = 0;
   #line = 0;
   #field = -1;
   #state: 'header' | 'rows' | 'ended' = 'header';
 
-  constructor(input: Input, table: TableDescriptor, positions: readonly number[]) {
+  constructor(
+    input: Input,
+    table: TableDescriptor,
+    positions: readonly number[],
+    format: FormatContext,
+  ) {
+    this.#format = format;
     this.#input = input;
     this.#positions = positions;
     this.#columns = positions.map((position) => table.columns[position]);
@@ -76,7 +83,9 @@ export class BinarySource implements RowSource {
       if (!this.#reaches(at)) return false;
       const column = this.#columns[this.#field];
       row[this.#positions[this.#field]] =
-        size === -1 ? null : fitColumn(column, column.type.receive(bytes.subarray(start, at)));
+        size === -1
+          ? null
+          : fitColumn(column, column.type.receive(bytes.subarray(start, at), this.#format));
     }
     this.#field = -1;
     this.#at = at;

@@ -34,7 +34,7 @@ export function* copyFrom(
   const input = new Input(session.client);
   const binary = options.format === 'binary';
   const source = binary
-    ? new BinarySource(input, table, positions)
+    ? new BinarySource(input, table, positions, session.format)
     : new TextSource(input, table, positions, options, session.format);
   const execution = new Execution(session, session.transaction, []);
   const loader = new Loader(execution, target, source);

@@ -39,7 +39,7 @@ export function* copyTo(
   let count = 0;
   for (let rows; (rows = yield* query.next(batchRows)).length > 0; count += rows.length) {
     for (const row of rows) {
-      client.copyData(binary ? binaryRow(row, types) : textRow(row));
+      client.copyData(binary ? binaryRow(row, types, format) : textRow(row));
       if (client.congested) yield* client.drain();
     }
     const pause = session.server.pacer.pause();
