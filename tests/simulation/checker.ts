@@ -1,45 +1,43 @@
 /**
- * Judges one life of a node against a plain model: a list of commits, each applied whole.
+ * Judges a history against a plain model: a list of commits, each applied whole.
  *
  * - A snapshot shows exactly the commits up to its timestamp and its own earlier writes, which rules
  *   out G0, G1a, G1b, G1c and OTV. Above READ COMMITTED a transaction has one timestamp, which rules
- *   out PMP and G-single. A row lock reports every change since the snapshot, which rules out P4.
+ *   out PMP and G-single.  A row lock reports every change since the snapshot and
+ *   allows no more until the commit, which rules out P4.
  * - What a SERIALIZABLE writer read, present or absent, is unchanged when it commits. The order of
  *   timestamps is then a serial order, which rules out G2-item and G2.
- * - No two sessions hold conflicting locks, and timestamps respect real time.
+ * - No two sessions hold conflicting locks, and a read sees every commit acknowledged before it.
  * - Recovery keeps a prefix of the commits, and in it all that any client was told of.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { spanContains, type Bytes, type Key, type Span } from '../../engine/bytes.ts';
+import { spanContains, type Key } from '../../engine/bytes.ts';
 import type { Isolation, LockOutcome, Timestamp } from '../../txn/api.ts';
-import { conflictMasks } from '../../txn/lock-modes.ts';
+import { conflictMasks, RowLockMode } from '../../txn/lock-modes.ts';
 import { rowOf, Violation, type Entry, type Event, type Life, type Rule } from './history.ts';
+import {
+  entriesOf,
+  gatherCommits,
+  stateOf,
+  track,
+  type Commit,
+  type State,
+  type Write,
+} from './model.ts';
 
 type EventOf<Kind> = Extract<Event, { kind: Kind }>;
-
-interface Write {
-  readonly time: number;
-  readonly key: Key;
-  readonly value: Bytes | undefined;
-}
-
-interface Commit {
-  readonly time: number;
-  readonly timestamp: Timestamp;
-  readonly writes: Map<Key, Bytes | undefined>;
-}
-
-/** For each key, its value and the time of the commit that changed it last. */
-type State = Map<Key, { value: Bytes | undefined; time: number }>;
+type Hold = EventOf<'hold'> & { readonly time: number };
 
 interface Transaction {
   readonly isolation: Isolation;
-  /** The newest commit that had been acknowledged when it began. */
-  readonly after: Timestamp;
+  /** Above READ COMMITTED, when it took its first snapshot, and the timestamp that it reads at. */
+  firstSnapshot?: number;
   timestamp?: Timestamp;
   writes: Write[];
   /** For SERIALIZABLE, each read as a test of whether a key was part of it. */
   readonly reads: ((key: Key) => boolean)[];
+  /** The locks that it took into its commit. */
+  kept: Hold[];
   /** The time of the last commit that it has learned of. */
   learned: number;
   commit?: Commit;
@@ -49,73 +47,17 @@ export function check(initial: Entry[], life: Life): void {
   new Checker(initial, life.events).run(life.recovered);
 }
 
-/** A snapshot may have to show a commit that was announced after it, so these are gathered first. */
-function gatherCommits(initial: Entry[], events: Event[]): Commit[] {
-  const commits: Commit[] = [{ time: -1, timestamp: 0, writes: new Map(initial) }];
-  const open = new Map<number, Write[]>();
-  events.forEach((event, time) => {
-    const writes = track(open.get(event.session) ?? [], event, time, commits);
-    open.set(event.session, writes);
-    if (event.kind !== 'commit' || writes.length === 0) return;
-    const { timestamp } = event;
-    commits.push({
-      time,
-      timestamp,
-      writes: new Map(writes.map(({ key, value }) => [key, value])),
-    });
-  });
-  return commits;
-}
-
-/** A transaction's writes after `event`. */
-function track(writes: Write[], event: Event, time: number, commits: Commit[]): Write[] {
-  switch (event.kind) {
-    case 'begin':
-      return [];
-    case 'write':
-      return [...writes, { time, key: event.key, value: event.value }];
-    case 'rollbackTo':
-      return writes.filter((write) => write.time < event.savepoint);
-    case 'drop': {
-      const earlier = commits.filter((commit) => commit.time < time);
-      const keys = [...stateOf(earlier).keys(), ...writes.map(({ key }) => key)];
-      const dropped = keys.filter((key) => spanContains(event.span, key));
-      return [...writes, ...dropped.map((key) => ({ time, key, value: undefined }))];
-    }
-    default:
-      return writes;
-  }
-}
-
-function stateOf(commits: Commit[], own: Write[] = []): State {
-  const state: State = new Map();
-  for (const { time, writes } of commits) {
-    for (const [key, value] of writes) {
-      if (state.get(key)?.value !== value) state.set(key, { value, time });
-    }
-  }
-  for (const { key, value } of own) state.set(key, { value, time: -1 });
-  return state;
-}
-
-function entriesOf(state: State, span?: Span): Entry[] {
-  const entries: Entry[] = [];
-  for (const [key, { value }] of state) {
-    if (value !== undefined && (!span || spanContains(span, key))) entries.push([key, value]);
-  }
-  return entries.toSorted(([a], [b]) => (a < b ? -1 : 1));
-}
-
 class Checker {
   readonly #events: Event[];
   readonly #commits: Commit[];
   readonly #transactions = new Map<number, Transaction>();
-  #holds: (EventOf<'hold'> & { time: number })[] = [];
+  /** When each commit was acknowledged. */
+  readonly #acknowledged = new Map<Commit, number>();
+  #holds: Hold[] = [];
   #time = 0;
   /** The last commit that was acknowledged, and the last that any reply depended on. */
   #acknowledgedTime = -1;
   #revealedTime = -1;
-  #acknowledgedTimestamp = 0;
 
   constructor(initial: Entry[], events: Event[]) {
     this.#events = events;
@@ -126,12 +68,12 @@ class Checker {
     for (const [time, event] of this.#events.entries()) {
       this.#time = time;
       if (event.kind === 'begin') {
-        const { isolation } = event;
-        this.#transactions.set(event.session, {
+        const { isolation, session } = event;
+        this.#transactions.set(session, {
           isolation,
-          after: this.#acknowledgedTimestamp,
           writes: [],
           reads: [],
+          kept: [],
           learned: -1,
         });
       }
@@ -145,22 +87,28 @@ class Checker {
   #judge(transaction: Transaction, event: Event): void {
     switch (event.kind) {
       case 'snapshot':
-        return this.#snapshot(transaction, event);
+        if (!event.fresh && transaction.isolation !== 'read committed') {
+          transaction.firstSnapshot ??= this.#time;
+        }
+        return;
       case 'read':
         return this.#read(transaction, event);
+      case 'readLatest':
+        return this.#readLatest(transaction, event);
       case 'lockRow':
         return this.#lockRow(transaction, event);
       case 'hold':
         return this.#hold(event);
       case 'rollbackTo':
-        return this.#release(event.session, (hold) => hold.time > event.savepoint);
+        return void this.#release(event.session, (hold) => hold.time > event.savepoint);
       case 'unlockSession':
-        return this.#release(event.session, () => true);
-      case 'commit':
-        this.#commit(transaction);
-        return this.#release(event.session, (hold) => !hold.forSession);
+        return void this.#release(event.session, () => true);
+      case 'committing':
       case 'abort':
-        return this.#release(event.session, (hold) => !hold.forSession);
+        transaction.kept = this.#release(event.session, (hold) => !hold.forSession);
+        return;
+      case 'commit':
+        return this.#commit(transaction);
       case 'error':
         if (event.name !== 'SerializationError' || transaction.isolation === 'serializable') return;
         return this.#fail('needless abort', `${transaction.isolation} is not validated`);
@@ -169,68 +117,73 @@ class Checker {
     }
   }
 
-  #snapshot(transaction: Transaction, { timestamp, fresh }: EventOf<'snapshot'>): void {
-    const shared = !fresh && transaction.isolation !== 'read committed';
-    if (shared && transaction.timestamp !== undefined) {
-      if (timestamp !== transaction.timestamp) this.#fail('reads', 'the timestamp has moved');
-      return;
+  #read(transaction: Transaction, { snapshot, timestamp, span, entries }: EventOf<'read'>): void {
+    const { fresh } = this.#events[snapshot] as EventOf<'snapshot'>;
+    const shared = fresh ? undefined : transaction.firstSnapshot;
+    if (shared !== undefined && timestamp !== (transaction.timestamp ??= timestamp)) {
+      this.#fail('reads', "the transaction's timestamp has moved");
     }
-    if (shared) transaction.timestamp = timestamp;
-    if (timestamp < this.#acknowledgedTimestamp) {
-      this.#fail('real time', `the commit at ${this.#acknowledgedTimestamp} was acknowledged`);
-    }
-  }
-
-  #read(transaction: Transaction, { snapshot, since, span, entries }: EventOf<'read'>): void {
-    const own = transaction.writes.filter(({ time }) => time < (snapshot ?? Infinity));
-    const taken =
-      snapshot === undefined ? undefined : (this.#events[snapshot] as EventOf<'snapshot'>);
-    const visible = taken
-      ? this.#commits.filter(({ timestamp }) => timestamp <= taken.timestamp)
-      : this.#commitsSoFar();
-    let state = stateOf(visible, own);
-    while (visible[visible.length - 1].time > (since ?? Infinity)) {
-      if (isDeepStrictEqual(entries, entriesOf(state, span))) break;
-      visible.pop();
-      state = stateOf(visible, own);
-    }
-    this.#expect('reads', entries, entriesOf(state, span));
-    for (const [key, { time }] of state) {
-      if (spanContains(span, key)) transaction.learned = Math.max(transaction.learned, time);
-    }
-    if (transaction.isolation === 'serializable' && taken && !taken.fresh) {
-      transaction.reads.push(
-        (key) => spanContains(span, key) && !own.some((write) => write.key === key),
-      );
-    }
-  }
-
-  #lockRow(transaction: Transaction, { snapshot, seen, outcome }: EventOf<'lockRow'>): void {
-    if (outcome.kind === 'busy') return;
-    const locate = (state: State): Entry | undefined =>
-      entriesOf(state).find(([, value]) => rowOf(value) === rowOf(seen[1]));
-    const commits = this.#commitsSoFar();
-    const { writes } = transaction;
-    const ownWhenSeen = writes.some(({ value }) => value === seen[1]);
-    const beneath = ownWhenSeen ? seen : locate(stateOf(commits));
-    const overwritten = writes.some(
-      ({ key, time }) => key === beneath?.[0] && (!ownWhenSeen || time > snapshot),
+    const own = transaction.writes.filter(({ time }) => time < snapshot);
+    const covers = (key: Key): boolean =>
+      spanContains(span, key) && !own.some((write) => write.key === key);
+    const state = stateOf(
+      this.#commits.filter((commit) => commit.timestamp <= timestamp),
+      own,
     );
-    let expected: LockOutcome;
-    if (!beneath) expected = { kind: 'deleted' };
-    else if (overwritten) expected = { kind: 'rewritten' };
-    else if (beneath[1] === seen[1]) expected = { kind: 'unchanged' };
-    else expected = { kind: 'changed', key: beneath[0], value: beneath[1] };
-    this.#expect('lock outcome', outcome, expected);
-    if (expected.kind !== 'changed' && expected.kind !== 'deleted') return;
-    const cause = commits.find((_, index) => {
-      const then = locate(stateOf(commits.slice(0, index + 1)));
-      return (
-        then?.[1] === beneath?.[1] &&
-        commits[index].timestamp > (this.#events[snapshot] as EventOf<'snapshot'>).timestamp
-      );
-    });
+    this.#expect('reads', entries, entriesOf(state, span));
+    for (const [commit, at] of this.#acknowledged) {
+      const missed = at < (shared ?? snapshot) && commit.timestamp > timestamp;
+      if (
+        missed &&
+        [...commit.writes].some(([key, value]) => covers(key) && value !== state.get(key)?.value)
+      ) {
+        this.#fail('real time', `the commit of ${commit.time} was acknowledged at ${at}`);
+      }
+    }
+    for (const [key, { time }] of state) {
+      if (covers(key)) transaction.learned = Math.max(transaction.learned, time);
+    }
+    if (transaction.isolation === 'serializable' && !fresh) transaction.reads.push(covers);
+  }
+
+  #readLatest(transaction: Transaction, { since, span, entries }: EventOf<'readLatest'>): void {
+    const states = this.#commitsSince(since).map((commits) => stateOf(commits, transaction.writes));
+    const read = new Map(entries);
+    for (const key of new Set([...read.keys(), ...states[states.length - 1].keys()])) {
+      if (!spanContains(span, key)) continue;
+      const match = states.find((state) => state.get(key)?.value === read.get(key));
+      if (!match) this.#expect('reads', entries, entriesOf(states[states.length - 1], span));
+      transaction.learned = Math.max(transaction.learned, match?.get(key)?.time ?? -1);
+    }
+  }
+
+  #lockRow(transaction: Transaction, event: EventOf<'lockRow'>): void {
+    const { since, seen, outcome } = event;
+    if (outcome.kind === 'busy') return;
+    const candidates = this.#commitsSince(since);
+    const outcomeAfter = (commits: Commit[]): LockOutcome =>
+      expectedOutcome(stateOf(commits), transaction.writes, event);
+    const commits =
+      candidates.find((each) => isDeepStrictEqual(outcomeAfter(each), outcome)) ??
+      candidates[candidates.length - 1];
+    this.#expect('lock outcome', outcome, outcomeAfter(commits));
+    if (outcome.kind !== 'changed' && outcome.kind !== 'deleted') return;
+    // It has learned of the commit that gave the row its present state.
+    const source = commits.findIndex(({ writes }) => writes.get(seen[0]) === seen[1]);
+    const cause = commits.find(
+      (_, index) =>
+        index > source && isDeepStrictEqual(outcomeAfter(commits.slice(0, index + 1)), outcome),
+    );
     transaction.learned = Math.max(transaction.learned, cause?.time ?? -1);
+  }
+
+  /** The lists of commits that can have been in effect at some moment from `since` to now. */
+  #commitsSince(since: number): Commit[][] {
+    const begun = this.#commits.filter((commit) => commit.since < this.#time);
+    const cuts = begun.filter(({ time }) => time >= since).map(({ timestamp }) => timestamp);
+    return [0, ...cuts.toSorted((a, b) => a - b)].map((cut) =>
+      begun.filter(({ time, timestamp }) => time < since || timestamp <= cut),
+    );
   }
 
   #hold(wanted: EventOf<'hold'>): void {
@@ -243,29 +196,32 @@ class Checker {
     this.#holds.push({ ...wanted, time: this.#time });
   }
 
-  #release(session: number, ends: (hold: { time: number; forSession?: true }) => boolean): void {
-    this.#holds = this.#holds.filter((hold) => hold.session !== session || !ends(hold));
+  #release(session: number, ends: (hold: Hold) => boolean): Hold[] {
+    const ended = this.#holds.filter((hold) => hold.session === session && ends(hold));
+    this.#holds = this.#holds.filter((hold) => !ended.includes(hold));
+    return ended;
   }
 
   #commit(transaction: Transaction): void {
     const commit = this.#commits.find(({ time }) => time === this.#time);
     if (!commit) return;
     transaction.commit = commit;
-    if (commit.timestamp <= (transaction.timestamp ?? transaction.after)) {
-      this.#fail('real time', 'it commits before it began');
+    const readAt = transaction.timestamp;
+    if (commit.timestamp <= (readAt ?? 0)) this.#fail('real time', 'it commits below its snapshot');
+    const earlier = this.#commits.filter(
+      (other) => other !== commit && other.timestamp <= commit.timestamp,
+    );
+    for (const { time, timestamp, writes } of earlier) {
+      if (timestamp <= (readAt ?? Infinity)) continue;
+      if ([...writes.keys()].some((key) => transaction.reads.some((covers) => covers(key)))) {
+        this.#fail('serializability', `the commit of ${time} changed what it read`);
+      }
     }
-    for (const other of this.#commits) {
-      const keys = [...other.writes.keys()];
-      if (other.time < commit.time && other.timestamp >= commit.timestamp) {
-        if (keys.some((key) => commit.writes.has(key))) {
-          this.#fail('real time', `it goes beneath the commit of ${other.time} on the same key`);
-        }
-      }
-      const between =
-        other.timestamp > (transaction.timestamp ?? Infinity) && other.timestamp < commit.timestamp;
-      if (between && keys.some((key) => transaction.reads.some((covers) => covers(key)))) {
-        this.#fail('serializability', `the commit of ${other.time} changed what it read`);
-      }
+    const before = stateOf(earlier);
+    for (const { name, mode, value, time } of transaction.kept) {
+      const own = transaction.writes.some((write) => write.key === name && write.time < time);
+      if (own || mode === RowLockMode.keyShare || before.get(name)?.value === value) continue;
+      this.#fail('lost update', `what it locked at ${time} became ${before.get(name)?.value}`);
     }
   }
 
@@ -273,7 +229,7 @@ class Checker {
     this.#revealedTime = Math.max(this.#revealedTime, learned);
     if (!commit) return;
     this.#acknowledgedTime = Math.max(this.#acknowledgedTime, commit.time);
-    this.#acknowledgedTimestamp = Math.max(this.#acknowledgedTimestamp, commit.timestamp);
+    this.#acknowledged.set(commit, this.#time);
   }
 
   #recovery(recovered: Entry[]): void {
@@ -296,10 +252,6 @@ class Checker {
     }
   }
 
-  #commitsSoFar(): Commit[] {
-    return this.#commits.filter(({ time }) => time < this.#time);
-  }
-
   #expect(rule: Rule, actual: unknown, expected: unknown): void {
     if (!isDeepStrictEqual(actual, expected))
       this.#fail(rule, `expected ${JSON.stringify(expected)}`);
@@ -309,4 +261,19 @@ class Checker {
     const event = JSON.stringify(this.#events[this.#time]);
     throw new Violation(rule, `at ${this.#time}, ${event}: ${reason}`);
   }
+}
+
+/** What locking the row that a snapshot showed has to report, on top of the committed `state`. */
+function expectedOutcome(
+  state: State,
+  writes: Write[],
+  { snapshot, seen }: EventOf<'lockRow'>,
+): LockOutcome {
+  const sawOwn = writes.some(({ value }) => value === seen[1]);
+  const row = sawOwn ? seen : entriesOf(state).find(([, value]) => rowOf(value) === rowOf(seen[1]));
+  if (!row) return { kind: 'deleted' };
+  const [key, value] = row;
+  const rewritten = writes.some((write) => write.key === key && (!sawOwn || write.time > snapshot));
+  if (rewritten) return { kind: 'rewritten' };
+  return value === seen[1] ? { kind: 'unchanged' } : { kind: 'changed', key, value };
 }

@@ -1,6 +1,14 @@
+import type { Key } from '../../engine/bytes.ts';
 import type { Environment } from '../../engine/environment.ts';
 import type { Coordinator, Savepoint, Transaction, TxnSession } from '../../txn/api.ts';
-import { DeadlockError, LockTimeoutError, SerializationError } from '../../txn/errors.ts';
+import {
+  CommitUnknownError,
+  DeadlockError,
+  LockTimeoutError,
+  ReadRestartError,
+  SerializationError,
+  UnavailableError,
+} from '../../txn/errors.ts';
 import { LockMode } from '../../txn/lock-modes.ts';
 import { Fiber, type Task } from '../../txn/task.ts';
 import type { Event, Step } from './history.ts';
@@ -19,15 +27,20 @@ const expectedErrors = [
   SerializationError,
   StatementFailure,
 ];
+const clusterErrors = [CommitUnknownError, ReadRestartError, UnavailableError];
 
 export interface ClientOptions {
-  readonly id: number;
+  /** Never the same twice. */
+  readonly newSessionId: () => number;
   readonly coordinator: Coordinator;
   readonly environment: Environment;
   readonly random: Random;
   readonly scenario: Scenario;
   readonly events: Event[];
   readonly serial: () => number;
+  /** In a cluster, names a key that only the calling transaction writes. */
+  readonly newMarker?: () => Key;
+  readonly onRead?: () => void;
 }
 
 /** One connection, which runs random transactions and records all that it sees. */
@@ -37,7 +50,10 @@ export class Client implements WorkloadContext {
   readonly keyCount: number;
   readonly serial: () => number;
   readonly #options: ClientOptions;
+  #sessionId: number;
   #session: TxnSession;
+  /** When the open transaction made the writes that still stand. */
+  #writeTimes: number[] = [];
 
   constructor(options: ClientOptions) {
     this.fiber = new Fiber((resume) => options.environment.defer(resume));
@@ -45,52 +61,72 @@ export class Client implements WorkloadContext {
     this.keyCount = options.scenario.keyCount;
     this.serial = options.serial;
     this.#options = options;
-    this.#session = options.coordinator.openSession(options.id);
+    this.#sessionId = options.newSessionId();
+    this.#session = options.coordinator.openSession(this.#sessionId);
   }
 
   readonly record = (step: Step): number => {
-    return this.#options.events.push({ session: this.#options.id, ...step }) - 1;
+    if (step.kind === 'write') this.#writeTimes.push(this.now());
+    if (step.kind === 'read') this.#options.onRead?.();
+    return this.#options.events.push({ session: this.#sessionId, ...step }) - 1;
   };
 
   readonly pause = (): Task<void> => this.#pause();
 
-  *run(): Task<void> {
-    for (let left = this.#options.scenario.transactions; left > 0; left--) {
+  now(): number {
+    return this.#options.events.length;
+  }
+
+  *run(goOn: (done: number) => boolean): Task<void> {
+    for (let done = 0; goOn(done); done++) {
       yield* this.#pause();
       this.fiber.clearInterrupt();
-      yield* this.#transact();
+      const stillConnected = yield* this.#transact();
+      this.record({ kind: 'unlockSession' });
+      if (stillConnected) this.#session.unlockAll('advisory');
+      else this.#reconnect();
     }
     this.#session.close();
   }
 
-  *#transact(): Task<void> {
-    const { scenario, coordinator, id } = this.#options;
+  /** False if the connection has gone. */
+  *#transact(): Task<boolean> {
+    const { scenario } = this.#options;
     const isolation = this.random.pick(scenario.isolations);
     const transaction = this.#session.begin(isolation);
     this.#session.lockTimeoutMs = this.random.pick(scenario.lockTimeoutsMs);
+    this.#writeTimes = [];
     this.record({ kind: 'begin', isolation });
-    let connected = true;
     try {
       if (this.random.chance(0.05)) yield* this.#lockForSession();
       yield* this.#statements(transaction);
       if (this.random.chance(0.1)) throw new Cancelled();
+      const marker = this.#writeTimes.length > 0 ? this.#options.newMarker?.() : undefined;
+      if (marker !== undefined) transaction.put(marker, '');
+      this.record({ kind: 'committing', marker });
       yield* transaction.commit((timestamp) => this.record({ kind: 'commit', timestamp }));
     } catch (error) {
       this.#recordError(error);
+      if (error instanceof CommitUnknownError) return false;
       this.record({ kind: 'abort' });
-      connected = !(error instanceof Disconnected);
-      if (connected) transaction.rollback();
+      if (error instanceof Disconnected) return false;
+      transaction.rollback();
     }
     // A connection can also go between the commit and its reply.
-    if (connected && this.random.chance(0.95)) {
+    if (this.random.chance(0.05)) return false;
+    try {
       yield* this.#reveal();
-      this.record({ kind: 'unlockSession' });
-      this.#session.unlockAll('advisory');
-    } else {
-      this.record({ kind: 'unlockSession' });
-      this.#session.close();
-      this.#session = coordinator.openSession(id);
+      return true;
+    } catch (error) {
+      this.#recordError(error);
+      return false;
     }
+  }
+
+  #reconnect(): void {
+    this.#session.close();
+    this.#sessionId = this.#options.newSessionId();
+    this.#session = this.#options.coordinator.openSession(this.#sessionId);
   }
 
   *#statements(transaction: Transaction): Task<void> {
@@ -116,6 +152,7 @@ export class Client implements WorkloadContext {
         const [chosen] = savepoints.splice(this.random.integer(0, savepoints.length - 1));
         if (failed || this.random.chance(0.6)) {
           this.record({ kind: 'rollbackTo', savepoint: chosen.time });
+          this.#writeTimes = this.#writeTimes.filter((time) => time < chosen.time);
           workload.rolledBackTo(chosen.time);
           yield* transaction.rollbackTo(chosen.savepoint);
           savepoints.push(chosen);
@@ -145,7 +182,10 @@ export class Client implements WorkloadContext {
   }
 
   #recordError(error: unknown): void {
-    const kind = expectedErrors.find((expected) => error instanceof expected);
+    const kinds = this.#options.coordinator.cluster
+      ? [...expectedErrors, ...clusterErrors]
+      : expectedErrors;
+    const kind = kinds.find((expected) => error instanceof expected);
     if (!kind) throw error;
     this.record({ kind: 'error', name: kind.name });
   }

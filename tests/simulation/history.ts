@@ -5,25 +5,33 @@ import type { LockMode } from '../../txn/lock-modes.ts';
 
 export type Entry = [Key, Bytes];
 
-/** Snapshots and savepoints are named by the time of the event that made them. */
+/**
+ * Snapshots and savepoints are named by the time of the event that made them. An event is recorded
+ * when its call returns, and `since` is when that call began.
+ */
 export type Step =
   | { kind: 'begin'; isolation: Isolation }
-  | { kind: 'snapshot'; timestamp: Timestamp; fresh: boolean }
-  /** All that `span` holds. Without a snapshot, in the newest data: now, or at some time `since`. */
-  | { kind: 'read'; snapshot?: number; since?: number; span: Span; entries: Entry[] }
-  | { kind: 'insert'; key: Key }
-  | { kind: 'lockRow'; snapshot: number; seen: Entry; outcome: LockOutcome }
-  | { kind: 'hold'; name: string; mode: LockMode; forSession?: true }
+  | { kind: 'snapshot'; fresh: boolean }
+  /** All that `span` holds in a snapshot. */
+  | { kind: 'read'; snapshot: number; timestamp: Timestamp; span: Span; entries: Entry[] }
+  | { kind: 'readLatest'; since: number; span: Span; entries: Entry[] }
+  | { kind: 'lockRow'; since: number; snapshot: number; seen: Entry; outcome: LockOutcome }
+  /** For a row, `value` is what it had when it was locked. */
+  | { kind: 'hold'; name: string; mode: LockMode; value?: Bytes; forSession?: true }
   | { kind: 'unlockSession' }
   | { kind: 'write'; key: Key; value?: Bytes }
   | { kind: 'drop'; span: Span }
   | { kind: 'savepoint' }
   | { kind: 'rollbackTo'; savepoint: number }
+  /** In a cluster a writer also puts `marker`, which tells in the end whether it committed. */
+  | { kind: 'committing'; marker?: Key }
   | { kind: 'commit'; timestamp: Timestamp }
   | { kind: 'abort' }
   | { kind: 'error'; name: string }
   /** The client has been sent all that the session has learned, a commit's outcome included. */
-  | { kind: 'reveal' };
+  | { kind: 'reveal' }
+  /** Stands in for an event that promised nothing, because its node or its locks were lost. */
+  | { kind: 'void' };
 
 export type Event = Step & { session: number };
 
@@ -37,10 +45,12 @@ export interface Life {
 export type Rule =
   | 'reads'
   | 'lock outcome'
+  | 'lost update'
   | 'exclusion'
   | 'serializability'
   | 'needless abort'
   | 'real time'
+  | 'clock bound'
   | 'atomicity'
   | 'durability'
   | 'revealed'

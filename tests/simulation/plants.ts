@@ -1,7 +1,9 @@
 /** Bugs put into the node from outside, each with the rule that has to catch it. */
 import { decodeMutations, encodeMutations } from '../../engine/mutation.ts';
 import { latestTimestamp } from '../../txn/clock.ts';
+import { RowLockMode } from '../../txn/lock-modes.ts';
 import { Later } from '../../txn/requests.ts';
+import { sleep } from '../../txn/waits.ts';
 import type { Rule } from './history.ts';
 import type { Plant } from './simulation.ts';
 
@@ -60,6 +62,23 @@ export const plants: { name: string; rule: Rule; plant: Plant }[] = [
     plant: alterReplies(['lockRow'], (reply) =>
       reply.kind === 'changed' ? { ...reply, kind: 'unchanged' } : reply,
     ),
+  },
+  {
+    name: 'a row is locked only against deletion',
+    rule: 'exclusion',
+    plant: alterRequests(['lockRow'], () => ({ mode: RowLockMode.keyShare })),
+  },
+  {
+    name: 'locks pass on before the writes are installed',
+    rule: 'lost update',
+    plant: (server, { environment, locks, participants }) => ({
+      send(range, kind, request) {
+        const owner = kind === 'commitWrites' && participants.get(request.txn.sessionId).owner;
+        if (!owner?.grantCount) return server.send(range, kind, request);
+        locks.releaseTransaction(owner);
+        return new Later(sleep(environment, 2));
+      },
+    }),
   },
   {
     name: 'a moved row is taken for deleted',

@@ -140,16 +140,21 @@ export class Simulation {
       scenario: this.scenario,
       events,
       serial: () => ++this.#serial,
+      newSessionId: () => ++this.#serial,
     };
     const finished = new Signal();
     const running = new Set<Client>();
-    for (let id = 1; id <= this.scenario.clients; id++) running.add(new Client({ ...shared, id }));
+    while (running.size < this.scenario.clients) running.add(new Client(shared));
     this.#clients = [...running];
     for (const client of this.#clients) {
-      this.#start(client.fiber, client.run(), () => {
-        running.delete(client);
-        finished.notify();
-      });
+      this.#start(
+        client.fiber,
+        client.run((done) => done < this.scenario.transactions),
+        () => {
+          running.delete(client);
+          finished.notify();
+        },
+      );
     }
     while (running.size > 0) yield finished.wait;
     if (!tidy) return yield* node.close();
@@ -243,7 +248,7 @@ function* readEverything({ coordinator }: KvNode): Task<Entry[]> {
   return [...catalog, ...rows, ...rebuilt];
 }
 
-function* readSpan(reader: Reader, span: Span): Task<Entry[]> {
+export function* readSpan(reader: Reader, span: Span): Task<Entry[]> {
   const entries: Entry[] = [];
   for (let left: Span | undefined = span; left;) {
     const { keys, values, rest } = yield* reader.scan(left, 100, false);

@@ -1,6 +1,6 @@
 /** Random statements, which use a transaction the way the SQL layer does. */
 import { keyAfter, prefixSpan, type Bytes, type Key, type Span } from '../../engine/bytes.ts';
-import type { Reader, Snapshot, Transaction } from '../../txn/api.ts';
+import type { Snapshot, Transaction } from '../../txn/api.ts';
 import { LockMode, RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { rowOf, type Entry, type Step } from './history.ts';
@@ -45,6 +45,8 @@ export interface WorkloadContext {
   readonly keyCount: number;
   /** Never the same twice, also across restarts. */
   serial(): number;
+  /** The time that the next event will have. */
+  now(): number;
   /** Returns the event's time. */
   record(step: Step): number;
   /** Often lets others run. */
@@ -70,10 +72,9 @@ export class Workload {
   }
 
   *run(kind: StatementKind): Task<void> {
-    const { latest } = this.#transaction;
     switch (kind) {
       case 'readLatest':
-        return void (yield* this.#find(latest, undefined));
+        return void (yield* this.#find(undefined));
       case 'insert':
         return void (yield* this.#insert(this.#key(), this.#value()));
       case 'upsert':
@@ -81,8 +82,8 @@ export class Workload {
       case 'lockTable':
         return yield* this.#lockTable();
       case 'cursor':
-        this.#cursor ??= this.#view();
-        return void (yield* this.#find(this.#cursor.snapshot, this.#cursor.time));
+        this.#cursor ??= this.#view(false);
+        return void (yield* this.#find(this.#cursor));
       case 'rebuild':
         return yield* this.#rebuild();
       case 'useRebuilt':
@@ -100,18 +101,17 @@ export class Workload {
   }
 
   *#withSnapshot(kind: StatementKind): Task<void> {
-    const view = this.#view();
-    const { snapshot, time } = view;
+    const view = this.#view(this.#random.chance(0.3));
     try {
       yield* this.#context.pause();
-      if (kind === 'get') return void (yield* this.#get(snapshot, time, this.#key()));
-      if (kind === 'scan') return void (yield* this.#scan(snapshot, time, this.#span()));
-      const rows = yield* this.#find(snapshot, time);
+      if (kind === 'get') return void (yield* this.#get(view, this.#key()));
+      if (kind === 'scan') return void (yield* this.#scan(view, this.#span()));
+      const rows = yield* this.#find(view);
       // A join can bring a statement to the same row twice.
       if (rows.length > 0 && this.#random.chance(0.1)) rows.push(rows[0]);
       for (const row of rows) yield* this.#change(kind, view, row);
     } finally {
-      snapshot.release();
+      view.snapshot.release();
     }
   }
 
@@ -121,6 +121,7 @@ export class Workload {
     let mode: RowLockMode = kind === 'update' ? RowLockMode.noKeyUpdate : RowLockMode.update;
     if (kind === 'lockRows') mode = this.#random.pick(Object.values(RowLockMode));
     yield* pause();
+    const since = this.#context.now();
     const result = yield* transaction.lockRow(
       seen[0],
       mode,
@@ -131,12 +132,12 @@ export class Workload {
       result.kind === 'changed'
         ? { kind: result.kind, key: result.key, value: result.value }
         : { kind: result.kind };
-    record({ kind: 'lockRow', snapshot: view.time, seen, outcome });
+    record({ kind: 'lockRow', since, snapshot: view.time, seen, outcome });
     const concurrent = outcome.kind === 'changed' || outcome.kind === 'deleted';
     if (concurrent && transaction.isolation !== 'read committed') throw new StatementFailure();
     if (outcome.kind !== 'changed' && outcome.kind !== 'unchanged') return;
-    const key = outcome.kind === 'changed' ? outcome.key : seen[0];
-    record({ kind: 'hold', name: key, mode });
+    const [key, value] = outcome.kind === 'changed' ? [outcome.key, outcome.value] : seen;
+    record({ kind: 'hold', name: key, mode, value });
     if (kind === 'update') this.#put(key, this.#value(seen[1]));
     else if (kind === 'delete') this.#delete(key);
     else if (kind === 'move') yield* this.#move(key, this.#value(seen[1]));
@@ -151,10 +152,9 @@ export class Workload {
   }
 
   *#insert(key: Key, value: Bytes): Task<boolean> {
-    const began = this.#context.record({ kind: 'insert', key });
+    const since = this.#context.now();
     const existing = yield* this.#transaction.insert(key, value);
-    // A duplicate is not locked, so it may change again before the call returns.
-    this.#recordGet(undefined, key, existing, existing === undefined ? undefined : began);
+    this.#recordGet(undefined, since, key, existing);
     if (existing !== undefined) return false;
     this.#context.record({ kind: 'hold', name: key, mode: RowLockMode.update });
     this.#context.record({ kind: 'write', key, value });
@@ -165,10 +165,11 @@ export class Workload {
   *#upsert(key: Key): Task<void> {
     if (yield* this.#insert(key, this.#value())) return;
     const mode = this.#random.pick(Object.values(RowLockMode));
+    const since = this.#context.now();
     const value = yield* this.#transaction.lockLatest(key, mode);
-    this.#recordGet(undefined, key, value);
+    this.#recordGet(undefined, since, key, value);
     if (value === undefined) return;
-    this.#context.record({ kind: 'hold', name: key, mode });
+    this.#context.record({ kind: 'hold', name: key, mode, value });
     if (mode === RowLockMode.update) this.#delete(key);
     else if (mode === RowLockMode.noKeyUpdate) this.#put(key, this.#value(value));
     yield* this.#keepToBudget();
@@ -187,7 +188,7 @@ export class Workload {
   *#rebuild(): Task<void> {
     const transaction = this.#transaction;
     yield* this.#lockTable(rebuiltTable.name, LockMode.accessExclusive);
-    const old = yield* this.#get(transaction.latest, undefined, catalogKey);
+    const old = yield* this.#get(undefined, catalogKey);
     const name = this.#value();
     const span = spanNamedBy(name);
     transaction.createSpan(span);
@@ -221,33 +222,36 @@ export class Workload {
   }
 
   *#useRebuilt(): Task<void> {
-    const { latest } = this.#transaction;
     yield* this.#lockTable(rebuiltTable.name, LockMode.rowExclusive);
-    const name = yield* this.#get(latest, undefined, catalogKey);
+    const name = yield* this.#get(undefined, catalogKey);
     if (name === undefined) return;
     const span = spanNamedBy(name);
-    const entries = yield* this.#scan(latest, undefined, span);
+    const entries = yield* this.#scan(undefined, span);
     yield* this.#upsert(this.#random.pick([...entries.map(([key]) => key), span.start + '00']));
   }
 
-  *#find(reader: Reader, snapshot: number | undefined): Task<Entry[]> {
-    if (this.#random.chance(0.5)) return yield* this.#scan(reader, snapshot, this.#span());
+  /** Without a view, this and the next two read the newest data. */
+  *#find(view: View | undefined): Task<Entry[]> {
+    if (this.#random.chance(0.5)) return yield* this.#scan(view, this.#span());
     const key = this.#key();
-    const value = yield* this.#get(reader, snapshot, key);
+    const value = yield* this.#get(view, key);
     return value === undefined ? [] : [[key, value]];
   }
 
-  *#get(reader: Reader, snapshot: number | undefined, key: Key): Task<Bytes | undefined> {
-    const value = yield* reader.get(key);
-    this.#recordGet(snapshot, key, value);
+  *#get(view: View | undefined, key: Key): Task<Bytes | undefined> {
+    const since = this.#context.now();
+    const value = yield* (view?.snapshot ?? this.#transaction.latest).get(key);
+    this.#recordGet(view, since, key, value);
     return value;
   }
 
-  *#scan(reader: Reader, snapshot: number | undefined, whole: Span): Task<Entry[]> {
+  *#scan(view: View | undefined, whole: Span): Task<Entry[]> {
+    const reader = view?.snapshot ?? this.#transaction.latest;
     const found: Entry[] = [];
     const reverse = this.#random.chance(0.3);
     const limit = this.#random.pick([1, 2, 3, 100]);
     for (let left: Span | undefined = whole; left;) {
+      const since = this.#context.now();
       const { keys, values, rest } = yield* reader.scan(left, limit, reverse);
       if (keys.length > limit) throw new Error('a page is over its limit');
       const entries = keys.map((key, index): Entry => [key, values[index]]);
@@ -255,32 +259,24 @@ export class Workload {
       const span = reverse
         ? { start: rest?.end ?? left.start, end: left.end }
         : { start: left.start, end: rest?.start ?? left.end };
-      this.#context.record({
-        kind: 'read',
-        snapshot,
-        span,
-        entries: reverse ? entries.toReversed() : entries,
-      });
+      this.#recordRead(view, since, span, reverse ? entries.toReversed() : entries);
       left = this.#random.chance(0.9) ? rest : undefined;
       yield* this.#context.pause();
     }
     return found;
   }
 
-  #recordGet(
-    snapshot: number | undefined,
-    key: Key,
-    value: Bytes | undefined,
-    since?: number,
-  ): void {
+  #recordGet(view: View | undefined, since: number, key: Key, value: Bytes | undefined): void {
     const entries: Entry[] = value === undefined ? [] : [[key, value]];
-    this.#context.record({
-      kind: 'read',
-      snapshot,
-      since,
-      span: { start: key, end: keyAfter(key) },
-      entries,
-    });
+    this.#recordRead(view, since, { start: key, end: keyAfter(key) }, entries);
+  }
+
+  #recordRead(view: View | undefined, since: number, span: Span, entries: Entry[]): void {
+    this.#context.record(
+      view
+        ? { kind: 'read', snapshot: view.time, timestamp: view.snapshot.timestamp, span, entries }
+        : { kind: 'readLatest', since, span, entries },
+    );
   }
 
   #put(key: Key, value: Bytes): void {
@@ -297,10 +293,12 @@ export class Workload {
     if (this.#transaction.overBudget) yield* this.#transaction.relieve();
   }
 
-  #view(): View {
+  #view(restartable: boolean): View {
     const fresh = this.#random.chance(0.05);
-    const snapshot = fresh ? this.#transaction.latestSnapshot() : this.#transaction.snapshot();
-    const time = this.#context.record({ kind: 'snapshot', timestamp: snapshot.timestamp, fresh });
+    const snapshot = fresh
+      ? this.#transaction.latestSnapshot()
+      : this.#transaction.snapshot(restartable);
+    const time = this.#context.record({ kind: 'snapshot', fresh });
     return { snapshot, time };
   }
 
