@@ -37,6 +37,7 @@ export class ClusterLocks {
       this.#cancelRepair = environment.setTimer(repairIntervalMs, repair);
       this.named.repair();
       this.#link.repair();
+      this.#election.hostIsSilent = this.#link.hostIsSilent;
     };
     this.#cancelRepair = environment.setTimer(0, repair);
   }

@@ -62,6 +62,10 @@ export class WaitReporter {
     return this.#channel.epoch;
   }
 
+  get isCaughtUp(): boolean {
+    return this.#outbox.size === 0 && !this.#replayDue;
+  }
+
   counters(): Record<string, number> {
     const { version, epoch } = this.#channel;
     return { ...this.#totals, protocol_version: version, epoch, outbox: this.#outbox.size };

@@ -29,6 +29,8 @@ export interface Office extends Term {
 }
 
 export class DetectorElection {
+  /** Makes this node take over from a host that is alive but out of its reach. */
+  hostIsSilent = false;
   readonly #environment: Environment;
   readonly #consensus: Consensus;
   readonly #membership: Membership;
@@ -115,7 +117,7 @@ export class DetectorElection {
   #wanted(stored: Stored | undefined, chosen: ProtocolVersion): Stored {
     const membership = this.#membership;
     const { id: host, incarnation } =
-      stored && !membership.hasEnded(stored.host, stored.incarnation)
+      stored && !this.hostIsSilent && !membership.hasEnded(stored.host, stored.incarnation)
         ? { id: stored.host, incarnation: stored.incarnation }
         : membership.self;
     const supported = presentMembers(membership).every(({ detectorVersions }) =>
@@ -129,6 +131,7 @@ export class DetectorElection {
     const epoch = revision + 1;
     if (epoch <= this.#epoch || this.#closed) return;
     this.#epoch = epoch;
+    this.hostIsSilent = false;
     this.#onOffice({ host, incarnation, version, epoch });
   }
 }

@@ -9,12 +9,16 @@ import type { Office } from './detector-election.ts';
 const reportsMethod: Method<readonly Report[]> = { name: 'detector.reports' };
 const noticeMethod: Method<{ incarnation: number; notice: Notice }> = { name: 'detector.notice' };
 
+/** So many repairs without an answer, and the host counts as out of this node's reach. */
+const unansweredRepairsMax = 50;
+
 /** Carries this node's reports to the detector's host, and is that host when its turn comes. */
 export class DetectorLink {
   readonly #environment: Environment;
   readonly #mesh: Pick<Mesh, 'membership' | 'network'>;
   readonly #table: LockTable;
   #host: NodeId = 0;
+  #unansweredRepairs = 0;
   /** The reports of this turn, which leave as one message. */
   #batch: Report[] = [];
   #detector: DeadlockDetector | undefined;
@@ -33,7 +37,9 @@ export class DetectorLink {
     this.#table = table;
     mesh.network.receive(reportsMethod, (reports, from) => this.#receiveReports(reports, from));
     mesh.network.receive(noticeMethod, ({ incarnation, notice }) => {
-      if (incarnation === mesh.membership.self.incarnation) table.reporter.receive(notice);
+      if (incarnation !== mesh.membership.self.incarnation) return;
+      this.#unansweredRepairs = 0;
+      table.reporter.receive(notice);
     });
   }
 
@@ -45,11 +51,17 @@ export class DetectorLink {
       : undefined;
     this.#sources.clear();
     this.#host = host;
+    this.#unansweredRepairs = 0;
     if (!self.detectorVersions.includes(version)) return;
     this.#table.reporter.connect({ version, epoch, source: self.id, send: this.#report });
   }
 
+  get hostIsSilent(): boolean {
+    return this.#unansweredRepairs > unansweredRepairsMax;
+  }
+
   repair(): void {
+    this.#unansweredRepairs = this.#table.reporter.isCaughtUp ? 0 : this.#unansweredRepairs + 1;
     this.#table.reporter.retry();
     for (const [node, incarnation] of this.#sources) {
       if (this.#mesh.membership.hasEnded(node, incarnation)) this.#removeSource(node);
