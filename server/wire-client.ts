@@ -56,7 +56,7 @@ export class WireClient implements Client {
         const value = row[index];
         const type = columns[index].type;
         if (value === null) writer.nullValue();
-        else if (isBinary(formats, index)) writer.sizedBytes(type.send(value));
+        else if (isBinary(formats, index)) writer.sizedBytes(type.send(value, format));
         else if (isSmallInteger(type, value)) writer.sizedDigits(value);
         else writer.sizedText(type.output(value, format));
       }

@@ -23,11 +23,12 @@ import type { Expression } from './expression.ts';
 import { findColumn, findSource, useColumn, type Scope } from './scope.ts';
 import { bodies, builtinName, locationOf, names, unsupportedNode } from './syntax.ts';
 import { bindTypeName, requireArrayOf } from './type-name.ts';
+import { bindLiteral } from './views.ts';
 
 export function bindExpression(node: Node | undefined, scope: Scope): Expression {
   const { slots } = scope.statement;
   if (!node) return slots.literal({ isnull: true });
-  if ('A_Const' in node) return slots.literal(node.A_Const);
+  if ('A_Const' in node) return bindLiteral(node.A_Const, scope.statement);
   if ('ParamRef' in node) return slots.parameter(node.ParamRef.number ?? 0, node.ParamRef.location);
   if ('ColumnRef' in node) {
     const { fields = [], location } = node.ColumnRef;
@@ -89,7 +90,8 @@ function bindBoolean({ boolop, args = [] }: BoolExpr, scope: Scope): Expression 
 }
 
 function bindCast({ arg, typeName = {}, location }: TypeCast, scope: Scope): Expression {
-  const { type, modifier } = bindTypeName(typeName);
+  const { session, recorder } = scope.statement;
+  const { type, modifier } = bindTypeName(typeName, session, recorder);
   const value =
     arg && 'A_ArrayExpr' in arg && type.element
       ? bindArray(arg.A_ArrayExpr, scope, type)

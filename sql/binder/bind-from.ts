@@ -1,8 +1,10 @@
 import type { Alias, Node, RangeVar } from '@pgsql/types';
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
+import { sequenceView } from '../catalog/functions.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { findSystemView } from '../system-views/index.ts';
+import type { SystemView } from '../system-views/system-view.ts';
 import { bindQuery } from './bind-query.ts';
 import { settled } from './coerce.ts';
 import { alwaysTrue } from './expression-tools.ts';
@@ -22,6 +24,7 @@ import {
   type Source,
 } from './scope.ts';
 import { names, qualifiedName, unsupportedNode } from './syntax.ts';
+import { expandView, frozenTableSource, type Frozen, type FrozenRelation } from './views.ts';
 
 export interface From extends Names {
   readonly relation: Relation;
@@ -102,32 +105,52 @@ export function findTable(range: RangeVar, { statement }: Scope): TableDescripto
   const relation = catalog.findRelation(name, settings.searchPath);
   if (relation?.kind === 'table') return relation;
   const shown = name.schema ? `${name.schema}.${name.name}` : name.name;
-  if (relation) throw unsupported(`using ${relation.kind} "${shown}" as a table`, name.location);
-  if (findSystemView(name)) throw unsupported(`changing view "${shown}"`, name.location);
-  if (/^(information_schema\.|pg_)/.test(shown)) {
+  if (relation?.kind === 'sequence')
+    throw new SqlError('42809', `cannot change sequence "${name.name}"`);
+  if (relation || findSystemView(name))
+    throw unsupported(`changing view "${shown}"`, name.location);
+  if (/^(information_schema\.|pg_(?!temp))/.test(shown)) {
     throw unsupported(`system catalog "${shown}"`, name.location);
   }
   throw new SqlError('42P01', `relation "${shown}" does not exist`, { location: name.location });
 }
 
-function bindNamed(range: RangeVar, { outer, lockMode }: FromContext): From {
+function bindNamed(
+  range: Frozen<RangeVar, FrozenRelation>,
+  { outer, lockMode }: FromContext,
+): From {
   const { statement } = outer;
   const name = qualifiedName(range);
   for (let level: Scope | undefined = outer; level && !name.schema; level = level.parent) {
     const read = level.commonTables?.get(name.name);
     if (read) return fromQuery(read(name.location), name.name, range.alias, 'other', outer);
   }
-  const view = findSystemView(name);
-  if (view) {
-    const references = view.columns.map((column) => statement.newColumn(column));
-    const columns = view.columns.map((column, at) => ({ ...column, expression: references[at] }));
-    const relation = { kind: 'systemScan', view, ids: idsOf(references) } as const;
-    return fromQuery({ relation, columns }, name.name, range.alias, 'other', outer);
+  const systemView = findSystemView(name);
+  if (systemView) return fromSystemView(systemView, range, outer);
+
+  const { catalog, settings } = statement.session;
+  const { frozen, alias } = range;
+  const found = frozen
+    ? catalog.relation(frozen.id)
+    : catalog.findRelation(name, settings.searchPath);
+  const relation = found ?? findTable(range, outer);
+  statement.useTable(relation, lockMode(alias?.aliasname ?? name.name));
+  statement.recorder?.relation(range, relation, catalog.schema(relation.schemaId).name);
+  if (relation.kind === 'sequence') return fromSystemView(sequenceView(relation), range, outer);
+  if (relation.kind === 'view') {
+    return fromQuery(expandView(relation, statement, frozen), name.name, alias, 'subquery', outer);
   }
-  const table = findTable(range, outer);
-  statement.useTable(table, lockMode(range.alias?.aliasname ?? name.name));
-  const scan = statement.newScan(table, range.alias?.aliasname);
-  return fromSource(scan, aliased(tableSource(scan, name.name), range.alias));
+  const scan = statement.newScan(relation);
+  statement.recorder?.scan(scan);
+  const source = frozen ? frozenTableSource(scan, name.name, frozen) : tableSource(scan, name.name);
+  return fromSource(scan, aliased(source, alias));
+}
+
+function fromSystemView(view: SystemView, { relname = '', alias }: RangeVar, outer: Scope): From {
+  const references = view.columns.map((column) => outer.statement.newColumn(column));
+  const columns = view.columns.map((column, at) => ({ ...column, expression: references[at] }));
+  const relation = { kind: 'systemScan', view, ids: idsOf(references) } as const;
+  return fromQuery({ relation, columns }, relname, alias, 'other', outer);
 }
 
 export function fromSource(relation: Relation, source: Source): From {

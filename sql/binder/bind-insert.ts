@@ -2,6 +2,7 @@ import type { InferClause, InsertStmt, Node, OnConflictClause, ResTarget } from 
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
+import { withInputs } from '../storage/row-rules.ts';
 import { bindCondition, bindExpression } from './bind-expression.ts';
 import { bindQuery, valuesRows } from './bind-query.ts';
 import { expanded } from './bind-select.ts';
@@ -71,6 +72,13 @@ export function rowMaker(
     for (const [index, value] of values.entries()) {
       const column = table.columns[positions[index]];
       if (!value || (column.identity && override === 'OVERRIDING_USER_VALUE')) continue;
+      if (column.generated) {
+        throw new SqlError(
+          '428C9',
+          `cannot insert a non-DEFAULT value into column "${column.name}"`,
+          { detail: `Column "${column.name}" is a generated column.` },
+        );
+      }
       if (column.identity === 'always' && override !== 'OVERRIDING_SYSTEM_VALUE') {
         throw new SqlError(
           '428C9',
@@ -151,7 +159,7 @@ function bindOnConflict(clause: OnConflictClause, target: Scan, scope: Scope): O
   const newRow = bindAssignments(clause.targetList, target, both);
   const condition = bindCondition(clause.whereClause, inClause(both, 'WHERE'), 'WHERE');
   const keys = unique.flatMap((index) => index.keys.map((key) => key.expression));
-  const changesKey = [...referencedColumns(...keys)].some(
+  const changesKey = withInputs(table, [...referencedColumns(...keys)]).some(
     (at) => newRow[at] !== target.columns[at],
   );
   const mode = changesKey ? RowLockMode.update : RowLockMode.noKeyUpdate;

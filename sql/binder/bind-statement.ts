@@ -1,4 +1,4 @@
-import type { ExplainStmt, Node, SelectStmt } from '@pgsql/types';
+import type { ExplainStmt, IntoClause, Node, SelectStmt } from '@pgsql/types';
 import { SqlError } from '../errors.ts';
 import type { ResultColumn } from '../session/client.ts';
 import { jsonType, textType, unknownType } from '../types/builtin.ts';
@@ -19,9 +19,16 @@ export interface BoundStatement extends Projection {
   readonly resultColumns: readonly ResultColumn[] | undefined;
 }
 
+/** In a set operation, INTO stands in the first branch. */
+export function intoClauseOf(select: SelectStmt): IntoClause | undefined {
+  let first = select;
+  while (first.larg) first = first.larg;
+  return first.intoClause;
+}
+
 /** Whether the statement is one that is planned, rather than a command. */
 export function isQuery(node: Node): boolean {
-  if ('SelectStmt' in node) return !node.SelectStmt.intoClause;
+  if ('SelectStmt' in node) return !intoClauseOf(node.SelectStmt);
   return (
     'ExplainStmt' in node ||
     'MergeStmt' in node ||

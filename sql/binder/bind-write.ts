@@ -122,9 +122,12 @@ export function bindAssignments(
     const { value, location } = values[index];
     if (!value) {
       row[position] = defaultValue(table, position);
-    } else if (column.identity === 'always') {
+    } else if (column.identity === 'always' || column.generated) {
+      const what = column.generated
+        ? 'a generated column'
+        : 'an identity column defined as GENERATED ALWAYS';
       throw new SqlError('428C9', `column "${column.name}" can only be updated to DEFAULT`, {
-        detail: `Column "${column.name}" is an identity column defined as GENERATED ALWAYS.`,
+        detail: `Column "${column.name}" is ${what}.`,
       });
     } else {
       row[position] = assign(value, column, location);

@@ -31,6 +31,7 @@ export function bindJoin(node: JoinExpr, context: FromContext): From {
   const { columns, condition } = quals
     ? { columns: scope.columns, condition: bindCondition(quals, scope, 'JOIN/ON') }
     : mergeColumns(node, left, right);
+  scope.statement.recorder?.reads(condition);
 
   const [kept, other] = jointype === 'JOIN_RIGHT' ? [right, left] : [left, right];
   const type =

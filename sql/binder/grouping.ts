@@ -92,6 +92,7 @@ export class Grouping {
     if (!scan || !keys) return false;
     const positions = [...referencedColumns(...keys)];
     if (!positions.every((position) => this.#isGroup(scan.columns[position].id))) return false;
+    this.#scope.statement.recorder?.dependsOn(scan.table.primaryKey?.id ?? scan.table.id);
     this.#carried.add(id);
     return true;
   }

@@ -22,6 +22,8 @@ export interface Source {
   readonly kind: 'table' | 'subquery' | 'other';
   readonly columns: readonly NamedColumn[];
   readonly scan?: Scan;
+  /** In a view, the schema that the table was in when the view was made. */
+  readonly schema?: string;
   /** On the side of an outer join that may be missing. */
   readonly nullable?: boolean;
   /** NULL only where that side is missing. */
@@ -98,7 +100,8 @@ export function findSource(scope: Scope, path: readonly string[], location?: num
   for (let level: Scope | undefined = scope; level; level = level.parent) {
     for (const source of level.sources) {
       const table = source.scan?.table;
-      const inSchema = !table || path.length < 2 || catalog.schema(table.schemaId).name === path[0];
+      const schema = source.schema ?? (table && catalog.schema(table.schemaId).name);
+      const inSchema = schema === undefined || path.length < 2 || schema === path[0];
       if (source.name === name && inSchema) return source;
       if (table?.name === name && source.name !== name) aliased ??= source;
     }

@@ -1,6 +1,6 @@
 import type { LockTarget } from '../../txn/api.ts';
 import type { LockMode } from '../../txn/lock-modes.ts';
-import type { TableDescriptor } from '../catalog/descriptors.ts';
+import type { RelationDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
 import type { Session } from '../session/session.ts';
 import { tableLockTarget } from '../session/table-locks.ts';
 import { textType } from '../types/builtin.ts';
@@ -10,9 +10,10 @@ import type { ColumnId, ColumnReference, Expression } from './expression.ts';
 import { definedColumns } from './relation-tools.ts';
 import type { CommonTable, Computed, Projection, Relation, Scan } from './relation.ts';
 import { Slots, type SlotSources } from './slots.ts';
+import type { ViewRecorder } from './views.ts';
 
 export interface TableUse {
-  readonly table: TableDescriptor;
+  readonly table: RelationDescriptor;
   readonly target: LockTarget;
   readonly mode: LockMode;
 }
@@ -40,6 +41,10 @@ export class StatementContext {
   readonly sourceNames = new Set<string>();
   /** Names the first thing that a read-only transaction must refuse. */
   writes: string | undefined;
+  /** Set while the statement is the query of a new view. */
+  recorder: ViewRecorder | undefined;
+  /** The ids of the views that are being expanded. */
+  readonly expanding = new Set<number>();
   /** By id. */
   readonly #columns: ColumnFacts[] = [];
 
@@ -77,7 +82,7 @@ export class StatementContext {
     return { kind: 'scan', table, columns, keyId: this.newId() };
   }
 
-  useTable(table: TableDescriptor, mode: LockMode): void {
+  useTable(table: RelationDescriptor, mode: LockMode): void {
     if (this.tables.some((use) => use.table === table && use.mode === mode)) return;
     this.tables.push({ table, mode, target: tableLockTarget(table.id) });
   }

@@ -19,6 +19,7 @@ const conditionNames = {
 type Clause =
   | keyof typeof conditionNames
   | 'DEFAULT expressions'
+  | 'column generation expressions'
   | 'index expressions'
   | 'EXECUTE parameters'
   | 'transform expressions';
@@ -52,7 +53,7 @@ export function bindTableExpression(
   }
   const value =
     clause === 'DEFAULT expressions' ? bindDefault(node, scope) : bindExpression(node, scope);
-  const what = clause === 'DEFAULT expressions' ? 'default expression' : 'expression';
+  const what = clause === 'transform expressions' ? 'expression' : 'default expression';
   const result = target ? assign(value, target, undefined, what) : settled(value);
   return rewrite(result, (part) => part.resolve && settled(part));
 }

@@ -1,14 +1,22 @@
 import type { Node, TypeName } from '@pgsql/types';
+import { TypeNames } from '../catalog/type-names.ts';
 import { SqlError, unsupported } from '../errors.ts';
+import type { Session } from '../session/session.ts';
 import { arrayOf, findType, isPostgresTypeName } from '../types/registry.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
-import { builtinName, located, rejectUnknown } from './syntax.ts';
+import { builtinName, located, names, rejectUnknown } from './syntax.ts';
+import type { Frozen, ViewRecorder } from './views.ts';
 
-export function bindTypeName(typeName: TypeName): { type: SqlType; modifier: number } {
+export function bindTypeName(
+  typeName: Frozen<TypeName, SqlType>,
+  session: Session,
+  recorder?: ViewRecorder,
+): { type: SqlType; modifier: number } {
+  if (typeName.frozen) return { type: typeName.frozen, modifier: noModifier };
   rejectUnknown(typeName, ['names', 'typmods', 'typemod', 'arrayBounds'], 'a type name');
   return located(typeName.location, () => {
     const name = builtinName(typeName.names);
-    const base = findType(name);
+    const base = findType(name) ?? new TypeNames(session).findByPath(names(typeName.names));
     if (!base) {
       if (isPostgresTypeName(name)) throw unsupported(`type ${name}`);
       throw new SqlError(
@@ -17,6 +25,7 @@ export function bindTypeName(typeName: TypeName): { type: SqlType; modifier: num
       );
     }
     const type = typeName.arrayBounds ? requireArrayOf(base) : base;
+    if (base.category === 'E') recorder?.userType(typeName, type);
     if (!typeName.typmods) return { type, modifier: noModifier };
     if (!base.modifier) {
       throw new SqlError('42601', `type modifier is not allowed for type "${name}"`);

@@ -1,9 +1,12 @@
+import type { Bytes } from '../../engine/bytes.ts';
 import type { Timestamp, Transaction } from '../../txn/api.ts';
 import type { Catalog, QualifiedName } from './catalog.ts';
 import type { CatalogStore, Revision, Stored } from './catalog-store.ts';
+import { mentionedBy } from './dependencies.ts';
 import {
   allIndexes,
   type DatabaseDescriptor,
+  type EnumDescriptor,
   type ForeignKeyDescriptor,
   type RelationDescriptor,
   type SchemaDescriptor,
@@ -16,11 +19,15 @@ import {
   indexEntries,
   labels,
   type RelationEntry,
+  type SchemaMember,
   type TableEntry,
   tableEntry,
 } from './entries.ts';
 import { EntrySet, type Slot } from './entry-set.ts';
-import { encodeEntry, entryKey } from './stored-form.ts';
+import { decodeEntry, encodeEntry, entryKey } from './stored-form.ts';
+
+/** What a session calls its own temporary schema. */
+export const temporarySchemaAlias = 'pg_temp';
 
 interface Edit {
   readonly id: number;
@@ -33,6 +40,8 @@ interface Edit {
 /** One session's view of the catalog: the newest committed entries under its own changes. */
 export class CatalogEditor implements Catalog {
   readonly database: DatabaseDescriptor;
+  /** Set once the session has wanted a temporary schema, which may not exist at present. */
+  temporarySchemaId: number | undefined;
   readonly #store: CatalogStore;
   readonly #revision: Revision;
   /** The committed set itself until the first edit, then the changes over it. */
@@ -54,7 +63,8 @@ export class CatalogEditor implements Catalog {
   }
 
   get version(): number {
-    if (!this.dirty) return this.#revision.version;
+    // Temporary relations give names a meaning that no other session's plans share.
+    if (!this.dirty && this.temporarySchemaId === undefined) return this.#revision.version;
     this.#catchUp();
     return this.#ownVersion;
   }
@@ -70,13 +80,25 @@ export class CatalogEditor implements Catalog {
   }
 
   findSchema(name: string): SchemaDescriptor | undefined {
-    return this.#entries.named(this.database.id, name);
+    if (name === temporarySchemaAlias) return this.temporarySchema;
+    const schema = this.#entries.named<SchemaDescriptor>(this.database.id, name);
+    return schema?.temporary && schema.id !== this.temporarySchemaId ? undefined : schema;
+  }
+
+  get temporarySchema(): SchemaDescriptor | undefined {
+    const id = this.temporarySchemaId;
+    return id === undefined ? undefined : (this.#entries.get(id) as SchemaDescriptor | undefined);
   }
 
   table(id: number): TableDescriptor {
     const table = this.findTable(id);
     if (!table) throw new Error(`no table has id ${id}`);
     return table;
+  }
+
+  relation(id: number): RelationDescriptor {
+    const entry = this.findById(id);
+    return entry?.kind === 'view' || entry?.kind === 'sequence' ? entry : this.table(id);
   }
 
   findTable(id: number): TableDescriptor | undefined {
@@ -87,21 +109,40 @@ export class CatalogEditor implements Catalog {
   findRelation(name: QualifiedName, searchPath: readonly string[]): RelationDescriptor | undefined {
     const entry = this.findByName(name, searchPath);
     if (entry?.kind === 'table') return this.table(entry.id);
-    return entry?.kind === 'sequence' ? entry : undefined;
+    return entry?.kind === 'index' ? undefined : entry;
   }
 
   /** Like `findRelation`, but finds indexes too. */
   findByName(name: QualifiedName, searchPath: readonly string[]): RelationEntry | undefined {
-    for (const schemaName of name.schema === undefined ? searchPath : [name.schema]) {
-      const schema = this.findSchema(schemaName);
-      const entry = schema && this.findChild<RelationEntry>(schema.id, name.name);
-      if (entry) return entry;
-    }
-    return undefined;
+    const path = searchPath.includes(temporarySchemaAlias)
+      ? searchPath
+      : [temporarySchemaAlias, ...searchPath];
+    return this.#search(name, path).find((entry) => entry.kind !== 'enum');
   }
 
-  /** A table, index or sequence of this database. */
+  findEnum(name: QualifiedName, searchPath: readonly string[]): EnumDescriptor | undefined {
+    return this.#search(name, searchPath).find((entry) => entry.kind === 'enum');
+  }
+
+  #search({ schema, name }: QualifiedName, searchPath: readonly string[]): SchemaMember[] {
+    return (schema === undefined ? searchPath : [schema]).flatMap((schemaName) => {
+      const found = this.findSchema(schemaName);
+      return (found && this.findChild<SchemaMember>(found.id, name)) ?? [];
+    });
+  }
+
+  /** A table, view, index or sequence of this database. */
   findById(id: number): RelationEntry | undefined {
+    const entry = this.#member(id);
+    return entry?.kind === 'enum' ? undefined : entry;
+  }
+
+  findEnumById(id: number): EnumDescriptor | undefined {
+    const entry = this.#member(id);
+    return entry?.kind === 'enum' ? entry : undefined;
+  }
+
+  #member(id: number): SchemaMember | undefined {
     const entry = this.#entries.get(id);
     if (!entry || !('schemaId' in entry)) return undefined;
     return this.schema(entry.schemaId).databaseId === this.database.id ? entry : undefined;
@@ -126,9 +167,9 @@ export class CatalogEditor implements Catalog {
     return this.#entries.labelled(labels.ownedBy(tableId));
   }
 
-  /** The tables with a default that names this relation. */
-  tablesMentioning(relationId: number): TableEntry[] {
-    return this.#entries.labelled(labels.mentions(relationId));
+  /** The tables, indexes and views that use this relation or enum; see `mentionedBy`. */
+  mentioning(id: number): RelationEntry[] {
+    return this.#entries.labelled(labels.mentions(id));
   }
 
   /** Whether any table of the schema has a check or foreign key of this name. */
@@ -142,6 +183,21 @@ export class CatalogEditor implements Catalog {
 
   storageCommittedAt(stored: Stored): Timestamp {
     return this.#store.storageCommittedAt(stored);
+  }
+
+  decode(stored: Bytes): Entry {
+    return decodeEntry(stored, this.#store.enumTypes);
+  }
+
+  /** The ids that the edits since `mark` have come to mention. */
+  mentionedSince(mark: number): Set<number> {
+    return new Set(
+      this.#edits.slice(mark).flatMap(({ id, replaced }) => {
+        const entry = this.#entries.get(id);
+        const before = new Set(replaced && mentionedBy(replaced));
+        return (entry ? mentionedBy(entry) : []).filter((used) => !before.has(used));
+      }),
+    );
   }
 
   put(transaction: Transaction, entry: Entry): void {
@@ -166,7 +222,7 @@ export class CatalogEditor implements Catalog {
     const before = this.table(id);
     const after = change(before);
     const [oldEntry, newEntry] = [tableEntry(before), tableEntry(after)];
-    const fields = Object.keys(newEntry) as (keyof TableEntry)[];
+    const fields = Object.keys({ ...oldEntry, ...newEntry }) as (keyof TableEntry)[];
     if (fields.some((field) => oldEntry[field] !== newEntry[field]))
       this.put(transaction, newEntry);
 
@@ -224,6 +280,6 @@ export class CatalogEditor implements Catalog {
     if (this.#basis === this.#revision.version) return;
     this.#basis = this.#revision.version;
     this.#ownVersion = this.#store.newVersion();
-    this.#entries.forgetTables();
+    if (this.dirty) this.#entries.forgetTables();
   }
 }

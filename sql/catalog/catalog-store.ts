@@ -8,6 +8,7 @@ import { Counters, IdAllocator } from './counters.ts';
 import type { DatabaseDescriptor, TableDescriptor } from './descriptors.ts';
 import { type Entry, labels, rootId } from './entries.ts';
 import { EntrySet } from './entry-set.ts';
+import { EnumTypes } from './enum-types.ts';
 import { nameLock } from './object-locks.ts';
 import { sequenceRecord } from './sequences.ts';
 import { Statistics, statisticsRecord } from './statistics.ts';
@@ -16,12 +17,11 @@ import {
   encodeEntry,
   entryKey,
   entryKeyspace,
+  firstUserId,
   firstUserKeyspace,
   readSpan,
 } from './stored-form.ts';
 
-/** Ids are shown as OIDs, so the built-in ones and the first of the user's are PostgreSQL's. */
-const firstUserId = 16384;
 const initialEntries: readonly Entry[] = [
   { kind: 'database', id: 5, name: 'postgres' },
   { kind: 'schema', id: 2200, databaseId: 5, name: 'public' },
@@ -41,6 +41,7 @@ export type Stored = Pick<TableDescriptor, 'id' | 'keyspace'>;
 /** Every database's newest committed catalog, in memory. */
 export class CatalogStore {
   readonly committed: EntrySet;
+  readonly enumTypes: EnumTypes;
   readonly counters: Counters;
   readonly statistics: Statistics;
   readonly ids: IdAllocator;
@@ -54,21 +55,26 @@ export class CatalogStore {
 
   static *open(coordinator: Coordinator): Task<CatalogStore> {
     const committed = new EntrySet();
+    const enumTypes = new EnumTypes();
     const counters = new Counters(coordinator);
     const session = coordinator.openInternalSession();
     try {
       const transaction = session.begin('read committed');
       yield* counters.load(transaction.latest);
-      for (const entry of yield* loadEntries(transaction)) committed.set(entry.id, entry);
+      for (const entry of yield* loadEntries(transaction, enumTypes)) {
+        committed.set(entry.id, entry);
+        if (entry.kind === 'enum') enumTypes.name(entry.id, entry.name);
+      }
       yield* transaction.commit();
     } finally {
       session.close();
     }
     discardOrphans(counters, committed);
-    return new CatalogStore(committed, counters);
+    return new CatalogStore(committed, enumTypes, counters);
   }
 
-  private constructor(committed: EntrySet, counters: Counters) {
+  private constructor(committed: EntrySet, enumTypes: EnumTypes, counters: Counters) {
+    this.enumTypes = enumTypes;
     this.committed = committed;
     this.counters = counters;
     this.ids = new IdAllocator(counters, idRecord, firstUserId);
@@ -133,6 +139,7 @@ export class CatalogStore {
         this.#movedAt.set(id, timestamp);
       }
       this.committed.set(id, entry ?? undefined);
+      if (entry?.kind === 'enum') this.enumTypes.name(id, entry.name);
     }
     revision.version = this.newVersion();
     revision.changedAt = this.#changedAt = timestamp;
@@ -146,6 +153,7 @@ export class CatalogStore {
   /** Frees what only `gone` used, now that `successor` stands in its place for good. */
   retire(gone: Entry, successor: Entry | undefined): void {
     if (successor && recordOf(successor) === recordOf(gone)) return;
+    if (gone.kind === 'enum') this.enumTypes.forget(gone.id);
     if (gone.kind === 'table') this.statistics.forget(gone.keyspace);
     if (gone.kind === 'sequence') {
       for (const listener of this.#counterListeners) listener(gone.counterId);
@@ -153,9 +161,9 @@ export class CatalogStore {
   }
 }
 
-function* loadEntries(transaction: Transaction): Task<readonly Entry[]> {
+function* loadEntries(transaction: Transaction, enums: EnumTypes): Task<readonly Entry[]> {
   const stored = yield* readSpan(transaction.latest, keyspaceSpan(entryKeyspace));
-  if (stored.size > 0) return [...stored.values()].map(decodeEntry);
+  if (stored.size > 0) return [...stored.values()].map((bytes) => decodeEntry(bytes, enums));
   for (const entry of initialEntries) transaction.put(entryKey(entry), encodeEntry(entry));
   return initialEntries;
 }

@@ -1,21 +1,28 @@
 /** What the catalog knows. A descriptor never changes; DDL writes a new one under the same id. */
+import type { Node } from '@pgsql/types';
 import type { Expression } from '../binder/expression.ts';
 import type { SqlType, Value } from '../types/type.ts';
 
-export interface DatabaseDescriptor {
+interface Commented {
+  readonly comment?: string;
+}
+
+export interface DatabaseDescriptor extends Commented {
   readonly kind: 'database';
   readonly id: number;
   readonly name: string;
 }
 
-export interface SchemaDescriptor {
+export interface SchemaDescriptor extends Commented {
   readonly kind: 'schema';
   readonly id: number;
   readonly databaseId: number;
+  /** Belongs to one session and goes with it. */
+  readonly temporary?: boolean;
   readonly name: string;
 }
 
-export interface ColumnDescriptor {
+export interface ColumnDescriptor extends Commented {
   readonly name: string;
   readonly type: SqlType;
   readonly modifier: number;
@@ -23,6 +30,8 @@ export interface ColumnDescriptor {
   /** Already cast to the column's type. A serial or identity column's calls `nextval`. */
   readonly default?: Expression;
   readonly identity?: 'always' | 'by default';
+  /** Computes the value from the row's other columns whenever the row is written. */
+  readonly generated?: Expression;
   /** The value in rows that were stored before the column was added. */
   readonly missing: Value;
   /** A dropped column keeps its position, so that stored rows need no rewrite. */
@@ -35,7 +44,7 @@ export interface IndexKey {
   readonly nullsFirst: boolean;
 }
 
-export interface IndexDescriptor {
+export interface IndexDescriptor extends Commented {
   readonly id: number;
   readonly name: string;
   /** The primary key's keyspace is the table's own: rows are stored in its order. */
@@ -44,9 +53,12 @@ export interface IndexDescriptor {
   readonly unique: boolean;
   readonly constraint?: 'primary key' | 'unique';
   readonly predicate?: Expression;
+  /** The positions that INCLUDE names. They are not stored in the index. */
+  readonly included?: readonly number[];
+  readonly constraintComment?: string;
 }
 
-export interface CheckDescriptor {
+export interface CheckDescriptor extends Commented {
   readonly name: string;
   readonly condition: Expression;
   /** Holds for new rows, but older ones have not been checked. */
@@ -55,7 +67,7 @@ export interface CheckDescriptor {
 
 export type ReferentialAction = 'no action' | 'restrict' | 'cascade' | 'set null' | 'set default';
 
-export interface ForeignKeyDescriptor {
+export interface ForeignKeyDescriptor extends Commented {
   readonly name: string;
   readonly tableId: number;
   /** Positions, pairwise with `parentColumns`. */
@@ -79,7 +91,7 @@ export interface TableStatistics {
   readonly distinct: readonly number[];
 }
 
-export interface TableDescriptor {
+export interface TableDescriptor extends Commented {
   readonly kind: 'table';
   readonly id: number;
   readonly schemaId: number;
@@ -95,6 +107,8 @@ export interface TableDescriptor {
   readonly indexes: readonly IndexDescriptor[];
   readonly checks: readonly CheckDescriptor[];
   readonly foreignKeys: readonly ForeignKeyDescriptor[];
+  /** Only for a temporary table. */
+  readonly onCommit?: 'drop' | 'delete rows';
 }
 
 /** Where a sequence stands. The next value is `value` itself unless that was `called` for. */
@@ -103,7 +117,7 @@ export interface SequencePosition {
   readonly called: boolean;
 }
 
-export interface SequenceDescriptor {
+export interface SequenceDescriptor extends Commented {
   readonly kind: 'sequence';
   readonly id: number;
   readonly schemaId: number;
@@ -123,7 +137,41 @@ export interface SequenceDescriptor {
   readonly initial: SequencePosition;
 }
 
-export type RelationDescriptor = TableDescriptor | SequenceDescriptor;
+export type ViewColumn = Pick<ColumnDescriptor, 'name' | 'type' | 'modifier' | 'comment'>;
+
+/** A relation, enum or primary key that a view depends on. */
+export interface ViewUse {
+  readonly id: number;
+  /** For a table, the positions that the view reads. */
+  readonly columns: readonly number[];
+}
+
+export interface ViewDescriptor extends Commented {
+  readonly kind: 'view';
+  readonly id: number;
+  readonly schemaId: number;
+  readonly name: string;
+  readonly columns: readonly ViewColumn[];
+  /** Only the binder reads it; see `binder/views.ts`. */
+  readonly query: Node;
+  readonly uses: readonly ViewUse[];
+}
+
+export type RelationDescriptor = TableDescriptor | SequenceDescriptor | ViewDescriptor;
+
+export interface EnumValue {
+  readonly label: string;
+  /** What rows hold. Keys sort in the order of the labels. */
+  readonly key: string;
+}
+
+export interface EnumDescriptor extends Commented {
+  readonly kind: 'enum';
+  readonly id: number;
+  readonly schemaId: number;
+  readonly name: string;
+  readonly values: readonly EnumValue[];
+}
 
 /** The primary key, if there is one, and then the secondary indexes. */
 export function allIndexes(table: TableDescriptor): readonly IndexDescriptor[] {

@@ -3,15 +3,17 @@
  * table, because two transactions may add or rename indexes of one table at the same time. Every
  * change to any one entry is made under a lock that excludes all other changes to it.
  */
+import { mentionedBy } from './dependencies.ts';
 import type {
   DatabaseDescriptor,
+  EnumDescriptor,
   IndexDescriptor,
   SchemaDescriptor,
   SequenceDescriptor,
   TableDescriptor,
+  ViewDescriptor,
 } from './descriptors.ts';
 import { allIndexes } from './descriptors.ts';
-import { relationsNamedIn } from './regclass.ts';
 
 export type TableEntry = Omit<TableDescriptor, 'primaryKey' | 'indexes'>;
 
@@ -21,10 +23,12 @@ export interface IndexEntry extends IndexDescriptor {
   readonly tableId: number;
 }
 
-/** These share one set of names in a schema. */
-export type RelationEntry = TableEntry | IndexEntry | SequenceDescriptor;
+export type RelationEntry = TableEntry | IndexEntry | SequenceDescriptor | ViewDescriptor;
 
-export type Entry = DatabaseDescriptor | SchemaDescriptor | RelationEntry;
+/** These share one set of names in a schema. */
+export type SchemaMember = RelationEntry | EnumDescriptor;
+
+export type Entry = DatabaseDescriptor | SchemaDescriptor | SchemaMember;
 
 /** The parent of every database. */
 export const rootId = 0;
@@ -37,8 +41,9 @@ export const labels = {
   ownedBy: (tableId: number): string => `owned ${tableId}`,
   /** Tables with a foreign key to the table. */
   references: (tableId: number): string => `references ${tableId}`,
-  /** Tables with a default that names the relation. */
-  mentions: (relationId: number): string => `mentions ${relationId}`,
+  /** Entries for which `mentionedBy` gives this id. */
+  mentions: (id: number): string => `mentions ${id}`,
+  temporary: 'temporary',
   /** Tables with a check or foreign key of this name. */
   constraint: (schemaId: number, name: string): string => `constraint ${schemaId} ${name}`,
 };
@@ -58,16 +63,14 @@ export function labelsOf(entry: Entry): string[] {
     for (const { name } of [...entry.checks, ...entry.foreignKeys]) {
       result.push(labels.constraint(parentId, name));
     }
-    for (const column of entry.columns) {
-      if (column.default) result.push(...relationsNamedIn(column.default).map(labels.mentions));
-    }
   }
-  return result;
+  if (entry.kind === 'schema' && entry.temporary) result.push(labels.temporary);
+  return [...result, ...mentionedBy(entry).map(labels.mentions)];
 }
 
 export function tableEntry(table: TableDescriptor): TableEntry {
-  const { kind, id, schemaId, name, keyspace, generation, columns, checks, foreignKeys } = table;
-  return { kind, id, schemaId, name, keyspace, generation, columns, checks, foreignKeys };
+  const { primaryKey: _primaryKey, indexes: _indexes, ...entry } = table;
+  return entry;
 }
 
 export function indexEntries(table: TableDescriptor): IndexEntry[] {

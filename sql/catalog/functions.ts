@@ -10,7 +10,9 @@ import { resolveFunction } from '../functions/resolve.ts';
 import type { BlockingRoutine, Resolved } from '../functions/routine.ts';
 import type { Session } from '../session/session.ts';
 import { tableLockTarget } from '../session/table-locks.ts';
+import { defineView, type SystemView } from '../system-views/system-view.ts';
 import { boolType, int8Type, textType } from '../types/builtin.ts';
+import './description-functions.ts';
 import type { SequenceDescriptor } from './descriptors.ts';
 import { regclassType } from './regclass.ts';
 import { qualified, RelationNames } from './relation-names.ts';
@@ -130,4 +132,13 @@ export function nextValueCall(sequenceId: number): Expression {
   const callee = resolveFunction('nextval', [regclassType]) as Resolved<BlockingRoutine>;
   const args = [constant(regclassType, sequenceId)];
   return { kind: 'call', syntax: 'function', type: int8Type, callee, args };
+}
+
+/** What `SELECT * FROM sequence` reads. */
+export function sequenceView(sequence: SequenceDescriptor): SystemView {
+  const columns = { last_value: int8Type, log_cnt: int8Type, is_called: boolType };
+  return defineView('', sequence.name, columns, ({ session }) => {
+    const { value, called } = session.server.sequences.position(sequence);
+    return [{ last_value: asInt8(value), log_cnt: 0, is_called: called }];
+  });
 }

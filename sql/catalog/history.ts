@@ -3,7 +3,7 @@ import type { Task } from '../../txn/task.ts';
 import { SqlError } from '../errors.ts';
 import type { CatalogEditor } from './catalog-editor.ts';
 import { allIndexes } from './descriptors.ts';
-import { decodeEntry, entryKey } from './stored-form.ts';
+import { entryKey } from './stored-form.ts';
 
 /** The storage of a table that a snapshot may read. */
 export interface PastTable {
@@ -39,7 +39,7 @@ export function* tableAsOf(
   }
 
   const stored = yield* snapshot.get(entryKey(table));
-  const past = stored === undefined ? undefined : decodeEntry(stored);
+  const past = stored === undefined ? undefined : catalog.decode(stored);
   if (past?.kind !== 'table') return undefined;
   // This transaction has altered the table as well, which hides the entry that the snapshot had.
   if (past.keyspace === keyspace) throw concurrentChange(table.name);

@@ -9,3 +9,8 @@ export function nameLock(parentId: number, name: string): LockTarget {
 export function schemaLock(schemaId: number): LockTarget {
   return { space: 'object', name: `schema ${schemaId}` };
 }
+
+/** Shared by DDL that starts to use a sequence or an enum, and held exclusively to drop it. */
+export function usageLock(id: number): LockTarget {
+  return { space: 'object', name: `usage ${id}` };
+}

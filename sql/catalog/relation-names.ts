@@ -2,7 +2,7 @@ import { SqlError } from '../errors.ts';
 import { quoteIdentifier, splitIdentifiers } from '../identifiers.ts';
 import type { Session } from '../session/session.ts';
 import type { Catalog, QualifiedName } from './catalog.ts';
-import type { RelationEntry } from './entries.ts';
+import type { RelationEntry, SchemaMember } from './entries.ts';
 
 /** Turns relation names into ids and back, by a session's catalog and search path. */
 export class RelationNames {
@@ -46,7 +46,7 @@ export class RelationNames {
   }
 }
 
-export function qualified(catalog: Catalog, { schemaId, name }: RelationEntry): string {
+export function qualified(catalog: Catalog, { schemaId, name }: SchemaMember): string {
   return `${quoteIdentifier(catalog.schema(schemaId).name)}.${quoteIdentifier(name)}`;
 }
 

@@ -18,10 +18,13 @@ import { keyspacePrefix } from '../storage/keys.ts';
 import { typeByOid } from '../types/registry.ts';
 import type { SqlType, Value } from '../types/type.ts';
 import type { Entry } from './entries.ts';
+import type { EnumTypes } from './enum-types.ts';
 
 export const entryKeyspace = 1;
 export const counterKeyspace = 2;
 export const firstUserKeyspace = 16;
+/** Ids are shown as OIDs, so the built-in ones and the first of the user's are PostgreSQL's. */
+export const firstUserId = 16384;
 
 const formatVersion = '\x01';
 const entriesPerPage = 1000;
@@ -35,11 +38,12 @@ export function encodeEntry(entry: Entry): Bytes {
   return formatVersion + Buffer.from(JSON.stringify(toPlain(entry))).toString('latin1');
 }
 
-export function decodeEntry(bytes: Bytes): Entry {
+export function decodeEntry(bytes: Bytes, enums: EnumTypes): Entry {
   if (bytes[0] !== formatVersion) {
     throw new Error(`a catalog entry has the unknown format version ${bytes.charCodeAt(0)}`);
   }
-  return JSON.parse(Buffer.from(bytes.slice(1), 'latin1').toString(), fromPlain) as Entry;
+  const text = Buffer.from(bytes.slice(1), 'latin1').toString();
+  return JSON.parse(text, (_, item: unknown) => fromPlain(item, enums)) as Entry;
 }
 
 export function* readSpan(reader: Reader, span: Span): Task<Map<Key, Bytes>> {
@@ -79,15 +83,17 @@ interface Tagged {
   readonly $value?: [oid: number, base64: string];
 }
 
-function fromPlain(_name: string, item: unknown): unknown {
+function fromPlain(item: unknown, enums: EnumTypes): unknown {
   if (typeof item !== 'object' || item === null) return item;
+  const typeOf = (oid: number): SqlType =>
+    oid >= firstUserId ? enums.get(oid) : known(typeByOid(oid), `type ${oid}`);
   const { $type, $routine, $integer, $value } = item as Tagged;
-  if ($type !== undefined) return known(typeByOid($type), `type ${$type}`);
+  if ($type !== undefined) return typeOf($type);
   if ($routine !== undefined) return known(routineByKey($routine), `function ${$routine}`);
   if ($integer !== undefined) return BigInt($integer);
   if ($value === undefined) return item;
   const [oid, base64] = $value;
-  return known(typeByOid(oid), `type ${oid}`).receive(Buffer.from(base64, 'base64'));
+  return typeOf(oid).receive(Buffer.from(base64, 'base64'));
 }
 
 function known<T>(found: T | undefined, what: string): T {

@@ -91,11 +91,18 @@ function* openTable(session: Session, range: RangeVar, isFrom: boolean): Task<Ta
 
 function copiedPositions(table: TableDescriptor, listed: readonly string[]): number[] {
   if (listed.length === 0) {
-    return table.columns.flatMap((column, position) => (column.dropped ? [] : position));
+    return table.columns.flatMap((column, position) =>
+      column.dropped || column.generated ? [] : position,
+    );
   }
   return listed.map((name, i) => {
     const position = table.columns.findIndex((column) => !column.dropped && column.name === name);
     if (position < 0) throw noSuchColumn(name, table.name);
+    if (table.columns[position].generated) {
+      throw new SqlError('42P10', `column "${name}" is a generated column`, {
+        detail: 'Generated columns cannot be used in COPY.',
+      });
+    }
     if (listed.indexOf(name) < i) {
       throw new SqlError('42701', `column "${name}" specified more than once`);
     }

@@ -7,6 +7,7 @@ import {
   addColumn,
   addIdentity,
   dropColumn,
+  dropGenerated,
   dropIdentity,
   setDefault,
   setIdentity,
@@ -19,18 +20,25 @@ import {
   validateConstraint,
 } from './constraints.ts';
 import type { AlterAction, AlterTarget } from './definitions.ts';
-import { lockTarget, notSupportedFor } from './lookup.ts';
+import { lockTarget, notSupportedFor, requireColumn } from './lookup.ts';
 import { TableChange } from './table-change.ts';
 
 /** As in PostgreSQL, actions run in these passes, and in the order written only within each. */
 const passes: readonly (readonly string[])[] = [
-  ['drop column', 'drop constraint', 'drop default', 'drop not null', 'drop identity'],
+  [
+    'drop column',
+    'drop constraint',
+    'drop default',
+    'drop not null',
+    'drop identity',
+    'drop expression',
+  ],
   ['set type'],
   ['add column'],
   ['set not null'],
   ['primary key', 'unique'],
   ['set default', 'add identity', 'check', 'foreign key'],
-  ['set identity', 'alter constraint', 'validate constraint'],
+  ['set identity', 'alter constraint', 'validate constraint', 'tune column'],
 ];
 
 export function* alterTable(
@@ -70,6 +78,7 @@ function lockFor(action: AlterAction): LockMode {
   switch (passKey(action)) {
     case 'validate constraint':
     case 'set parameters':
+    case 'tune column':
       return LockMode.shareUpdateExclusive;
     case 'foreign key':
       return LockMode.shareRowExclusive;
@@ -97,6 +106,11 @@ function* apply(change: TableChange, action: AlterAction): Task<void> {
       return yield* setIdentity(change, action);
     case 'drop identity':
       return yield* dropIdentity(change, action.column, action.ifExists);
+    case 'drop expression':
+      return dropGenerated(change, action.column, action.ifExists);
+    case 'tune column':
+      requireColumn(change.table, action.column);
+      return;
     case 'add constraint':
       return yield* addConstraint(change, action.constraint);
     case 'drop constraint':

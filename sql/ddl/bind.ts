@@ -1,5 +1,5 @@
 import type { DropStmt, Node } from '@pgsql/types';
-import { items, names } from '../binder/syntax.ts';
+import { names } from '../binder/syntax.ts';
 import { unsupported } from '../errors.ts';
 import type { Command } from '../session/command.ts';
 import type { Session } from '../session/session.ts';
@@ -9,9 +9,8 @@ import {
   bindRename,
   bindSetOwner,
   bindSetSchema,
-  relationKind,
 } from './bind/alter.ts';
-import { command } from './bind/command.ts';
+import { command, relationKind } from './bind/command.ts';
 import {
   bindCreateIndex,
   bindCreateSchema,
@@ -22,8 +21,15 @@ import {
 } from './bind/create.ts';
 import { bindCreateDatabase, bindDropDatabase } from './bind/databases.ts';
 import { bindLock, bindTruncate, bindVacuum } from './bind/maintenance.ts';
-import { dottedName } from './bind/options.ts';
+import {
+  bindAlterEnum,
+  bindComment,
+  bindCreateEnum,
+  bindCreateView,
+  objectName,
+} from './bind/objects.ts';
 import { dropRelations } from './drop.ts';
+import { dropEnums } from './enums.ts';
 import { dropSchemas } from './schemas.ts';
 
 /** Undefined if the statement is not DDL. Names are looked up only when the command runs. */
@@ -33,6 +39,10 @@ export function bindDdl(node: Node, session: Session): Command | undefined {
   if ('IndexStmt' in node) return bindCreateIndex(node.IndexStmt, session);
   if ('CreateSeqStmt' in node) return bindCreateSequence(node.CreateSeqStmt, session);
   if ('CreateSchemaStmt' in node) return bindCreateSchema(node.CreateSchemaStmt, session);
+  if ('ViewStmt' in node) return bindCreateView(node.ViewStmt, session);
+  if ('CreateEnumStmt' in node) return bindCreateEnum(node.CreateEnumStmt, session);
+  if ('AlterEnumStmt' in node) return bindAlterEnum(node.AlterEnumStmt, session);
+  if ('CommentStmt' in node) return bindComment(node.CommentStmt, session);
   if ('CreatedbStmt' in node) return bindCreateDatabase(node.CreatedbStmt, session);
   if ('AlterTableStmt' in node) return bindAlterTable(node.AlterTableStmt, session);
   if ('AlterSeqStmt' in node) return bindAlterSequence(node.AlterSeqStmt, session);
@@ -56,9 +66,12 @@ function bindDrop(node: DropStmt, session: Session): Command {
   if (removeType === 'OBJECT_SCHEMA') {
     return command('DROP SCHEMA', () => dropSchemas(session, names(objects), options));
   }
+  if (removeType === 'OBJECT_TYPE') {
+    return command('DROP TYPE', () => dropEnums(session, objects.map(objectName), options));
+  }
   const kind = relationKind(removeType, 'DROP');
   if (node.concurrent) throw unsupported('DROP INDEX CONCURRENTLY');
-  const relations = objects.map((object) => dottedName(names(items(object))));
+  const relations = objects.map(objectName);
   return command(`DROP ${kind.toUpperCase()}`, () =>
     dropRelations(session, kind, relations, options),
   );

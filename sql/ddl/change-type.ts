@@ -4,13 +4,14 @@ import type { Task } from '../../txn/task.ts';
 import { applyOperator, equalityForm, quantify } from '../binder/bind-operator.ts';
 import { castArguments, castTo, coerce, requireType, unify } from '../binder/coerce.ts';
 import type { ColumnReference, Expression } from '../binder/expression.ts';
-import { argumentsOf, referencedColumns } from '../binder/expression-tools.ts';
+import { argumentsOf, isImmutable, referencedColumns } from '../binder/expression-tools.ts';
 import {
   allIndexes,
   type ColumnDescriptor,
   type IndexDescriptor,
   withIndexes,
 } from '../catalog/descriptors.ts';
+import { RelationNames } from '../catalog/relation-names.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { resolveFunction } from '../functions/resolve.ts';
 import { quoteIdentifier } from '../identifiers.ts';
@@ -35,6 +36,7 @@ export function* changeType(change: TableChange, action: SetType): Task<void> {
     throw new SqlError('0A000', `cannot alter type of column "${column.name}" twice`);
   }
   requireStorable(column.name, type);
+  requireNoReaders(change, position);
   const sequence = identitySequence(session, column);
   if (sequence) {
     requireIdentityType(type);
@@ -50,10 +52,46 @@ export function* changeType(change: TableChange, action: SetType): Task<void> {
     type,
     modifier,
     default: convertDefault(column, action),
+    generated: column.generated && convertGenerator(column, column.generated, action),
     missing: sameValues ? column.missing : null,
   });
   rebindUses(change, { kind: 'column', id: position, type, modifier }, sameValues);
   if (!sameValues) yield* recheckForeignKeys(change, position);
+}
+
+/** Views and generated columns were bound for the present type. */
+function requireNoReaders({ session, table }: TableChange, position: number): void {
+  const { name } = table.columns[position];
+  const generated = table.columns.find(
+    (other) => other.generated && referencedColumns(other.generated).has(position),
+  );
+  if (generated) {
+    throw new SqlError('0A000', 'cannot alter type of a column used by a generated column', {
+      detail: `Column "${name}" is used by generated column "${generated.name}".`,
+    });
+  }
+  for (const view of session.catalog.mentioning(table.id)) {
+    if (view.kind !== 'view') continue;
+    if (!view.uses.some(({ id, columns }) => id === table.id && columns.includes(position)))
+      continue;
+    const viewName = new RelationNames(session).nameOf(view.id);
+    throw new SqlError('0A000', 'cannot alter type of a column used by a view or rule', {
+      detail: `rule _RETURN on view ${viewName} depends on column "${name}"`,
+    });
+  }
+}
+
+function convertGenerator(
+  { name }: ColumnDescriptor,
+  generator: Expression,
+  to: ColumnType,
+): Expression {
+  const converted = coerce(withoutImplicitCasts(generator), to.type, to.modifier, 'assignment');
+  if (converted && isImmutable(converted)) return converted;
+  throw new SqlError(
+    '42804',
+    `generation expression for column "${name}" cannot be cast automatically to type ${to.type.displayName}`,
+  );
 }
 
 /** Whether every stored value is already one of the new type, so that no row needs rewriting. */

@@ -2,7 +2,12 @@ import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { assign } from '../binder/coerce.ts';
 import type { Expression } from '../binder/expression.ts';
-import { isVolatile } from '../binder/expression-tools.ts';
+import {
+  constant,
+  isImmutable,
+  isVolatile,
+  referencedColumns,
+} from '../binder/expression-tools.ts';
 import type {
   ColumnDescriptor,
   SequenceDescriptor,
@@ -22,9 +27,10 @@ import type {
   DropOptions,
   SequenceOptions,
   SetIdentity,
+  TableExpression,
 } from './definitions.ts';
 import { Demolition } from './demolition.ts';
-import { indexUses } from './indexes.ts';
+import { keyColumns } from './indexes.ts';
 import { findColumn, notice, requireColumn } from './lookup.ts';
 import { chooseRelationName, claimRelationName } from './names.ts';
 import { addSequence, changeSequence, isSequenceType } from './sequences.ts';
@@ -53,13 +59,22 @@ export function* makeColumn(
   position: number,
   definition: ColumnDefinition,
 ): Task<ColumnDescriptor> {
-  const { name, type, modifier, notNull, identity, sequence } = definition;
+  const { name, type, modifier, notNull, identity, sequence, comment } = definition;
   if (position >= columnsMax) {
     throw new SqlError('54011', `tables can have at most ${columnsMax} columns`);
   }
   requireUserColumnName(name);
   requireStorable(name, type);
-  const column = { name, type, modifier, notNull, identity, missing: null, dropped: false };
+  const column = {
+    name,
+    type,
+    modifier,
+    notNull,
+    identity,
+    comment,
+    missing: null,
+    dropped: false,
+  };
   if (!sequence) return column;
   return { ...column, default: yield* countingDefault(session, table, position, column, sequence) };
 }
@@ -85,7 +100,8 @@ function* countingDefault(
   if (schema !== undefined && schema !== session.catalog.schema(table.schemaId).name) {
     throw new SqlError('55000', 'sequence must be in same schema as table it is linked to');
   }
-  const name = options.name?.name ?? chooseRelationName(session, table, [column.name], 'seq');
+  const name =
+    options.name?.name ?? (yield* chooseRelationName(session, table, [column.name], 'seq'));
   yield* claimRelationName(session, table.schemaId, name);
   const owner = { tableId: table.id, column: position };
   const sequence = yield* addSequence(session, table.schemaId, name, { ...options, type }, owner);
@@ -118,7 +134,45 @@ export function* addColumn(change: TableChange, action: AddColumn): Task<boolean
     yield* execution.finish();
   }
   change.update((present) => ({ ...present, columns: [...present.columns, column] }));
+  if (action.column.generated) {
+    setGenerated(change, new Map([[position, action.column.generated]]));
+    // The rewrite that this asks for computes every generated column.
+    change.transforms.set(position, constant(column.type, null));
+  }
   return true;
+}
+
+/** Binds generation expressions, by position, once all the columns that they may use exist. */
+export function setGenerated(
+  change: TableChange,
+  pending: ReadonlyMap<number, TableExpression>,
+): void {
+  for (const [position, bind] of pending) {
+    const { table } = change;
+    const generated = bind(table);
+    for (const used of referencedColumns(generated)) {
+      if (!pending.has(used) && !table.columns[used].generated) continue;
+      throw new SqlError(
+        '42P17',
+        `cannot use generated column "${table.columns[used].name}" in column generation expression`,
+        {
+          detail: 'A generated column cannot reference another generated column.',
+        },
+      );
+    }
+    if (!isImmutable(generated))
+      throw new SqlError('42P17', 'generation expression is not immutable');
+    change.updateColumn(position, { generated });
+  }
+}
+
+export function dropGenerated(change: TableChange, name: string, ifExists: boolean): void {
+  const { session, table } = change;
+  const position = requireColumn(table, name);
+  const problem = `${describe(table, name)} is not a stored generated column`;
+  if (table.columns[position].generated) change.updateColumn(position, { generated: undefined });
+  else if (ifExists) notice(session, `${problem}, skipping`);
+  else throw new SqlError('55000', problem);
 }
 
 export function* dropColumn(
@@ -132,7 +186,7 @@ export function* dropColumn(
   }
   const demolition = new Demolition(session);
   yield* demolition.addColumn(table, requireColumn(table, name));
-  demolition.carryOut(cascade);
+  yield* demolition.carryOut(cascade, table.id);
 }
 
 export function setDefault(change: TableChange, name: string, value?: DefaultExpression): void {
@@ -143,6 +197,12 @@ export function setDefault(change: TableChange, name: string, value?: DefaultExp
     const hint = value ? undefined : 'Use ALTER TABLE ... ALTER COLUMN ... DROP IDENTITY instead.';
     throw new SqlError('42601', `${describe(table, name)} is an identity column`, { hint });
   }
+  if (column.generated) {
+    const hint = value
+      ? undefined
+      : 'Use ALTER TABLE ... ALTER COLUMN ... DROP EXPRESSION instead.';
+    throw new SqlError('42601', `${describe(table, name)} is a generated column`, { hint });
+  }
   change.updateColumn(position, { default: value?.(column) });
 }
 
@@ -152,7 +212,7 @@ export function setNotNull(change: TableChange, name: string, notNull: boolean):
   if (!notNull && table.columns[position].identity) {
     throw new SqlError('42601', `${describe(table, name)} is an identity column`);
   }
-  if (!notNull && table.primaryKey && indexUses(table.primaryKey, position)) {
+  if (!notNull && table.primaryKey && keyColumns(table.primaryKey)?.includes(position)) {
     throw new SqlError('42P16', `column "${name}" is in a primary key`);
   }
   change.updateColumn(position, { notNull });
@@ -167,7 +227,7 @@ export function* addIdentity(change: TableChange, action: SetIdentity): Task<voi
   requireIdentityType(column.type);
   if (!column.notNull) throw refuse('must be declared NOT NULL before identity can be added');
   if (column.identity) throw refuse('is already an identity column');
-  if (column.default) throw refuse('already has a default value');
+  if (column.default || column.generated) throw refuse('already has a default value');
   const value = yield* countingDefault(session, table, position, column, action.sequence);
   change.updateColumn(position, { identity: action.identity, default: value });
 }
@@ -194,7 +254,7 @@ export function* dropIdentity(change: TableChange, name: string, ifExists: boole
   yield* lockTable(session, sequence.id, LockMode.accessExclusive);
   const demolition = new Demolition(session);
   yield* demolition.addRelation(sequence);
-  demolition.carryOut(false);
+  yield* demolition.carryOut(false, table.id);
 }
 
 export function identitySequence(

@@ -82,7 +82,13 @@ function* addKey(change: TableChange, definition: KeyDefinition): Task<void> {
   if (usingIndex !== undefined) yield* adoptIndex(change, definition, usingIndex);
   else {
     const keys = columns.map((column) => ({ name: column, descending: false, nullsFirst: false }));
-    yield* addIndex(change, { name, keys, unique: true, constraint: kind });
+    yield* addIndex(change, {
+      name,
+      keys,
+      unique: true,
+      constraint: kind,
+      included: definition.included,
+    });
   }
 
   const { primaryKey } = change.table;
@@ -141,7 +147,7 @@ export function* dropConstraint(
   }
   const demolition = new Demolition(session);
   yield* demolition.addConstraint(table, requireConstraint(table, name));
-  demolition.carryOut(cascade);
+  yield* demolition.carryOut(cascade, table.id);
 }
 
 export function alterConstraint(change: TableChange, name: string, deferral: Deferral): void {

@@ -8,9 +8,17 @@ import type { Session } from '../session/session.ts';
 import { lockTable } from '../session/table-locks.ts';
 import { keyspaceSpan } from '../storage/keys.ts';
 import { tableWriter } from '../storage/table-writer.ts';
-import { makeColumn, withDefault } from './columns.ts';
+import { makeColumn, setGenerated, withDefault } from './columns.ts';
 import { addConstraint } from './constraints.ts';
-import type { ConstraintDefinition, KeyDefinition, TableDefinition } from './definitions.ts';
+import type {
+  ColumnDefinition,
+  ConstraintDefinition,
+  IndexDefinition,
+  KeyDefinition,
+  TableDefinition,
+} from './definitions.ts';
+import { addIndex } from './indexes.ts';
+import { copyDefinitions } from './like.ts';
 import { claimRelationName, creationSchema } from './names.ts';
 import { TableChange } from './table-change.ts';
 
@@ -28,15 +36,16 @@ export function* createTable(
   const id = yield* ids.allocate();
   yield* lockTable(session, id, LockMode.accessExclusive);
 
+  const whole = yield* withCopies(session, definition);
   const bare: ColumnDescriptor[] = [];
-  for (const column of definition.columns) {
+  for (const column of whole.columns) {
     if (bare.some((earlier) => earlier.name === column.name)) {
       throw new SqlError('42701', `column "${column.name}" specified more than once`);
     }
     bare.push(yield* makeColumn(session, { id, schemaId, name }, bare.length, column));
   }
   // A default may use the sequence of a later column.
-  const columns = bare.map((column, i) => withDefault(column, definition.columns[i]));
+  const columns = bare.map((column, i) => withDefault(column, whole.columns[i]));
   // One of the sequences may have been given the table's name.
   yield* claimRelationName(session, schemaId, name);
 
@@ -52,9 +61,18 @@ export function* createTable(
     columns,
     checks: [],
     foreignKeys: [],
+    onCommit: definition.onCommit,
   });
   const change = new TableChange(session, session.catalog.table(id));
-  for (const constraint of inCreationOrder(definition)) {
+  setGenerated(
+    change,
+    new Map(
+      whole.columns.flatMap(({ generated }, position) =>
+        generated ? [[position, generated] as const] : [],
+      ),
+    ),
+  );
+  for (const constraint of inCreationOrder(whole)) {
     if (
       constraint.kind === 'check' &&
       change.table.checks.some((c) => c.name === constraint.name)
@@ -63,12 +81,44 @@ export function* createTable(
     }
     yield* addConstraint(change, constraint);
   }
+  for (const index of whole.indexes) {
+    if (index.constraint === 'primary key' && change.table.primaryKey) throw secondPrimaryKey(name);
+    yield* addIndex(change, index);
+  }
   change.finishEmpty();
   return change.table;
 }
 
+interface WholeDefinition extends TableDefinition {
+  readonly columns: readonly ColumnDefinition[];
+  readonly indexes: readonly IndexDefinition[];
+}
+
+/** Replaces each LIKE with what it copies. */
+function* withCopies(session: Session, definition: TableDefinition): Task<WholeDefinition> {
+  const columns: ColumnDefinition[] = [];
+  const constraints = [...definition.constraints];
+  const indexes: IndexDefinition[] = [];
+  for (const element of definition.columns) {
+    if (!('source' in element)) {
+      columns.push(element);
+      continue;
+    }
+    const copied = yield* copyDefinitions(session, element);
+    columns.push(...copied.columns);
+    constraints.push(...copied.checks);
+    indexes.push(...copied.indexes);
+  }
+  return { ...definition, columns, constraints, indexes };
+}
+
+function secondPrimaryKey(table: string, location?: number): SqlError {
+  const message = `multiple primary keys for table "${table}" are not allowed`;
+  return new SqlError('42P16', message, { location });
+}
+
 /** Foreign keys come last, as they may refer to the table's own keys. */
-function inCreationOrder(table: TableDefinition): ConstraintDefinition[] {
+function inCreationOrder(table: WholeDefinition): ConstraintDefinition[] {
   const { constraints } = table;
   return [
     ...constraints.filter(({ kind }) => kind === 'check'),
@@ -78,15 +128,12 @@ function inCreationOrder(table: TableDefinition): ConstraintDefinition[] {
 }
 
 /** The primary key first. A key that repeats an earlier one only lends it its name. */
-function distinctKeys(table: TableDefinition): KeyDefinition[] {
+function distinctKeys(table: WholeDefinition): KeyDefinition[] {
   const written = table.constraints.filter(
     (constraint) => constraint.kind === 'primary key' || constraint.kind === 'unique',
   ) as KeyDefinition[];
   const primary = written.filter(({ kind }) => kind === 'primary key');
-  if (primary.length > 1) {
-    const message = `multiple primary keys for table "${table.name.name}" are not allowed`;
-    throw new SqlError('42P16', message, { location: primary[1].location });
-  }
+  if (primary.length > 1) throw secondPrimaryKey(table.name.name, primary[1].location);
   const keys = new Map<string, KeyDefinition>();
   for (const key of [...primary, ...written]) {
     const { columns, location } = key;
@@ -97,13 +144,14 @@ function distinctKeys(table: TableDefinition): KeyDefinition[] {
     if (missing !== undefined) {
       throw new SqlError('42703', `column "${missing}" named in key does not exist`, { location });
     }
-    const earlier = keys.get(columns.join('\0')) ?? key;
-    keys.set(columns.join('\0'), { ...earlier, name: earlier.name ?? key.name });
+    const identity = JSON.stringify([columns, key.included]);
+    const earlier = keys.get(identity) ?? key;
+    keys.set(identity, { ...earlier, name: earlier.name ?? key.name });
   }
   return [...keys.values()];
 }
 
-export interface TableFromQuery extends Pick<TableDefinition, 'name' | 'ifNotExists'> {
+export interface TableFromQuery extends Pick<TableDefinition, 'name' | 'ifNotExists' | 'onCommit'> {
   readonly columnNames: readonly string[];
   /** For WITH NO DATA the query is only bound, and so has nothing but its columns. */
   open(): Task<OpenQuery | Pick<OpenQuery, 'columns'>>;
@@ -111,7 +159,7 @@ export interface TableFromQuery extends Pick<TableDefinition, 'name' | 'ifNotExi
 
 /** Gives the command tag. */
 export function* createTableAs(session: Session, definition: TableFromQuery): Task<string> {
-  const { name, ifNotExists, columnNames } = definition;
+  const { name, ifNotExists, columnNames, onCommit } = definition;
   const schema = yield* creationSchema(session, name);
   if (!(yield* claimRelationName(session, schema.id, name.name, ifNotExists))) {
     return 'CREATE TABLE AS';
@@ -126,7 +174,13 @@ export function* createTableAs(session: Session, definition: TableFromQuery): Ta
     modifier,
     notNull: false,
   }));
-  const table = yield* createTable(session, { name, ifNotExists, columns, constraints: [] });
+  const table = yield* createTable(session, {
+    name,
+    ifNotExists,
+    onCommit,
+    columns,
+    constraints: [],
+  });
   if (!table || !('next' in source)) return 'CREATE TABLE AS';
   const count = yield* fill(session, table, source);
   yield* source.finish();

@@ -1,7 +1,7 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task, Wait } from '../../txn/task.ts';
 import type { DatabaseDescriptor, SchemaDescriptor } from '../catalog/descriptors.ts';
-import { type RelationEntry, rootId } from '../catalog/entries.ts';
+import { rootId, type SchemaMember } from '../catalog/entries.ts';
 import { nameLock } from '../catalog/object-locks.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
@@ -45,7 +45,7 @@ export function* dropDatabase(
   yield* waitUntilUnused(session, database);
 
   for (const schema of catalog.children<SchemaDescriptor>(database.id)) {
-    for (const relation of catalog.children<RelationEntry>(schema.id)) {
+    for (const relation of catalog.children<SchemaMember>(schema.id)) {
       if (relation.kind !== 'index') removeEntry(session, relation);
       const pause = session.server.pacer.pause();
       if (pause) yield pause;

@@ -39,12 +39,23 @@ export interface ColumnDefinition extends ColumnType {
   /** Set for serial and identity columns. */
   readonly sequence?: SequenceOptions;
   readonly identity?: Identity;
+  readonly generated?: TableExpression;
+  readonly comment?: string;
+}
+
+export type Likeness =
+  'comments' | 'constraints' | 'defaults' | 'generated' | 'identity' | 'indexes';
+
+export interface LikeDefinition {
+  readonly source: QualifiedName;
+  readonly including: ReadonlySet<Likeness>;
 }
 
 export interface KeyDefinition {
   readonly kind: 'primary key' | 'unique';
   readonly name?: string;
   readonly columns: readonly string[];
+  readonly included?: readonly string[];
   /** An existing index that becomes the constraint's, in place of `columns`. */
   readonly usingIndex?: string;
   readonly location?: number;
@@ -80,7 +91,8 @@ export type ConstraintDefinition = KeyDefinition | CheckDefinition | ForeignKeyD
 export interface TableDefinition {
   readonly name: QualifiedName;
   readonly ifNotExists: boolean;
-  readonly columns: readonly ColumnDefinition[];
+  readonly columns: readonly (ColumnDefinition | LikeDefinition)[];
+  readonly onCommit?: TableDescriptor['onCommit'];
   readonly constraints: readonly ConstraintDefinition[];
 }
 
@@ -99,6 +111,7 @@ export interface IndexDefinition {
   readonly unique: boolean;
   readonly constraint?: 'primary key' | 'unique';
   readonly predicate?: TableExpression;
+  readonly included?: readonly string[];
 }
 
 export interface DropOptions {
@@ -133,15 +146,21 @@ export type AlterAction =
   | ({ readonly kind: 'drop column'; readonly column: string } & DropOptions)
   | { readonly kind: 'set default'; readonly column: string; readonly value: DefaultExpression }
   | { readonly kind: 'drop default' | 'set not null' | 'drop not null'; readonly column: string }
-  | { readonly kind: 'drop identity'; readonly column: string; readonly ifExists: boolean }
+  | {
+      readonly kind: 'drop identity' | 'drop expression';
+      readonly column: string;
+      readonly ifExists: boolean;
+    }
   | { readonly kind: 'add constraint'; readonly constraint: ConstraintDefinition }
   | ({ readonly kind: 'drop constraint'; readonly name: string } & DropOptions)
   | ({ readonly kind: 'alter constraint'; readonly name: string } & Deferral)
   | { readonly kind: 'validate constraint'; readonly name: string }
+  /** SET STATISTICS and SET STORAGE, which only check that the column exists. */
+  | { readonly kind: 'tune column'; readonly column: string }
   /** Both are checked when they are bound, and then have nothing to change. */
   | { readonly kind: 'set owner' | 'set parameters' };
 
-export type RelationKind = 'table' | 'index' | 'sequence';
+export type RelationKind = 'table' | 'index' | 'sequence' | 'view';
 
 /** The relation that an ALTER statement names. ALTER TABLE may name one of any kind. */
 export interface AlterTarget {

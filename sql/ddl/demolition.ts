@@ -1,29 +1,37 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { referencedColumns } from '../binder/expression-tools.ts';
+import { mentionedByColumn, mentionedIn } from '../catalog/dependencies.ts';
 import {
   allIndexes,
+  type EnumDescriptor,
   type ForeignKeyDescriptor,
   type IndexDescriptor,
   keyspacesOf,
   type SchemaDescriptor,
   type SequenceDescriptor,
   type TableDescriptor,
+  type ViewUse,
   withIndexes,
 } from '../catalog/descriptors.ts';
-import { type Entry, indexEntries, type RelationEntry } from '../catalog/entries.ts';
-import { relationsNamedIn } from '../catalog/regclass.ts';
+import {
+  type Entry,
+  indexEntries,
+  type RelationEntry,
+  type SchemaMember,
+} from '../catalog/entries.ts';
+import { enumIdOf } from '../catalog/enum-types.ts';
+import { usageLock } from '../catalog/object-locks.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
+import { TypeNames } from '../catalog/type-names.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import { lockTable } from '../session/table-locks.ts';
 import { keyspaceSpan } from '../storage/keys.ts';
 import type { Constraint } from './constraints.ts';
+import { DropReport } from './drop-report.ts';
 import { indexUses } from './indexes.ts';
-import { notice } from './lookup.ts';
-import { updateTable, withColumn } from './table-change.ts';
-
-const dependentsListedMax = 100;
+import { TableChange, updateTable, withColumn } from './table-change.ts';
 
 /** A part of a table that has to go. */
 interface Part {
@@ -31,44 +39,41 @@ interface Part {
   remove(table: TableDescriptor): TableDescriptor;
 }
 
-/** Something that goes only with CASCADE. */
-interface Dependent {
-  readonly description: string;
-  readonly dependsOn: string;
-  /** For a part of a table: it is no obstacle if the table goes anyway. */
-  readonly tableId?: number;
-}
-
 /**
  * Gathers and locks all that a DROP takes with it, and then removes it. The `add` methods take what
- * the statement names, which the caller has locked in ACCESS EXCLUSIVE mode.
+ * the statement names, which the caller has locked in ACCESS EXCLUSIVE mode. Nothing can come to
+ * depend on an object that is so locked, but a dependent may go while its own lock is awaited, so
+ * each is read again after that.
  */
 export class Demolition {
   readonly #session: Session;
-  readonly #targets = new Set<string>();
+  readonly #report = new DropReport();
   readonly #doomed = new Map<number, Entry>();
   readonly #parts: Part[] = [];
-  readonly #dependents = new Map<string, Dependent & { readonly target: number }>();
-  /** Descriptions of what goes without CASCADE, even if it also depends on something else. */
-  readonly #implied = new Set<string>();
 
   constructor(session: Session) {
     this.#session = session;
   }
 
   *addSchema(schema: SchemaDescriptor): Task<void> {
-    const { catalog } = this.#session;
-    const dependsOn = `schema ${schema.name}`;
-    this.#targets.add(dependsOn);
-    for (const { id, kind } of catalog.children<RelationEntry>(schema.id)) {
-      if (kind === 'index') continue;
-      yield* this.#lock(id);
-      const entry = catalog.findById(id);
-      if (entry?.schemaId !== schema.id || (entry.kind === 'sequence' && entry.owner)) continue;
-      this.#depend({ description: this.#describe(entry), dependsOn });
-      yield* this.#relation(entry);
-    }
+    const description = `schema ${schema.name}`;
+    this.#report.target(description);
+    yield* this.addMembers(this.#session.catalog.children(schema.id), description);
     this.#doomed.set(schema.id, schema);
+  }
+
+  /** These are locked here. Indexes and owned sequences go with their tables. */
+  *addMembers(members: readonly SchemaMember[], dependsOn = ''): Task<void> {
+    const { catalog, transaction } = this.#session;
+    for (const { id, kind, schemaId } of members) {
+      if (kind === 'index') continue;
+      if (kind === 'enum') yield* transaction.lock(usageLock(id), LockMode.accessExclusive, true);
+      else yield* this.#lock(id);
+      const entry = catalog.findById(id) ?? catalog.findEnumById(id);
+      if (entry?.schemaId !== schemaId || (entry.kind === 'sequence' && entry.owner)) continue;
+      this.#report.dependent({ description: this.#describe(entry), dependsOn });
+      yield* this.#whole(entry);
+    }
   }
 
   *addRelation(entry: RelationEntry): Task<void> {
@@ -79,67 +84,100 @@ export class Demolition {
         hint: `You can drop ${keeper} instead.`,
       });
     }
-    this.#targets.add(description);
-    yield* this.#relation(entry);
+    this.#report.target(description);
+    yield* this.#whole(entry);
+  }
+
+  *addEnum(type: EnumDescriptor): Task<void> {
+    this.#report.target(this.#describe(type));
+    yield* this.#whole(type);
   }
 
   *addConstraint(table: TableDescriptor, constraint: Constraint): Task<void> {
-    this.#targets.add(this.#describeConstraint(table.id, constraint.name));
+    this.#report.target(this.#describeConstraint(table.id, constraint.name));
     if ('keys' in constraint) yield* this.#index(table.id, constraint);
     else if ('parentId' in constraint) yield* this.#ownForeignKey(constraint);
     else this.#removeConstraint(table.id, constraint.name);
   }
 
   *addColumn(table: TableDescriptor, position: number): Task<void> {
-    const description = this.#describeColumn(table.id, position);
-    this.#targets.add(description);
-    this.#implied.add(`default value for ${description}`);
-    yield* this.#referrers(table.id, description, (key) => key.parentColumns.includes(position));
+    this.#report.target(this.#describeColumn(table.id, position));
+    yield* this.#column(table, position);
+  }
+
+  /** `alteredId` is the table whose rows the caller will see to. */
+  *carryOut(cascade: boolean, alteredId?: number): Task<void> {
+    this.#report.deliver(this.#session, cascade, (id) => this.#doomed.has(id));
+    yield* this.remove(alteredId);
+  }
+
+  *remove(alteredId?: number): Task<void> {
+    const session = this.#session;
+    const changes = new Map<number, TableChange>();
+    for (const { tableId, remove } of this.#parts) {
+      if (this.#doomed.has(tableId)) continue;
+      if (tableId !== alteredId && !changes.has(tableId)) {
+        changes.set(tableId, new TableChange(session, session.catalog.table(tableId)));
+      }
+      updateTable(session, tableId, remove);
+    }
+    for (const entry of this.#doomed.values()) removeEntry(session, entry);
+    // A table that has lost a column of its primary key needs its rows moved.
+    for (const change of changes.values()) if (change.isRekeyed) yield* change.finish();
+  }
+
+  *#whole(entry: SchemaMember): Task<void> {
+    if (this.#doomed.has(entry.id)) return;
+    if (entry.kind === 'index') return yield* this.#index(entry.tableId, entry);
+    const description = this.#describe(entry);
+    this.#doomed.set(entry.id, entry);
+    if (entry.kind === 'table' || entry.kind === 'view') {
+      this.#session.checkNotInUse(entry, `DROP ${entry.kind.toUpperCase()}`);
+    } else {
+      yield* this.#session.transaction.lock(usageLock(entry.id), LockMode.accessExclusive, true);
+      yield* this.#tablePartsUsing(entry.id, description);
+    }
+    if (entry.kind === 'table') {
+      yield* this.#ownedSequences(entry.id);
+      yield* this.#referrers(entry.id, description, () => true);
+      for (const key of entry.foreignKeys) yield* this.#lock(key.parentId);
+    }
+    yield* this.#viewsUsing(entry.id, description);
+  }
+
+  *#column(table: TableDescriptor, position: number): Task<void> {
+    const tableId = table.id;
+    const description = this.#describeColumn(tableId, position);
+    this.#report.implied(`default value for ${description}`);
+    for (const [other, { generated }] of table.columns.entries()) {
+      if (!generated || !referencedColumns(generated).has(position)) continue;
+      const dependent = this.#describeColumn(tableId, other);
+      this.#report.dependent({ description: dependent, dependsOn: description, tableId });
+      yield* this.#column(table, other);
+    }
+    yield* this.#referrers(tableId, description, (key) => key.parentColumns.includes(position));
+    yield* this.#viewsUsing(tableId, description, (use) => use.columns.includes(position));
     for (const key of table.foreignKeys) {
       if (key.columns.includes(position)) yield* this.#ownForeignKey(key);
     }
     for (const index of allIndexes(table)) {
-      if (indexUses(index, position)) yield* this.#index(table.id, index);
+      if (!indexUses(index, position)) continue;
+      this.#report.implied(`index ${this.#name(index.id)}`);
+      yield* this.#index(tableId, index);
     }
     for (const { name, condition } of table.checks) {
-      if (referencedColumns(condition).has(position)) this.#removeConstraint(table.id, name);
+      if (!referencedColumns(condition).has(position)) continue;
+      this.#report.implied(this.#describeConstraint(tableId, name));
+      this.#removeConstraint(tableId, name);
     }
-    yield* this.#ownedSequences(table.id, position);
-    const remove = (present: TableDescriptor): TableDescriptor =>
-      withColumn(present, position, {
-        name: `........pg.dropped.${position + 1}........`,
-        dropped: true,
-        notNull: false,
-        default: undefined,
-        identity: undefined,
-        missing: null,
-      });
-    this.#parts.push({ tableId: table.id, remove });
-  }
-
-  carryOut(cascade: boolean): void {
-    this.#report(cascade);
-    const session = this.#session;
-    for (const { tableId, remove } of this.#parts) {
-      if (!this.#doomed.has(tableId)) updateTable(session, tableId, remove);
-    }
-    for (const entry of this.#doomed.values()) removeEntry(session, entry);
-  }
-
-  *#relation(entry: RelationEntry): Task<void> {
-    if (this.#doomed.has(entry.id)) return;
-    if (entry.kind === 'index') return yield* this.#index(entry.tableId, entry);
-    this.#doomed.set(entry.id, entry);
-    if (entry.kind === 'sequence') return yield* this.#defaultsUsing(entry);
-    this.#session.checkNotInUse(entry, 'DROP TABLE');
-    yield* this.#ownedSequences(entry.id);
-    yield* this.#referrers(entry.id, this.#describe(entry), () => true);
-    for (const key of entry.foreignKeys) yield* this.#lock(key.parentId);
+    yield* this.#ownedSequences(tableId, position);
+    this.#parts.push({ tableId, remove: (present) => withoutColumn(present, position) });
   }
 
   *#index(tableId: number, index: IndexDescriptor): Task<void> {
     const description = `index ${this.#name(index.id)}`;
     yield* this.#referrers(tableId, description, (key) => key.parentIndexId === index.id);
+    yield* this.#viewsUsing(index.id, this.#describeConstraint(tableId, index.name));
     const remove = (table: TableDescriptor): TableDescriptor => {
       if (table.indexes.some(({ id }) => id === index.id)) {
         this.#session.transaction.dropSpan(keyspaceSpan(index.keyspace));
@@ -156,25 +194,64 @@ export class Demolition {
         .sequencesOwnedBy(tableId)
         .filter(({ owner }) => position === undefined || owner?.column === position);
     for (const { id } of owned()) yield* this.#lock(id);
-    for (const sequence of owned()) yield* this.#relation(sequence);
+    for (const sequence of owned()) yield* this.#whole(sequence);
   }
 
-  *#defaultsUsing(sequence: SequenceDescriptor): Task<void> {
+  *#viewsUsing(
+    usedId: number,
+    dependsOn: string,
+    affected: (use: ViewUse) => boolean = () => true,
+  ): Task<void> {
     const { catalog } = this.#session;
-    for (const { id: tableId } of catalog.tablesMentioning(sequence.id)) {
-      yield* this.#lock(tableId);
-      catalog.findTable(tableId)?.columns.forEach((column, position) => {
-        if (!column.default || !relationsNamedIn(column.default).includes(sequence.id)) return;
-        const description = `default value for ${this.#describeColumn(tableId, position)}`;
-        this.#depend({ description, dependsOn: this.#describe(sequence), tableId });
-        const remove = (table: TableDescriptor): TableDescriptor =>
-          withColumn(table, position, { default: undefined });
-        this.#parts.push({ tableId, remove });
-      });
+    const isAffected = (entry: RelationEntry | undefined): entry is RelationEntry =>
+      entry?.kind === 'view' && entry.uses.some((use) => use.id === usedId && affected(use));
+    for (const { id } of catalog.mentioning(usedId).filter(isAffected)) {
+      yield* this.#lock(id);
+      const view = catalog.findById(id);
+      if (!isAffected(view)) continue;
+      this.#report.dependent({ description: this.#describe(view), dependsOn });
+      yield* this.#whole(view);
     }
   }
 
-  /** Read again after the waits: a key may have been dropped, but none can have been added. */
+  /** The columns, defaults, checks and indexes that use a sequence or an enum. */
+  *#tablePartsUsing(usedId: number, dependsOn: string): Task<void> {
+    const { catalog } = this.#session;
+    const tableIdOf = (entry: RelationEntry): number =>
+      entry.kind === 'index' ? entry.tableId : entry.id;
+    const users = (): RelationEntry[] =>
+      catalog.mentioning(usedId).filter(({ kind }) => kind !== 'view');
+    for (const entry of users()) yield* this.#lock(tableIdOf(entry));
+    for (const entry of users()) {
+      const tableId = tableIdOf(entry);
+      const report = (description: string, suffix = ''): void =>
+        this.#report.dependent({ description, dependsOn: dependsOn + suffix, tableId });
+      if (entry.kind === 'index') {
+        report(this.#describe(entry));
+        yield* this.#index(tableId, entry);
+        continue;
+      }
+      const table = catalog.table(tableId);
+      for (const [position, column] of table.columns.entries()) {
+        if (mentionedByColumn(column).includes(usedId)) {
+          const isArray = column.type.element && enumIdOf(column.type) === usedId;
+          report(this.#describeColumn(tableId, position), isArray ? '[]' : '');
+          yield* this.#column(table, position);
+        } else if (mentionedIn(column.default).includes(usedId)) {
+          report(`default value for ${this.#describeColumn(tableId, position)}`);
+          const remove: Part['remove'] = (present) =>
+            withColumn(present, position, { default: undefined });
+          this.#parts.push({ tableId, remove });
+        }
+      }
+      for (const { name, condition } of table.checks) {
+        if (!mentionedIn(condition).includes(usedId)) continue;
+        report(this.#describeConstraint(tableId, name));
+        this.#removeConstraint(tableId, name);
+      }
+    }
+  }
+
   *#referrers(
     parentId: number,
     dependsOn: string,
@@ -185,7 +262,8 @@ export class Demolition {
       yield* this.#lock(key.tableId);
     }
     for (const { tableId, name } of catalog.referencesTo(parentId).filter(affected)) {
-      this.#depend({ description: this.#describeConstraint(tableId, name), dependsOn, tableId });
+      const description = this.#describeConstraint(tableId, name);
+      this.#report.dependent({ description, dependsOn, tableId });
       this.#removeConstraint(tableId, name);
     }
   }
@@ -193,7 +271,7 @@ export class Demolition {
   *#ownForeignKey({ tableId, parentId, name }: ForeignKeyDescriptor): Task<void> {
     yield* this.#lock(parentId);
     this.#session.checkNotInUse(this.#session.catalog.table(parentId), 'ALTER TABLE');
-    this.#implied.add(this.#describeConstraint(tableId, name));
+    this.#report.implied(this.#describeConstraint(tableId, name));
     this.#removeConstraint(tableId, name);
   }
 
@@ -204,36 +282,6 @@ export class Demolition {
       foreignKeys: table.foreignKeys.filter((key) => key.name !== name),
     });
     this.#parts.push({ tableId, remove });
-  }
-
-  #depend(dependent: Dependent): void {
-    const { description } = dependent;
-    if (this.#dependents.has(description)) return;
-    this.#dependents.set(description, { ...dependent, target: this.#targets.size });
-  }
-
-  #report(cascade: boolean): void {
-    const dependents = [...this.#dependents.values()].filter(
-      ({ description, tableId }) =>
-        !this.#implied.has(description) && (tableId === undefined || !this.#doomed.has(tableId)),
-    );
-    if (dependents.length === 0) return;
-    // PostgreSQL lists those of the last target first.
-    dependents.sort((left, right) => right.target - left.target);
-    if (!cascade) {
-      const message =
-        this.#targets.size === 1
-          ? `cannot drop ${[...this.#targets][0]} because other objects depend on it`
-          : 'cannot drop desired object(s) because other objects depend on them';
-      throw new SqlError('2BP01', message, {
-        detail: list(dependents.map((one) => `${one.description} depends on ${one.dependsOn}`)),
-        hint: 'Use DROP ... CASCADE to drop the dependent objects too.',
-      });
-    }
-    const lines = dependents.map(({ description }) => `drop cascades to ${description}`);
-    if (lines.length === 1) notice(this.#session, lines[0]);
-    else
-      notice(this.#session, `drop cascades to ${lines.length} other objects`, '00000', list(lines));
   }
 
   /** The constraint or identity column that an index or sequence exists for. */
@@ -247,16 +295,17 @@ export class Demolition {
     return identity && this.#describeColumn(tableId, column);
   }
 
-  #lock(id: number): Task<boolean> {
-    return lockTable(this.#session, id, LockMode.accessExclusive);
+  *#lock(id: number): Task<void> {
+    yield* lockTable(this.#session, id, LockMode.accessExclusive);
   }
 
   #name(id: number): string {
     return new RelationNames(this.#session).nameOf(id);
   }
 
-  #describe(entry: RelationEntry): string {
-    return `${entry.kind} ${this.#name(entry.id)}`;
+  #describe({ kind, id }: SchemaMember): string {
+    if (kind === 'enum') return `type ${new TypeNames(this.#session).nameOf(id)}`;
+    return `${kind} ${this.#name(id)}`;
   }
 
   #describeConstraint(tableId: number, name: string): string {
@@ -269,18 +318,22 @@ export class Demolition {
   }
 }
 
+function withoutColumn(table: TableDescriptor, position: number): TableDescriptor {
+  const { type, modifier } = table.columns[position];
+  const name = `........pg.dropped.${position + 1}........`;
+  const remains = { name, type, modifier, dropped: true, notNull: false, missing: null };
+  return { ...table, columns: table.columns.with(position, remains) };
+}
+
 /** Removes an entry, and a table's indexes and rows with it, whatever depends on them. */
-export function removeEntry({ catalog, transaction }: Session, entry: Entry): void {
+export function removeEntry(
+  { catalog, transaction }: Pick<Session, 'catalog' | 'transaction'>,
+  entry: Entry,
+): void {
   if (entry.kind === 'table') {
     const table = catalog.table(entry.id);
     for (const keyspace of keyspacesOf(table)) transaction.dropSpan(keyspaceSpan(keyspace));
     for (const index of indexEntries(table)) catalog.remove(transaction, index);
   }
   catalog.remove(transaction, entry);
-}
-
-function list(lines: readonly string[]): string {
-  const more = lines.length - dependentsListedMax;
-  const rest = more > 0 ? [`and ${more} other ${more === 1 ? 'object' : 'objects'}`] : [];
-  return [...lines.slice(0, dependentsListedMax), ...rest].join('\n');
 }

@@ -31,7 +31,7 @@ export function* dropRelations(
     }
     yield* demolition.addRelation(entry);
   }
-  demolition.carryOut(cascade);
+  yield* demolition.carryOut(cascade);
 }
 
 function missing(session: Session, kind: RelationKind, { schema, name }: QualifiedName): SqlError {

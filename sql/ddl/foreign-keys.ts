@@ -15,6 +15,7 @@ import { indexColumnsMax, keyColumns } from './indexes.ts';
 import { findColumn, lockEntry } from './lookup.ts';
 import { chooseConstraintName } from './names.ts';
 import type { TableChange } from './table-change.ts';
+import { isTemporary } from './temporary.ts';
 
 export function* addForeignKey(change: TableChange, definition: ForeignKeyDefinition): Task<void> {
   const { session } = change;
@@ -26,7 +27,15 @@ export function* addForeignKey(change: TableChange, definition: ForeignKeyDefini
   const parent = session.catalog.table(found.id);
   const { table } = change;
 
+  if (isTemporary(session, table) !== isTemporary(session, parent)) {
+    const kind = isTemporary(session, table) ? 'temporary' : 'permanent';
+    throw new SqlError('42P16', `constraints on ${kind} tables may reference only ${kind} tables`);
+  }
+  if (parent.onCommit === 'delete rows' && !table.onCommit) {
+    throw new SqlError('0A000', 'unsupported ON COMMIT and foreign key combination');
+  }
   const columns = positionsOf(table, definition.columns);
+  if (columns.some((position) => table.columns[position].generated)) refuseWriting(definition);
   const named = positionsOf(parent, definition.parentColumns);
   const parentIndex = named.length > 0 ? uniqueIndexOn(parent, named) : primaryKeyOf(parent);
   const parentColumns = named.length > 0 ? named : (keyColumns(parentIndex) ?? []);
@@ -67,6 +76,17 @@ export function requireComparableColumns({ catalog }: Session, key: ForeignKeyDe
         `${child.type.displayName} and ${parent.type.displayName}.`,
     });
   });
+}
+
+/** No action may assign to a generated column. */
+function refuseWriting({ onUpdate, onDelete }: ForeignKeyDefinition): void {
+  const updates = onUpdate === 'cascade' || onUpdate.startsWith('set');
+  if (!updates && !onDelete.startsWith('set')) return;
+  const event = updates ? 'ON UPDATE' : 'ON DELETE';
+  throw new SqlError(
+    '42601',
+    `invalid ${event} action for foreign key constraint containing generated column`,
+  );
 }
 
 function positionsOf(table: TableDescriptor, names: readonly string[]): number[] {

@@ -10,10 +10,11 @@ import {
   type TableDescriptor,
   withIndexes,
 } from '../catalog/descriptors.ts';
+import { missingRelation } from '../catalog/relation-names.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import type { IndexDefinition, IndexKeyDefinition } from './definitions.ts';
-import { requireColumn, requireTable } from './lookup.ts';
+import { findColumn, lockEntry, notSupportedFor, requireColumn } from './lookup.ts';
 import { chooseRelationName, claimRelationName } from './names.ts';
 import { TableChange } from './table-change.ts';
 
@@ -25,7 +26,13 @@ export function* createIndex(
   definition: IndexDefinition,
   ifNotExists: boolean,
 ): Task<void> {
-  const table = yield* requireTable(session, tableName, LockMode.share);
+  const entry = yield* lockEntry(session, tableName, LockMode.share);
+  if (!entry) throw missingRelation(session.catalog, tableName);
+  if (entry.kind !== 'table') {
+    const message = `cannot create index on relation "${entry.name}"`;
+    throw new SqlError('42809', message, { detail: notSupportedFor(entry) });
+  }
+  const table = session.catalog.table(entry.id);
   session.checkNotInUse(table, 'CREATE INDEX');
   const change = new TableChange(session, table);
   yield* addIndex(change, definition, ifNotExists);
@@ -46,12 +53,27 @@ export function* addIndex(
   if (predicate) requireImmutable(predicate, 'predicate');
   const keys = definition.keys.map((key) => bindKey(table, key));
 
-  const name = definition.name ?? defaultName(session, table, definition);
+  const included = definition.included?.map((name) => {
+    const position = findColumn(table, name);
+    if (position < 0) throw new SqlError('42703', `column "${name}" does not exist`);
+    return position;
+  });
+
+  const name = definition.name ?? (yield* defaultName(session, table, definition));
   if (!(yield* claimRelationName(session, table.schemaId, name, ifNotExists))) return;
   const { ids, keyspaces } = session.server.catalogs;
   const id = yield* ids.allocate();
   const keyspace = constraint === 'primary key' ? table.keyspace : yield* keyspaces.allocate();
-  const index: IndexDescriptor = { id, name, keyspace, keys, unique, constraint, predicate };
+  const index: IndexDescriptor = {
+    id,
+    name,
+    keyspace,
+    keys,
+    unique,
+    constraint,
+    predicate,
+    included,
+  };
   change.update((present) => withIndexes(present, [...allIndexes(present), index]));
   change.newIndexIds.add(id);
 }
@@ -70,6 +92,7 @@ export function keyColumns(index: IndexDescriptor): number[] | undefined {
 }
 
 export function indexUses(index: IndexDescriptor, position: number): boolean {
+  if (index.included?.includes(position)) return true;
   return [...index.keys.map((key) => key.expression), index.predicate].some(
     (expression) => expression && referencedColumns(expression).has(position),
   );
@@ -99,10 +122,14 @@ function bindKey(table: TableDescriptor, key: IndexKeyDefinition): IndexKey {
   return { expression, descending: key.descending, nullsFirst: key.nullsFirst };
 }
 
-function defaultName(session: Session, table: TableDescriptor, index: IndexDefinition): string {
+function defaultName(
+  session: Session,
+  table: TableDescriptor,
+  index: IndexDefinition,
+): Task<string> {
   if (index.constraint === 'primary key') return chooseRelationName(session, table, [], 'pkey');
   const words: string[] = [];
-  for (const { name } of index.keys) {
+  for (const name of [...index.keys.map((key) => key.name), ...(index.included ?? [])]) {
     let word = name;
     for (let repeat = 1; words.includes(word); repeat++) word = name + repeat;
     words.push(word);

@@ -65,12 +65,18 @@ export function* lockTarget(
   return undefined;
 }
 
+/** A table or a view. */
+interface WithColumns {
+  readonly name: string;
+  readonly columns: readonly { readonly name: string; readonly dropped?: boolean }[];
+}
+
 /** The column's position, or -1. */
-export function findColumn(table: TableDescriptor, name: string): number {
+export function findColumn(table: WithColumns, name: string): number {
   return table.columns.findIndex((column) => column.name === name && !column.dropped);
 }
 
-export function requireColumn(table: TableDescriptor, name: string): number {
+export function requireColumn(table: WithColumns, name: string): number {
   const position = findColumn(table, name);
   if (position >= 0) return position;
   throw new SqlError('42703', `column "${name}" of relation "${table.name}" does not exist`);

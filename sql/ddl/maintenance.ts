@@ -79,13 +79,22 @@ export function* lockTables(
   }
   for (const name of names) {
     const entry = session.catalog.findByName(name, session.settings.searchPath);
-    if (entry && entry.kind !== 'table') {
+    if (entry && entry.kind !== 'table' && entry.kind !== 'view') {
       throw new SqlError('42809', `cannot lock relation "${entry.name}"`, {
         detail: notSupportedFor(entry),
       });
     }
-    if (!(yield* lockRelation(session, name, mode, wait))) {
-      throw missingRelation(session.catalog, name);
+    const relation = yield* lockRelation(session, name, mode, wait);
+    if (!relation) throw missingRelation(session.catalog, name);
+    // A view stands for what it reads. The loop also visits the ids that it adds.
+    const ids = new Set([relation.id]);
+    for (const id of ids) {
+      const part = session.catalog.findById(id);
+      if (part?.kind !== 'table' && part?.kind !== 'view') continue;
+      if (!(yield* session.transaction.lock(tableLockTarget(id), mode, wait))) {
+        throw new SqlError('55P03', `could not obtain lock on relation "${part.name}"`);
+      }
+      if (part.kind === 'view') for (const use of part.uses) ids.add(use.id);
     }
   }
 }

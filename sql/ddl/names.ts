@@ -1,14 +1,16 @@
 /** Choosing names, and keeping two transactions from taking the same one. */
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { temporarySchemaAlias } from '../catalog/catalog-editor.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { SchemaDescriptor } from '../catalog/descriptors.ts';
 import { nameLock, schemaLock } from '../catalog/object-locks.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import { notice } from './lookup.ts';
+import { temporarySchema } from './temporary.ts';
 
-const nameBytesMax = 63;
+export const nameBytesMax = 63;
 
 /** These exist in every database, outside the stored catalog. */
 export const systemSchemas: readonly string[] = ['pg_catalog', 'information_schema', 'latchkey'];
@@ -26,7 +28,7 @@ export function* lockSchema(
   }
   for (;;) {
     const schema = session.catalog.findSchema(name);
-    if (!schema) return undefined;
+    if (!schema || schema.temporary) return undefined;
     yield* session.transaction.lock(schemaLock(schema.id), mode, true);
     if (session.catalog.findSchema(name)?.id === schema.id) return schema;
   }
@@ -35,6 +37,7 @@ export function* lockSchema(
 /** The schema that a new relation goes into, which then cannot be dropped. */
 export function* creationSchema(session: Session, name: QualifiedName): Task<SchemaDescriptor> {
   for (const candidate of name.schema === undefined ? session.settings.searchPath : [name.schema]) {
+    if (candidate === temporarySchemaAlias) return yield* temporarySchema(session);
     const schema = yield* lockSchema(session, candidate, LockMode.accessShare);
     if (schema) return schema;
   }
@@ -60,6 +63,11 @@ export function* claimRelationName(
   ifNotExists = false,
 ): Task<boolean> {
   if (yield* claimName(session, schemaId, name)) return true;
+  if (session.catalog.findChild(schemaId, name)?.kind === 'enum') {
+    throw new SqlError('42710', `type "${name}" already exists`, {
+      hint: "A relation has an associated type of the same name, so you must use a name that doesn't conflict with any existing type.",
+    });
+  }
   const message = `relation "${name}" already exists`;
   if (!ifNotExists) throw new SqlError('42P07', message);
   notice(session, `${message}, skipping`, '42P07');
@@ -67,23 +75,23 @@ export function* claimRelationName(
 }
 
 /** Picks and claims a default name such as `orders_id_seq`. It never waits for one. */
-export function chooseRelationName(
-  session: Session,
+export function* chooseRelationName(
+  { catalog, transaction }: Session,
   table: { readonly schemaId: number; readonly name: string },
   columns: readonly string[],
   suffix: 'pkey' | 'key' | 'idx' | 'seq',
-): string {
-  const { catalog, transaction } = session;
+): Task<string> {
   const namesConstraint = suffix === 'pkey' || suffix === 'key';
-  return firstFreeName(
-    table.name,
-    columns,
-    suffix,
-    (name) =>
-      !catalog.findChild(table.schemaId, name) &&
-      !(namesConstraint && catalog.hasConstraint(table.schemaId, name)) &&
-      transaction.tryLock(nameLock(table.schemaId, name), LockMode.accessExclusive),
-  );
+  const isFree = (name: string): boolean =>
+    !catalog.findChild(table.schemaId, name) &&
+    !(namesConstraint && catalog.hasConstraint(table.schemaId, name));
+  for (let attempt = 0; ; attempt++) {
+    const name = composeName(table.name, columns, suffix, attempt);
+    if (!isFree(name)) continue;
+    const target = nameLock(table.schemaId, name);
+    if ((yield* transaction.lock(target, LockMode.accessExclusive, false)) && isFree(name))
+      return name;
+  }
 }
 
 /** As in PostgreSQL, a default name differs from those of all constraints in the schema. */
@@ -93,27 +101,23 @@ export function chooseConstraintName(
   columns: readonly string[],
   suffix: 'check' | 'fkey',
 ): string {
-  return firstFreeName(table.name, columns, suffix, (name) => {
-    const relation = catalog.findChild(table.schemaId, name);
-    if (relation?.kind === 'index' && relation.constraint) return false;
-    return !catalog.hasConstraint(table.schemaId, name);
-  });
-}
-
-function firstFreeName(
-  table: string,
-  columns: readonly string[],
-  suffix: string,
-  isFree: (name: string) => boolean,
-): string {
   for (let attempt = 0; ; attempt++) {
-    const name = composeName(table, columns.join('_'), suffix + (attempt || ''));
-    if (isFree(name)) return name;
+    const name = composeName(table.name, columns, suffix, attempt);
+    const relation = catalog.findChild(table.schemaId, name);
+    if (relation?.kind === 'index' && relation.constraint) continue;
+    if (!catalog.hasConstraint(table.schemaId, name)) return name;
   }
 }
 
 /** Joins the parts, shortening the longer of the first two until the name fits. */
-function composeName(table: string, columns: string, suffix: string): string {
+function composeName(
+  table: string,
+  words: readonly string[],
+  label: string,
+  attempt: number,
+): string {
+  const columns = words.join('_');
+  const suffix = label + (attempt || '');
   const room = nameBytesMax - suffix.length - (columns ? 2 : 1);
   let tableBytes = Buffer.byteLength(table);
   let columnBytes = Buffer.byteLength(columns);

@@ -1,7 +1,7 @@
 /** RENAME and SET SCHEMA. Everything refers to its object by id, so only the object changes. */
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
-import { allIndexes, type TableDescriptor } from '../catalog/descriptors.ts';
+import { allIndexes } from '../catalog/descriptors.ts';
 import type { RelationEntry } from '../catalog/entries.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
@@ -12,6 +12,7 @@ import type { AlterTarget } from './definitions.ts';
 import { findColumn, lockTarget, wrongKind } from './lookup.ts';
 import { claimName, claimRelationName, creationSchema } from './names.ts';
 import { updateTable, withColumn, withConstraint } from './table-change.ts';
+import { isTemporary } from './temporary.ts';
 
 export function* renameRelation(session: Session, target: AlterTarget, name: string): Task<void> {
   const mode = target.kind === 'index' ? LockMode.shareUpdateExclusive : LockMode.accessExclusive;
@@ -37,15 +38,21 @@ export function* renameColumn(
   oldName: string,
   name: string,
 ): Task<void> {
-  const table = yield* lockTableTarget(session, target);
+  const table = yield* lockTarget(session, target, LockMode.accessExclusive);
   if (!table) return;
+  if (table.kind !== 'table' && table.kind !== 'view') throw wrongKind(table.name, 'table');
   const position = findColumn(table, oldName);
   if (position < 0) throw new SqlError('42703', `column "${oldName}" does not exist`);
   requireUserColumnName(name);
   if (findColumn(table, name) >= 0) {
     throw new SqlError('42701', `column "${name}" of relation "${table.name}" already exists`);
   }
-  updateTable(session, table.id, (present) => withColumn(present, position, { name }));
+  if (table.kind === 'table') {
+    updateTable(session, table.id, (present) => withColumn(present, position, { name }));
+    return;
+  }
+  const columns = table.columns.with(position, { ...table.columns[position], name });
+  session.catalog.put(session.transaction, { ...table, columns });
 }
 
 export function* renameConstraint(
@@ -54,8 +61,10 @@ export function* renameConstraint(
   oldName: string,
   name: string,
 ): Task<void> {
-  const table = yield* lockTableTarget(session, target);
-  if (!table) return;
+  const entry = yield* lockTarget(session, target, LockMode.accessExclusive);
+  if (!entry) return;
+  if (entry.kind !== 'table') throw wrongKind(entry.name, 'table');
+  const table = session.catalog.table(entry.id);
   const constraint = findConstraint(table, oldName);
   if (!constraint) {
     throw new SqlError('42704', `constraint "${oldName}" for table "${table.name}" does not exist`);
@@ -82,26 +91,20 @@ export function* moveToSchema(session: Session, target: AlterTarget, schema: str
     });
   }
   const schemaId = (yield* creationSchema(session, { schema, name: entry.name })).id;
+  if (isTemporary(session, entry) || isTemporary(session, { schemaId })) {
+    throw new SqlError('0A000', 'cannot move objects into or out of temporary schemas');
+  }
   if (schemaId === entry.schemaId) return;
 
   for (const { id } of catalog.sequencesOwnedBy(entry.id)) {
     yield* lockTable(session, id, LockMode.accessExclusive);
   }
-  const sequences = entry.kind === 'sequence' ? [entry] : catalog.sequencesOwnedBy(entry.id);
+  const others = entry.kind !== 'table' ? [entry] : catalog.sequencesOwnedBy(entry.id);
   const indexes = entry.kind === 'table' ? allIndexes(catalog.table(entry.id)) : [];
-  for (const { name } of [entry, ...indexes, ...sequences]) {
+  for (const { name } of [entry, ...indexes, ...others]) {
     if (yield* claimName(session, schemaId, name)) continue;
     throw new SqlError('42P07', `relation "${name}" already exists in schema "${schema}"`);
   }
   if (entry.kind === 'table') updateTable(session, entry.id, (table) => ({ ...table, schemaId }));
-  for (const sequence of sequences) catalog.put(transaction, { ...sequence, schemaId });
-}
-
-function* lockTableTarget(
-  session: Session,
-  target: AlterTarget,
-): Task<TableDescriptor | undefined> {
-  const entry = yield* lockTarget(session, target, LockMode.accessExclusive);
-  if (entry && entry.kind !== 'table') throw wrongKind(entry.name, 'table');
-  return entry && session.catalog.table(entry.id);
+  for (const other of others) catalog.put(transaction, { ...other, schemaId });
 }

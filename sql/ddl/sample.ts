@@ -55,7 +55,7 @@ export function* sampleStatistics(session: Session, table: TableDescriptor): Tas
 }
 
 /** A page that is empty only at the end of the span. */
-function* read(session: Session, span: Span, limit: number, reverse: boolean): Task<Page> {
+export function* read(session: Session, span: Span, limit: number, reverse: boolean): Task<Page> {
   for (let rest = span; ;) {
     const pause = session.server.pacer.pause();
     if (pause) yield pause;

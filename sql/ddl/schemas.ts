@@ -48,7 +48,7 @@ export function* dropSchemas(
     else if (ifExists) notice(session, `schema "${name}" does not exist, skipping`);
     else throw new SqlError('3F000', `schema "${name}" does not exist`);
   }
-  demolition.carryOut(cascade);
+  yield* demolition.carryOut(cascade);
 }
 
 function* claimSchemaName(session: Session, name: string): Task<boolean> {

@@ -43,6 +43,10 @@ export class TableChange {
     return this.session.catalog.table(this.before.id);
   }
 
+  get isRekeyed(): boolean {
+    return this.table.primaryKey?.id !== this.before.primaryKey?.id;
+  }
+
   update(change: (table: TableDescriptor) => TableDescriptor): void {
     updateTable(this.session, this.before.id, change);
   }
@@ -59,8 +63,9 @@ export class TableChange {
   *finish(): Task<void> {
     for (const key of this.foreignKeysToVerify) requireComparableColumns(this.session, key);
     const execution = new Execution(this.session, this.session.transaction, []);
-    const rekeyed = this.table.primaryKey?.id !== this.before.primaryKey?.id;
-    yield* rekeyed || this.transforms.size > 0 ? this.#rewrite(execution) : this.#extend(execution);
+    yield* this.isRekeyed || this.transforms.size > 0
+      ? this.#rewrite(execution)
+      : this.#extend(execution);
     for (const key of this.foreignKeysToVerify) {
       if (!key.notValid) yield* validateForeignKey(execution, key);
     }

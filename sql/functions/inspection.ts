@@ -33,17 +33,17 @@ defineScalar(
   'to_regtype',
   [textType],
   regtypeType,
-  (_, text) => findTypeBySpelling(text)?.oid ?? null,
+  ({ format }, text) => (findTypeBySpelling(text) ?? format.types?.find(text))?.oid ?? null,
   stable,
 );
 defineScalar(
   'format_type',
   [oidType, int4Type],
   textType,
-  (_, oid, modifier) => {
+  ({ format }, oid, modifier) => {
     if (oid === null) return null;
     const type = typeByOid(oid);
-    if (!type) return oid === 0 ? '-' : '???';
+    if (!type) return oid === 0 ? '-' : (format.types?.nameOf(oid) ?? '???');
     // A bare "character" would read back as character(1).
     if ((type.element ?? type) === bpcharType && modifier === -1)
       return type.element ? 'bpchar[]' : 'bpchar';

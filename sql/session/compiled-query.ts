@@ -133,6 +133,7 @@ function* readableTables(
   const readable = new Map<number, TableDescriptor | null>();
   const snapshot = session.takeSnapshot();
   for (const { table, mode } of tables) {
+    if (table.kind !== 'table') continue;
     const past =
       session.catalog.findTable(table.id) &&
       (yield* tableAsOf(snapshot, session.catalog, table.id));

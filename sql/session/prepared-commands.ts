@@ -1,42 +1,24 @@
-/** The SQL for what the extended protocol does with messages: prepared statements and cursors. */
-import type {
-  ClosePortalStmt,
-  DeallocateStmt,
-  DeclareCursorStmt,
-  DiscardStmt,
-  ExecuteStmt,
-  FetchStmt,
-  PrepareStmt,
-} from '@pgsql/types';
+/** PREPARE, EXECUTE, DEALLOCATE and DISCARD. */
+import type { DeallocateStmt, DiscardStmt, ExecuteStmt, PrepareStmt } from '@pgsql/types';
 import type { Task } from '../../txn/task.ts';
 import { bodies } from '../binder/syntax.ts';
 import { bindTableExpression } from '../binder/table-expression.ts';
 import { bindTypeName } from '../binder/type-name.ts';
 import { forgetDrawnValues } from '../catalog/functions.ts';
-import { SqlError, unsupported } from '../errors.ts';
+import { discardTemporary } from '../ddl/temporary.ts';
+import { SqlError } from '../errors.ts';
 import { compileTableExpression, valueOf } from '../executor/compile-expression.ts';
 import { Execution } from '../executor/execution.ts';
-import { noModifier, type Row, type Value } from '../types/type.ts';
-import type { Command, CommandResult } from './command.ts';
-import { Portal, type RowSink } from './portal.ts';
+import { noModifier, type Value } from '../types/type.ts';
+import { command, type Command, type CommandResult } from './command.ts';
+import { Portal } from './portal.ts';
 import { addStatement, findStatement } from './protocol.ts';
 import type { Session } from './session.ts';
 import { Statement } from './statement.ts';
 
-export function command(name: string, act: (session: Session) => Task<void> | void): Command {
-  return {
-    name,
-    *run(session): Task<CommandResult> {
-      const work = act(session);
-      if (work) yield* work;
-      return { tag: name };
-    },
-  };
-}
-
 export function bindPrepare({ name = '', argtypes, query }: PrepareStmt): Command {
-  const types = bodies(argtypes, 'TypeName').map((typeName) => bindTypeName(typeName).type);
   return command('PREPARE', function* (session) {
+    const types = bodies(argtypes, 'TypeName').map((type) => bindTypeName(type, session).type);
     const statement = new Statement(session.activity.query, { node: query }, types);
     yield* statement.prepare(session);
     addStatement(session, name, statement);
@@ -66,15 +48,10 @@ export function bindExecute({ name = '', params = [] }: ExecuteStmt, session: Se
       yield* execution.finish();
       const portal = new Portal(statement, values, []);
       portal.start(session, statement.tryPrepare(session) ?? (yield* statement.prepare(session)));
-      const rows: Row[] = [];
-      const tag = yield* portal.run(session, Infinity, sinkInto(rows, session));
+      const { tag, rows } = yield* portal.gather(session, Infinity);
       return { tag: tag as string, rows };
     },
   };
-}
-
-function sinkInto(all: Row[], { client }: Session): RowSink {
-  return { rows: (rows) => void all.push(...rows), congested: false, drain: () => client.drain() };
 }
 
 export function bindDeallocate({ name }: DeallocateStmt): Command {
@@ -85,69 +62,16 @@ export function bindDeallocate({ name }: DeallocateStmt): Command {
   });
 }
 
-/** The parser's option bits. */
-const cursorOptions = { BINARY: 0x1, SCROLL: 0x2, 'WITH HOLD': 0x20 };
-
-export function bindDeclare({ portalname = '', options = 0, query }: DeclareCursorStmt): Command {
-  for (const [option, bit] of Object.entries(cursorOptions)) {
-    if (options & bit) throw unsupported(`a ${option} cursor`);
-  }
-  return command('DECLARE CURSOR', function* (session) {
-    if (!session.inBlock) {
-      throw new SqlError('25P01', 'DECLARE CURSOR can only be used in transaction blocks');
-    }
-    const statement = new Statement(session.activity.query, { node: query });
-    const runnable = yield* statement.prepare(session);
-    if ('run' in runnable || runnable.sideEffects.length > 0) {
-      throw unsupported('a cursor over a statement that writes');
-    }
-    const portal = new Portal(statement, [], []);
-    session.portals.add(portalname, portal);
-    portal.start(session, runnable);
-  });
-}
-
-/** What the parser gives for ALL. */
-const fetchAll = 2 ** 31 - 1;
-
-export function bindFetch(node: FetchStmt, session: Session): Command {
-  const { portalname = '', direction, howMany = 0, ismove } = node;
-  const name = ismove ? 'MOVE' : 'FETCH';
-  if (direction !== 'FETCH_FORWARD' || howMany <= 0)
-    throw unsupported(`${name} other than forward`);
-  const portal = session.portals.find(portalname, 'cursor');
-  return {
-    name,
-    columns: ismove ? undefined : portal.statement.columns,
-    *run(): Task<CommandResult> {
-      if (!portal.started) portal.start(session, yield* portal.statement.prepare(session));
-      const rows: Row[] = [];
-      yield* portal.run(
-        session,
-        howMany >= fetchAll ? Infinity : Number(howMany),
-        sinkInto(rows, session),
-      );
-      return { tag: `${name} ${rows.length}`, rows: ismove ? undefined : rows };
-    },
-  };
-}
-
-export function bindClose({ portalname }: ClosePortalStmt): Command {
-  return command(portalname === undefined ? 'CLOSE CURSOR ALL' : 'CLOSE CURSOR', ({ portals }) => {
-    if (portalname === undefined) return portals.closeAll();
-    portals.find(portalname, 'cursor');
-    portals.close(portalname);
-  });
-}
-
-/** Plans follow the catalog by themselves and there are no temporary tables, so neither needs work. */
+/** Plans follow the catalog by themselves, so they need no work. */
 export function bindDiscard({ target = 'DISCARD_ALL' }: DiscardStmt): Command {
   const all = target === 'DISCARD_ALL';
-  const discard = command(target.replace('_', ' '), (session) => {
+  const discard = command(target.replace('_', ' '), function* (session) {
+    if (all || target === 'DISCARD_TEMP') yield* discardTemporary(session);
     if (all || target === 'DISCARD_SEQUENCES') forgetDrawnValues(session);
     if (!all) return;
     session.block.notifications.unlisten();
     session.statements.clear();
+    session.portals.closeIf((portal) => portal.lifetime === 'session');
     session.settings.resetAll();
     session.txn.unlockAll('advisory');
   });

@@ -53,7 +53,11 @@ export class QueryProtocol {
       throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
     }
     const origin = length === 0 ? {} : { source };
-    const statement = new Statement(text, origin, typeOids.map(declaredType));
+    const statement = new Statement(
+      text,
+      origin,
+      typeOids.map((oid) => declaredType(oid, this.#session)),
+    );
     if (!statement.isEmpty && !statement.tryPrepare(session)) yield* statement.prepare(session);
     addStatement(session, name, statement);
   }
@@ -95,7 +99,7 @@ export class QueryProtocol {
     try {
       return typeof value === 'string'
         ? type.input(value, this.#session.format)
-        : type.receive(value);
+        : type.receive(value, this.#session.format);
     } catch (error) {
       if (error instanceof SqlError && error.message === 'incorrect binary data format') {
         error.message += ` in bind parameter ${index + 1}`;
@@ -160,8 +164,8 @@ export class QueryProtocol {
   }
 }
 
-function declaredType(oid: number): SqlType {
-  const type = oid === 0 ? unknownType : typeByOid(oid);
+function declaredType(oid: number, { format }: Session): SqlType {
+  const type = oid === 0 ? unknownType : (typeByOid(oid) ?? format.types?.byOid(oid));
   if (!type) throw unsupported(`a parameter of the type with OID ${oid}`);
   return type;
 }

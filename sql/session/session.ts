@@ -3,6 +3,7 @@ import type { Fiber, Task, Wait } from '../../txn/task.ts';
 import type { CatalogEditor } from '../catalog/catalog-editor.ts';
 import type { DatabaseDescriptor } from '../catalog/descriptors.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
+import { TypeNames } from '../catalog/type-names.ts';
 import { SqlError, type Notice } from '../errors.ts';
 import { foldCase } from '../identifiers.ts';
 import { Inbox } from '../notifications/inbox.ts';
@@ -10,7 +11,7 @@ import { parseSetting, type Settings } from '../settings/settings.ts';
 import type { FormatContext } from '../types/type.ts';
 import type { Client } from './client.ts';
 import { clientError } from './client-error.ts';
-import { Portals } from './portal.ts';
+import { Portals } from './portals.ts';
 import type { SqlServer } from './sql-server.ts';
 import type { Statement } from './statement.ts';
 import { TransactionBlock } from './transaction-block.ts';
@@ -48,11 +49,13 @@ export interface Activity {
 
 class SessionFormat implements FormatContext {
   readonly relations: RelationNames;
+  readonly types: TypeNames;
   readonly #session: Session;
 
   constructor(session: Session) {
     this.#session = session;
     this.relations = new RelationNames(session);
+    this.types = new TypeNames(session);
   }
 
   get timeZone(): string {
@@ -271,5 +274,6 @@ export class Session {
     this.inbox.unlisten();
     this.txn.close();
     this.server.sessions.delete(this.id);
+    if (this.catalog.temporarySchemaId !== undefined) this.server.sweeper.start();
   }
 }

@@ -3,6 +3,7 @@ import type { Task } from '../../txn/task.ts';
 import { CatalogStore } from '../catalog/catalog-store.ts';
 import '../catalog/functions.ts';
 import { Sequences } from '../catalog/sequences.ts';
+import { TemporarySweeper } from '../ddl/temporary.ts';
 import '../functions/index.ts';
 import { NotificationHub } from '../notifications/hub.ts';
 import { Settings } from '../settings/settings.ts';
@@ -20,6 +21,7 @@ export class SqlServer {
   readonly sequences: Sequences;
   /** Where statements spill. */
   readonly scratchDirectory: string;
+  readonly sweeper: TemporarySweeper;
   readonly sessions = new Map<number, Session>();
   readonly notifications: NotificationHub;
   readonly pacer = new Pacer();
@@ -39,6 +41,8 @@ export class SqlServer {
     this.notifications = new NotificationHub(coordinator.cluster?.mesh);
     serveSignals(this);
     this.sequences = new Sequences(catalogs);
+    this.sweeper = new TemporarySweeper(coordinator, catalogs);
+    this.sweeper.start();
   }
 
   *connect(options: SessionOptions): Task<Session> {
@@ -67,6 +71,7 @@ export class SqlServer {
   }
 
   *close(): Task<void> {
+    yield* this.sweeper.close();
     yield* this.sequences.close();
   }
 }

@@ -1,6 +1,7 @@
 import type { Savepoint, Snapshot, Timestamp, Transaction } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
 import type { ForeignKeyDescriptor } from '../catalog/descriptors.ts';
+import { applyOnCommit } from '../ddl/temporary.ts';
 import { SqlError } from '../errors.ts';
 import { Execution } from '../executor/execution.ts';
 import { NotificationRequests } from '../notifications/requests.ts';
@@ -169,7 +170,7 @@ export class TransactionBlock {
     if (!transaction) return this.#end(true);
     try {
       if (this.#deferred.length > 0) yield* this.#check(() => true);
-      this.#session.portals.closeAll();
+      if (catalog.temporarySchemaId !== undefined) yield* applyOnCommit(this.#session);
       yield* transaction.commit(
         catalog.dirty || this.notifications.count > 0
           ? (timestamp) => this.#publish(timestamp)
@@ -190,7 +191,6 @@ export class TransactionBlock {
   }
 
   rollback(): void {
-    this.#session.portals.closeAll();
     this.#transaction?.rollback();
     this.#end(false);
   }
@@ -198,6 +198,7 @@ export class TransactionBlock {
   #end(committed: boolean): void {
     const session = this.#session;
     if (this.spilling.size > 0) for (const execution of this.spilling) execution.close();
+    session.portals.endTransaction(committed);
     session.catalog.rollback();
     session.settings.endTransaction(committed);
     session.activity.transactionStartedAt = undefined;
@@ -256,7 +257,7 @@ export class TransactionBlock {
     const { catalog, settings, portals } = this.#session;
     const mark = this.#marks[index];
     this.#marks.length = index + 1;
-    portals.closeAll(mark.portals);
+    portals.closeIf((portal) => !mark.portals.includes(portal));
     catalog.rollbackTo(mark.catalog);
     settings.rollbackTo(mark.settings);
     this.notifications.rollbackTo(mark.notifications);

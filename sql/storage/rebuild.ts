@@ -111,6 +111,7 @@ export function* rewriteTable(
   yield* scanPages(execution, transaction.latest, oldSpan, function* (_, values) {
     for (const bytes of values) {
       const row = transform ? yield* transform(decode(bytes)) : decode(bytes);
+      if (transform) rules.complete(execution, row);
       rules.checkNotNull(execution, row);
       if (rules.hasConditions) yield* rules.checkConditions(execution, row);
       const suffix = primary ? primary.rowSuffix(execution, row) : coordinator.uniqueKey();

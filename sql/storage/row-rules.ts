@@ -11,7 +11,13 @@ interface Check {
   readonly condition: ReturnType<typeof compileTableExpression>;
 }
 
-/** The constraints that one row decides alone: NOT NULL and CHECK. */
+/** The positions, and those that the generated columns among them are computed from. */
+export function withInputs(table: TableDescriptor, positions: readonly number[]): number[] {
+  const generators = positions.flatMap((position) => table.columns[position].generated ?? []);
+  return [...positions, ...referencedColumns(...generators)];
+}
+
+/** What one row decides alone: its generated columns, NOT NULL and CHECK. */
 export class RowRules {
   /** The positions that the rules read. */
   readonly columns: readonly number[];
@@ -20,6 +26,7 @@ export class RowRules {
   readonly #table: TableDescriptor;
   readonly #errors: RowErrors;
   readonly #required: readonly number[];
+  readonly #generated: readonly { position: number; value: Check['condition'] }[];
   readonly #checks: readonly Check[];
 
   constructor(table: TableDescriptor, errors: RowErrors) {
@@ -28,6 +35,9 @@ export class RowRules {
     this.#required = table.columns.flatMap((column, position) =>
       column.notNull && !column.dropped ? position : [],
     );
+    this.#generated = table.columns.flatMap(({ generated }, position) =>
+      generated ? { position, value: compileTableExpression(generated) } : [],
+    );
     // PostgreSQL tries checks in the order of their names.
     this.#checks = table.checks
       .toSorted((a, b) => (a.name < b.name ? -1 : 1))
@@ -35,6 +45,13 @@ export class RowRules {
     const checked = table.checks.flatMap(({ condition }) => [...referencedColumns(condition)]);
     this.columns = [...this.#required, ...checked];
     this.hasConditions = table.checks.length > 0;
+  }
+
+  /** Fills in the generated columns. Their expressions are immutable, and so never wait. */
+  complete(execution: Execution, row: Row): void {
+    for (const { position, value } of this.#generated) {
+      if (!value.suspends) row[position] = value.evaluate(row, execution);
+    }
   }
 
   checkNotNull(execution: Execution, row: Row): void {

@@ -17,7 +17,7 @@ import { columnsDiffer, type IndexEntry, IndexKeys, keyColumns } from './index-k
 import { keyspacePrefix, keyspaceSpan } from './keys.ts';
 import { LoadBatch } from './load-batch.ts';
 import { encodeRow } from './row-codec.ts';
-import { RowRules } from './row-rules.ts';
+import { RowRules, withInputs } from './row-rules.ts';
 import { newRowErrors, uniqueViolation } from './violations.ts';
 
 /** Tells the caller of `insertMany` which row an error is about. */
@@ -35,7 +35,7 @@ export function tableWriter(catalog: Catalog, table: TableDescriptor): TableWrit
   return writer;
 }
 
-/** Rows are full width, with defaults and casts applied. */
+/** Rows are full width, with defaults and casts applied. Generated columns are set in place. */
 export class TableWriter {
   readonly #table: TableDescriptor;
   readonly #prefix: Key;
@@ -56,11 +56,12 @@ export class TableWriter {
       .filter((index) => index.unique && !index.predicate)
       .map(keyColumns)
       .filter((positions) => !positions.includes(-1))
-      .flat();
+      .flatMap((positions) => withInputs(table, positions));
     this.#referrers = referrers;
   }
 
   *insert(execution: Execution, row: Row): Task<void> {
+    this.#rules.complete(execution, row);
     this.#rules.checkNotNull(execution, row);
     if (this.#rules.hasConditions) yield* this.#rules.checkConditions(execution, row);
     const { transaction } = execution;
@@ -101,6 +102,7 @@ export class TableWriter {
     row: Row,
     arbiters: readonly IndexDescriptor[],
   ): Task<Key | undefined> {
+    this.#rules.complete(execution, row);
     this.#rules.checkNotNull(execution, row);
     if (this.#rules.hasConditions) yield* this.#rules.checkConditions(execution, row);
     const { transaction } = execution;
@@ -128,6 +130,7 @@ export class TableWriter {
 
   /** The caller has locked the row in `updateLockMode`. */
   *update(execution: Execution, oldKey: Key, oldRow: Row, newRow: Row): Task<void> {
+    this.#rules.complete(execution, newRow);
     this.#rules.checkNotNull(execution, newRow);
     if (this.#rules.hasConditions) yield* this.#rules.checkConditions(execution, newRow);
     const { transaction } = execution;
@@ -180,6 +183,7 @@ export class TableWriter {
     const suffixes: Key[] = [];
     for (progress.row = 0; progress.row < rows.length; progress.row++) {
       const row = rows[progress.row];
+      this.#rules.complete(execution, row);
       this.#rules.checkNotNull(execution, row);
       if (this.#rules.hasConditions) yield* this.#rules.checkConditions(execution, row);
       const suffix = this.#newSuffix(execution, row);

@@ -6,16 +6,20 @@ import { noModifier, type SqlType } from './type.ts';
 
 const byName = new Map<string, SqlType>();
 const byOid = new Map<number, SqlType>();
-const arrays = new Map<SqlType, SqlType<SqlArray>>();
+const arrays = new WeakMap<SqlType, SqlType<SqlArray>>();
 
 /** Adds a type and, if it has an oid for one, its array type. */
 export function registerType(type: SqlType, arrayOid?: number): void {
   byName.set(type.name, type);
   byOid.set(type.oid, type);
-  if (arrayOid === undefined) return;
-  const array = makeArrayType(type, arrayOid);
-  arrays.set(type, array);
-  registerType(array);
+  if (arrayOid !== undefined) registerType(addArrayType(type, arrayOid));
+}
+
+/** Makes `arrayOf` know the type, which need not be a registered one. */
+export function addArrayType(element: SqlType, oid: number): SqlType {
+  const array = makeArrayType(element, oid);
+  arrays.set(element, array);
+  return array;
 }
 
 const arrayOids: Record<string, number> = {

@@ -50,11 +50,12 @@ export const regtypeType: SqlType<number> = {
   input(text, context) {
     if (text === '-') return 0;
     if (/^\d+$/.test(text)) return oidType.input(text, context);
-    const type = findTypeBySpelling(text);
+    const type = findTypeBySpelling(text) ?? context.types?.find(text);
     if (!type) throw new SqlError('42704', `type "${text}" does not exist`);
     return type.oid;
   },
-  output: (oid) => (oid === 0 ? '-' : (typeByOid(oid)?.displayName ?? String(oid))),
+  output: (oid, { types }) =>
+    oid === 0 ? '-' : (typeByOid(oid)?.displayName ?? types?.nameOf(oid) ?? String(oid)),
 };
 
 registerType(regtypeType, 2211);

@@ -8,6 +8,16 @@ export type Value = null | boolean | number | bigint | string | object;
 
 export type Row = Value[];
 
+/** The types in a session's catalog, which the registry does not hold. */
+export interface UserTypes {
+  /** By a name as it is written in SQL. */
+  find(text: string): SqlType | undefined;
+  byOid(oid: number): SqlType | undefined;
+  nameOf(oid: number): string | undefined;
+  enumKey(oid: number, label: string): string | undefined;
+  enumLabel(oid: number, key: string): string | undefined;
+}
+
 /** The settings that text input and output depend on. */
 export interface FormatContext {
   /** As `SHOW TimeZone` prints it. */
@@ -15,6 +25,8 @@ export interface FormatContext {
   readonly extraFloatDigits: number;
   /** The transaction's start, as a `timestamptz` value. */
   readonly transactionTime: number;
+  /** Absent outside a session. */
+  readonly types?: UserTypes;
   /** For `regclass`. Absent outside a session. */
   readonly relations?: { idOf(name: string): number; nameOf(id: number): string };
 }
@@ -41,7 +53,7 @@ export interface SqlType<T extends Value = Value> {
   output(value: T, context: FormatContext): string;
   /**
    * With a context, the binary format on the wire. Without one, the stored form, which differs only
-   * for enums and records. `receive` must not keep `bytes`.
+   * for enums, records and `jsonb`. `receive` must not keep `bytes`.
    */
   receive(bytes: Buffer, context?: FormatContext): T;
   send(value: T, context?: FormatContext): Buffer;

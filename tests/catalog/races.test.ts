@@ -92,3 +92,44 @@ test('DROP DATABASE refuses while a session stays, unless forced', async () => {
   await admin.query('DROP DATABASE busy WITH (FORCE)');
   expect((await sleeping).code).toBe('57P01');
 });
+
+test('sessions have temporary tables of their own, which go when they disconnect', async () => {
+  const database = await server.database();
+  const [first, second] = [await connect(database.url), await database.connect()];
+  await first.query('CREATE TABLE t AS SELECT 0 AS n; CREATE TYPE state AS ENUM ()');
+  expect(await scalar(second, 'SELECT n FROM t')).toBe(0);
+  await first.query('CREATE TEMP TABLE t AS SELECT 1 AS n, NULL::state AS s');
+  expect(await scalar(first, 'SELECT n FROM t')).toBe(1);
+  expect(await scalar(second, 'SELECT n FROM t')).toBe(0);
+  await second.query('CREATE TEMP TABLE t AS SELECT 2 AS n');
+  expect(await scalar(second, 'SELECT n FROM t')).toBe(2);
+  expect(await scalar(first, 'SELECT n FROM t')).toBe(1);
+
+  const oid = await scalar(first, `SELECT 't'::regclass::oid`);
+  const name = await scalar(second, 'SELECT $1::oid::regclass', [oid]);
+  expect((await failure(second.query(`SELECT * FROM ${name}`))).code).toBe('42P01');
+  await first.end();
+  await waitUntil('the table is gone', () =>
+    scalar(second, `SELECT ${oid}::regclass::text = '${oid}'`),
+  );
+  await second.query('DROP TYPE state');
+  expect(await scalar(second, 'SELECT n FROM t')).toBe(2);
+});
+
+test.each([
+  ['CREATE TABLE t (s state)', 'DROP TYPE state', '2BP01'],
+  ['DROP TYPE state', 'CREATE TABLE t (s state)', '42704'],
+  [`CREATE TABLE t (n int DEFAULT nextval('s'))`, 'DROP SEQUENCE s', '2BP01'],
+  ['CREATE VIEW v AS SELECT n FROM base', 'ALTER TABLE base DROP n', '2BP01'],
+  ['DROP TABLE base', 'CREATE VIEW v AS SELECT n FROM base', '42P01'],
+])('nothing is left dangling when %s commits ahead of %s', async (earlier, later, code) => {
+  const database = await server.database();
+  const [first, second] = [await database.connect(), await database.connect()];
+  const pid = await backendPid(second);
+  await first.query('CREATE TYPE state AS ENUM (); CREATE SEQUENCE s; CREATE TABLE base (n int)');
+  await first.query(`BEGIN; ${earlier}`);
+  const waiting = failure(second.query(later));
+  await waitUntilBlocked(first, pid);
+  await first.query('COMMIT');
+  expect((await waiting).code).toBe(code);
+});

@@ -70,6 +70,43 @@ test('every kind of descriptor survives a restart', async () => {
   );
 });
 
+test('views, enums, generated columns and comments survive a restart', async () => {
+  const directory = temporaryDirectory();
+  await boot(directory, (client) =>
+    client.query(`
+      CREATE TABLE task (n int, twice int GENERATED ALWAYS AS (n * 2) STORED);
+      CREATE TYPE state AS ENUM ('open', 'done');
+      ALTER TABLE task ADD state state DEFAULT 'open', ADD past state[] DEFAULT '{done}';
+      CREATE VIEW pending AS SELECT * FROM task WHERE state < 'done'::state;
+      INSERT INTO task VALUES (1);
+      ALTER TYPE state RENAME VALUE 'done' TO 'closed';
+      ALTER TYPE state ADD VALUE 'busy' BEFORE 'closed';
+      COMMENT ON VIEW pending IS 'to do'`),
+  );
+  await boot(directory, async (client) => {
+    await client.query(`INSERT INTO task (n, state) VALUES (2, 'closed'), (3, 'busy')`);
+    expect(await rows(client, 'SELECT * FROM pending ORDER BY state')).toEqual([
+      [1, 2, 'open', '{closed}'],
+      [3, 6, 'busy', '{closed}'],
+    ]);
+    expect(await scalar(client, `SELECT obj_description('pending'::regclass)`)).toBe('to do');
+    const mismatch = await failure(client.query('SELECT state + 1 FROM task'));
+    expect(mismatch.message).toBe('operator does not exist: state + integer');
+  });
+});
+
+test('temporary tables do not survive kill -9', async () => {
+  const dataDirectory = temporaryDirectory();
+  const server = await spawnLatchkey({ dataDirectory });
+  onTestFinished(() => server.kill('SIGKILL'));
+  const client = await connect(databaseUrl(server));
+  await client.query(`CREATE TYPE state AS ENUM (); CREATE TEMP TABLE t (s state)`);
+  await server.kill('SIGKILL');
+  await boot(dataDirectory, async (later) => {
+    expect((await later.query('DROP TYPE state')).command).toBe('DROP');
+  });
+});
+
 test('a clean restart leaves no gap in a sequence and reuses no id', async () => {
   const directory = temporaryDirectory();
   const ids = new Set();

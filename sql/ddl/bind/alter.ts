@@ -24,23 +24,17 @@ import type { Command } from '../../session/command.ts';
 import type { Session } from '../../session/session.ts';
 import { alterTable } from '../alter-table.ts';
 import { renameDatabase, requireDatabase } from '../databases.ts';
-import type { AlterAction, AlterTarget, RelationKind } from '../definitions.ts';
+import type { AlterAction, AlterTarget } from '../definitions.ts';
+import { moveEnum, requireEnum } from '../enums.ts';
 import { moveToSchema, renameColumn, renameConstraint, renameRelation } from '../rename.ts';
 import { renameSchema, requireSchema } from '../schemas.ts';
 import { alterSequence } from '../sequences.ts';
 import { bindColumn, bindColumnType, bindDefault, identityOf } from './columns.ts';
-import { command } from './command.ts';
+import { command, relationKind } from './command.ts';
 import { bindConstraint } from './constraints.ts';
+import { objectName } from './objects.ts';
 import { bindRole, bindSequenceOptions, optionsOf, optionText } from './options.ts';
 import { checkStorageParameters } from './storage-parameters.ts';
-
-/** `verb` names the statement in the error for any other kind of object. */
-export function relationKind(type: ObjectType | undefined, verb: string): RelationKind {
-  const word = (type ?? '').replace('OBJECT_', '').replaceAll('_', ' ');
-  const kind = word.toLowerCase();
-  if (kind === 'table' || kind === 'index' || kind === 'sequence') return kind;
-  throw unsupported(`${verb} ${word === 'MATVIEW' ? 'MATERIALIZED VIEW' : word}`);
-}
 
 function targetOf(
   type: ObjectType | undefined,
@@ -90,7 +84,7 @@ function bindColumnAction(
     case 'AT_AlterColumnType': {
       const [node] = bodies(operand, 'ColumnDef');
       const { raw_default: using } = node;
-      const type = bindColumnType(node);
+      const type = bindColumnType(session, node);
       if (!using) return { kind: 'set type', column, ...type };
       // A bare literal takes the new type; anything else is cast by the caller, with its own error.
       const literal = 'A_Const' in using && (using.A_Const.sval || using.A_Const.isnull);
@@ -119,6 +113,11 @@ function bindColumnAction(
       const sequence = bindSequenceOptions(session, items(def), 'identity');
       return { kind: 'set identity', column, identity, sequence };
     }
+    case 'AT_DropExpression':
+      return { kind: 'drop expression', column, ifExists: missing_ok };
+    case 'AT_SetStatistics':
+    case 'AT_SetStorage':
+      return { kind: 'tune column', column };
     case 'AT_DropIdentity':
       return { kind: 'drop identity', column, ifExists: missing_ok };
     default:
@@ -170,9 +169,12 @@ function bindTableAction(
       bindRole(session, newowner ?? {});
       return { kind: 'set owner' };
     case 'AT_SetRelOptions':
+      if (target.kind === 'view') throw unsupported('ALTER VIEW ... SET');
       checkStorageParameters(items(def), target.kind === 'index' ? 'index' : 'table');
       return { kind: 'set parameters' };
     case 'AT_ResetRelOptions':
+    case 'AT_SetLogged':
+    case 'AT_SetUnLogged':
       return { kind: 'set parameters' };
     default:
       throw unsupported(`${tagOf(target)} ... ${featureName(subtype.slice('AT_'.length))}`);
@@ -186,9 +188,13 @@ export function bindRename(node: RenameStmt, session: Session): Command {
       return command('ALTER DATABASE', () => renameDatabase(session, subname, newname));
     case 'OBJECT_SCHEMA':
       return command('ALTER SCHEMA', () => renameSchema(session, subname, newname));
+    case 'OBJECT_TYPE':
+      return command('ALTER TYPE', () =>
+        moveEnum(session, objectName(node.object), { name: newname }),
+      );
     case 'OBJECT_COLUMN': {
       const target = targetOf(node.relationType, node);
-      return command('ALTER TABLE', () => renameColumn(session, target, subname, newname));
+      return command(tagOf(target), () => renameColumn(session, target, subname, newname));
     }
     case 'OBJECT_TABCONSTRAINT': {
       const target = targetOf('OBJECT_TABLE', node);
@@ -202,6 +208,11 @@ export function bindRename(node: RenameStmt, session: Session): Command {
 }
 
 export function bindSetSchema(node: AlterObjectSchemaStmt, session: Session): Command {
+  if (node.objectType === 'OBJECT_TYPE') {
+    return command('ALTER TYPE', () =>
+      moveEnum(session, objectName(node.object), { schema: node.newschema }),
+    );
+  }
   const target = targetOf(node.objectType, node);
   return command(tagOf(target), () => moveToSchema(session, target, node.newschema ?? ''));
 }
@@ -214,6 +225,8 @@ export function bindSetOwner(node: AlterOwnerStmt, session: Session): Command {
   if (objectType === 'OBJECT_SCHEMA') {
     return command('ALTER SCHEMA', () => requireSchema(session, name, LockMode.accessShare));
   }
+  if (objectType === 'OBJECT_TYPE')
+    return command('ALTER TYPE', () => requireEnum(session, objectName(object)));
   if (objectType === 'OBJECT_DATABASE') {
     return command('ALTER DATABASE', () => requireDatabase(session, name, LockMode.accessShare));
   }

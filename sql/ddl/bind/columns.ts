@@ -43,12 +43,14 @@ export function bindColumn(
     });
   }
   const type =
-    serial && !typeName.typmods ? { type: serial, modifier: noModifier } : bindColumnType(node);
+    serial && !typeName.typmods
+      ? { type: serial, modifier: noModifier }
+      : bindColumnType(session, node);
 
   const nodes = mergeAttributes(bodies(node.constraints, 'Constraint'));
   // A serial column is short for these two, and so conflicts with what they conflict with.
   if (serial) nodes.push({ contype: 'CONSTR_DEFAULT' }, { contype: 'CONSTR_NOTNULL' });
-  const { notNull, value, identity, others } = sortOut(
+  const { notNull, value, identity, generator, others } = sortOut(
     nodes,
     `column "${name}" of table "${tableName}"`,
   );
@@ -57,14 +59,24 @@ export function bindColumn(
     ...type,
     notNull,
     default: value?.raw_expr && bindDefault(session, value.raw_expr),
+    generated:
+      generator &&
+      ((table) =>
+        bindTableExpression(session, generator, table, 'column generation expressions', {
+          name,
+          ...type,
+        })),
     identity: identity && identityOf(identity.generated_when),
     sequence: identity ? bindSequenceOptions(session, identity.options, 'identity') : serial && {},
   };
   return { column, constraints: others.map((other) => bindConstraint(session, other, name)) };
 }
 
-export function bindColumnType({ typeName = {}, collClause }: ColumnDef): ColumnType {
-  const bound = bindTypeName(typeName);
+export function bindColumnType(
+  session: Session,
+  { typeName = {}, collClause }: ColumnDef,
+): ColumnType {
+  const bound = bindTypeName(typeName, session);
   if (collClause) requireCollation(collClause.collname, bound.type, collClause.location);
   return bound;
 }
@@ -90,6 +102,7 @@ interface SortedConstraints {
   notNull: boolean;
   value?: Constraint;
   identity?: Constraint;
+  generator?: Node;
   others: Constraint[];
 }
 
@@ -101,7 +114,6 @@ function sortOut(nodes: readonly Constraint[], column: string): SortedConstraint
     const { contype, location } = node;
     const refuse = (problem: string): SqlError =>
       new SqlError('42601', `${problem} for ${column}`, { location });
-    if (contype === 'CONSTR_GENERATED') throw unsupported('a generated column', location);
     if (contype?.endsWith('ENFORCED')) throw unsupported('[NOT] ENFORCED', location);
     if (contype === 'CONSTR_NULL') nullable = true;
     else if (contype === 'CONSTR_NOTNULL') sorted.notNull = true;
@@ -112,9 +124,19 @@ function sortOut(nodes: readonly Constraint[], column: string): SortedConstraint
       if (sorted.identity) throw refuse('multiple identity specifications');
       sorted.identity = node;
       sorted.notNull = true;
+    } else if (contype === 'CONSTR_GENERATED') {
+      if (node.generated_kind !== 's')
+        throw unsupported('a generated column that is not STORED', location);
+      if (sorted.generator) throw refuse('multiple generation clauses specified');
+      sorted.generator = node.raw_expr;
     } else sorted.others.push(node);
     if (nullable && sorted.notNull) throw refuse('conflicting NULL/NOT NULL declarations');
     if (sorted.value && sorted.identity) throw refuse('both default and identity specified');
+    if (sorted.generator && (sorted.value ?? sorted.identity)) {
+      throw refuse(
+        `both ${sorted.value ? 'default' : 'identity'} and generation expression specified`,
+      );
+    }
   }
   return sorted;
 }

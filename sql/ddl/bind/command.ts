@@ -1,9 +1,14 @@
-import type { RangeVar } from '@pgsql/types';
+import type { ObjectType, RangeVar } from '@pgsql/types';
+import { LockMode } from '../../../txn/lock-modes.ts';
 import type { Task } from '../../../txn/task.ts';
 import { qualifiedName } from '../../binder/syntax.ts';
+import { temporarySchemaAlias } from '../../catalog/catalog-editor.ts';
 import type { QualifiedName } from '../../catalog/catalog.ts';
-import { unsupported } from '../../errors.ts';
+import { usageLock } from '../../catalog/object-locks.ts';
+import { SqlError, unsupported } from '../../errors.ts';
 import type { Command } from '../../session/command.ts';
+import type { Session } from '../../session/session.ts';
+import type { RelationKind } from '../definitions.ts';
 
 /** A command that changes the catalog. Its tag is its name, unless `work` gives another. */
 export function command(
@@ -15,18 +20,39 @@ export function command(
     name,
     writes: true,
     ...traits,
-    *run({ transaction }) {
+    *run(session) {
+      const { catalog, transaction } = session;
+      const mark = catalog.mark();
       const tag = yield* work();
+      for (const id of catalog.mentionedSince(mark)) yield* keepInUse(session, id);
       if (transaction.overBudget) yield* transaction.relieve();
       return { tag: typeof tag === 'string' ? tag : name };
     },
   };
 }
 
+/** Keeps a concurrent DROP from missing the new dependent, or notices that it came first. */
+function* keepInUse({ catalog, transaction }: Session, id: number): Task<void> {
+  yield* transaction.lock(usageLock(id), LockMode.accessShare, true);
+  if (catalog.findById(id) ?? catalog.findEnumById(id)) return;
+  throw new SqlError('42704', `object with OID ${id} was concurrently dropped`);
+}
+
 /** UNLOGGED allows a relation to be lost in a crash; here it never is. */
-export function newRelationName(range: RangeVar = {}, kind: 'table' | 'sequence'): QualifiedName {
-  if (range.relpersistence === 't' || range.schemaname === 'pg_temp') {
-    throw unsupported(`a temporary ${kind}`, range.location);
-  }
-  return qualifiedName(range);
+export function newRelationName(range: RangeVar = {}): QualifiedName {
+  const name = qualifiedName(range);
+  if (range.relpersistence !== 't') return name;
+  const { schema = temporarySchemaAlias, location } = name;
+  if (schema === temporarySchemaAlias) return { ...name, schema };
+  throw new SqlError('42P16', 'cannot create temporary relation in non-temporary schema', {
+    location,
+  });
+}
+
+/** `verb` names the statement in the error for any other kind of object. */
+export function relationKind(type: ObjectType | undefined, verb: string): RelationKind {
+  const word = (type ?? '').replace('OBJECT_', '').replaceAll('_', ' ');
+  const kind = word.toLowerCase();
+  if (kind === 'table' || kind === 'index' || kind === 'sequence' || kind === 'view') return kind;
+  throw unsupported(`${verb} ${word === 'MATVIEW' ? 'MATERIALIZED VIEW' : word}`);
 }

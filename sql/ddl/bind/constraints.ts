@@ -44,13 +44,19 @@ export function bindConstraint(
 function bindKey(node: Constraint, column: string | undefined): KeyDefinition {
   const { conname: name, indexname: usingIndex, location } = node;
   const kind = node.contype === 'CONSTR_PRIMARY' ? 'primary key' : 'unique';
-  if (node.including) throw unsupported(`INCLUDE in a ${kind} constraint`, location);
-  const handled = [...commonFields, 'keys', 'indexname', 'options', 'indexspace'];
+  const handled = [...commonFields, 'keys', 'including', 'indexname', 'options', 'indexspace'];
   rejectUnknown(node, handled, `a ${kind} constraint`);
   checkStorageParameters(node.options, 'index');
   requireTablespace(node.indexspace);
   const columns = column === undefined ? names(node.keys) : [column];
-  return { kind, name, columns, usingIndex, location };
+  return {
+    kind,
+    name,
+    columns,
+    included: node.including && names(node.including),
+    usingIndex,
+    location,
+  };
 }
 
 function bindForeignKey(node: Constraint, column: string | undefined): ForeignKeyDefinition {

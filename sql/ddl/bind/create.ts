@@ -7,11 +7,16 @@ import type {
   IndexStmt,
   IntoClause,
   Node,
+  OnCommitAction,
   SelectStmt,
+  TableLikeClause,
 } from '@pgsql/types';
+import { intoClauseOf } from '../../binder/bind-statement.ts';
 import { defaultColumnName } from '../../binder/column-name.ts';
 import { bodies, builtinName, names, qualifiedName, rejectUnknown } from '../../binder/syntax.ts';
 import { bindTableExpression } from '../../binder/table-expression.ts';
+import { temporarySchemaAlias } from '../../catalog/catalog-editor.ts';
+import type { QualifiedName } from '../../catalog/catalog.ts';
 import { SqlError, unsupported } from '../../errors.ts';
 import type { Command } from '../../session/command.ts';
 import { compileQuery } from '../../session/compiled-query.ts';
@@ -23,6 +28,9 @@ import type {
   ConstraintDefinition,
   IndexDefinition,
   IndexKeyDefinition,
+  LikeDefinition,
+  Likeness,
+  TableDefinition,
 } from '../definitions.ts';
 import { createIndex } from '../indexes.ts';
 import { createSchema } from '../schemas.ts';
@@ -38,10 +46,11 @@ export function bindCreateTable(node: CreateStmt, session: Session): Command {
   if (node.inhRelations) throw unsupported('table inheritance');
   const storage = ['options', 'oncommit', 'tablespacename', 'accessMethod'];
   rejectUnknown(node, ['relation', 'tableElts', 'if_not_exists', ...storage], 'CREATE TABLE');
-  const name = newRelationName(node.relation, 'table');
-  checkStorage({ ...node, onCommit: node.oncommit, tableSpaceName: node.tablespacename });
+  const name = newRelationName(node.relation);
+  const onCommit = bindOnCommit(node.oncommit, name);
+  checkStorage({ ...node, tableSpaceName: node.tablespacename });
 
-  const columns: ColumnDefinition[] = [];
+  const columns: (ColumnDefinition | LikeDefinition)[] = [];
   const constraints: ConstraintDefinition[] = [];
   for (const element of node.tableElts ?? []) {
     if ('ColumnDef' in element) {
@@ -50,16 +59,48 @@ export function bindCreateTable(node: CreateStmt, session: Session): Command {
       constraints.push(...bound.constraints);
     } else if ('Constraint' in element) {
       constraints.push(bindConstraint(session, element.Constraint));
-    } else throw unsupported('LIKE in CREATE TABLE');
+    } else columns.push(bindLike(bodies([element], 'TableLikeClause')[0]));
   }
-  const definition = { name, ifNotExists: node.if_not_exists ?? false, columns, constraints };
+  const definition = {
+    name,
+    ifNotExists: node.if_not_exists ?? false,
+    columns,
+    constraints,
+    onCommit,
+  };
   return command('CREATE TABLE', () => createTable(session, definition));
 }
 
-function checkStorage({ options, onCommit, tableSpaceName, accessMethod }: IntoClause): void {
-  if (onCommit !== 'ONCOMMIT_NOOP') {
+/** The parser's bit for each option of LIKE that has an effect here. */
+const likenessBits: Readonly<Record<Likeness, number>> = {
+  comments: 1,
+  constraints: 4,
+  defaults: 8,
+  generated: 16,
+  identity: 32,
+  indexes: 64,
+};
+
+function bindLike({ relation = {}, options = 0 }: TableLikeClause): LikeDefinition {
+  const all = Object.keys(likenessBits) as Likeness[];
+  return {
+    source: qualifiedName(relation),
+    including: new Set(all.filter((one) => options & likenessBits[one])),
+  };
+}
+
+function bindOnCommit(
+  action: OnCommitAction | undefined,
+  { schema }: QualifiedName,
+): TableDefinition['onCommit'] {
+  if (action !== 'ONCOMMIT_NOOP' && schema !== temporarySchemaAlias) {
     throw new SqlError('42P16', 'ON COMMIT can only be used on temporary tables');
   }
+  if (action === 'ONCOMMIT_DROP') return 'drop';
+  return action === 'ONCOMMIT_DELETE_ROWS' ? 'delete rows' : undefined;
+}
+
+function checkStorage({ options, tableSpaceName, accessMethod }: IntoClause): void {
   if (accessMethod !== undefined && accessMethod !== 'heap') {
     throw new SqlError('42704', `access method "${accessMethod}" does not exist`);
   }
@@ -77,11 +118,12 @@ export function bindCreateTableAs(
   const storage = ['options', 'onCommit', 'tableSpaceName', 'accessMethod'];
   rejectUnknown(into, ['rel', 'colNames', 'skipData', ...storage], commandName);
   if (!('SelectStmt' in query)) throw unsupported('CREATE TABLE AS EXECUTE');
-  const name = newRelationName(into.rel, 'table');
+  const name = newRelationName(into.rel);
   checkStorage(into);
   const definition: TableFromQuery = {
     name,
     ifNotExists,
+    onCommit: bindOnCommit(into.onCommit, name),
     columnNames: names(into.colNames),
     *open() {
       if (!into.skipData) return yield* openQuery(session, query);
@@ -91,13 +133,12 @@ export function bindCreateTableAs(
   return command(commandName, () => createTableAs(session, definition));
 }
 
-/** Undefined for a SELECT without INTO. In a UNION, INTO stands in the first branch. */
+/** Undefined for a SELECT without INTO. */
 export function bindSelectInto(node: SelectStmt, session: Session): Command | undefined {
-  let first = node;
-  while (first.larg) first = first.larg;
-  if (!first.intoClause) return undefined;
+  const into = intoClauseOf(node);
+  if (!into) return undefined;
   const query = { SelectStmt: withoutInto(node) };
-  return bindCreateTableAs(first.intoClause, query, false, session, 'SELECT INTO');
+  return bindCreateTableAs(into, query, false, session, 'SELECT INTO');
 }
 
 function withoutInto(select: SelectStmt): SelectStmt {
@@ -108,11 +149,10 @@ function withoutInto(select: SelectStmt): SelectStmt {
 
 export function bindCreateIndex(node: IndexStmt, session: Session): Command {
   if (node.concurrent) throw unsupported('CREATE INDEX CONCURRENTLY');
-  if (node.indexIncludingParams) throw unsupported('INCLUDE in CREATE INDEX');
   if (node.accessMethod !== 'btree') throw unsupported(`index method "${node.accessMethod}"`);
   const storage = ['accessMethod', 'options', 'tableSpace'];
   const parts = ['idxname', 'relation', 'indexParams', 'whereClause', 'unique', 'if_not_exists'];
-  rejectUnknown(node, [...parts, ...storage], 'CREATE INDEX');
+  rejectUnknown(node, [...parts, ...storage, 'indexIncludingParams'], 'CREATE INDEX');
   checkStorageParameters(node.options, 'index');
   requireTablespace(node.tableSpace);
 
@@ -121,6 +161,8 @@ export function bindCreateIndex(node: IndexStmt, session: Session): Command {
     name: node.idxname,
     unique: node.unique ?? false,
     keys: bodies(node.indexParams, 'IndexElem').map((key) => bindIndexKey(key, session)),
+    included:
+      node.indexIncludingParams && bodies(node.indexIncludingParams, 'IndexElem').map(includedName),
     predicate:
       whereClause &&
       ((table) => bindTableExpression(session, whereClause, table, 'index predicates')),
@@ -128,6 +170,11 @@ export function bindCreateIndex(node: IndexStmt, session: Session): Command {
   const table = qualifiedName(node.relation ?? {});
   const ifNotExists = node.if_not_exists ?? false;
   return command('CREATE INDEX', () => createIndex(session, table, definition, ifNotExists));
+}
+
+function includedName({ name }: IndexElem): string {
+  if (name !== undefined) return name;
+  throw new SqlError('0A000', 'expressions are not supported in included columns');
 }
 
 function bindIndexKey(node: IndexElem, session: Session): IndexKeyDefinition {
@@ -161,7 +208,7 @@ function bindIndexKey(node: IndexElem, session: Session): IndexKeyDefinition {
 
 export function bindCreateSequence(node: CreateSeqStmt, session: Session): Command {
   rejectUnknown(node, ['sequence', 'options', 'if_not_exists'], 'CREATE SEQUENCE');
-  const name = newRelationName(node.sequence, 'sequence');
+  const name = newRelationName(node.sequence);
   const options = bindSequenceOptions(session, node.options, 'sequence');
   const ifNotExists = node.if_not_exists ?? false;
   return command('CREATE SEQUENCE', () => createSequence(session, name, options, ifNotExists));

@@ -80,7 +80,7 @@ export function bindSequenceOptions(
     else if (name === 'cycle') result.cycle = optionFlag(option);
     else if (name === 'as' && arg && 'TypeName' in arg) {
       if (use === 'identity') throw redundant(option);
-      result.type = bindTypeName(arg.TypeName).type;
+      result.type = bindTypeName(arg.TypeName, session).type;
     } else if (name === 'owned_by' && use === 'sequence')
       result.owner = bindOwner(names(items(arg)));
     else if (name === 'sequence_name') {

@@ -1,0 +1,158 @@
+/**
+ * A view keeps its query as the parser's tree and is bound anew wherever it is used. So that it goes
+ * on meaning what it meant, whatever is renamed or added later and whatever the session's settings,
+ * each node that depends on those is frozen when the view is made: it carries its answer.
+ */
+import type { A_Const, Node, RangeVar, TypeName } from '@pgsql/types';
+import { mentionedIn } from '../catalog/dependencies.ts';
+import type { RelationDescriptor, ViewDescriptor, ViewUse } from '../catalog/descriptors.ts';
+import { enumIdOf } from '../catalog/enum-types.ts';
+import { regclassType } from '../catalog/regclass.ts';
+import { SqlError } from '../errors.ts';
+import type { Session } from '../session/session.ts';
+import { noModifier, type SqlType } from '../types/type.ts';
+import { bindQuery } from './bind-query.ts';
+import { settled } from './coerce.ts';
+import { constant, referencedColumns } from './expression-tools.ts';
+import type { Constant, Expression } from './expression.ts';
+import type { Scan } from './relation.ts';
+import { rootScope, tableSource, type NamedColumn, type Query, type Source } from './scope.ts';
+import { StatementContext } from './statement-context.ts';
+
+/** A relation as it was: its columns' names by position, null for those already dropped. */
+export interface FrozenRelation {
+  readonly id: number;
+  readonly schema: string;
+  readonly columns: readonly (string | null)[];
+}
+
+export type Frozen<Syntax, Answer> = Syntax & { frozen?: Answer };
+
+/** Freezes the nodes of a new view's query as they are bound, and notes what it depends on. */
+export class ViewRecorder {
+  readonly #ids = new Set<number>();
+  readonly #scans: Scan[] = [];
+  readonly #read: Expression[] = [];
+
+  relation(
+    node: Frozen<RangeVar, FrozenRelation>,
+    relation: RelationDescriptor,
+    schema: string,
+  ): void {
+    const all = relation.kind === 'sequence' ? [] : relation.columns;
+    const columns = all.map((column) =>
+      'dropped' in column && column.dropped ? null : column.name,
+    );
+    node.frozen = { id: relation.id, schema, columns };
+    this.dependsOn(relation.id);
+  }
+
+  scan(scan: Scan): void {
+    this.#scans.push(scan);
+  }
+
+  /** For columns that are read without being written in the query. */
+  reads(expression: Expression): void {
+    this.#read.push(expression);
+  }
+
+  userType(node: Frozen<TypeName, SqlType>, type: SqlType): void {
+    node.frozen = type;
+    this.dependsOn(enumIdOf(type) ?? type.oid);
+  }
+
+  literal(node: Frozen<A_Const, Constant[]>, value: Expression): void {
+    const { category } = value.type.element ?? value.type;
+    const readsAlike = 'BNS'.includes(category) && value.type !== regclassType;
+    if (value.kind !== 'constant' || readsAlike) return;
+    node.frozen = [...(node.frozen ?? []).filter(({ type }) => type !== value.type), value];
+    for (const id of mentionedIn(value)) this.dependsOn(id);
+  }
+
+  dependsOn(id: number): void {
+    this.#ids.add(id);
+  }
+
+  uses(references: Iterable<Expression>): ViewUse[] {
+    const read = referencedColumns(...references, ...this.#read);
+    return [...this.#ids].map((id) => {
+      const positions = this.#scans
+        .filter(({ table }) => table.id === id)
+        .flatMap(({ columns }) => columns.flatMap((column, at) => (read.has(column.id) ? at : [])));
+      return { id, columns: [...new Set(positions)] };
+    });
+  }
+}
+
+export type ViewBody = Pick<ViewDescriptor, 'query' | 'columns' | 'uses'>;
+
+/** The caller has locked the relations that the query reads. */
+export function freezeQuery(session: Session, node: Node): ViewBody {
+  const query = structuredClone(node);
+  const statement = new StatementContext(session);
+  const recorder = (statement.recorder = new ViewRecorder());
+  const columns = bindQuery(query, rootScope(statement)).columns.map(({ name, expression }) => {
+    const { type, modifier = noModifier } = settled(expression);
+    return { name, type, modifier };
+  });
+  dropLocations(query);
+  return { query, columns, uses: recorder.uses(statement.references.keys()) };
+}
+
+/** They point into the text of CREATE VIEW, and would be taken for places in another statement. */
+function dropLocations(node: object): void {
+  if ('location' in node) delete node.location;
+  for (const [field, part] of Object.entries(node)) {
+    if (field !== 'frozen' && typeof part === 'object' && part !== null) dropLocations(part);
+  }
+}
+
+export function bindLiteral(
+  node: Frozen<A_Const, Constant[]>,
+  statement: StatementContext,
+): Expression {
+  const literal = statement.slots.literal(node);
+  const { recorder } = statement;
+  const { resolve } = literal;
+  if (!resolve || !(recorder || node.frozen)) return literal;
+  return {
+    ...literal,
+    resolve(type) {
+      const value = node.frozen?.find((known) => known.type === type) ?? resolve(type);
+      recorder?.literal(node, value);
+      return value;
+    },
+  };
+}
+
+/** A table with the columns, and under the names, that a view knew. */
+export function frozenTableSource(scan: Scan, name: string, frozen: FrozenRelation): Source {
+  const columns = frozen.columns.flatMap((column, position): NamedColumn[] => {
+    if (column === null) return [];
+    const { dropped, type } = scan.table.columns[position];
+    return [{ name: column, expression: dropped ? constant(type, null) : scan.columns[position] }];
+  });
+  return { ...tableSource(scan, name), schema: frozen.schema, columns };
+}
+
+export function expandView(
+  view: ViewDescriptor,
+  statement: StatementContext,
+  frozen?: FrozenRelation,
+): Query {
+  const { recorder, expanding } = statement;
+  if (expanding.has(view.id)) {
+    throw new SqlError('42P17', `infinite recursion detected in rules for relation "${view.name}"`);
+  }
+  expanding.add(view.id);
+  statement.recorder = undefined;
+  const { relation, columns: bound } = bindQuery(view.query, rootScope(statement));
+  statement.recorder = recorder;
+  expanding.delete(view.id);
+  const columns = view.columns.slice(0, frozen?.columns.length).map(({ name }, at) => ({
+    name: frozen?.columns[at] ?? name,
+    expression: bound[at].expression,
+    origin: { tableId: view.id, columnNumber: at + 1 },
+  }));
+  return { relation, columns };
+}

@@ -1,0 +1,47 @@
+/** What an entry refers to by id, and so cannot outlive. */
+import type { Expression } from '../binder/expression.ts';
+import { walk } from '../binder/expression-tools.ts';
+import type { ColumnDescriptor, IndexDescriptor } from './descriptors.ts';
+import type { Entry } from './entries.ts';
+import { enumIdOf } from './enum-types.ts';
+import { relationsNamedIn } from './regclass.ts';
+
+/** The enums that the expressions use and the relations that they name. */
+export function mentionedIn(...expressions: readonly (Expression | undefined)[]): number[] {
+  return expressions.flatMap((expression) => {
+    if (!expression) return [];
+    const ids = relationsNamedIn(expression);
+    walk(expression, ({ type }) => {
+      const id = enumIdOf(type);
+      if (id !== undefined) ids.push(id);
+    });
+    return ids;
+  });
+}
+
+export function mentionedByIndex({ keys, predicate }: IndexDescriptor): number[] {
+  return mentionedIn(predicate, ...keys.map((key) => key.expression));
+}
+
+/** Its default is left out, since the column can stay when that goes. */
+export function mentionedByColumn({ type, generated, dropped }: ColumnDescriptor): number[] {
+  return dropped ? [] : [enumIdOf(type) ?? [], mentionedIn(generated)].flat();
+}
+
+/** Foreign keys and owned sequences are tracked apart from these. */
+export function mentionedBy(entry: Entry): number[] {
+  switch (entry.kind) {
+    case 'table':
+      return [
+        ...entry.columns.flatMap(mentionedByColumn),
+        ...entry.columns.flatMap((column) => mentionedIn(column.default)),
+        ...entry.checks.flatMap((check) => mentionedIn(check.condition)),
+      ];
+    case 'index':
+      return mentionedByIndex(entry);
+    case 'view':
+      return entry.uses.map(({ id }) => id);
+    default:
+      return [];
+  }
+}

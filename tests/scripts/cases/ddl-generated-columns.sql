@@ -1,0 +1,36 @@
+-- Generated columns are computed on every kind of write.
+\set VERBOSITY default
+\set ECHO queries
+CREATE TABLE box (area int GENERATED ALWAYS AS (w * h) STORED UNIQUE NOT NULL CHECK (area < 100), id serial PRIMARY KEY,
+  w int, h int, tag text GENERATED ALWAYS AS ('#' || id::text) STORED);
+INSERT INTO box (w, h) VALUES (2, 3), (4, 5) RETURNING *;
+INSERT INTO box VALUES (DEFAULT, 10, 1, 1);
+INSERT INTO box VALUES (1, 11, 1, 1);
+INSERT INTO box (w, h) VALUES (3, 2);
+INSERT INTO box (w, h) VALUES (10, 10);
+INSERT INTO box (w) VALUES (1);
+UPDATE box SET w = 7 WHERE area = 6 RETURNING *;
+UPDATE box SET area = 1;
+UPDATE box SET area = DEFAULT, id = 20 WHERE id = 10 RETURNING *;
+INSERT INTO box (w, h) VALUES (5, 4) ON CONFLICT (area) DO UPDATE SET w = excluded.area RETURNING *;
+INSERT INTO box (w, h) VALUES (5, 4) ON CONFLICT (area) DO UPDATE SET w = excluded.area, h = 2 RETURNING *;
+COPY box FROM STDIN;
+30	3	3
+\.
+COPY box (area) TO STDOUT;
+ALTER TABLE box ADD depth int DEFAULT 2, ADD volume bigint GENERATED ALWAYS AS (w * h * depth) STORED;
+SELECT * FROM box ORDER BY area;
+ALTER TABLE box ALTER w TYPE bigint;
+ALTER TABLE box ALTER area TYPE numeric(4, 1);
+ALTER TABLE box ALTER area SET DEFAULT 1;
+ALTER TABLE box ALTER w DROP EXPRESSION;
+ALTER TABLE box ALTER tag DROP EXPRESSION;
+ALTER TABLE box DROP depth;
+ALTER TABLE box DROP depth CASCADE;
+UPDATE box SET tag = 'mine', h = 1 WHERE id = 30 RETURNING *;
+CREATE TABLE bad (a int GENERATED ALWAYS AS (random()) STORED);
+CREATE TABLE bad (a int GENERATED ALWAYS AS (true) STORED);
+CREATE TABLE bad (a int DEFAULT 1 GENERATED ALWAYS AS (1) STORED);
+CREATE TABLE bad (a int GENERATED ALWAYS AS (1) STORED REFERENCES box ON DELETE SET NULL);
+\set VERBOSITY sqlstate
+CREATE TABLE bad (a int GENERATED ALWAYS AS (b) STORED, b int GENERATED ALWAYS AS (1) STORED);
