@@ -90,7 +90,8 @@ export function bindTargets(nodes: readonly Node[] | undefined, scope: Scope): N
     const all = expandStar(val, scope);
     if (all) return all;
     if (!val || !('ColumnRef' in val)) {
-      return [{ name: name ?? defaultColumnName(val), expression: bindExpression(val, scope) }];
+      const expression = bindExpression(val, scope);
+      return [{ name: name ?? defaultColumnName(val), expression }];
     }
     const column = findColumn(scope, names(val.ColumnRef.fields), location);
     return [

@@ -1,6 +1,5 @@
 import type { Node } from '@pgsql/types';
-import type { Command } from '../session/command.ts';
-import { command } from '../session/prepared-commands.ts';
+import { command, type Command } from '../session/command.ts';
 
 /** LISTEN, UNLISTEN or NOTIFY; undefined for any other statement. */
 export function bindNotification(node: Node): Command | undefined {

@@ -1,5 +1,6 @@
 /** Chooses how to read one table: whole, or through part of an index. */
 import {
+  argumentsOf,
   conjuncts,
   isVolatile,
   referencedColumns,
@@ -10,6 +11,7 @@ import { overScan, scanIds } from '../binder/relation-tools.ts';
 import type { Scan, SortKey } from '../binder/relation.ts';
 import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
 import { constraintsOn, type Constraint } from './comparisons.ts';
+import { fixedStart } from './like-bounds.ts';
 import type { KeyBound, KeyMatch, KeyRange, Plan, Request } from './plan.ts';
 import type { Planner } from './planner.ts';
 
@@ -93,14 +95,16 @@ function indexPaths(
   const { estimates } = planner;
   const covered = index.predicate ? estimates.selectivity([overScan(index.predicate, scan)]) : 1;
   const pathFor = (conditions: readonly Expression[]): Path => {
-    const { range, answered } = matchRange(planner, scan, index, conditions);
+    const { range, used } = matchRange(planner, scan, index, conditions);
+    const answered = used.flatMap(({ exact, condition }) => (exact ? [condition] : []));
+    const narrowing = [...new Set(used.map(({ condition }) => condition))];
     const lists = range.matches.flatMap((match) => (match.kind === 'array' ? [match.value] : []));
     const seeks = lists.reduce((count, list) => count * estimates.listLength(list), 1);
     const pinpoint =
       index.unique &&
       range.matches.length === index.keys.length &&
       range.matches.every((match) => match.kind !== 'null');
-    const rows = pinpoint ? seeks : tableRows * covered * estimates.selectivity(answered);
+    const rows = pinpoint ? seeks : tableRows * covered * estimates.selectivity(narrowing);
     return { index, ranges: [range], answered, rows: Math.max(rows, 1), seeks };
   };
   // An OR whose every arm narrows this index reads the union of the arms' ranges.
@@ -108,7 +112,7 @@ function indexPaths(
     if (filter.kind !== 'or') return [];
     const others = filters.filter((other) => other !== filter && !isVolatile(other));
     const arms = filter.args.map((arm) => pathFor([...conjuncts(arm), ...others]));
-    if (arms.some((arm) => arm.answered.length === 0)) return [];
+    if (arms.some(({ ranges: [one] }) => one.matches.length + one.bounds.length === 0)) return [];
     const sum = (measure: 'rows' | 'seeks'): number => arms.reduce((n, arm) => n + arm[measure], 0);
     const ranges = arms.flatMap((arm) => arm.ranges);
     return [
@@ -129,10 +133,16 @@ function matchRange(
   scan: Scan,
   index: IndexDescriptor,
   conditions: readonly Expression[],
-): { range: KeyRange; answered: Expression[] } {
-  const constraints = constraintsOn(conditions, new Set(scanIds(scan)));
+): { range: KeyRange; used: Constraint[] } {
+  // A pattern that is known to start with a wildcard narrows nothing.
+  const constraints = constraintsOn(conditions, new Set(scanIds(scan))).filter(
+    ({ exact, condition }) => {
+      const pattern = exact ? undefined : planner.peek(argumentsOf(condition)[1]);
+      return typeof pattern !== 'string' || fixedStart(pattern) !== '';
+    },
+  );
   const matches: KeyMatch[] = [];
-  const answered: Expression[] = [];
+  const used: Constraint[] = [];
   for (const key of index.keys) {
     const indexed = withoutRelabeling(overScan(key.expression, scan));
     const own = constraints.filter(({ subject }) => planner.same(subject, indexed));
@@ -143,17 +153,16 @@ function matchRange(
       own.find(({ operator }) => operator === 'in' && mayList);
     if (!exact) {
       const limits = own.filter(({ operator }) => operator !== 'in');
-      answered.push(...limits.map(({ condition }) => condition));
-      return { range: { matches, bounds: limits.map(boundOf) }, answered };
+      return { range: { matches, bounds: limits.map(boundOf) }, used: [...used, ...limits] };
     }
-    const { operator, value, condition } = exact;
+    const { operator, value } = exact;
     matches.push({
       kind: operator === '=' ? 'value' : operator === 'in' ? 'array' : 'null',
       value,
     });
-    answered.push(condition);
+    used.push(exact);
   }
-  return { range: { matches, bounds: [] }, answered };
+  return { range: { matches, bounds: [] }, used };
 }
 
 function boundOf({ operator, value }: Constraint): KeyBound {

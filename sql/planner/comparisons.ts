@@ -5,10 +5,11 @@ import {
   referencedColumns,
   withoutRelabeling,
 } from '../binder/expression-tools.ts';
-import type { ColumnId, Expression } from '../binder/expression.ts';
-import type { Comparison } from '../functions/routine.ts';
-import { boolType } from '../types/builtin.ts';
+import type { Call, ColumnId, Expression } from '../binder/expression.ts';
+import type { Comparison, ScalarRoutine } from '../functions/routine.ts';
+import { boolType, textType } from '../types/builtin.ts';
 import { findArrayOf } from '../types/registry.ts';
+import { likeLowerBound, likeUpperBound } from './like-bounds.ts';
 
 /** `subject` reads only the columns in question; `value` reads none of them. */
 export interface Constraint {
@@ -16,6 +17,8 @@ export interface Constraint {
   readonly subject: Expression;
   readonly operator: Exclude<Comparison, '<>'> | 'in' | 'is null';
   readonly value: Expression;
+  /** False if rows that meet it must still be tested with `condition`. */
+  readonly exact: boolean;
 }
 
 const mirrored = { '=': '=', '<': '>', '<=': '>=', '>': '<', '>=': '<=' } as const;
@@ -25,11 +28,11 @@ export function constraintsOn(
   columns: ReadonlySet<ColumnId>,
 ): Constraint[] {
   return conditions.flatMap((condition) =>
-    readings(condition).flatMap(([subject, operator, value]): Constraint[] => {
+    readings(condition).flatMap(([subject, operator, value, loose]): Constraint[] => {
       const read = [...referencedColumns(subject)];
       if (read.length === 0 || !read.every((id) => columns.has(id))) return [];
       if (readsAny(value, columns) || isVolatile(subject) || !isFixed(value)) return [];
-      return [{ condition, subject: withoutRelabeling(subject), operator, value }];
+      return [{ condition, subject: withoutRelabeling(subject), operator, value, exact: !loose }];
     }),
   );
 }
@@ -45,7 +48,12 @@ function isFixed(value: Expression): boolean {
   return !isVolatile(value) || referencedColumns(value).size === 0;
 }
 
-type Reading = [subject: Expression, operator: Constraint['operator'], value: Expression];
+type Reading = [
+  subject: Expression,
+  operator: Constraint['operator'],
+  value: Expression,
+  loose?: 'loose',
+];
 
 function readings(condition: Expression): Reading[] {
   switch (condition.kind) {
@@ -66,6 +74,8 @@ function readings(condition: Expression): Reading[] {
     }
     case 'call': {
       const { routine } = condition.callee;
+      if (routine.name === '~~' && condition.args[0].type === textType)
+        return prefixReadings(condition);
       const comparison = routine.kind === 'scalar' ? routine.comparison : undefined;
       if (!comparison || comparison === '<>') return [];
       const [left, right] = condition.args;
@@ -77,6 +87,18 @@ function readings(condition: Expression): Reading[] {
     default:
       return [];
   }
+}
+
+/** What LIKE matches lies between its pattern's fixed start and the first text above that start. */
+function prefixReadings({ args: [subject, pattern] }: Call): Reading[] {
+  const bound = (routine: ScalarRoutine): Expression => {
+    const callee = { routine, parameters: routine.parameters, returns: textType };
+    return { kind: 'call', syntax: 'function', type: textType, callee, args: [pattern] };
+  };
+  return [
+    [subject, '>=', bound(likeLowerBound), 'loose'],
+    [subject, '<=', bound(likeUpperBound), 'loose'],
+  ];
 }
 
 /** Whether the condition cannot hold when all of `columns` are NULL. */

@@ -33,6 +33,7 @@ import {
 import type { StatementContext } from '../binder/statement-context.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
 import { int8Type, unknownType } from '../types/builtin.ts';
+import type { Value } from '../types/type.ts';
 import { planScan } from './access-path.ts';
 import { constraintsOn, readsAny } from './comparisons.ts';
 import { Estimates } from './estimates.ts';
@@ -83,6 +84,11 @@ export class Planner {
 
   same(left: Expression, right: Expression): boolean {
     return this.#statement.same(left, right);
+  }
+
+  /** The value in the statement being planned, if known. Other runs of the plan may have others. */
+  peek(expression: Expression): Value | undefined {
+    return this.#statement.slots.peek(withoutRelabeling(expression));
   }
 
   /** A plan whose rows are exactly the projection's columns. */
@@ -361,9 +367,7 @@ export class Planner {
   }
 
   #limitOf({ count, offset }: Limit): number | undefined {
-    const [rows, skipped] = [count, offset].map((bound) =>
-      this.#statement.slots.peek(withoutRelabeling(bound)),
-    );
+    const [rows, skipped] = [this.peek(count), this.peek(offset)];
     return rows === null ? undefined : Number(rows ?? 20) + Number(skipped ?? 0);
   }
 }

@@ -5,15 +5,8 @@ import { bindDdl } from '../ddl/bind.ts';
 import { bindNotification } from '../notifications/bind.ts';
 import { bindSet, bindShow } from '../settings/bind.ts';
 import type { Command } from './command.ts';
-import {
-  bindClose,
-  bindDeallocate,
-  bindDeclare,
-  bindDiscard,
-  bindExecute,
-  bindFetch,
-  bindPrepare,
-} from './prepared-commands.ts';
+import { bindClose, bindDeclare, bindFetch } from './cursor-commands.ts';
+import { bindDeallocate, bindDiscard, bindExecute, bindPrepare } from './prepared-commands.ts';
 import type { Session } from './session.ts';
 import {
   bindSetConstraints,

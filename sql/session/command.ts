@@ -25,3 +25,16 @@ export interface Command {
   /** A transaction is open. The command takes its own locks and, if it reads rows, its snapshot. */
   run(session: Session): Task<CommandResult>;
 }
+
+/** A command that returns no rows and whose tag is its name. */
+export function command(name: string, act: (session: Session) => Task<void> | void): Command {
+  const result = { tag: name };
+  return {
+    name,
+    *run(session): Task<CommandResult> {
+      const work = act(session);
+      if (work) yield* work;
+      return result;
+    },
+  };
+}

@@ -13,12 +13,14 @@ import { requireLiveTransaction, type Runnable, type Statement } from './stateme
 export class Portal {
   readonly statement: Statement;
   readonly formats: readonly number[];
+  lifetime: 'transaction' | 'session, once committed' | 'session' = 'transaction';
   readonly #parameters: readonly Value[];
   #runnable: Runnable | undefined;
   /** Set while a query has more to do. */
   #run: QueryRun | undefined;
-  /** The unsent rows of a statement that has finished. */
+  /** The rows of a statement that has finished. */
   #held: Row[] = [];
+  #sent = 0;
   #commandTag = '';
 
   constructor(statement: Statement, parameters: readonly Value[], formats: readonly number[]) {
@@ -65,7 +67,9 @@ export class Portal {
       const wanted = Math.min(limit - count, batchRows);
       // If reading fails, the portal is spent.
       this.#run = undefined;
-      const rows = run ? yield* run.rows.next(wanted) : this.#held.splice(0, wanted);
+      const rows = run
+        ? yield* run.rows.next(wanted)
+        : this.#held.slice(this.#sent, (this.#sent += wanted));
       if (rows.length === 0) {
         if (run) yield* run.finish();
         return runnable instanceof CompiledQuery ? tagOf(runnable, count) : this.#commandTag;
@@ -78,6 +82,18 @@ export class Portal {
       if (sink.congested) yield* sink.drain();
     }
     return undefined;
+  }
+
+  /** Like `run`, for a command that passes the rows on as its own. */
+  *gather(session: Session, maxRows: number): Task<{ tag: string | undefined; rows: Row[] }> {
+    const rows: Row[] = [];
+    const execution = this.#run?.execution;
+    const take = (batch: readonly Row[]): void => {
+      rows.push(...batch);
+      execution?.checkMemory(batch.length);
+    };
+    const sink = { rows: take, congested: false, drain: () => session.client.drain() };
+    return { tag: yield* this.run(session, maxRows, sink), rows };
   }
 
   *#finish(run: QueryRun): Task<void> {
@@ -113,46 +129,9 @@ export class Portal {
   }
 }
 
-export type RowSink = Pick<Client, 'rows' | 'congested' | 'drain'>;
+type RowSink = Pick<Client, 'rows' | 'congested' | 'drain'>;
 
 function tagOf({ verb }: CompiledQuery, count: number): string {
   if (verb === 'EXPLAIN') return verb;
   return verb === 'INSERT' ? `INSERT 0 ${count}` : `${verb} ${count}`;
-}
-
-/** A session's portals and cursors, which share their names and end with the transaction. */
-export class Portals {
-  readonly #named = new Map<string, Portal>();
-  #unnamed: Portal | undefined;
-
-  find(name: string, noun: 'portal' | 'cursor'): Portal {
-    const portal = name === '' ? this.#unnamed : this.#named.get(name);
-    if (!portal) throw new SqlError('34000', `${noun} "${name}" does not exist`);
-    return portal;
-  }
-
-  add(name: string, portal: Portal): void {
-    if (name === '') {
-      this.#unnamed?.close();
-      this.#unnamed = portal;
-    } else if (this.#named.has(name)) {
-      throw new SqlError('42P03', `cursor "${name}" already exists`);
-    } else this.#named.set(name, portal);
-  }
-
-  close(name: string): void {
-    (name === '' ? this.#unnamed : this.#named.get(name))?.close();
-    if (name === '') this.#unnamed = undefined;
-    else this.#named.delete(name);
-  }
-
-  all(): Portal[] {
-    return [this.#unnamed ?? [], ...this.#named.values()].flat();
-  }
-
-  closeAll(spared?: readonly Portal[]): void {
-    if (this.#unnamed && !spared?.includes(this.#unnamed)) this.close('');
-    if (this.#named.size === 0) return;
-    for (const [name, portal] of this.#named) if (!spared?.includes(portal)) this.close(name);
-  }
 }

@@ -3,7 +3,7 @@ import type { ConstraintsSetStmt, Node, TransactionStmt, VariableSetStmt } from 
 import type { Task } from '../../txn/task.ts';
 import { bodies } from '../binder/syntax.ts';
 import { SqlError, unsupported } from '../errors.ts';
-import type { Command, CommandResult } from './command.ts';
+import { command, type Command, type CommandResult } from './command.ts';
 import type { Session } from './session.ts';
 
 type Modes = readonly (readonly [setting: string, value: string])[];
@@ -19,12 +19,12 @@ function warn(session: Session, code: string, message: string): void {
   session.notice({ severity: 'WARNING', code, message });
 }
 
-function outsideBlock(command: string): string {
-  return `${command} can only be used in transaction blocks`;
+function outsideBlock(name: string): string {
+  return `${name} can only be used in transaction blocks`;
 }
 
-function requireBlock(session: Session, command: string): void {
-  if (session.block.status === 'I') throw new SqlError('25P01', outsideBlock(command));
+function requireBlock(session: Session, name: string): void {
+  if (session.block.status === 'I') throw new SqlError('25P01', outsideBlock(name));
 }
 
 function control(
@@ -32,17 +32,7 @@ function control(
   recovers: boolean,
   act: (session: Session) => Task<void> | void,
 ): Command {
-  const result = { tag: name };
-  return {
-    name,
-    recovers,
-    reusable: true,
-    *run(session): Task<CommandResult> {
-      const work = act(session);
-      if (work) yield* work;
-      return result;
-    },
-  };
+  return { ...command(name, act), recovers, reusable: true };
 }
 
 export function bindTransactionControl(node: TransactionStmt): Command {

@@ -6,9 +6,6 @@ const server = useLatchkey();
 
 // PostgreSQL accepts each of these. When Latchkey learns one, it moves to a recorded script.
 test.for([
-  ['SELECT rank() OVER (ORDER BY id) FROM t', /window/i],
-  ['SELECT sum(id) OVER () FROM t', /window/i],
-  ['SELECT id FROM t WINDOW w AS ()', /window/i],
   ['SELECT id FROM t GROUP BY ROLLUP (id)', /rollup|grouping/i],
   ['SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY id) FROM t', /percentile|within group/i],
   ['SELECT id FROM t TABLESAMPLE SYSTEM (50)', /table ?sample/i],
@@ -22,7 +19,6 @@ test.for([
     'WITH RECURSIVE r (i) AS (SELECT 1 UNION SELECT i FROM r) CYCLE i SET c USING p TABLE r',
     /cycle/i,
   ],
-  ['MERGE INTO t USING (SELECT) s ON true WHEN MATCHED THEN DELETE', /merge/i],
   ['CREATE TABLE u (id int) PARTITION BY RANGE (id)', /partition/i],
   ['CREATE TABLE u () INHERITS (t)', /inherit/i],
   ['CREATE TABLE u (id int, EXCLUDE (id WITH =))', /exclu/i],
