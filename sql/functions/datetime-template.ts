@@ -30,30 +30,31 @@ const itemPattern = new RegExp(
 
 const templateLengthMax = 10_000;
 
-export function checkTemplate(template: string): string {
-  if (template.length <= templateLengthMax) return template;
-  throw new SqlError('54000', `format is longer than ${templateLengthMax} characters`);
+/** Remembers what `parse` gave for the latest templates. */
+export function templateParser<T extends object>(
+  parse: (template: string) => T,
+): (template: string) => T {
+  const parsed = new LRUCache<string, T>({ max: 32 });
+  return (template) => {
+    if (template.length > templateLengthMax) {
+      throw new SqlError('54000', `format is longer than ${templateLengthMax} characters`);
+    }
+    let result = parsed.get(template);
+    if (!result) parsed.set(template, (result = parse(template)));
+    return result;
+  };
 }
 
-const templates = new LRUCache<string, TemplateItem[]>({
-  maxSize: 100_000,
-  sizeCalculation: (items) => items.length + 1,
-  memoMethod: (template) =>
-    [...checkTemplate(template).matchAll(itemPattern)].flatMap(
-      ([all, prefix, spelling, ordinal, quoted]): TemplateItem[] => {
-        if (spelling)
-          return [
-            { name: spelling.toUpperCase(), spelling, compact: prefix !== undefined, ordinal },
-          ];
-        if (quoted !== undefined) return [...quoted.replace(/\\(.)/gs, '$1')];
-        return all === 'FM' || all === 'fm' ? [] : [all === '\\"' ? '"' : all];
-      },
-    ),
-});
-
-export function parseTemplate(template: string): TemplateItem[] {
-  return templates.memo(template);
-}
+export const parseTemplate = templateParser((template) =>
+  [...template.matchAll(itemPattern)].flatMap(
+    ([all, prefix, spelling, ordinal, quoted]): TemplateItem[] => {
+      if (spelling)
+        return [{ name: spelling.toUpperCase(), spelling, compact: prefix !== undefined, ordinal }];
+      if (quoted !== undefined) return [...quoted.replace(/\\(.)/gs, '$1')];
+      return all === 'FM' || all === 'fm' ? [] : [all === '\\"' ? '"' : all];
+    },
+  ),
+);
 
 export function ordinalSuffix(digits: string, spelling: string): string {
   const suffix = /1\d$/.test(digits)

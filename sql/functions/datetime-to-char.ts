@@ -161,17 +161,19 @@ function formatField(field: TemplateField, subject: Subject): string {
 
 function format(subject: Subject, template: string): string | null {
   if (template === '') return null;
-  return parseTemplate(template)
-    .map((item) => (typeof item === 'string' ? item : formatField(item, subject)))
-    .join('');
+  let text = '';
+  for (const item of parseTemplate(template))
+    text += typeof item === 'string' ? item : formatField(item, subject);
+  return text;
 }
 
 function formatTimestamp(value: Timestamp, template: string, zone?: TimeZone): string | null {
   if (isInfinite(value)) return null;
   const { days, micros } = splitMicros(toLocal(value, zone ?? utc));
   const zoneName = (): string => zone?.abbreviationAt(wholeSeconds(value)) ?? '';
+  const { year, month, day } = civilFromDays(days);
   return format(
-    { ...civilFromDays(days), days, micros, offset: offsetAt(value, zone ?? utc), zoneName },
+    { year, month, day, days, micros, offset: offsetAt(value, zone ?? utc), zoneName },
     template,
   );
 }

@@ -3,7 +3,6 @@ import { jsonbType, jsonType, int4Type, textType } from '../types/builtin.ts';
 import { invalidParameter } from '../types/errors.ts';
 import { JsonScanner } from '../types/json-scanner.ts';
 import {
-  formatJsonb,
   isScalar,
   type Jsonb,
   type JsonbArray,
@@ -11,7 +10,8 @@ import {
   type JsonKind,
   jsonNull,
   kindOf,
-} from '../types/jsonb.ts';
+} from '../types/jsonb-value.ts';
+import { formatJsonb } from '../types/jsonb.ts';
 import { arrayOf } from '../types/registry.ts';
 import type { SqlType, Value } from '../types/type.ts';
 import { defineScalar, defineSet, defineTable, variadic } from './define.ts';

@@ -15,7 +15,8 @@ import {
 } from '../types/builtin.ts';
 import { invalidParameter } from '../types/errors.ts';
 import { JsonScanner } from '../types/json-scanner.ts';
-import { formatJsonb, type Jsonb, jsonNull, makeObject, parseJsonb } from '../types/jsonb.ts';
+import { type Jsonb, jsonNull, makeObject } from '../types/jsonb-value.ts';
+import { formatJsonb, parseJsonb } from '../types/jsonb.ts';
 import { SqlRecord } from '../types/record.ts';
 import { arrayOf } from '../types/registry.ts';
 import { sessionZone } from '../types/time-zone.ts';

@@ -13,10 +13,10 @@ import {
   numericType,
   textType,
 } from '../types/builtin.ts';
+import { Decimal } from '../types/decimal.ts';
 import { invalidParameter } from '../types/errors.ts';
 import { checkJsonDepth, checkJsonSize } from '../types/json-scanner.ts';
 import {
-  formatJsonb,
   isArray,
   isObject,
   isScalar,
@@ -24,43 +24,54 @@ import {
   type JsonbArray,
   kindOf,
   makeObject,
-  parseJsonb,
-} from '../types/jsonb.ts';
+} from '../types/jsonb-value.ts';
+import { formatJsonb, parseJsonb } from '../types/jsonb.ts';
 import { arrayOf } from '../types/registry.ts';
 import type { Ordering, SqlType, Value } from '../types/type.ts';
 import { defineCast, findCast } from './casts.ts';
 import './conversions.ts';
 import { defineOptional, defineScalar } from './define.ts';
 import { pathIndex } from './json-access.ts';
+import { StepBudget } from './step-budget.ts';
 
 const jsonb = jsonbType;
 const textArrayType = arrayOf(textType);
 const { hashKey } = jsonbType.ordering as Ordering<Jsonb>;
 
-function containsNested(whole: Jsonb | undefined, part: Jsonb, depth: number): boolean {
+function containsNested(
+  whole: Jsonb | undefined,
+  part: Jsonb,
+  depth: number,
+  budget: StepBudget,
+): boolean {
   checkJsonDepth(depth);
+  budget.spend();
   if (isObject(part)) {
-    return (
-      isObject(whole) &&
-      [...part].every(([key, value]) => containsNested(whole.get(key), value, depth + 1))
-    );
+    if (!isObject(whole)) return false;
+    for (const [key, value] of part)
+      if (!containsNested(whole.get(key), value, depth + 1, budget)) return false;
+    return true;
   }
-  if (!isArray(part))
-    return (
-      whole === part || (whole !== undefined && isScalar(whole) && hashKey(whole) === hashKey(part))
-    );
-  if (!isArray(whole)) return false;
-  const scalars = new Set(whole.filter(isScalar).map(hashKey));
+  if (part instanceof Decimal) return whole instanceof Decimal && whole.compare(part) === 0;
+  if (!isArray(part) || !isArray(whole)) return whole === part;
+  budget.spend(whole.length);
+  // Hashing pays only when there are several scalars to look for.
+  const scalars = part.length > 4 ? new Set(whole.filter(isScalar).map(hashKey)) : undefined;
   return part.every((item) =>
-    isScalar(item)
+    scalars && isScalar(item)
       ? scalars.has(hashKey(item))
-      : whole.some((one) => containsNested(one, item, depth + 1)),
+      : whole.some((one) => containsNested(one, item, depth + 1, budget)),
   );
 }
 
 /** At the top level only, an array contains its scalars. */
 function contains(whole: Jsonb, part: Jsonb): boolean {
-  return containsNested(whole, isArray(whole) && isScalar(part) ? [part] : part, 0);
+  return containsNested(
+    whole,
+    isArray(whole) && isScalar(part) ? [part] : part,
+    0,
+    new StepBudget('jsonb containment'),
+  );
 }
 
 function hasKey(value: Jsonb, key: Value): boolean {

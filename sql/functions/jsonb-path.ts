@@ -3,7 +3,7 @@
  * and what is missing gives no items; in strict mode these are errors.
  */
 import { SqlError } from '../errors.ts';
-import { checkElementCount } from '../types/array-value.ts';
+
 import { boolType, jsonbType, jsonpathType } from '../types/builtin.ts';
 import { Decimal } from '../types/decimal.ts';
 import { invalidParameter } from '../types/errors.ts';
@@ -17,12 +17,13 @@ import {
   type JsonbObject,
   jsonNull,
   kindOf,
-} from '../types/jsonb.ts';
+} from '../types/jsonb-value.ts';
 import { isPredicate, type JsonPath, type PathNode, type PathStep } from '../types/jsonpath.ts';
 import type { Ordering, SqlType } from '../types/type.ts';
 import { floatToNumeric } from './conversions.ts';
 import { defineOptional, defineScalar, defineSet } from './define.ts';
 import { compileRegex } from './regex-engine.ts';
+import { StepBudget } from './step-budget.ts';
 
 /** `null` is unknown. */
 type Truth = boolean | null;
@@ -69,11 +70,11 @@ function unlessDataError<T>(compute: () => T): T | null {
   }
 }
 
-function descendants(value: Jsonb, depth: number): Jsonb[] {
+function descendants(value: Jsonb, depth = 0, found: Jsonb[] = []): Jsonb[] {
   checkJsonDepth(depth);
-  return isScalar(value)
-    ? [value]
-    : [value, ...[...value.values()].flatMap((item) => descendants(item, depth + 1))];
+  found.push(value);
+  if (!isScalar(value)) for (const item of value.values()) descendants(item, depth + 1, found);
+  return found;
 }
 
 function applyNumericMethod(name: string, item: Jsonb): Jsonb {
@@ -103,6 +104,7 @@ class PathRun {
   readonly #root: Jsonb;
   readonly #variables: JsonbObject;
   readonly #strict: boolean;
+  readonly #budget = new StepBudget('jsonpath');
 
   constructor(root: Jsonb, variables: Jsonb, strict: boolean) {
     if (!isObject(variables)) {
@@ -154,8 +156,20 @@ class PathRun {
     }
   }
 
+  /** `flatMap`, paid for from the budget. */
+  #collect(items: JsonbArray, expand: (item: Jsonb) => JsonbArray): JsonbArray {
+    const all: Jsonb[] = [];
+    for (const item of items) {
+      const found = expand(item);
+      this.#budget.spend(found.length + 1);
+      if (items.length === 1) return found;
+      for (const one of found) all.push(one);
+    }
+    return all;
+  }
+
   #unwrap(items: JsonbArray): JsonbArray {
-    return this.#strict ? items : items.flatMap((item) => item);
+    return this.#strict ? items : this.#collect(items, (item) => (isArray(item) ? item : [item]));
   }
 
   #operands(node: PathNode, scope: Scope): JsonbArray {
@@ -175,12 +189,9 @@ class PathRun {
         step.kind === 'method'
           ? step.name === 'size' || step.name === 'type'
           : ['[*]', 'subscripts', '.**'].includes(step.kind);
-      let count = 0;
-      items = (takesArrays ? items : this.#unwrap(items)).flatMap((item) => {
-        const found = this.#step(step, item, scope, misfit);
-        checkElementCount((count += found.length));
-        return found;
-      });
+      items = this.#collect(takesArrays ? items : this.#unwrap(items), (item) =>
+        this.#step(step, item, scope, misfit),
+      );
       forgiving ||= step.kind === '.**';
     }
     return items;
@@ -207,7 +218,7 @@ class PathRun {
           ? [...item.values()]
           : misfit('2203C', 'jsonpath wildcard member accessor can only be applied to an object');
       case '.**':
-        return descendants(item, 0);
+        return descendants(item);
       case '[*]':
         return (
           array ??
@@ -230,6 +241,7 @@ class PathRun {
           );
           if (from < 0 || from > to || to >= array.length)
             misfit('22033', 'jsonpath array subscript is out of bounds');
+          this.#budget.spend(Math.max(Math.min(to - from, array.length), 0));
           return array.slice(Math.max(from, 0), Math.max(to + 1, 0));
         });
     }
@@ -243,6 +255,7 @@ class PathRun {
 
   /** True if any is true, except that in strict mode one unknown makes the whole unknown. */
   #any(items: JsonbArray, test: (item: Jsonb) => Truth): Truth {
+    this.#budget.spend(items.length);
     const truths = new Set(items.map(test));
     return truths.has(null) && (this.#strict || !truths.has(true)) ? null : truths.has(true);
   }

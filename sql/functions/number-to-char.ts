@@ -12,7 +12,7 @@ import { Decimal, powerOfTen } from '../types/decimal.ts';
 import { type Numeric, parseNumeric, signOrSpecial } from '../types/numeric.ts';
 import { trimZeros } from '../types/scanning.ts';
 import { floatToNumeric } from './conversions.ts';
-import { checkTemplate, ordinalSuffix } from './datetime-template.ts';
+import { ordinalSuffix, templateParser } from './datetime-template.ts';
 import { defineScalar, stable } from './define.ts';
 
 interface Item {
@@ -31,20 +31,21 @@ interface Template {
   has(name: string): boolean;
 }
 
+const isCell = ({ name }: Item): boolean => name === '9' || name === '0' || name === '.';
+
 const itemPattern =
   /(EEEE|FM|MI|PL|PR|RN|SG|TH|[BCDGLSV]|eeee|fm|mi|pl|pr|rn|sg|th|[bcdglsv]|[90.,])|"((?:\\.|[^"])*)"?|\\"|./gsu;
 
-function parseTemplate(template: string): Template {
-  const items = [...checkTemplate(template).matchAll(itemPattern)].map(
-    ([all, name = '', quoted]) => ({
-      name: name.toUpperCase().replace(/^D$/, '.').replace(/^G$/, ','),
-      text: quoted?.replace(/\\(.)/gs, '$1') ?? (all === '\\"' ? '"' : all),
-    }),
-  );
+const parseTemplate = templateParser((template): Template => {
+  const items = [...template.matchAll(itemPattern)].map(([all, name = '', quoted]) => ({
+    name: name.toUpperCase().replace(/^D$/, '.').replace(/^G$/, ','),
+    text: quoted?.replace(/\\(.)/gs, '$1') ?? (all === '\\"' ? '"' : all),
+  }));
   const names = items.map(({ name }) => name);
   const has = (name: string): boolean => names.includes(name);
-  const [whole, fraction = '', ...more] = names
-    .filter((name) => /^[90.]$/.test(name))
+  const [whole, fraction = '', ...more] = items
+    .filter(isCell)
+    .map(({ name }) => name)
     .join('')
     .split('.');
   if (more.length > 0) throw new SqlError('42601', 'multiple decimal points');
@@ -55,7 +56,7 @@ function parseTemplate(template: string): Template {
     ? names.slice(names.indexOf('V')).filter((name) => name === '9').length
     : 0;
   return { items, whole, fraction, shift, has };
-}
+});
 
 /** What each 9, 0 and point of the template prints, and the index of the first that is not blank. */
 function layDigits(
@@ -92,7 +93,7 @@ function formatNumber(given: Numeric, template: Template): string {
   const blank = has('FM') ? '' : ' ';
   const explicitSign = negative ? '-' : '+';
   const { cells, first } = layDigits(value, template);
-  const isCell = ({ name }: Item): boolean => /^[90.]$/.test(name);
+
   const lastCell = items.findLastIndex(isCell);
   let [before, after] = [negative ? '-' : blank, ''];
   if (has('PR')) [before, after] = negative ? ['<', '>'] : [blank, blank];
@@ -173,9 +174,10 @@ defineScalar(
 /** Each item of the template takes about one character, and what is no digit or sign is passed over. */
 function readNumber(text: string, { items, fraction, shift, has }: Template): Numeric {
   let [at, sign, digits, decimals] = [0, ' ', '', -1];
-  for (const { name, text: literal } of items) {
+  for (const item of items) {
+    const { name, text: literal } = item;
     if (at >= text.length) break;
-    if (/^[90.]$/.test(name)) {
+    if (isCell(item)) {
       if (text[at] === ' ') at++;
       if (digits === '' && /[-+<]/.test(text[at] ?? '')) sign = text[at++] === '+' ? '+' : '-';
       const character = text[at++] ?? '';

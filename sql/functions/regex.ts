@@ -1,30 +1,18 @@
 /** The regular expression operators and functions, and SIMILAR TO. */
 import { SqlError } from '../errors.ts';
-import { SqlArray } from '../types/array-value.ts';
+import { checkElementCount, SqlArray } from '../types/array-value.ts';
 import { boolType, bpcharType, int4Type, nameType, textType } from '../types/builtin.ts';
 import { checkLength, invalidParameter, piecewise } from '../types/errors.ts';
 import { arrayOf } from '../types/registry.ts';
 import type { SqlType } from '../types/type.ts';
-import { characterCount, characterOffset, unitsAt } from '../types/unicode.ts';
+import { characterCount, characterOffset } from '../types/unicode.ts';
 import { defineGeneric, defineOptional, defineScalar, defineSet } from './define.ts';
 import { checkEscape } from './like.ts';
-import { compileRegex, type Regex } from './regex-engine.ts';
+import { compileRegex, type Match, type Range, type Regex } from './regex-engine.ts';
 import { parseOptions, type RegexOptions } from './regex-syntax.ts';
 
 const textArrayType = arrayOf(textType);
 const [text, int] = [textType, int4Type];
-
-/** Valid until the next match is asked for. */
-type Match = ReturnType<Regex['matcher']>;
-
-function* matches(subject: string, regex: Regex, start = 0): Generator<Match> {
-  const matcher = regex.matcher(piecewise(subject));
-  for (let at = start; at <= subject.length && matcher.find(at);) {
-    at = matcher.end();
-    if (at === matcher.start()) at += unitsAt(subject, at);
-    yield matcher;
-  }
-}
 
 function optionsOf(flags: string): RegexOptions {
   return parseOptions(flags, (letter) =>
@@ -45,29 +33,42 @@ function checkParameter(name: string, value: number, least: number, most = Infin
   throw invalidParameter(`invalid value for parameter "${name}": ${value}`);
 }
 
-/** `start` counts characters from 1. */
-function matchesFrom(subject: string, regex: Regex, start: number): Iterable<Match> {
+/** The first `limit` matches from the character `start` on, counted from 1. */
+function matchesFrom(
+  subject: string,
+  regex: Regex,
+  start: number,
+  limit: number,
+  groups: boolean,
+): Match[] {
   if (checkParameter('start', start, 1) > characterCount(subject) + 1) return [];
-  return matches(subject, regex, characterOffset(subject, start - 1));
+  return regex.matches(subject, { start: characterOffset(subject, start - 1), limit, groups });
 }
 
-function nthMatch(all: Iterable<Match>, n: number): Match | undefined {
-  let seen = 0;
-  checkParameter('n', n, 1);
-  for (const match of all) if (++seen === n) return match;
-  return undefined;
+/** Where a group of the `n`th match lies. Group 1 of a pattern without any is the whole match. */
+function findGroup(
+  subject: string,
+  regex: Regex,
+  start: number,
+  n: number,
+  group: number,
+): Range | undefined {
+  const groups = checkParameter('subexpr', group, 0) > 0;
+  const match = matchesFrom(subject, regex, start, checkParameter('n', n, 1), groups).at(n - 1);
+  return match?.[group === 1 && match.length === 1 ? 0 : group];
 }
 
-/** The groups, or the whole match if the pattern has none. */
-function captures(match: Match): SqlArray {
-  const count = match.groupCount();
-  return SqlArray.of(
-    count === 0 ? [match.group()] : Array.from({ length: count }, (_, i) => match.group(i + 1)),
-  );
+function textOf(subject: string, range: Range | undefined): string | null {
+  return range ? subject.slice(range.start, range.end) : null;
 }
 
-function groupOf(match: Match, index: number): string | null {
-  return index <= match.groupCount() ? match.group(index) : null;
+/** For each match, its groups, or the whole of it if the pattern has none. */
+function captures(subject: string, regex: Regex, limit: number): SqlArray[] {
+  return regex
+    .matches(subject, { limit, groups: true })
+    .map((match) =>
+      SqlArray.of(match.slice(match.length === 1 ? 0 : 1).map((range) => textOf(subject, range))),
+    );
 }
 
 /** Replaces the `n`th match, or all of them if `n` is 0. */
@@ -81,19 +82,29 @@ function replace(
 ): string {
   const options = optionsOf(flags);
   const wanted = checkParameter('n', n ?? (options.global ? 0 : 1), 0);
-  let [result, copied, seen] = ['', 0, 0];
-  for (const match of matchesFrom(subject, compileRegex(pattern, options), start)) {
-    if (++seen < wanted) continue;
-    let added = 0;
-    const expanded = piecewise(replacement).replace(/\\([1-9&\\])/g, (_, code: string) => {
-      const part = code === '\\' ? code : (groupOf(match, code === '&' ? 0 : Number(code)) ?? '');
-      checkLength((added += part.length));
-      return part;
-    });
-    checkLength(result.length + expanded.length);
-    result += subject.slice(copied, match.start()) + expanded;
-    copied = match.end();
-    if (seen === wanted) break;
+  // Literal text and the characters after backslashes, in turn.
+  const parts = piecewise(replacement).split(/\\([1-9&\\])/);
+  const found = matchesFrom(
+    subject,
+    compileRegex(pattern, options),
+    start,
+    wanted || Infinity,
+    parts.length > 1,
+  );
+  checkElementCount(found.length * parts.length);
+  let [result, copied] = ['', 0];
+  for (const match of found.slice(Math.max(wanted - 1, 0))) {
+    result += subject.slice(copied, match[0].start);
+    for (const [i, part] of parts.entries()) {
+      const added =
+        i % 2 === 0 || part === '\\'
+          ? part
+          : (textOf(subject, match[part === '&' ? 0 : Number(part)]) ?? '');
+      checkLength(result.length + added.length);
+      result += added;
+    }
+
+    copied = match[0].end;
   }
   return result + subject.slice(copied);
 }
@@ -101,19 +112,18 @@ function replace(
 /** Empty matches do not split at the ends of the text or just after another match. */
 function split(subject: string, regex: Regex): string[] {
   const parts: string[] = [];
-  let start = 0;
-  for (const match of matches(subject, regex)) {
-    if (match.start() >= subject.length || match.end() <= start) continue;
-    parts.push(subject.slice(start, match.start()));
-    start = match.end();
+  let from = 0;
+  for (const [{ start, end }] of regex.matches(subject)) {
+    if (start >= subject.length || end <= from) continue;
+    parts.push(subject.slice(from, start));
+    from = end;
   }
-  parts.push(subject.slice(start));
+  parts.push(subject.slice(from));
   return parts;
 }
 
 function substring(subject: string, pattern: string): string | null {
-  const match = nthMatch(matches(subject, compileRegex(pattern)), 1);
-  return match ? match.group(Math.min(match.groupCount(), 1)) : null;
+  return textOf(subject, findGroup(subject, compileRegex(pattern), 1, 1, 1));
 }
 
 /** An escaped double quote marks each end of the part that `substring` returns. */
@@ -172,10 +182,8 @@ defineOptional(
   [text, text],
   [text],
   textArrayType,
-  (_, subject, pattern, flags = '') => {
-    const match = nthMatch(matches(subject, compileFor('regexp_match', pattern, flags)), 1);
-    return match ? captures(match) : null;
-  },
+  (_, subject, pattern, flags = '') =>
+    captures(subject, compileFor('regexp_match', pattern, flags), 1)[0] ?? null,
 );
 defineOptional(
   'regexp_count',
@@ -183,21 +191,18 @@ defineOptional(
   [int, text],
   int,
   (_, subject, pattern, start = 1, flags = '') =>
-    [...matchesFrom(subject, compileFor('regexp_count', pattern, flags), start)].length,
+    matchesFrom(subject, compileFor('regexp_count', pattern, flags), start, Infinity, false).length,
 );
 defineOptional(
   'regexp_substr',
   [text, text],
   [int, int, text, int],
   text,
-  (_, subject, pattern, start = 1, n = 1, flags = '', group = 0) => {
-    const match = nthMatch(
-      matchesFrom(subject, compileFor('regexp_substr', pattern, flags), start),
-      n,
-    );
-    checkParameter('subexpr', group, 0);
-    return match ? groupOf(match, group === 1 && match.groupCount() === 0 ? 0 : group) : null;
-  },
+  (_, subject, pattern, start = 1, n = 1, flags = '', group = 0) =>
+    textOf(
+      subject,
+      findGroup(subject, compileFor('regexp_substr', pattern, flags), start, n, group),
+    ),
 );
 defineOptional(
   'regexp_instr',
@@ -205,15 +210,9 @@ defineOptional(
   [int, int, int, text, int],
   int,
   (_, subject, pattern, start = 1, n = 1, end = 0, flags = '', group = 0) => {
-    const match = nthMatch(
-      matchesFrom(subject, compileFor('regexp_instr', pattern, flags), start),
-      n,
-    );
     checkParameter('endoption', end, 0, 1);
-    const index =
-      checkParameter('subexpr', group, 0) === 1 && match?.groupCount() === 0 ? 0 : group;
-    if (!match || groupOf(match, index) === null) return 0;
-    return characterCount(subject.slice(0, end ? match.end(index) : match.start(index))) + 1;
+    const range = findGroup(subject, compileFor('regexp_instr', pattern, flags), start, n, group);
+    return range ? characterCount(subject.slice(0, end ? range.end : range.start)) + 1 : 0;
   },
 );
 defineOptional(
@@ -247,18 +246,10 @@ for (const parameters of [
   defineSet('regexp_split_to_table', parameters, text, (_, subject, pattern, flags = '') =>
     split(subject, compileFor('regexp_split_to_table', pattern, flags)),
   );
-  defineSet(
-    'regexp_matches',
-    parameters,
-    textArrayType,
-    function* (_, subject, pattern, flags = '') {
-      const options = optionsOf(flags);
-      for (const match of matches(subject, compileRegex(pattern, options))) {
-        yield captures(match);
-        if (!options.global) return;
-      }
-    },
-  );
+  defineSet('regexp_matches', parameters, textArrayType, (_, subject, pattern, flags = '') => {
+    const options = optionsOf(flags);
+    return captures(subject, compileRegex(pattern, options), options.global ? Infinity : 1);
+  });
 }
 
 defineScalar('substring', [text, text], text, (_, subject, pattern) => substring(subject, pattern));

@@ -1,8 +1,14 @@
 import { SqlError } from '../errors.ts';
 import { parseArrayLiteral } from './array-input.ts';
-import { checkDimensionCount, checkElementCount, elementCount, SqlArray } from './array-value.ts';
+import {
+  checkDimensionCount,
+  checkElementCount,
+  type Dimension,
+  elementCount,
+  SqlArray,
+} from './array-value.ts';
 import { exactly, expectAtLeast } from './errors.ts';
-import { encodeInteger, sendInt4 } from './integer.ts';
+import { encodeInteger } from './integer.ts';
 import { compareNullsLast, encodeNullsLast } from './ordering.ts';
 import type { FormatContext, Modifier, Ordering, SqlType, Value } from './type.ts';
 
@@ -38,10 +44,8 @@ function receive(bytes: Buffer, element: SqlType, context?: FormatContext): SqlA
       `binary data has array element type ${oid} instead of expected ${element.oid} (${element.displayName})`,
     );
   }
-  const dimensions = Array.from({ length: count }, () => ({
-    length: next() >>> 0,
-    lowerBound: next(),
-  }));
+  const dimensions: Dimension[] = [];
+  while (dimensions.length < count) dimensions.push({ length: next() >>> 0, lowerBound: next() });
   const total = elementCount(dimensions);
   checkElementCount(total);
   const elements: Value[] = [];
@@ -61,17 +65,18 @@ function send(
   element: SqlType,
   context?: FormatContext,
 ): Buffer {
-  const bounds = dimensions.flatMap(({ length, lowerBound }) => [length, lowerBound]);
-  const header = [dimensions.length, Number(elements.includes(null)), element.oid, ...bounds];
-  const parts = header.map(sendInt4);
-  for (const value of elements) {
-    if (value === null) parts.push(sendInt4(-1));
-    else {
-      const bytes = element.send(value, context);
-      parts.push(sendInt4(bytes.length), bytes);
-    }
+  const parts = elements.map((value) => (value === null ? null : element.send(value, context)));
+  const header = [dimensions.length, Number(parts.includes(null)), element.oid | 0];
+  for (const { length, lowerBound } of dimensions) header.push(length, lowerBound);
+  const size = parts.reduce((sum, part) => sum + 4 + (part?.length ?? 0), 4 * header.length);
+  const bytes = Buffer.allocUnsafe(size);
+  let at = 0;
+  for (const field of header) at = bytes.writeInt32BE(field, at);
+  for (const part of parts) {
+    at = bytes.writeInt32BE(part?.length ?? -1, at);
+    if (part) at += part.copy(bytes, at);
   }
-  return Buffer.concat(parts);
+  return bytes;
 }
 
 /** What tells apart two arrays with the same elements, most significant first. */

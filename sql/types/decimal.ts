@@ -61,6 +61,11 @@ export class Decimal {
 
   /** Reads digits with an optional sign, point and exponent. */
   static parse(text: string): Decimal | undefined {
+    if (text.length <= 15 && /^-?\d+(?:\.\d+)?$/.test(text)) {
+      // The usual case: so few digits are exact in a number.
+      const scale = text.length - (text.indexOf('.') + 1 || text.length);
+      return new Decimal(BigInt(Math.round(Number(text) * 10 ** scale)), scale);
+    }
     const match = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i.exec(text);
     if (!match) return undefined;
     const [, sign, whole, fraction = '', exponent = '0'] = match;

@@ -78,7 +78,9 @@ function layOut(exponential: string, plainBelow: number): string {
 function shortest(value: number, bits: number, round: (value: number) => number): string {
   const large = Math.abs(value) >= 2 ** bits;
   if (bits === 53 && !large) return value.toExponential();
-  for (let precision = 1; ; precision++) {
+  // Shorter spellings of a normal float show as trailing zeros at the precision that is always safe.
+  const start = Math.abs(value) < 1e-37 ? 1 : Math.floor((bits - 1) * Math.log10(2));
+  for (let precision = start; ; precision++) {
     const text = toSignificant(value, precision);
     if (round(Number(text)) === value && !(large && isMidpoint(text, value, bits))) return text;
   }

@@ -81,11 +81,20 @@ export function complement(key: Key): Key {
 }
 
 function magnitudeBytes(magnitude: Int8): Key {
-  let bytes = '';
-  for (let rest = BigInt(magnitude); rest > 0n; rest >>= 8n) {
-    bytes = String.fromCharCode(Number(rest & 255n)) + bytes;
-  }
-  return bytes;
+  const big = typeof magnitude === 'bigint';
+  const high = big ? Number(magnitude >> 32n) : Math.floor(magnitude / 2 ** 32);
+  const low = big ? Number(BigInt.asUintN(32, magnitude)) : magnitude >>> 0;
+  const bytes = String.fromCharCode(
+    high >>> 24,
+    (high >>> 16) & 255,
+    (high >>> 8) & 255,
+    high & 255,
+    low >>> 24,
+    (low >>> 16) & 255,
+    (low >>> 8) & 255,
+    low & 255,
+  );
+  return bytes.slice((high === 0 ? 32 + Math.clz32(low) : Math.clz32(high)) >> 3);
 }
 
 /**

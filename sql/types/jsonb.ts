@@ -2,53 +2,15 @@ import type { Key } from '../../engine/bytes.ts';
 import { SqlError } from '../errors.ts';
 import { compareBytes } from './bytea.ts';
 import { Decimal } from './decimal.ts';
-import { checkLength, expectAtLeast, piecesMax } from './errors.ts';
+import { checkLength, expectAtLeast } from './errors.ts';
 import { encodeInteger } from './integer.ts';
 import { checkJsonDepth, JsonScanner } from './json-scanner.ts';
+import { loadJsonb, storeJsonb } from './jsonb-storage.ts';
+import { isArray, isScalar, type Jsonb, jsonNull, makeObject, type Member } from './jsonb-value.ts';
 import { numericOrdering } from './numeric.ts';
 import { textOrdering } from './text.ts';
 import type { SqlType } from './type.ts';
 import { compareText, decodeUtf8 } from './unicode.ts';
-
-/** JSON's null, which is a value and not SQL's NULL. */
-export const jsonNull = { json: 'null', toString: (): string => 'null' } as const;
-
-export type JsonbArray = readonly Jsonb[];
-/** In the order that `makeObject` gives. */
-export type JsonbObject = ReadonlyMap<string, Jsonb>;
-export type Jsonb = typeof jsonNull | boolean | string | Decimal | JsonbArray | JsonbObject;
-
-export type JsonKind = 'null' | 'string' | 'number' | 'boolean' | 'array' | 'object';
-
-export function isArray(value: Jsonb | undefined): value is JsonbArray {
-  return Array.isArray(value);
-}
-
-export function isObject(value: Jsonb | undefined): value is JsonbObject {
-  return value instanceof Map;
-}
-
-export function isScalar(value: Jsonb): value is Exclude<Jsonb, JsonbArray | JsonbObject> {
-  return !isArray(value) && !isObject(value);
-}
-
-export function kindOf(value: Jsonb): JsonKind {
-  if (typeof value === 'string') return 'string';
-  if (typeof value === 'boolean') return 'boolean';
-  if (value instanceof Decimal) return 'number';
-  return isArray(value) ? 'array' : isObject(value) ? 'object' : 'null';
-}
-
-type Member = readonly [string, Jsonb];
-
-function compareMembers([left]: Member, [right]: Member): number {
-  return Buffer.byteLength(left) - Buffer.byteLength(right) || compareText(left, right);
-}
-
-/** Shorter keys come first, and the last of a repeated key wins. */
-export function makeObject(members: readonly Member[]): JsonbObject {
-  return new Map(members.toSorted(compareMembers));
-}
 
 function read(scanner: JsonScanner): Jsonb {
   if (scanner.next === '"') return scanner.string();
@@ -76,7 +38,6 @@ export function parseJsonb(text: string): Jsonb {
   return value;
 }
 
-/** Refuses what is too deep to be read back, so that it is never stored. */
 export function formatJsonb(value: Jsonb, pretty = false, depth = 1): string {
   if (isScalar(value)) return typeof value === 'string' ? JSON.stringify(value) : String(value);
   checkJsonDepth(depth);
@@ -126,15 +87,15 @@ export const jsonbType: SqlType<Jsonb> = {
   length: -1,
   input: parseJsonb,
   output: (value) => formatJsonb(value),
-  receive: (bytes) => parseJsonb(versionedText(bytes, 'jsonb')),
-  send(value) {
-    const text = formatJsonb(value);
-    // What could not be read back must not be stored. Only a long text can have too many values.
-    if (text.length > piecesMax) new JsonScanner(text).raw();
-    return versionedBytes(text);
-  },
+  receive: (bytes, context) =>
+    context ? parseJsonb(versionedText(bytes, 'jsonb')) : loadJsonb(bytes),
+  send: (value, context) => (context ? versionedBytes(formatJsonb(value)) : storeJsonb(value)),
   ordering: {
-    compare: (left, right) => compareBytes(encodeKey(left), encodeKey(right)),
+    compare(left, right) {
+      if (left instanceof Decimal && right instanceof Decimal) return left.compare(right);
+      if (typeof left === 'string' && typeof right === 'string') return compareText(left, right);
+      return compareBytes(encodeKey(left), encodeKey(right));
+    },
     hashKey: encodeKey,
     encodeKey,
   },

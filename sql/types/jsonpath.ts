@@ -2,14 +2,8 @@
 import { SqlError, unsupported } from '../errors.ts';
 import { Decimal } from './decimal.ts';
 import { invalidInput, piecewise } from './errors.ts';
-import {
-  formatJsonb,
-  type Jsonb,
-  jsonNull,
-  parseJsonb,
-  versionedBytes,
-  versionedText,
-} from './jsonb.ts';
+import { type Jsonb, jsonNull } from './jsonb-value.ts';
+import { formatJsonb, parseJsonb, versionedBytes, versionedText } from './jsonb.ts';
 import type { SqlType } from './type.ts';
 
 export type PathStep =

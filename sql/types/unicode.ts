@@ -23,7 +23,9 @@ function sequenceLength(lead: number): number {
 
 /** Decodes text, refusing zero bytes and broken sequences. */
 export function decodeUtf8(bytes: Buffer): string {
-  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
+  const text = bytes.toString();
+  // Decoding puts U+FFFD for what is broken, but text may also hold that character itself.
+  if (!text.includes('\0') && (!text.includes('\ufffd') || isUtf8(bytes))) return text;
   for (let at = 0; ;) {
     const sequence = bytes.subarray(at, at + sequenceLength(bytes[at]));
     if (bytes[at] === 0 || !isUtf8(sequence)) {

@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
 import { findType } from '../../sql/types/registry.ts';
+import { useLatchkey } from '../support/latchkey.ts';
 import { context } from './values.ts';
+
+const server = useLatchkey();
 
 // The bytes are those that PostgreSQL 15 sends.
 test.for([
@@ -28,4 +31,18 @@ test.for([
   const type = findType(name);
   expect(type.send(type.input(text, context), context).toString('hex')).toBe(hex);
   expect(type.output(type.receive(Buffer.from(hex, 'hex'), context), context)).toBe(text);
+});
+
+test('jsonb and records cross the wire in their wire format, not their stored one', async () => {
+  const client = await server.client();
+  const jsonb = Buffer.from('\x01{"a": [1]}');
+  await client.query('CREATE TABLE t (j jsonb)');
+  await client.query('INSERT INTO t VALUES ($1)', [jsonb]);
+  const { rows } = await client.query({
+    text: 'SELECT j, ROW($1::int) AS r FROM t',
+    values: [7],
+    binary: true,
+    types: { getTypeParser: () => (bytes) => Buffer.from(bytes).toString('hex') },
+  });
+  expect(rows).toEqual([{ j: jsonb.toString('hex'), r: '00000001000000170000000400000007' }]);
 });

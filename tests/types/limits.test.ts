@@ -23,6 +23,10 @@ test.for([
   ["'ab' ~ 'a(?=b)'", '0A000'],
   ["'a' @@ 'b'::text", '0A000'],
   ['sind(30)', '0A000'],
+  [
+    "jsonb_path_query_array(to_jsonb(array_fill(0, '{9000}')), '$[*] ? (exists($[*] ? (exists($[*]))))')",
+    '54000',
+  ],
 ])('%s is refused with %s', async ([expression, code]) => {
   const client = await server.client();
   expect((await failure(client.query(`SELECT ${expression}`))).code).toBe(code);
@@ -34,4 +38,11 @@ test('the deepest JSON that is accepted can be stored, compared and read back', 
   await client.query('CREATE TABLE t (j jsonb)');
   await client.query('INSERT INTO t VALUES ($1), ($1)', [deep]);
   expect(await scalar(client, 'SELECT j::text FROM t WHERE j @> j GROUP BY j')).toBe(deep);
+});
+
+test('a search that would take hours is stopped, and its pattern still works', async () => {
+  const client = await server.client();
+  const count = (length) => `SELECT regexp_count(repeat('a', ${length}), 'a|a.*b')`;
+  expect((await failure(client.query(count(5_000_000)))).code).toBe('54000');
+  expect(await scalar(client, count(3))).toBe(3);
 });

@@ -32,6 +32,7 @@ describe.for(samples)('$name', ({ type, values }) => {
       fc.property(values, (value) => {
         expect(type.input(type.output(value, context), context)).toEqual(value);
         expect(type.receive(type.send(value))).toEqual(value);
+        expect(type.receive(type.send(value, context), context)).toEqual(value);
         const record = new SqlRecord(['a', 'b'], [type, type], [value, null]);
         expect(recordType.receive(recordType.send(record))).toEqual(record);
       }),
@@ -42,7 +43,7 @@ describe.for(samples)('$name', ({ type, values }) => {
   test('damaged binary input is a value or an SQL error', () => {
     fc.assert(
       fc.property(values, fc.nat(), fc.nat(255), fc.nat(2), (value, at, byte, cut) => {
-        const bytes = Buffer.from(type.send(value)).subarray(cut);
+        const bytes = Buffer.from(type.send(value, context)).subarray(cut);
         if (bytes.length > 0) bytes[at % bytes.length] = byte;
         let code = '00000';
         try {
