@@ -74,8 +74,10 @@ function contains(whole: Jsonb, part: Jsonb): boolean {
   );
 }
 
-function hasKey(value: Jsonb, key: Value): boolean {
-  return isObject(value) ? value.has(key as string) : asItems(value).includes(key as string);
+/** The strings in an array count as keys, and so does a string on its own. */
+function keyTest(value: Jsonb): (key: Value) => boolean {
+  const keys = isObject(value) ? value : new Set(asItems(value));
+  return (key) => keys.has(key as string);
 }
 
 function asItems(value: Jsonb): JsonbArray {
@@ -97,13 +99,20 @@ function withoutKeys(value: Jsonb, keys: readonly Value[]): Jsonb {
 
 defineScalar('@>', [jsonb, jsonb], boolType, (_, whole, part) => contains(whole, part));
 defineScalar('<@', [jsonb, jsonb], boolType, (_, part, whole) => contains(whole, part));
-defineScalar('?', [jsonb, textType], boolType, (_, value, key) => hasKey(value, key));
-defineScalar('?|', [jsonb, textArrayType], boolType, (_, value, keys) =>
-  keys.elements.some((key) => hasKey(value, key)),
-);
-defineScalar('?&', [jsonb, textArrayType], boolType, (_, value, keys) =>
-  keys.elements.every((key) => key === null || hasKey(value, key)),
-);
+// The names are for clients that take every `?` for a parameter.
+for (const name of ['?', 'jsonb_exists']) {
+  defineScalar(name, [jsonb, textType], boolType, (_, value, key) => keyTest(value)(key));
+}
+for (const name of ['?|', 'jsonb_exists_any']) {
+  defineScalar(name, [jsonb, textArrayType], boolType, (_, value, keys) =>
+    keys.elements.some(keyTest(value)),
+  );
+}
+for (const name of ['?&', 'jsonb_exists_all']) {
+  defineScalar(name, [jsonb, textArrayType], boolType, (_, value, keys) =>
+    keys.elements.filter((key) => key !== null).every(keyTest(value)),
+  );
+}
 defineScalar('||', [jsonb, jsonb], jsonb, (_, left, right) =>
   isObject(left) && isObject(right)
     ? makeObject([...left, ...right])

@@ -8,6 +8,7 @@ SELECT b -> 'a', b -> 'n', b -> 0, b ->> -2, b #> '{a,b}', b #>> '{a,b,-1}', b #
 SELECT b ? 'a', b ?| '{n,z}', b ?& '{a,n}', b @> '"a"', b @> '{"a":{"b":[1.0]}}', b @> '[{}]', b <@ b, b @> '{"a":{"b":1}}', b || '{"n":1}', b || '[1]' FROM t;
 SELECT b - 'a', b - '{a,n}'::text[], b #- '{2,a}', jsonb_pretty(b) FROM t WHERE jsonb_typeof(b) IN ('array', 'object');
 SELECT '[1,2]'::jsonb - -1, '[1,2]'::jsonb - 5, '[1,2]'::jsonb - -5, jsonb_pretty('{"a":[],"b":{}}');
+SELECT jsonb_exists('["a"]', 'a'), jsonb_exists_any('{"a":1}', '{NULL,b}'), jsonb_exists_all('{"a":1}', '{NULL,a}');
 SELECT '1'::jsonb - 'a';
 SELECT '{}'::jsonb - 0;
 SELECT p, jsonb_set(v, p::text[], '0'), jsonb_set(v, p::text[], '0', false), v #- p::text[] FROM (SELECT '{"a":[1,2],"cc":{}}'::jsonb v) s, unnest(ARRAY['{}', '{b}', '{a,0}', '{a,-1}', '{a,9}', '{a,-9}', '{x,y}', '{cc,d}', '{a,0,z}']) p;
