@@ -1,0 +1,49 @@
+/** What `import ... from 'latchkeydb'` gives: a server inside the caller's own process. */
+import { randomUUID } from 'node:crypto';
+import { startServer, type ServerOptions } from './server.ts';
+
+export { StartupError } from './startup-error.ts';
+
+/** As for `latchkeydb start`, except that the port is a free one unless it is given. */
+export type StartOptions = Pick<
+  ServerOptions,
+  'ephemeral' | 'dataDirectory' | 'host' | 'port' | 'auth' | 'password' | 'logger'
+>;
+
+export interface Database {
+  /** A connection string for any PostgreSQL client, with the password if one is needed. */
+  readonly url: string;
+  /** Copies what is committed in this database into a new one on the same server. */
+  fork(): Promise<Database>;
+  /** Drops a fork. For what `start` gave, stops the server and so ends its forks too. */
+  close(): Promise<void>;
+}
+
+/** Resolves once clients can connect. Rejects with a `StartupError` for what a user can mend. */
+export async function start(options: StartOptions = {}): Promise<Database> {
+  const server = await startServer({ ...options, port: options.port ?? 0 });
+  let running = true;
+
+  async function administer(statement: string): Promise<void> {
+    const { default: pg } = await import('pg');
+    const client = new pg.Client({ connectionString: server.url, ssl: false });
+    await client.connect();
+    await client.query(statement).finally(() => client.end());
+  }
+
+  function database(url: URL, close: () => Promise<void>): Database {
+    async function fork(): Promise<Database> {
+      const name = `fork_${randomUUID().replaceAll('-', '')}`;
+      await administer(`CREATE DATABASE ${name} TEMPLATE ${url.pathname.slice(1)}`);
+      return database(new URL(`/${name}`, url), async () => {
+        if (running) await administer(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`);
+      });
+    }
+    return { url: url.href, fork, close };
+  }
+
+  return database(new URL(server.url), () => {
+    running = false;
+    return server.close();
+  });
+}
