@@ -3,12 +3,19 @@ import { SqlError, unsupported } from '../errors.ts';
 import { routinesNamed } from '../functions/registry.ts';
 import { resolveFunction } from '../functions/resolve.ts';
 import type { AggregateRoutine, Resolved, SetRoutine } from '../functions/routine.ts';
-import { dateType, timeType, timestampType, timestamptzType } from '../types/builtin.ts';
+import {
+  dateType,
+  recordType,
+  timeType,
+  timestampType,
+  timestamptzType,
+} from '../types/builtin.ts';
 import { findType } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
 import { bindAll, bindCondition, bindExpression } from './bind-expression.ts';
 import { recordOf } from './bind-record.ts';
 import { bindWindowCall } from './bind-window.ts';
+import { positionalArguments } from './call-arguments.ts';
 import { castArguments, castTo, coerce, requireOrdering, settled } from './coerce.ts';
 import { constant, contains, referencedColumns } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
@@ -41,7 +48,7 @@ export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   const handled = ['funcname', 'args', 'funcformat', 'over', ...Object.keys(aggregateSyntax)];
   rejectUnknown(node, handled, 'a function call');
   const name = builtinName(node.funcname);
-  const given = bindAll(node.args, scope);
+  const given = bindAll(positionalArguments(node), scope);
   const asType =
     given.length === 1 && routinesNamed(name).length === 0 ? findType(name) : undefined;
   const asCast = asType && coerce(given[0], asType, noModifier, 'explicit');
@@ -70,6 +77,11 @@ export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   return { kind: 'call', syntax: 'function', type, callee: { ...callee, routine }, args };
 }
 
+/** Such a function, `json_to_record` for one, is told its columns by the query. */
+export function needsColumnList({ routine }: Resolved): boolean {
+  return routine.kind === 'set' && routine.returns === recordType && !routine.columns;
+}
+
 function bindSetCall(
   callee: Resolved<SetRoutine>,
   args: Expression[],
@@ -79,6 +91,12 @@ function bindSetCall(
   if (!scope.setCalls) {
     const message = `set-returning functions are not allowed in ${scope.clause}`;
     throw new SqlError('0A000', message, { location });
+  }
+  if (needsColumnList(callee)) {
+    throw new SqlError(
+      '0A000',
+      'function returning record called in context that cannot accept type record',
+    );
   }
   const outputs = callee.routine.columns ?? [{ name: callee.routine.name, type: callee.returns }];
   const columns = outputs.map((output) => scope.statement.newColumn(output));

@@ -1,18 +1,25 @@
 import type { Node, RangeFunction } from '@pgsql/types';
-import { unsupported } from '../errors.ts';
+import { SqlError, unsupported } from '../errors.ts';
+import type { OutputColumn } from '../functions/routine.ts';
 import { int8Type } from '../types/builtin.ts';
 import { bindAll, bindExpression } from './bind-expression.ts';
 import { fromQuery, type From, type FromContext } from './bind-from.ts';
-import { resolveCall } from './bind-function.ts';
+import { needsColumnList, resolveCall } from './bind-function.ts';
+import { positionalArguments } from './call-arguments.ts';
 import { defaultColumnName } from './column-name.ts';
 import { constant } from './expression-tools.ts';
 import { idsOf } from './relation-tools.ts';
 import { singleRow, type Relation, type SetCall } from './relation.ts';
-import { innerScope, type NamedColumn } from './scope.ts';
-import { builtinName, items, rejectUnknown } from './syntax.ts';
+import { innerScope, type NamedColumn, type Scope } from './scope.ts';
+import { bodies, builtinName, items, rejectUnknown } from './syntax.ts';
+import { bindTypeName } from './type-name.ts';
 
 export function bindFunctions(node: RangeFunction, { outer, lateral }: FromContext): From {
-  rejectUnknown(node, ['functions', 'alias', 'lateral', 'ordinality', 'is_rowsfrom'], 'FROM');
+  rejectUnknown(
+    node,
+    ['functions', 'alias', 'lateral', 'ordinality', 'is_rowsfrom', 'coldeflist'],
+    'FROM',
+  );
   const scope = innerScope(outer, lateral, 'functions in FROM');
   const { statement } = scope;
   const functions = (node.functions ?? []).flatMap((entry) => splitUnnest(items(entry)[0]));
@@ -25,16 +32,17 @@ export function bindFunctions(node: RangeFunction, { outer, lateral }: FromConte
       'FuncCall' in call &&
       resolveCall(
         builtinName(call.FuncCall.funcname),
-        bindAll(call.FuncCall.args, scope),
+        bindAll(positionalArguments(call.FuncCall), scope),
         call.FuncCall.location,
       );
+    const listed = listedColumns(node, resolved && needsColumnList(resolved.callee), scope);
     if (!resolved || resolved.callee.routine.kind !== 'set') {
       if (functions.length > 1) throw unsupported('ROWS FROM with a function that returns one row');
       columns.push({ name, expression: bindExpression(call, scope) });
       continue;
     }
-    const callee = { ...resolved.callee, routine: resolved.callee.routine };
-    const outputs = callee.routine.columns ?? [{ name, type: callee.returns }];
+    const callee = { ...resolved.callee, routine: resolved.callee.routine, columns: listed };
+    const outputs = listed ?? callee.routine.columns ?? [{ name, type: callee.returns }];
     const references = outputs.map((output) => statement.newColumn(output));
     calls.push({ callee, args: resolved.args, ids: idsOf(references) });
     columns.push(
@@ -54,6 +62,31 @@ export function bindFunctions(node: RangeFunction, { outer, lateral }: FromConte
     node.alias,
     'other',
     scope,
+  );
+}
+
+/** The columns in `AS t (a int, b text)`. */
+function listedColumns(
+  { coldeflist }: RangeFunction,
+  needed: boolean,
+  { statement }: Scope,
+): OutputColumn[] | undefined {
+  if (needed !== (coldeflist !== undefined)) {
+    const rule = needed ? 'required' : 'only allowed';
+    throw new SqlError(
+      '42601',
+      `a column definition list is ${rule} for functions returning "record"`,
+    );
+  }
+  return (
+    coldeflist &&
+    bodies(coldeflist, 'ColumnDef').map((column) => {
+      rejectUnknown(column, ['colname', 'typeName', 'is_local'], 'a column definition list');
+      return {
+        name: column.colname ?? '',
+        ...bindTypeName(column.typeName ?? {}, statement.session, statement.recorder),
+      };
+    })
   );
 }
 

@@ -23,7 +23,6 @@ const featureNames: Readonly<Record<string, string>> = {
   RuleStmt: 'CREATE RULE',
   ViewStmt: 'CREATE VIEW',
   agg_within_group: 'WITHIN GROUP',
-  coldeflist: 'a column definition list',
   func_variadic: 'VARIADIC',
   intoClause: 'INTO',
 };
