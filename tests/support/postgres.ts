@@ -1,26 +1,31 @@
 /** A throwaway PostgreSQL 15: the source of expected outputs and the benchmarks' peer. */
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, mkdtempSync, rmSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { chownSync } from 'node:fs';
 import { databaseUrl, withClient, type RunningServer } from './clients.ts';
+import { freePorts } from './ports.ts';
 import { programEnvironment, programPath } from './programs.ts';
+import { scratch } from './scratch.ts';
 import { waitUntil } from './wait.ts';
 
-export async function startPostgres(settings: Record<string, string> = {}): Promise<RunningServer> {
-  const directory = mkdtempSync(join(tmpdir(), 'latchkey-postgres-'));
+/** With a `primary`, starts a standby of it. */
+export async function startPostgres(
+  settings: Record<string, string> = {},
+  primary?: RunningServer,
+): Promise<RunningServer> {
+  const { directory, remove } = scratch('postgres');
   const owner = unprivilegedOwner();
   if (owner) chownSync(directory, owner.uid, owner.gid);
   const options = { ...owner, cwd: directory, env: programEnvironment() };
 
   const version = execFileSync(programPath('postgres'), ['--version'], options).toString().trim();
   if (!/\) 15\./.test(version)) throw new Error(`PostgreSQL 15 is needed, but found ${version}`);
-  const initdbFlags = ['--username=postgres', '--auth=trust', '--locale=C.UTF-8', '--no-sync'];
-  execFileSync(programPath('initdb'), [...initdbFlags, directory], options);
+  const [creator, ...creation] = primary
+    ? (['pg_basebackup', '-R', '--checkpoint=fast', `--dbname=${databaseUrl(primary)}`] as const)
+    : (['initdb', '--username=postgres', '--auth=trust', '--locale=C.UTF-8'] as const);
+  execFileSync(programPath(creator), [...creation, '--no-sync', '-D', directory], options);
 
-  const port = await freePort();
+  const [port] = await freePorts(1);
   const flags = Object.entries({
     listen_addresses: '127.0.0.1',
     port,
@@ -37,7 +42,7 @@ export async function startPostgres(settings: Record<string, string> = {}): Prom
   child.stderr.setEncoding('utf8').on('data', (text: string) => (log += text));
   const exited = once(child, 'close');
   const abandon = (): boolean => child.kill('SIGQUIT');
-  process.once('exit', abandon);
+  process.prependOnceListener('exit', abandon);
 
   await waitUntil('PostgreSQL accepts connections', () => {
     if (child.exitCode !== null) throw new Error(`PostgreSQL did not start:\n${log}`);
@@ -49,7 +54,7 @@ export async function startPostgres(settings: Record<string, string> = {}): Prom
       process.off('exit', abandon);
       abandon();
       await exited;
-      rmSync(directory, { recursive: true });
+      remove();
     },
   };
 }
@@ -59,12 +64,4 @@ function unprivilegedOwner(): { uid: number; gid: number } | undefined {
   if (process.getuid?.() !== 0) return undefined;
   const id = (flag: string): number => Number(execFileSync('id', [flag, 'postgres']));
   return { uid: id('-u'), gid: id('-g') };
-}
-
-async function freePort(): Promise<number> {
-  const listener = createServer().listen(0, '127.0.0.1');
-  await once(listener, 'listening');
-  const { port } = listener.address() as AddressInfo;
-  await once(listener.close(), 'close');
-  return port;
 }

@@ -1,4 +1,4 @@
-/** Finds and runs PostgreSQL's own programs. */
+/** Finds and runs the system's programs. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
@@ -7,9 +7,12 @@ import { delimiter, join } from 'node:path';
 const debianPackages = {
   psql: 'postgresql-client-15',
   isolationtester: 'postgresql-client-15',
+  pg_basebackup: 'postgresql-client-15',
   pgbench: 'postgresql-15',
   initdb: 'postgresql-15',
   postgres: 'postgresql-15',
+  etcd: 'etcd-server',
+  openssl: 'openssl',
 } as const;
 
 export type Program = keyof typeof debianPackages;

@@ -53,9 +53,9 @@ export interface Change {
 }
 
 export interface ConsensusStatus {
-  /** The file's size, which is what the quota limits. Compaction frees room within it. */
-  readonly sizeBytes: number;
+  /** On the member that answers. What was overwritten or deleted counts until it is compacted. */
   readonly usedBytes: number;
+  readonly revision: Revision;
 }
 
 /**
@@ -112,6 +112,15 @@ export function* ask<T extends object>(call: (done: Answered<T>) => void): Task<
       wake();
     });
   return result as T;
+}
+
+/** For work that is repeated anyway, or that others make up for. */
+export function* despiteOutage(task: Task<void>): Task<void> {
+  try {
+    yield* task;
+  } catch (error) {
+    if (!(error instanceof ConsensusError)) throw error;
+  }
 }
 
 export function transact(

@@ -12,7 +12,7 @@ export type MemberState = 'joining' | 'live' | 'dead' | 'removed';
 
 export interface Member {
   readonly id: NodeId;
-  /** Rises with every start, and whenever a running node has lost its liveness and rejoins. */
+  /** Rises with every join. */
   readonly incarnation: number;
   readonly state: MemberState;
   /** It is about to stop or be removed, and should be given nothing new. */
@@ -40,7 +40,7 @@ export interface Membership {
   onChange(listener: () => void): () => void;
   /** Brings the view up to date. This and the next two throw `ConsensusError`. */
   refresh(): Task<void>;
-  /** Lasts for that member's present incarnation. */
+  /** It lasts for that member's present incarnation. */
   drain(id: NodeId): Task<void>;
   /** Bars the node for good. One that runs stops first, so move its ranges away before. */
   remove(id: NodeId): Task<void>;
