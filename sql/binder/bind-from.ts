@@ -1,7 +1,7 @@
 import type { Alias, Node, RangeVar } from '@pgsql/types';
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
-import { sequenceView } from '../catalog/functions.ts';
+import { sequenceColumns } from '../catalog/functions.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { findSystemView } from '../system-views/index.ts';
 import type { SystemView } from '../system-views/system-view.ts';
@@ -136,7 +136,10 @@ function bindNamed(
   const relation = found ?? findTable(range, outer);
   statement.useTable(relation, lockMode(alias?.aliasname ?? name.name));
   statement.recorder?.relation(range, relation, catalog.schema(relation.schemaId).name);
-  if (relation.kind === 'sequence') return fromSystemView(sequenceView(relation), range, outer);
+  if (relation.kind === 'sequence') {
+    const row = { relation: singleRow, columns: sequenceColumns(relation) };
+    return fromQuery(row, name.name, alias, 'other', outer);
+  }
   if (relation.kind === 'view') {
     return fromQuery(expandView(relation, statement, frozen), name.name, alias, 'subquery', outer);
   }

@@ -1,5 +1,6 @@
 import type { Bytes } from '../../engine/bytes.ts';
 import type { Timestamp, Transaction } from '../../txn/api.ts';
+import type { Task } from '../../txn/task.ts';
 import type { Catalog, QualifiedName } from './catalog.ts';
 import type { CatalogStore, Revision, Stored } from './catalog-store.ts';
 import { mentionedBy } from './dependencies.ts';
@@ -47,6 +48,8 @@ export class CatalogEditor implements Catalog {
   /** The committed set itself until the first edit, then the changes over it. */
   #entries: EntrySet;
   readonly #edits: Edit[] = [];
+  /** In a cluster, the change record of the commit that is under way. */
+  #changeNumber: number | undefined;
   #ownVersion = 0;
   /** The committed version that `#ownVersion` was drawn for. */
   #basis = 0;
@@ -185,6 +188,10 @@ export class CatalogEditor implements Catalog {
     return this.#store.storageCommittedAt(stored);
   }
 
+  hasEdited(id: number): boolean {
+    return this.dirty && this.#entries.slots.has(id);
+  }
+
   decode(stored: Bytes): Entry {
     return decodeEntry(stored, this.#store.enumTypes);
   }
@@ -256,13 +263,28 @@ export class CatalogEditor implements Catalog {
   }
 
   rollback(): void {
-    this.rollbackTo(0);
+    if (this.#changeNumber === undefined) return this.rollbackTo(0);
+    // The commit may have landed although it failed here, so nothing that it made is freed.
+    this.#store.changeLog?.doubt();
+    this.#changeNumber = undefined;
+    this.#edits.length = 0;
+    this.#entries = this.#store.committed;
+    this.#basis = 0;
+  }
+
+  /** Call when `dirty`, as the last thing before the transaction commits. */
+  *prepareCommit(transaction: Transaction): Task<void> {
+    const { changeLog } = this.#store;
+    if (!changeLog) return;
+    this.#changeNumber = yield* changeLog.append(transaction, [...this.#entries.slots.keys()]);
   }
 
   /** Call from the transaction's `onCommit`, so that whoever gets its locks sees its changes. */
   commit(timestamp: Timestamp): void {
     if (!this.dirty) return;
-    this.#store.publish(this.#entries, this.#revision, timestamp);
+    if (this.#changeNumber !== undefined) this.#store.changeLog?.appended(this.#changeNumber);
+    this.#changeNumber = undefined;
+    this.#store.publish(this.#entries.slots, [this.#revision], timestamp);
     this.#entries = this.#store.committed;
     for (const { id, replaced } of this.#edits.splice(0)) {
       if (replaced) this.#store.retire(replaced, this.#entries.get(id));

@@ -2,9 +2,9 @@ import type { Coordinator, Timestamp, Transaction, TxnSession } from '../../txn/
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { SqlError } from '../errors.ts';
-import { keyspaceSpan } from '../storage/keys.ts';
 import { CatalogEditor } from './catalog-editor.ts';
-import { Counters, IdAllocator } from './counters.ts';
+import { ChangeLog, type Changes } from './change-log.ts';
+import { Counters, IdAllocator, internally } from './counters.ts';
 import type { DatabaseDescriptor, TableDescriptor } from './descriptors.ts';
 import { type Entry, labels, rootId } from './entries.ts';
 import { EntrySet } from './entry-set.ts';
@@ -16,10 +16,9 @@ import {
   decodeEntry,
   encodeEntry,
   entryKey,
-  entryKeyspace,
   firstUserId,
   firstUserKeyspace,
-  readSpan,
+  readEntries,
 } from './stored-form.ts';
 
 const initialEntries: readonly Entry[] = [
@@ -40,48 +39,57 @@ export type Stored = Pick<TableDescriptor, 'id' | 'keyspace'>;
 
 /** Every database's newest committed catalog, in memory. */
 export class CatalogStore {
-  readonly committed: EntrySet;
-  readonly enumTypes: EnumTypes;
+  readonly committed = new EntrySet();
+  readonly enumTypes = new EnumTypes();
   readonly counters: Counters;
   readonly statistics: Statistics;
   readonly ids: IdAllocator;
   readonly keyspaces: IdAllocator;
+  /** Only in a cluster. */
+  readonly changeLog: ChangeLog | undefined;
   readonly #revisions = new Map<number, Revision>();
   readonly #counterListeners: ((counterId: number) => void)[] = [];
-  /** When a table or index got its keyspace. No snapshot is older than those that are absent. */
+  /** When a table or index got its keyspace, or a little later. */
   readonly #movedAt = new Map<number, Timestamp>();
   #lastVersion = 0;
   #changedAt: Timestamp = 0;
 
   static *open(coordinator: Coordinator): Task<CatalogStore> {
-    const committed = new EntrySet();
-    const enumTypes = new EnumTypes();
-    const counters = new Counters(coordinator);
-    const session = coordinator.openInternalSession();
-    try {
-      const transaction = session.begin('read committed');
-      yield* counters.load(transaction.latest);
-      for (const entry of yield* loadEntries(transaction, enumTypes)) {
-        committed.set(entry.id, entry);
-        if (entry.kind === 'enum') enumTypes.name(entry.id, entry.name);
-      }
-      yield* transaction.commit();
-    } finally {
-      session.close();
-    }
-    discardOrphans(counters, committed);
-    return new CatalogStore(committed, enumTypes, counters);
+    const store = new CatalogStore(coordinator);
+    const entries = yield* internally(coordinator, loadOrFound);
+    if (store.changeLog) yield* store.changeLog.refresh();
+    else store.#adopt({ entries, whole: true, timestamp: 0 });
+    const records = yield* store.counters.readAll();
+    // In a cluster, what looks like an orphan may belong to another node's open transaction.
+    if (!store.changeLog) store.#discardOrphans(records);
+    store.statistics.load(records);
+    return store;
   }
 
-  private constructor(committed: EntrySet, enumTypes: EnumTypes, counters: Counters) {
-    this.enumTypes = enumTypes;
-    this.committed = committed;
-    this.counters = counters;
-    this.ids = new IdAllocator(counters, idRecord, firstUserId);
-    this.keyspaces = new IdAllocator(counters, keyspaceRecord, firstUserKeyspace);
-    this.statistics = new Statistics(counters, () => {
+  private constructor(coordinator: Coordinator) {
+    const { cluster } = coordinator;
+    this.counters = new Counters(coordinator);
+    this.ids = new IdAllocator(this.counters, idRecord, firstUserId);
+    this.keyspaces = new IdAllocator(this.counters, keyspaceRecord, firstUserKeyspace);
+    this.statistics = new Statistics(this.counters, cluster?.mesh, () => {
       for (const revision of this.#revisions.values()) revision.version = this.newVersion();
     });
+    this.changeLog =
+      cluster && new ChangeLog(coordinator, cluster, (changes) => this.#adopt(changes));
+  }
+
+  close(): void {
+    this.changeLog?.close();
+  }
+
+  /** Whether another node may have committed a change that is not in memory yet. */
+  get mayBeStale(): boolean {
+    return this.changeLog !== undefined && !this.changeLog.isCurrent;
+  }
+
+  /** Due at the start of a statement, and after each lock that it takes on a catalog object. */
+  *refresh(): Task<void> {
+    if (this.changeLog && this.mayBeStale) yield* this.changeLog.refresh();
   }
 
   databases(): DatabaseDescriptor[] {
@@ -98,6 +106,7 @@ export class CatalogStore {
    */
   *admit(session: TxnSession, name: string): Task<DatabaseDescriptor> {
     yield* session.lock(nameLock(rootId, name), LockMode.accessShare, true);
+    yield* this.refresh();
     session.unlock(nameLock(rootId, name), LockMode.accessShare);
     session.dependOn(this.#changedAt);
     const database = this.findDatabase(name);
@@ -129,9 +138,13 @@ export class CatalogStore {
     return isCommitted ? (this.#movedAt.get(id) ?? 0) : Infinity;
   }
 
-  /** Makes a committed transaction's changes everyone's. */
-  publish(changes: EntrySet, revision: Revision, timestamp: Timestamp): void {
-    for (const [id, entry] of changes.slots) {
+  /** Makes committed changes everyone's. `null` stands for a deleted entry. */
+  publish(
+    changes: ReadonlyMap<number, Entry | null>,
+    revisions: Iterable<Revision>,
+    timestamp: Timestamp,
+  ): void {
+    for (const [id, entry] of changes) {
       if (!entry) {
         this.#revisions.delete(id);
         this.#movedAt.delete(id);
@@ -141,8 +154,11 @@ export class CatalogStore {
       this.committed.set(id, entry ?? undefined);
       if (entry?.kind === 'enum') this.enumTypes.name(id, entry.name);
     }
-    revision.version = this.newVersion();
-    revision.changedAt = this.#changedAt = timestamp;
+    this.#changedAt = Math.max(this.#changedAt, timestamp);
+    for (const revision of revisions) {
+      revision.version = this.newVersion();
+      revision.changedAt = Math.max(revision.changedAt, timestamp);
+    }
   }
 
   /** `listener` hears of each sequence counter that no descriptor uses any more. */
@@ -152,30 +168,61 @@ export class CatalogStore {
 
   /** Frees what only `gone` used, now that `successor` stands in its place for good. */
   retire(gone: Entry, successor: Entry | undefined): void {
-    if (successor && recordOf(successor) === recordOf(gone)) return;
+    const record = recordOf(gone);
+    if (this.#forget(gone, successor) && record) this.counters.discard(record);
+  }
+
+  /** The part of `retire` that every node does. False if `successor` uses the same. */
+  #forget(gone: Entry, successor: Entry | undefined): boolean {
+    if (successor && recordOf(successor) === recordOf(gone)) return false;
     if (gone.kind === 'enum') this.enumTypes.forget(gone.id);
     if (gone.kind === 'table') this.statistics.forget(gone.keyspace);
     if (gone.kind === 'sequence') {
       for (const listener of this.#counterListeners) listener(gone.counterId);
     }
+    return true;
+  }
+
+  /** Takes in entries that were read from the store. */
+  #adopt({ entries, whole, timestamp }: Changes): void {
+    const changes = new Map<number, Entry | null>();
+    if (whole) for (const id of this.committed.slots.keys()) changes.set(id, null);
+    for (const [id, bytes] of entries) {
+      changes.set(id, bytes === undefined ? null : decodeEntry(bytes, this.enumTypes));
+    }
+    for (const [id, entry] of changes) {
+      const gone = this.committed.get(id);
+      if (gone) this.#forget(gone, entry ?? undefined);
+    }
+    this.publish(changes, this.#revisions.values(), timestamp);
+  }
+
+  /** A crash or a shutdown may have come before their deletion. */
+  #discardOrphans(records: Map<string, string>): void {
+    const used = new Set<string | undefined>([idRecord, keyspaceRecord]);
+    for (const entry of this.committed.slots.values()) if (entry) used.add(recordOf(entry));
+    for (const name of records.keys()) {
+      if (used.has(name)) continue;
+      this.counters.discard(name);
+      records.delete(name);
+    }
   }
 }
 
-function* loadEntries(transaction: Transaction, enums: EnumTypes): Task<readonly Entry[]> {
-  const stored = yield* readSpan(transaction.latest, keyspaceSpan(entryKeyspace));
-  if (stored.size > 0) return [...stored.values()].map((bytes) => decodeEntry(bytes, enums));
-  for (const entry of initialEntries) transaction.put(entryKey(entry), encodeEntry(entry));
-  return initialEntries;
+/** A new store gets its first database. Of several nodes that start at once, one writes it. */
+function* loadOrFound(transaction: Transaction): Task<Changes['entries']> {
+  const stored = yield* readEntries(transaction.latest);
+  if (stored.size > 0) return stored;
+  for (const entry of initialEntries) {
+    const bytes = encodeEntry(entry);
+    stored.set(entry.id, (yield* transaction.insert(entryKey(entry), bytes)) ?? bytes);
+  }
+  yield* transaction.commit();
+  return stored;
 }
 
 /** The name of the counter record that belongs to an entry. */
 function recordOf(entry: Entry): string | undefined {
   if (entry.kind === 'table') return statisticsRecord(entry.keyspace);
   return entry.kind === 'sequence' ? sequenceRecord(entry.counterId) : undefined;
-}
-
-function discardOrphans(counters: Counters, committed: EntrySet): void {
-  const used = new Set<string | undefined>([idRecord, keyspaceRecord]);
-  for (const entry of committed.slots.values()) if (entry) used.add(recordOf(entry));
-  for (const name of counters.names()) if (!used.has(name)) counters.discard(name);
 }

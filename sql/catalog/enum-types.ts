@@ -60,8 +60,9 @@ function makeEnumType(oid: number): SqlType<string> {
   };
   const output = (key: string, { types }: FormatContext): string => {
     const label = types?.enumLabel(oid, key);
-    if (label === undefined) throw new SqlError('42704', `type with OID ${oid} does not exist`);
-    return label;
+    if (label !== undefined) return label;
+    // Another node has added the label, and used it, while this statement was running.
+    throw new SqlError('40001', 'could not serialize access due to a concurrent change of an enum');
   };
   const ordering: Ordering<string> = {
     compare: (left, right) => (left === right ? 0 : left < right ? -1 : 1),

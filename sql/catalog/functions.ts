@@ -9,11 +9,11 @@ import { defineBlocking, defineScalar, stable, volatile } from '../functions/def
 import { resolveFunction } from '../functions/resolve.ts';
 import type { BlockingRoutine, Resolved } from '../functions/routine.ts';
 import type { Session } from '../session/session.ts';
-import { tableLockTarget } from '../session/table-locks.ts';
-import { defineView, type SystemView } from '../system-views/system-view.ts';
+import { lockTable, tableLockTarget } from '../session/table-locks.ts';
 import { boolType, int8Type, textType } from '../types/builtin.ts';
+import type { SqlType, Value } from '../types/type.ts';
 import './description-functions.ts';
-import type { SequenceDescriptor } from './descriptors.ts';
+import type { SequenceDescriptor, SequencePosition } from './descriptors.ts';
 import { regclassType } from './regclass.ts';
 import { qualified, RelationNames } from './relation-names.ts';
 
@@ -56,10 +56,9 @@ function requireWritable(session: Session, call: string): void {
 }
 
 function* nextval({ session, transaction }: Execution, id: number): Task<Int8> {
-  const target = tableLockTarget(id);
-  if (!transaction.tryLock(target, LockMode.rowExclusive)) {
-    yield* transaction.lock(target, LockMode.rowExclusive, true);
-  }
+  const locked = transaction.tryLock(tableLockTarget(id), LockMode.rowExclusive);
+  if (!locked || session.server.catalogs.mayBeStale)
+    yield* lockTable(session, id, LockMode.rowExclusive);
   const sequence = sequenceById(session, id);
   requireWritable(session, 'nextval()');
   const value = asInt8(yield* session.server.sequences.next(sequence, session.txn));
@@ -70,8 +69,8 @@ function* nextval({ session, transaction }: Execution, id: number): Task<Int8> {
 }
 
 function* setval(execution: Execution, id: number, value: Int8, called = true): Task<Int8> {
-  const { session, transaction } = execution;
-  yield* transaction.lock(tableLockTarget(id), LockMode.rowExclusive, true);
+  const { session } = execution;
+  yield* lockTable(session, id, LockMode.rowExclusive);
   const sequence = sequenceById(session, id);
   requireWritable(session, 'setval()');
   const { name, minimum, maximum } = sequence;
@@ -134,11 +133,34 @@ export function nextValueCall(sequenceId: number): Expression {
   return { kind: 'call', syntax: 'function', type: int8Type, callee, args };
 }
 
-/** What `SELECT * FROM sequence` reads. */
-export function sequenceView(sequence: SequenceDescriptor): SystemView {
-  const columns = { last_value: int8Type, log_cnt: int8Type, is_called: boolType };
-  return defineView('', sequence.name, columns, ({ session }) => {
-    const { value, called } = session.server.sequences.position(sequence);
-    return [{ last_value: asInt8(value), log_cnt: 0, is_called: called }];
-  });
+/** The one row of `SELECT * FROM sequence`. */
+export function sequenceColumns(
+  sequence: SequenceDescriptor,
+): { name: string; expression: Expression }[] {
+  const reading = (returns: SqlType, part: (position: SequencePosition) => Value): Expression => {
+    const signature = { parameters: [], returns };
+    function* read({ session }: Execution): Task<Value> {
+      return part(yield* session.server.sequences.position(sequence));
+    }
+    const routine: BlockingRoutine = {
+      ...signature,
+      ...volatile,
+      kind: 'blocking',
+      name: sequence.name,
+      strict: true,
+      implement: () => read,
+    };
+    return {
+      kind: 'call',
+      syntax: 'function',
+      type: returns,
+      callee: { ...signature, routine },
+      args: [],
+    };
+  };
+  return [
+    { name: 'last_value', expression: reading(int8Type, ({ value }) => asInt8(value)) },
+    { name: 'log_cnt', expression: constant(int8Type, 0) },
+    { name: 'is_called', expression: reading(boolType, ({ called }) => called) },
+  ];
 }

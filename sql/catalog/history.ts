@@ -42,7 +42,7 @@ export function* tableAsOf(
   const past = stored === undefined ? undefined : catalog.decode(stored);
   if (past?.kind !== 'table') return undefined;
   // This transaction has altered the table as well, which hides the entry that the snapshot had.
-  if (past.keyspace === keyspace) throw concurrentChange(table.name);
+  if (past.keyspace === keyspace && catalog.hasEdited(tableId)) throw concurrentChange(table.name);
   return { keyspace: past.keyspace, indexKeyspaces: [], rewritten: past.generation !== generation };
 }
 

@@ -1,3 +1,6 @@
+import { presentPeers } from '../../txn/cluster/locks/peers.ts';
+import type { Mesh } from '../../txn/cluster/mesh-api.ts';
+import type { Method } from '../../txn/cluster/network.ts';
 import { Fiber, type Task } from '../../txn/task.ts';
 import type { Counters } from './counters.ts';
 import type { TableStatistics } from './descriptors.ts';
@@ -7,15 +10,27 @@ const notableRows = 64;
 /** Deletions may yet be rolled back, so without ANALYZE a table shrinks only by this factor. */
 const shrinkFactorMax = 16;
 
-interface Tally {
-  rows: number;
-  rowsMin: number;
-  /** What cached plans and the stored record go by. */
-  published: TableStatistics;
+const recordPrefix = 'statistics ';
+
+/** As it is stored. */
+interface Estimate extends TableStatistics {
+  readonly rowsMin: number;
 }
 
+interface Tally {
+  /** What cached plans go by. */
+  published: Estimate;
+  /** The rows that this node has added since. */
+  rowDelta: number;
+}
+
+const nothingKnown: Estimate = { rows: 0, distinct: [], rowsMin: 0 };
+
+/** A node that misses one only plans with older figures. */
+const estimateMethod: Method<{ keyspace: number; estimate: Estimate }> = { name: 'statistics' };
+
 export function statisticsRecord(keyspace: number): string {
-  return `statistics ${keyspace}`;
+  return recordPrefix + keyspace;
 }
 
 /**
@@ -25,60 +40,87 @@ export function statisticsRecord(keyspace: number): string {
  */
 export class Statistics {
   readonly #counters: Counters;
+  readonly #mesh: Mesh | undefined;
   readonly #onChange: () => void;
   readonly #tallies = new Map<number, Tally>();
 
-  constructor(counters: Counters, onChange: () => void) {
+  constructor(counters: Counters, mesh: Mesh | undefined, onChange: () => void) {
     this.#counters = counters;
+    this.#mesh = mesh;
     this.#onChange = onChange;
+    mesh?.network.receive(estimateMethod, ({ keyspace, estimate }) =>
+      this.#publish(keyspace, estimate),
+    );
+  }
+
+  load(records: ReadonlyMap<string, string>): void {
+    for (const [name, record] of records) {
+      if (!name.startsWith(recordPrefix)) continue;
+      this.#tally(Number(name.slice(recordPrefix.length))).published = JSON.parse(record);
+    }
   }
 
   /** Undefined for a small table that was never analysed. */
   get(keyspace: number): TableStatistics | undefined {
-    if (this.#counters.get(statisticsRecord(keyspace)) === undefined) return undefined;
-    return current(this.#tally(keyspace));
+    const tally = this.#tallies.get(keyspace);
+    if (!tally || tally.published === nothingKnown) return undefined;
+    const { rows, distinct } = grown(tally.published, tally.rowDelta);
+    return { rows, distinct };
   }
 
-  *set(keyspace: number, statistics: TableStatistics): Task<void> {
-    const { rows } = statistics;
-    this.#tallies.set(keyspace, { rows, rowsMin: rows / shrinkFactorMax, published: statistics });
-    const name = statisticsRecord(keyspace);
-    yield* this.#counters.update(name, () => JSON.stringify(statistics), this.#onChange);
+  *set(keyspace: number, { rows, distinct }: TableStatistics): Task<void> {
+    this.#tally(keyspace).rowDelta = 0;
+    yield* this.#store(keyspace, () => ({ rows, distinct, rowsMin: rows / shrinkFactorMax }));
   }
 
   noteWrites(keyspace: number, rowDelta: number): void {
     const tally = this.#tally(keyspace);
-    const rows = (tally.rows = Math.max(tally.rows + rowDelta, tally.rowsMin));
-    const before = tally.published.rows;
-    if (rows < before * 2 + notableRows && rows > before / 2 - notableRows) return;
-    const rowsMin = Math.max(tally.rowsMin, rows / shrinkFactorMax);
+    const { rows, rowsMin } = tally.published;
+    const delta = (tally.rowDelta = Math.max(tally.rowDelta + rowDelta, rowsMin - rows));
+    if (delta < rows + notableRows && -delta < rows / 2 + notableRows) return;
+    tally.published = grown(tally.published, delta);
+    tally.rowDelta = 0;
+    const store = this.#store(keyspace, (stored) => grown(stored, delta));
     // An estimate is not worth failing the writer for; a broken log stops the node by itself.
-    new Fiber(queueMicrotask).run(this.set(keyspace, current(tally)), () => {});
-    this.#tally(keyspace).rowsMin = rowsMin;
+    new Fiber(queueMicrotask).run(store, () => {});
   }
 
   forget(keyspace: number): void {
     this.#tallies.delete(keyspace);
-    this.#counters.discard(statisticsRecord(keyspace));
+  }
+
+  *#store(keyspace: number, change: (stored: Estimate) => Estimate): Task<void> {
+    let estimate = nothingKnown;
+    yield* this.#counters.update(statisticsRecord(keyspace), (record) => {
+      estimate = change(record === undefined ? nothingKnown : JSON.parse(record));
+      return JSON.stringify(estimate);
+    });
+    this.#publish(keyspace, estimate);
+    const mesh = this.#mesh;
+    if (!mesh) return;
+    for (const { id } of presentPeers(mesh.membership)) {
+      mesh.network.send(id, estimateMethod, { keyspace, estimate });
+    }
+  }
+
+  #publish(keyspace: number, estimate: Estimate): void {
+    this.#tally(keyspace).published = estimate;
+    this.#onChange();
   }
 
   #tally(keyspace: number): Tally {
     let tally = this.#tallies.get(keyspace);
-    if (!tally) {
-      const stored = this.#counters.get(statisticsRecord(keyspace));
-      const published: TableStatistics = stored ? JSON.parse(stored) : { rows: 0, distinct: [] };
-      tally = { rows: published.rows, rowsMin: published.rows / shrinkFactorMax, published };
-      this.#tallies.set(keyspace, tally);
-    }
+    if (!tally) this.#tallies.set(keyspace, (tally = { published: nothingKnown, rowDelta: 0 }));
     return tally;
   }
 }
 
 /** As in PostgreSQL, a column with over a tenth of its values distinct grows with the table. */
-function current({ rows, published }: Tally): TableStatistics {
-  const growth = rows / Math.max(published.rows, 1);
-  const distinct = published.distinct.map((count) =>
-    Math.ceil(Math.min(count * 10 > published.rows ? count * growth : count, rows)),
+function grown(before: Estimate, rowDelta: number): Estimate {
+  const rows = Math.round(Math.max(before.rows + rowDelta, before.rowsMin));
+  const growth = rows / Math.max(before.rows, 1);
+  const distinct = before.distinct.map((count) =>
+    Math.ceil(Math.min(count * 10 > before.rows ? count * growth : count, rows)),
   );
-  return { rows: Math.round(rows), distinct };
+  return { rows, distinct, rowsMin: Math.max(before.rowsMin, rows / shrinkFactorMax) };
 }

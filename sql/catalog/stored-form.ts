@@ -14,14 +14,15 @@ import type { Page, Reader } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
 import { routineByKey, routineKey } from '../functions/registry.ts';
 import type { Routine } from '../functions/routine.ts';
-import { keyspacePrefix } from '../storage/keys.ts';
+import { keyspacePrefix, keyspaceSpan } from '../storage/keys.ts';
 import { typeByOid } from '../types/registry.ts';
 import type { SqlType, Value } from '../types/type.ts';
 import type { Entry } from './entries.ts';
 import type { EnumTypes } from './enum-types.ts';
 
-export const entryKeyspace = 1;
+const entryKeyspace = 1;
 export const counterKeyspace = 2;
+export const changeKeyspace = 3;
 export const firstUserKeyspace = 16;
 /** Ids are shown as OIDs, so the built-in ones and the first of the user's are PostgreSQL's. */
 export const firstUserId = 16384;
@@ -29,9 +30,22 @@ export const firstUserId = 16384;
 const formatVersion = '\x01';
 const entriesPerPage = 1000;
 
-export function entryKey({ id }: Entry): Key {
-  const bytes = String.fromCharCode(id >>> 24, (id >>> 16) & 0xff, (id >>> 8) & 0xff, id & 0xff);
-  return keyspacePrefix(entryKeyspace) + bytes;
+export function idBytes(id: number): Key {
+  return String.fromCharCode(id >>> 24, (id >>> 16) & 0xff, (id >>> 8) & 0xff, id & 0xff);
+}
+
+export function idAtEnd(key: Key): number {
+  return Buffer.from(key.slice(-4), 'latin1').readUInt32BE();
+}
+
+export function entryKey({ id }: Pick<Entry, 'id'>): Key {
+  return keyspacePrefix(entryKeyspace) + idBytes(id);
+}
+
+/** Every stored entry, by id. */
+export function* readEntries(reader: Reader): Task<Map<number, Bytes>> {
+  const stored = yield* readSpan(reader, keyspaceSpan(entryKeyspace));
+  return new Map([...stored].map(([key, bytes]) => [idAtEnd(key), bytes]));
 }
 
 export function encodeEntry(entry: Entry): Bytes {

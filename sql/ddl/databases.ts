@@ -1,20 +1,18 @@
 import { LockMode } from '../../txn/lock-modes.ts';
-import type { Task, Wait } from '../../txn/task.ts';
+import type { Task } from '../../txn/task.ts';
 import type { DatabaseDescriptor, SchemaDescriptor } from '../catalog/descriptors.ts';
 import { rootId, type SchemaMember } from '../catalog/entries.ts';
 import { nameLock } from '../catalog/object-locks.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
+import { lockObject } from '../session/table-locks.ts';
+import { waitUntilUnused } from './database-users.ts';
 import { removeEntry } from './demolition.ts';
 import { notice } from './lookup.ts';
 import { claimName } from './names.ts';
 
 /** Both stand for an empty database. Nobody can connect to them. */
 export const templates: readonly string[] = ['template0', 'template1'];
-
-/** A client that has just disconnected may still have its session; PostgreSQL waits as long. */
-const leavingMsMax = 5000;
-const leavingPollMs = 10;
 
 export function* createDatabase(session: Session, name: string): Task<void> {
   yield* claimDatabaseName(session, name);
@@ -41,8 +39,8 @@ export function* dropDatabase(
   if (database.id === catalog.database.id) {
     throw new SqlError('55006', 'cannot drop the currently open database');
   }
-  if (force) for (const other of sessionsIn(session, database)) other.terminate();
-  yield* waitUntilUnused(session, database);
+  yield* waitUntilUnused(session.server, database, force);
+  yield* session.server.catalogs.refresh();
 
   for (const schema of catalog.children<SchemaDescriptor>(database.id)) {
     for (const relation of catalog.children<SchemaMember>(schema.id)) {
@@ -71,7 +69,7 @@ export function* renameDatabase(session: Session, name: string, newName: string)
   if (database.id === session.catalog.database.id) {
     throw new SqlError('0A000', 'current database cannot be renamed');
   }
-  yield* waitUntilUnused(session, database);
+  yield* waitUntilUnused(session.server, database, false);
   session.catalog.put(session.transaction, { ...database, name: newName });
 }
 
@@ -87,33 +85,6 @@ function* lockDatabase(
   name: string,
   mode: LockMode,
 ): Task<DatabaseDescriptor | undefined> {
-  yield* session.transaction.lock(nameLock(rootId, name), mode, true);
+  yield* lockObject(session, nameLock(rootId, name), mode);
   return session.catalog.findChild(rootId, name);
-}
-
-function sessionsIn(session: Session, database: DatabaseDescriptor): Session[] {
-  const all = [...session.server.sessions.values()];
-  return all.filter((other) => other.catalog.database.id === database.id);
-}
-
-function* waitUntilUnused(session: Session, database: DatabaseDescriptor): Task<void> {
-  const deadline = performance.now() + leavingMsMax;
-  for (;;) {
-    const count = sessionsIn(session, database).length;
-    if (count === 0) return;
-    if (performance.now() > deadline) {
-      const others = count === 1 ? 'is 1 other session' : `are ${count} other sessions`;
-      throw new SqlError('55006', `database "${database.name}" is being accessed by other users`, {
-        detail: `There ${others} using the database.`,
-      });
-    }
-    yield sleep(leavingPollMs);
-  }
-}
-
-function sleep(ms: number): Wait {
-  return (wake) => {
-    const timer = setTimeout(wake, ms);
-    return () => clearTimeout(timer);
-  };
 }

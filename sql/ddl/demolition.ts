@@ -26,7 +26,7 @@ import { RelationNames } from '../catalog/relation-names.ts';
 import { TypeNames } from '../catalog/type-names.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
-import { lockTable } from '../session/table-locks.ts';
+import { lockObject, lockTable } from '../session/table-locks.ts';
 import { keyspaceSpan } from '../storage/keys.ts';
 import type { Constraint } from './constraints.ts';
 import { DropReport } from './drop-report.ts';
@@ -64,10 +64,11 @@ export class Demolition {
 
   /** These are locked here. Indexes and owned sequences go with their tables. */
   *addMembers(members: readonly SchemaMember[], dependsOn = ''): Task<void> {
-    const { catalog, transaction } = this.#session;
+    const { catalog } = this.#session;
     for (const { id, kind, schemaId } of members) {
       if (kind === 'index') continue;
-      if (kind === 'enum') yield* transaction.lock(usageLock(id), LockMode.accessExclusive, true);
+      if (kind === 'enum')
+        yield* lockObject(this.#session, usageLock(id), LockMode.accessExclusive);
       else yield* this.#lock(id);
       const entry = catalog.findById(id) ?? catalog.findEnumById(id);
       if (entry?.schemaId !== schemaId || (entry.kind === 'sequence' && entry.owner)) continue;
@@ -134,7 +135,7 @@ export class Demolition {
     if (entry.kind === 'table' || entry.kind === 'view') {
       this.#session.checkNotInUse(entry, `DROP ${entry.kind.toUpperCase()}`);
     } else {
-      yield* this.#session.transaction.lock(usageLock(entry.id), LockMode.accessExclusive, true);
+      yield* lockObject(this.#session, usageLock(entry.id), LockMode.accessExclusive);
       yield* this.#tablePartsUsing(entry.id, description);
     }
     if (entry.kind === 'table') {

@@ -6,6 +6,7 @@ import { keyBetween } from '../catalog/enum-types.ts';
 import { usageLock } from '../catalog/object-locks.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import type { Session } from '../session/session.ts';
+import { lockObject } from '../session/table-locks.ts';
 import { findType } from '../types/registry.ts';
 import type { DropOptions } from './definitions.ts';
 import { Demolition } from './demolition.ts';
@@ -120,7 +121,7 @@ function* lockEnum(
   for (let lockedId: number | undefined; ;) {
     const type = session.catalog.findEnum(name, session.settings.searchPath);
     if (!type || type.id === lockedId) return type;
-    yield* session.transaction.lock(usageLock(type.id), mode, true);
+    yield* lockObject(session, usageLock(type.id), mode);
     lockedId = type.id;
   }
 }

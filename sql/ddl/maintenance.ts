@@ -7,7 +7,7 @@ import type { RelationEntry } from '../catalog/entries.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
-import { lockRelation, tableLockTarget } from '../session/table-locks.ts';
+import { lockObject, lockRelation, tableLockTarget } from '../session/table-locks.ts';
 import { notSupportedFor, requireColumn } from './lookup.ts';
 import { sampleStatistics } from './sample.ts';
 
@@ -31,7 +31,7 @@ export function* maintain(session: Session, job: Maintenance): Task<void> {
     }
     const savepoint = transaction.savepoint();
     const target = tableLockTarget(entry.id);
-    if (!(yield* transaction.lock(target, LockMode.shareUpdateExclusive, !job.skipLocked))) {
+    if (!(yield* lockObject(session, target, LockMode.shareUpdateExclusive, !job.skipLocked))) {
       warn(session, '55P03', `skipping ${job.command} of "${entry.name}" --- lock not available`);
     } else if (job.analyze && catalog.findTable(entry.id)) {
       const table = catalog.table(entry.id);
@@ -91,7 +91,7 @@ export function* lockTables(
     for (const id of ids) {
       const part = session.catalog.findById(id);
       if (part?.kind !== 'table' && part?.kind !== 'view') continue;
-      if (!(yield* session.transaction.lock(tableLockTarget(id), mode, wait))) {
+      if (!(yield* lockObject(session, tableLockTarget(id), mode, wait))) {
         throw new SqlError('55P03', `could not obtain lock on relation "${part.name}"`);
       }
       if (part.kind === 'view') for (const use of part.uses) ids.add(use.id);

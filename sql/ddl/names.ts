@@ -7,6 +7,7 @@ import type { SchemaDescriptor } from '../catalog/descriptors.ts';
 import { nameLock, schemaLock } from '../catalog/object-locks.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
+import { lockObject } from '../session/table-locks.ts';
 import { notice } from './lookup.ts';
 import { temporarySchema } from './temporary.ts';
 
@@ -29,7 +30,7 @@ export function* lockSchema(
   for (;;) {
     const schema = session.catalog.findSchema(name);
     if (!schema || schema.temporary) return undefined;
-    yield* session.transaction.lock(schemaLock(schema.id), mode, true);
+    yield* lockObject(session, schemaLock(schema.id), mode);
     if (session.catalog.findSchema(name)?.id === schema.id) return schema;
   }
 }
@@ -51,7 +52,7 @@ export function* creationSchema(session: Session, name: QualifiedName): Task<Sch
 /** False if the name is taken. Waits for an open transaction that has claimed it. */
 export function* claimName(session: Session, parentId: number, name: string): Task<boolean> {
   if (session.catalog.findChild(parentId, name)) return false;
-  yield* session.transaction.lock(nameLock(parentId, name), LockMode.accessExclusive, true);
+  yield* lockObject(session, nameLock(parentId, name), LockMode.accessExclusive);
   return !session.catalog.findChild(parentId, name);
 }
 
@@ -76,11 +77,12 @@ export function* claimRelationName(
 
 /** Picks and claims a default name such as `orders_id_seq`. It never waits for one. */
 export function* chooseRelationName(
-  { catalog, transaction }: Session,
+  session: Session,
   table: { readonly schemaId: number; readonly name: string },
   columns: readonly string[],
   suffix: 'pkey' | 'key' | 'idx' | 'seq',
 ): Task<string> {
+  const { catalog } = session;
   const namesConstraint = suffix === 'pkey' || suffix === 'key';
   const isFree = (name: string): boolean =>
     !catalog.findChild(table.schemaId, name) &&
@@ -89,7 +91,7 @@ export function* chooseRelationName(
     const name = composeName(table.name, columns, suffix, attempt);
     if (!isFree(name)) continue;
     const target = nameLock(table.schemaId, name);
-    if ((yield* transaction.lock(target, LockMode.accessExclusive, false)) && isFree(name))
+    if ((yield* lockObject(session, target, LockMode.accessExclusive, false)) && isFree(name))
       return name;
   }
 }

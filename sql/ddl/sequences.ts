@@ -84,7 +84,7 @@ export function* changeSequence(
   yield* lockTable(session, id, LockMode.shareRowExclusive);
   const sequence = session.catalog.findById(id);
   if (sequence?.kind !== 'sequence') return;
-  const initial = session.server.sequences.position(sequence);
+  const initial = yield* session.server.sequences.position(sequence);
   const settings = applyOptions({ ...sequence, initial }, options);
   const counterId = yield* session.server.catalogs.ids.allocate();
   session.catalog.put(session.transaction, { ...sequence, ...settings, counterId });

@@ -3,10 +3,11 @@
  * The session holds a lock for that schema as long as it lives. So a temporary schema whose lock is
  * free has been abandoned, by a disconnect or by a crash, and anyone may sweep it away.
  */
-import type { Coordinator, LockTarget } from '../../txn/api.ts';
+import type { Coordinator, LockTarget, Transaction } from '../../txn/api.ts';
 import { LockMode } from '../../txn/lock-modes.ts';
 import { awaitPromise, Fiber, type Task } from '../../txn/task.ts';
 import type { CatalogStore } from '../catalog/catalog-store.ts';
+import { internally } from '../catalog/counters.ts';
 import type { DatabaseDescriptor, SchemaDescriptor } from '../catalog/descriptors.ts';
 import { labels, rootId, type SchemaMember } from '../catalog/entries.ts';
 import { nameLock } from '../catalog/object-locks.ts';
@@ -86,7 +87,8 @@ export class TemporarySweeper {
   /** What one sweep fails to remove is left for the next. */
   start(): void {
     for (const { id } of this.#catalogs.committed.labelled(labels.temporary)) {
-      const sweep = new Promise((done) => new Fiber(queueMicrotask).run(this.#sweep(id), done));
+      const task = internally(this.#coordinator, (transaction) => this.#sweep(id, transaction));
+      const sweep = new Promise((done) => new Fiber(queueMicrotask).run(task, done));
       this.#running.add(sweep);
       void sweep.then(() => this.#running.delete(sweep));
     }
@@ -96,29 +98,27 @@ export class TemporarySweeper {
     if (this.#running.size > 0) yield* awaitPromise(Promise.all(this.#running));
   }
 
-  *#sweep(schemaId: number): Task<void> {
-    const { committed } = this.#catalogs;
-    const session = this.#coordinator.openInternalSession();
-    try {
-      const transaction = session.begin('read committed');
-      if (!(yield* transaction.lock(ownerLock(schemaId), LockMode.exclusive, false))) return;
-      const schema = committed.get(schemaId);
-      if (schema?.kind !== 'schema') return;
-      const database = committed.get(schema.databaseId) as DatabaseDescriptor;
-      // DROP DATABASE may be removing the same entries.
-      yield* transaction.lock(nameLock(rootId, database.name), LockMode.accessShare, true);
-      if (!committed.get(schemaId)) return;
-      const catalog = this.#catalogs.editor(database);
-      for (const { id } of catalog.children(schemaId)) {
-        yield* transaction.lock(tableLockTarget(id), LockMode.accessExclusive, true);
-      }
-      for (const entry of catalog.children(schemaId)) {
-        if (entry.kind !== 'index') removeEntry({ catalog, transaction }, entry);
-      }
-      catalog.remove(transaction, schema);
-      yield* transaction.commit((timestamp) => catalog.commit(timestamp));
-    } finally {
-      session.close();
+  *#sweep(schemaId: number, transaction: Transaction): Task<void> {
+    const catalogs = this.#catalogs;
+    const { committed } = catalogs;
+    if (!(yield* transaction.lock(ownerLock(schemaId), LockMode.exclusive, false))) return;
+    yield* catalogs.refresh();
+    const schema = committed.get(schemaId);
+    if (schema?.kind !== 'schema') return;
+    const database = committed.get(schema.databaseId) as DatabaseDescriptor;
+    // DROP DATABASE may be removing the same entries.
+    yield* transaction.lock(nameLock(rootId, database.name), LockMode.accessShare, true);
+    for (const { id } of committed.labelled(labels.within(schemaId))) {
+      yield* transaction.lock(tableLockTarget(id), LockMode.accessExclusive, true);
     }
+    yield* catalogs.refresh();
+    if (!committed.get(schemaId)) return;
+    const catalog = catalogs.editor(database);
+    for (const entry of catalog.children(schemaId)) {
+      if (entry.kind !== 'index') removeEntry({ catalog, transaction }, entry);
+    }
+    catalog.remove(transaction, schema);
+    yield* catalog.prepareCommit(transaction);
+    yield* transaction.commit((timestamp) => catalog.commit(timestamp));
   }
 }

@@ -14,6 +14,7 @@ import { Planner, type ReadableTables } from '../planner/planner.ts';
 import type { SqlType } from '../types/type.ts';
 import type { ResultColumn } from './client.ts';
 import type { Session } from './session.ts';
+import { lockObject } from './table-locks.ts';
 
 /** A query that is ready to run, in any session that sees the same catalog and search path. */
 export class CompiledQuery {
@@ -70,6 +71,7 @@ export class CompiledQuery {
   tryAdmit(session: Session): boolean {
     const { transaction } = session;
     if (!this.isValidFor(session) || hasOldSnapshot(session)) return false;
+    if (session.server.catalogs.mayBeStale) return false;
     for (const { target, mode } of this.tables)
       if (!transaction.tryLock(target, mode)) return false;
     return true;
@@ -112,9 +114,10 @@ export function* compileQuery(
 
 function* lockTables(session: Session, tables: readonly TableUse[]): Task<void> {
   const { transaction } = session;
+  yield* session.server.catalogs.refresh();
   // As in PostgreSQL, a transaction's one snapshot dates from before its first query waits.
   if (transaction.isolation !== 'read committed') session.takeSnapshot().release();
-  for (const { target, mode } of tables) yield* transaction.lock(target, mode, true);
+  for (const { target, mode } of tables) yield* lockObject(session, target, mode);
 }
 
 function hasOldSnapshot({ block, catalog }: Session): boolean {

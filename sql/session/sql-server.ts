@@ -3,6 +3,7 @@ import type { Task } from '../../txn/task.ts';
 import { CatalogStore } from '../catalog/catalog-store.ts';
 import '../catalog/functions.ts';
 import { Sequences } from '../catalog/sequences.ts';
+import { serveDatabaseUsers } from '../ddl/database-users.ts';
 import { TemporarySweeper } from '../ddl/temporary.ts';
 import '../functions/index.ts';
 import { NotificationHub } from '../notifications/hub.ts';
@@ -40,7 +41,8 @@ export class SqlServer {
     this.catalogs = catalogs;
     this.notifications = new NotificationHub(coordinator.cluster?.mesh);
     serveSignals(this);
-    this.sequences = new Sequences(catalogs);
+    serveDatabaseUsers(this);
+    this.sequences = new Sequences(coordinator, catalogs);
     this.sweeper = new TemporarySweeper(coordinator, catalogs);
     this.sweeper.start();
   }
@@ -73,5 +75,6 @@ export class SqlServer {
   *close(): Task<void> {
     yield* this.sweeper.close();
     yield* this.sequences.close();
+    this.catalogs.close();
   }
 }

@@ -70,7 +70,10 @@ export class Statement {
     const { source, index = 0 } = this.#origin;
     const parsed = source && (yield* source.parsed())[index];
     const node = (parsed?.raw.stmt ?? this.#origin.node) as Node;
-    if (!('TransactionStmt' in node)) requireLiveTransaction(session);
+    if (!('TransactionStmt' in node)) {
+      requireLiveTransaction(session);
+      yield* session.server.catalogs.refresh();
+    }
     const declaredTypes = this.#parameterTypes;
     const sources = { literals: parsed?.places ?? new Map(), parameterTypes: declaredTypes };
     const runnable = isQuery(node)

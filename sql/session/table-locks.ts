@@ -10,13 +10,26 @@ export function tableLockTarget(tableId: number): LockTarget {
   return { space: 'table', name: String(tableId) };
 }
 
-export function* lockTable(
+/** Afterwards the catalog shows all that earlier holders of the lock have committed. */
+export function* lockObject(
+  session: Session,
+  target: LockTarget,
+  mode: LockMode,
+  wait = true,
+): Task<boolean> {
+  if (!(yield* session.transaction.lock(target, mode, wait))) return false;
+  const { catalogs } = session.server;
+  if (catalogs.mayBeStale) yield* catalogs.refresh();
+  return true;
+}
+
+export function lockTable(
   session: Session,
   tableId: number,
   mode: LockMode,
   wait = true,
 ): Task<boolean> {
-  return yield* session.transaction.lock(tableLockTarget(tableId), mode, wait);
+  return lockObject(session, tableLockTarget(tableId), mode, wait);
 }
 
 /** Locks what the name stands for. It may stand for something else once the lock is granted. */

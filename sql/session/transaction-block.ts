@@ -171,6 +171,7 @@ export class TransactionBlock {
     try {
       if (this.#deferred.length > 0) yield* this.#check(() => true);
       if (catalog.temporarySchemaId !== undefined) yield* applyOnCommit(this.#session);
+      if (catalog.dirty) yield* catalog.prepareCommit(transaction);
       yield* transaction.commit(
         catalog.dirty || this.notifications.count > 0
           ? (timestamp) => this.#publish(timestamp)

@@ -45,4 +45,6 @@ export interface RangeAdmin {
 export interface Cluster {
   readonly mesh: Mesh;
   readonly ranges: RangeAdmin;
+  /** `foreignReleases` rises before another node's table or object lock is given back here. */
+  readonly locks: { readonly named: { readonly foreignReleases: number } };
 }

@@ -8,6 +8,7 @@ import { usageLock } from '../../catalog/object-locks.ts';
 import { SqlError, unsupported } from '../../errors.ts';
 import type { Command } from '../../session/command.ts';
 import type { Session } from '../../session/session.ts';
+import { lockObject } from '../../session/table-locks.ts';
 import type { RelationKind } from '../definitions.ts';
 
 /** A command that changes the catalog. Its tag is its name, unless `work` gives another. */
@@ -32,8 +33,9 @@ export function command(
 }
 
 /** Keeps a concurrent DROP from missing the new dependent, or notices that it came first. */
-function* keepInUse({ catalog, transaction }: Session, id: number): Task<void> {
-  yield* transaction.lock(usageLock(id), LockMode.accessShare, true);
+function* keepInUse(session: Session, id: number): Task<void> {
+  const { catalog } = session;
+  yield* lockObject(session, usageLock(id), LockMode.accessShare);
   if (catalog.findById(id) ?? catalog.findEnumById(id)) return;
   throw new SqlError('42704', `object with OID ${id} was concurrently dropped`);
 }
