@@ -35,6 +35,7 @@ function contend(url: string, clients: number, seconds: number): Promise<Run> {
     const logging = ['--log', `--log-prefix=${join(directory, 'latency')}`];
     const args = [...logging, ...loadArguments(clients, seconds)];
     const { transactions, tps } = await runPgbench(url, args, script);
+    assert(transactions > 0, 'connecting took the whole run, so raise --seconds');
     const counted = await withClient(url, (client) => scalar(client, 'SELECT n FROM hot'));
     assert.equal(counted, transactions);
 

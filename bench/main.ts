@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { InvalidArgumentError, program } from 'commander';
 import { format } from 'prettier';
+import { exitOnInterrupt } from '../tests/support/scratch.ts';
 import { figure, type Benchmark, type BenchmarkOptions, type Result } from './benchmark.ts';
 import { copy } from './copy.ts';
 import { deadlock } from './deadlock.ts';
@@ -69,6 +70,7 @@ if (unknown !== undefined) {
   program.error(`There is no benchmark "${unknown}". Choose from ${names.join(', ')}.`);
 }
 
+exitOnInterrupt();
 const options = program.opts<BenchmarkOptions>();
 console.log(
   `${availableParallelism()} cores (${cpus()[0].model}, ${process.arch}), Node ${process.version}; ` +

@@ -1,7 +1,4 @@
 /** The two servers that are compared, both durable, and taking turns between them. */
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { databaseUrl } from '../tests/support/clients.ts';
 import {
   spawnLatchkey,
@@ -9,6 +6,7 @@ import {
   type ProcessOptions,
 } from '../tests/support/latchkey-process.ts';
 import { startPostgres } from '../tests/support/postgres.ts';
+import { scratch } from '../tests/support/scratch.ts';
 import { figure, median, type Result } from './benchmark.ts';
 
 export interface Pair<T> {
@@ -17,11 +15,11 @@ export interface Pair<T> {
 }
 
 export async function withDirectory<T>(use: (directory: string) => Promise<T>): Promise<T> {
-  const directory = mkdtempSync(join(tmpdir(), 'latchkey-bench-'));
+  const { directory, remove } = scratch('bench');
   try {
     return await use(directory);
   } finally {
-    rmSync(directory, { recursive: true });
+    remove();
   }
 }
 

@@ -12,6 +12,7 @@ export interface ProcessOptions {
   /** More arguments for `latchkeydb start`. */
   readonly args?: readonly string[];
   readonly nodeArgs?: readonly string[];
+  readonly env?: Readonly<Record<string, string>>;
 }
 
 export interface LatchkeyProcess extends RunningServer {
@@ -38,10 +39,10 @@ export async function spawnLatchkey(options: ProcessOptions = {}): Promise<Latch
   const child = spawn(
     process.execPath,
     [...nodeArgs, cliPath, 'start', ...storage, ...network, ...args],
-    { env: { PATH: process.env.PATH, TMPDIR: process.env.TMPDIR } },
+    { env: { PATH: process.env.PATH, TMPDIR: process.env.TMPDIR, ...options.env } },
   );
   const abandon = (): boolean => child.kill('SIGKILL');
-  process.once('exit', abandon);
+  process.prependOnceListener('exit', abandon);
   const exited = once(child, 'close').finally(() => process.off('exit', abandon));
 
   let output = '';

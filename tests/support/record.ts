@@ -5,6 +5,7 @@ import { program } from 'commander';
 import { createDatabase } from './clients.ts';
 import { startPostgres } from './postgres.ts';
 import { isolationCases, scriptCases } from './recorded.ts';
+import { exitOnInterrupt } from './scratch.ts';
 
 program
   .name('npm run record')
@@ -21,6 +22,7 @@ for (const prefix of prefixes) {
   }
 }
 
+exitOnInterrupt();
 // Autovacuum takes locks of its own, which a spec could meet by chance.
 const postgres = await startPostgres({ fsync: 'off', autovacuum: 'off' });
 try {

@@ -1,8 +1,6 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { describe, onTestFinished, test } from 'vitest';
 import { missingPrograms, type Program } from './programs.ts';
+import { scratch } from './scratch.ts';
 
 /** A `describe` that needs programs. Without them it is skipped aloud, or fails when CI=true. */
 export function describeWith(programs: readonly Program[], name: string, define: () => void): void {
@@ -20,7 +18,7 @@ export function describeWith(programs: readonly Program[], name: string, define:
 
 /** An empty directory that is removed when the test ends. */
 export function temporaryDirectory(): string {
-  const directory = mkdtempSync(join(tmpdir(), 'latchkey-test-'));
-  onTestFinished(() => rmSync(directory, { recursive: true, force: true }));
+  const { directory, remove } = scratch('test');
+  onTestFinished(remove);
   return directory;
 }
