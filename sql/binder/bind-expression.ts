@@ -1,6 +1,5 @@
 import type {
   A_ArrayExpr,
-  A_Indices,
   A_Indirection,
   BoolExpr,
   BooleanTest,
@@ -11,16 +10,18 @@ import type {
   TypeCast,
 } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
-import { boolType, int4Type, jsonbType, textType } from '../types/builtin.ts';
+import { boolType, textType } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import { bindFunctionCall, bindValueFunction } from './bind-function.ts';
 import { applyOperator, bindOperator } from './bind-operator.ts';
 import { bindRow, fieldsOf, selectField, wholeRow } from './bind-record.ts';
 import { bindSubquery } from './bind-subquery.ts';
-import { castTo, coerce, requireOrdering, requireType, settled, unify } from './coerce.ts';
+import { castTo, requireOrdering, requireType, settled, unify } from './coerce.ts';
 import { and, constant, isNull, isVolatile, not, or } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
+import { bindGroupingCall } from './grouping-sets.ts';
 import { findColumn, findSource, useColumn, type Scope } from './scope.ts';
+import { bindSubscripts } from './subscripts.ts';
 import { bodies, builtinName, locationOf, names, unsupportedNode } from './syntax.ts';
 import { bindTypeName, requireArrayOf } from './type-name.ts';
 import { bindLiteral } from './views.ts';
@@ -47,6 +48,7 @@ export function bindExpression(node: Node | undefined, scope: Scope): Expression
   if ('CaseExpr' in node) return bindCase(node.CaseExpr, scope);
   if ('SubLink' in node) return bindSubquery(node.SubLink, scope);
   if ('A_ArrayExpr' in node) return bindArray(node.A_ArrayExpr, scope);
+  if ('GroupingFunc' in node) return bindGroupingCall(node.GroupingFunc, scope);
   if ('A_Indirection' in node) return bindIndirection(node.A_Indirection, scope);
   if ('RowExpr' in node) return bindRow(node.RowExpr.args ?? [], scope);
   if ('CollateClause' in node) return bindCollate(node.CollateClause, scope);
@@ -186,40 +188,6 @@ function bindIndirection({ arg, indirection = [] }: A_Indirection, scope: Scope)
         : selectField(value, names([indirection[at++]])[0], location);
   }
   return value;
-}
-
-function bindSubscripts(
-  array: Expression,
-  steps: readonly A_Indices[],
-  scope: Scope,
-  location: number | undefined,
-): Expression {
-  const { element, displayName } = array.type;
-  if (array.type === jsonbType && !steps.some((step) => step.is_slice)) {
-    const keys = steps.map((step) => settled(bindExpression(step.uidx, scope)));
-    return keys.reduce((value, key) => applyOperator('->', value, key, location), array);
-  }
-  if (!element) {
-    const message = `cannot subscript type ${displayName} because it does not support subscripting`;
-    throw new SqlError('42804', message, { location });
-  }
-  const index = (bound: Node | undefined, omitted: number): Expression => {
-    if (!bound) return constant(int4Type, omitted);
-    const result = coerce(bindExpression(bound, scope), int4Type, noModifier, 'assignment');
-    if (result) return result;
-    throw new SqlError('42804', 'array subscript must have type integer', {
-      location: locationOf(bound),
-    });
-  };
-  if (!steps.some((step) => step.is_slice)) {
-    const args = [array, ...steps.map((step) => index(step.uidx, 1))];
-    return { kind: 'subscript', type: element, args };
-  }
-  const bounds = steps.flatMap((step) => [
-    index(step.lidx, step.is_slice ? -(2 ** 31) : 1),
-    index(step.uidx, 2 ** 31 - 1),
-  ]);
-  return { kind: 'slice', type: array.type, args: [array, ...bounds] };
 }
 
 /** These all sort by bytes, as everything here does. */

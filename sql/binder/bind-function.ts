@@ -1,8 +1,14 @@
 import type { FuncCall, SQLValueFunction } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
+import { orderedSetNames } from '../functions/ordered-sets.ts';
 import { routinesNamed } from '../functions/registry.ts';
 import { resolveFunction } from '../functions/resolve.ts';
-import type { AggregateRoutine, Resolved, SetRoutine } from '../functions/routine.ts';
+import type {
+  AggregateRoutine,
+  Resolved,
+  ScalarRoutine,
+  SetRoutine,
+} from '../functions/routine.ts';
 import {
   dateType,
   recordType,
@@ -45,6 +51,8 @@ export function resolveCall(
 
 export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   const { location } = node;
+  if (node.agg_within_group || orderedSetNames.has(builtinName(node.funcname)))
+    return bindOrderedSet(node, scope);
   const handled = ['funcname', 'args', 'funcformat', 'over', ...Object.keys(aggregateSyntax)];
   rejectUnknown(node, handled, 'a function call');
   const name = builtinName(node.funcname);
@@ -75,6 +83,42 @@ export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   if (routine.kind === 'set') return bindSetCall({ ...callee, routine }, args, scope, location);
   const type = callee.returns;
   return { kind: 'call', syntax: 'function', type, callee: { ...callee, routine }, args };
+}
+
+/** `f(x) WITHIN GROUP (ORDER BY y)` is `f(x, array_agg(y ORDER BY y))`. */
+function bindOrderedSet(node: FuncCall, scope: Scope): Expression {
+  const { funcname, args: direct, agg_order, agg_filter, location } = node;
+  const name = builtinName(funcname);
+  if (!orderedSetNames.has(name)) throw unsupported(`WITHIN GROUP with ${name}`, location);
+  if (!node.agg_within_group) {
+    throw new SqlError('42809', `WITHIN GROUP is required for ordered-set aggregate ${name}`, {
+      location,
+    });
+  }
+  rejectUnknown(
+    node,
+    ['funcname', 'args', 'funcformat', 'agg_order', 'agg_filter', 'agg_within_group'],
+    `a call of ${name}`,
+  );
+  const values = bodies(agg_order, 'SortBy').map((by) => {
+    const value = settled(bindExpression(by.node, scope));
+    if (value.type.element) throw unsupported(`${name} over arrays`, location);
+    const { callee, args } = resolveCall('array_agg', [value], location);
+    return bindAggregate(
+      { agg_order, agg_filter, location },
+      callee as Resolved<AggregateRoutine>,
+      args,
+      scope,
+    );
+  });
+  const { callee, args } = resolveCall(name, [...bindAll(direct, scope), ...values], location);
+  return {
+    kind: 'call',
+    syntax: 'function',
+    type: callee.returns,
+    callee: callee as Resolved<ScalarRoutine>,
+    args,
+  };
 }
 
 /** Such a function, `json_to_record` for one, is told its columns by the query. */
@@ -121,7 +165,9 @@ function bindAggregate(
     const message = `aggregate functions are not allowed in ${scope.clause}`;
     throw new SqlError('42803', message, { location });
   }
-  const inner = aggregates.find((call) => read.includes(call.id));
+  const inner =
+    aggregates.find((call) => read.includes(call.id)) ??
+    scope.groupings?.find((call) => read.includes(call.column.id));
   if (inner) {
     throw new SqlError('42803', 'aggregate function calls cannot be nested', {
       location: inner.location,

@@ -1,7 +1,7 @@
 import type { InferClause, InsertStmt, Node, OnConflictClause, ResTarget } from '@pgsql/types';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
-import { SqlError } from '../errors.ts';
+import { SqlError, unsupported } from '../errors.ts';
 import { withInputs } from '../storage/row-rules.ts';
 import { bindCondition, bindExpression } from './bind-expression.ts';
 import { bindQuery, valuesRows } from './bind-query.ts';
@@ -124,6 +124,8 @@ function listedPositions(table: TableDescriptor, listed: readonly ResTarget[]): 
   if (listed.length === 0) {
     return table.columns.flatMap((column, position) => (column.dropped ? [] : [position]));
   }
+  const partial = listed.find((target) => target.indirection);
+  if (partial) throw unsupported('inserting into part of a column', partial.location);
   const positions = listed.map((target) => columnPosition(table, target));
   const repeated = listed.find((_, index) => positions.indexOf(positions[index]) < index);
   if (!repeated) return positions;

@@ -8,6 +8,7 @@ import { requireOrdering, settled } from './coerce.ts';
 import { defaultColumnName } from './column-name.ts';
 import { alwaysTrue, referencedColumns } from './expression-tools.ts';
 import type { ColumnReference, Expression } from './expression.ts';
+import { bindGroupBy, type GroupBy, type GroupingCall } from './grouping-sets.ts';
 import { Grouping } from './grouping.ts';
 import { bindLimit, bindSortKeys, bindTargetReference } from './ordering.ts';
 import type { AggregateCall, Relation, SetCall, SortKey } from './relation.ts';
@@ -41,8 +42,9 @@ export function bindSelect(select: SelectStmt, outer: Scope): Query {
   });
   const aggregates: AggregateCall<Expression>[] = [];
   const setCalls: SetCall[] = [];
+  const groupings: GroupingCall[] = [];
   const windows = windowsOf(select);
-  const scope = { ...innerScope(outer, from, 'SELECT'), aggregates, setCalls, windows };
+  const scope = { ...innerScope(outer, from, 'SELECT'), aggregates, groupings, setCalls, windows };
   const targets = bindTargets(select.targetList, scope);
   const condition = bindCondition(select.whereClause, inClause(scope, 'WHERE'), 'WHERE');
   const having = bindCondition(
@@ -69,16 +71,17 @@ export function bindSelect(select: SelectStmt, outer: Scope): Query {
   if (select.havingClause) refuseLocking(select, 'HAVING clause');
   if (aggregates.length > 0) refuseLocking(select, 'aggregate functions');
   if (setCalls.length > 0) refuseLocking(select, 'set-returning functions in the target list');
-  if (select.groupClause || select.havingClause || aggregates.length > 0) {
+  if (select.groupClause || select.havingClause || aggregates.length + groupings.length > 0) {
     selection = grouped(selection, groups, aggregates, having, scope);
   }
-  const query = arranged(selection, scope);
+  const { sortKeys, ...query } = arranged(selection, scope);
   const locked = bindLockedScans(select, scope);
-  if (locked.length === 0) return { ...query, relation: bindLimit(select, query.relation, scope) };
+  if (locked.length === 0)
+    return { ...query, relation: bindLimit(select, query.relation, sortKeys, scope) };
   // The targets are computed after locking, from the newest rows.
   const rechecks = [...from.rechecks, { condition }];
   const lock = { kind: 'lock', input: query.relation, targets: locked, rechecks } as const;
-  return { relation: bindLimit(select, lock, scope), columns: targets };
+  return { relation: bindLimit(select, lock, sortKeys, scope), columns: targets };
 }
 
 export function filtered(input: Relation, condition: Expression): Relation {
@@ -102,13 +105,9 @@ export function bindTargets(nodes: readonly Node[] | undefined, scope: Scope): N
   throw new SqlError('54011', `target lists can have at most ${targetsMax} entries`);
 }
 
-function bindGroups(select: SelectStmt, targets: NamedColumn[], scope: Scope): Expression[] {
+function bindGroups(select: SelectStmt, targets: NamedColumn[], scope: Scope): GroupBy {
   const groupScope = { ...scope, clause: 'GROUP BY', aggregates: undefined, windows: undefined };
-  const nodes = (select.groupClause ?? []).flatMap((node) => {
-    if ('GroupingSet' in node && node.GroupingSet.kind === 'GROUPING_SET_EMPTY') return [];
-    return 'RowExpr' in node ? (node.RowExpr.args ?? []) : [node];
-  });
-  return nodes.map((node) => {
+  const bindKey = (node: Node): Expression => {
     const key = bindTargetReference(node, targets, groupScope, 'GROUP BY');
     const location = locationOf(node);
     const read = referencedColumns(key);
@@ -121,9 +120,13 @@ function bindGroups(select: SelectStmt, targets: NamedColumn[], scope: Scope): E
     if (scope.windows?.uses.some(({ call }) => read.has(call.id))) {
       throw new SqlError('42P20', 'window functions are not allowed in GROUP BY', { location });
     }
+    if (scope.groupings?.some((call) => read.has(call.column.id))) {
+      throw new SqlError('42803', 'grouping operations are not allowed in GROUP BY', { location });
+    }
     requireOrdering(key.type, 'equality', location);
     return key;
-  });
+  };
+  return bindGroupBy(select, bindKey, scope);
 }
 
 function bindDistinct(
@@ -162,14 +165,14 @@ function bindDistinct(
 
 function grouped(
   selection: Selection,
-  keys: readonly Expression[],
+  groupBy: GroupBy,
   aggregates: readonly AggregateCall<Expression>[],
   having: Expression,
   scope: Scope,
 ): Selection {
-  const keyColumns = referencedColumns(...keys);
+  const keyColumns = referencedColumns(...groupBy.keys);
   const early = selection.setCalls.filter((call) => keyColumns.has(call.ids[0]));
-  const grouping = new Grouping(expanded(selection.relation, early), keys, aggregates, scope);
+  const grouping = new Grouping(expanded(selection.relation, early), groupBy, aggregates, scope);
   const rewrite = (expression: Expression): Expression => grouping.rewrite(expression);
   const targets = selection.targets.map((one) => ({ ...one, expression: rewrite(one.expression) }));
   const order = selection.order.map((by) => ({ ...by, key: rewrite(by.key) }));
@@ -195,7 +198,7 @@ export function expanded(input: Relation, calls: readonly SetCall[]): Relation {
 }
 
 /** Sorts and removes duplicates. Targets that neither step needs are left for after LIMIT. */
-function arranged(selection: Selection, scope: Scope): Query {
+function arranged(selection: Selection, scope: Scope): Query & { sortKeys: SortKey[] } {
   const { targets, windows, setCalls, order, distinct } = selection;
   const keys = [...new Set([...order.map((by) => by.key), ...(distinct ?? [])])];
   const input = expanded(windowed(selection.relation, windows, scope), setCalls);
@@ -232,7 +235,7 @@ function arranged(selection: Selection, scope: Scope): Query {
       ? { ...target, expression: columnOf(target.expression) }
       : target,
   );
-  return { relation, columns };
+  return { relation, columns, sortKeys: order.map((by) => ({ ...by, key: columnOf(by.key) })) };
 }
 
 /** ORDER BY and LIMIT over the result of VALUES or of a set operation. */
@@ -253,6 +256,6 @@ export function bindResultOrder(select: SelectStmt, query: Query, outer: Scope):
     setCalls: [],
     distinct: undefined,
   };
-  const { relation, columns } = arranged(selection, scope);
-  return { relation: bindLimit(select, relation, scope), columns };
+  const { relation, columns, sortKeys } = arranged(selection, scope);
+  return { relation: bindLimit(select, relation, sortKeys, scope), columns };
 }

@@ -9,7 +9,7 @@ import type {
 } from '@pgsql/types';
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
-import { SqlError, unsupported } from '../errors.ts';
+import { SqlError } from '../errors.ts';
 import { bindCondition, bindExpression } from './bind-expression.ts';
 import { bindFrom, findTable, fromSource } from './bind-from.ts';
 import { bindInsert } from './bind-insert.ts';
@@ -23,6 +23,7 @@ import { alwaysTrue, constant } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import type { Relation, Scan } from './relation.ts';
 import { inClause, innerScope, tableSource, type Query, type Scope, type Source } from './scope.ts';
+import { assignPart } from './subscripts.ts';
 import { bodies, locationOf, rejectUnknown } from './syntax.ts';
 
 export type WriteVerb = 'INSERT' | 'UPDATE' | 'DELETE' | 'MERGE';
@@ -94,7 +95,6 @@ export function columnPosition(table: TableDescriptor, target: ResTarget): numbe
     const message = `column "${name}" of relation "${table.name}" does not exist`;
     throw new SqlError('42703', message, { location });
   }
-  if (target.indirection) throw unsupported('assigning to part of a column', location);
   return position;
 }
 
@@ -116,11 +116,12 @@ export function bindAssignments(
   for (const [index, assignment] of assignments.entries()) {
     const position = columnPosition(table, assignment);
     const column = table.columns[position];
-    if (row[position] !== target.columns[position]) {
+    const earlier = assignments.slice(0, index).filter(({ name }) => name === column.name);
+    if (earlier.some((other) => !other.indirection || !assignment.indirection)) {
       throw new SqlError('42601', `multiple assignments to same column "${column.name}"`);
     }
     const { value, location } = values[index];
-    if (!value) {
+    if (!value && !assignment.indirection) {
       row[position] = defaultValue(table, position);
     } else if (column.identity === 'always' || column.generated) {
       const what = column.generated
@@ -130,7 +131,10 @@ export function bindAssignments(
         detail: `Column "${column.name}" is ${what}.`,
       });
     } else {
-      row[position] = assign(value, column, location);
+      row[position] =
+        value && !assignment.indirection
+          ? assign(value, column, location)
+          : assignPart(row[position], column, assignment, value, scope);
     }
   }
   return row;

@@ -31,6 +31,7 @@ function unlessStrong(inner: Node | undefined, name: string): Guess {
 
 function guess(node: Node | undefined): Guess | undefined {
   if (!node) return undefined;
+  if ('GroupingFunc' in node) return strong('grouping');
   if ('ColumnRef' in node) return strong(lastName(node.ColumnRef.fields));
   if ('FuncCall' in node) return strong(names(node.FuncCall.funcname).at(-1));
   if ('A_Indirection' in node) {

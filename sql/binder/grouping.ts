@@ -1,8 +1,9 @@
-import { SqlError } from '../errors.ts';
+import { SqlError, unsupported } from '../errors.ts';
 import { referencedColumns, rewrite } from './expression-tools.ts';
 import type { ColumnId, ColumnReference, Expression } from './expression.ts';
+import { type GroupBy, groupingMask, overSets } from './grouping-sets.ts';
 import { definedColumns, freeColumns, scanIds } from './relation-tools.ts';
-import type { AggregateCall, Relation } from './relation.ts';
+import type { Aggregate, AggregateCall, Relation } from './relation.ts';
 import type { Scope } from './scope.ts';
 
 /** Turns expressions over a query's input rows into expressions over its groups. */
@@ -10,18 +11,20 @@ export class Grouping {
   readonly #scope: Scope;
   readonly #keys: readonly Expression[];
   readonly #inputColumns: ReadonlySet<ColumnId>;
-  readonly #input: Relation;
-  readonly #groups: readonly ColumnReference[];
-  readonly #calls: readonly AggregateCall[];
+  readonly #aggregate: Aggregate;
+  /** What each use of GROUPING stands for. */
+  readonly #masks = new Map<ColumnId, Expression>();
   readonly #carried = new Set<ColumnId>();
   readonly #rewritten = new Map<Expression, Expression>();
 
   constructor(
     input: Relation,
-    keys: readonly Expression[],
+    groupBy: GroupBy,
     calls: readonly AggregateCall<Expression>[],
     scope: Scope,
   ) {
+    const { keys, sets } = groupBy;
+    const { statement, groupings = [] } = scope;
     this.#scope = scope;
     this.#keys = keys;
     this.#inputColumns = definedColumns(input);
@@ -31,28 +34,31 @@ export class Grouping {
       ...order.map(({ key }) => key),
     ]);
     const expressions = [...keys, ...callInputs];
-    const { relation, columns } = scope.statement.project(input, expressions);
+    const { relation, columns } = statement.project(input, expressions);
     const columnOf = (value: Expression): ColumnReference => columns[expressions.indexOf(value)];
-    this.#input = relation;
-    this.#groups = columns.slice(0, keys.length);
-    this.#calls = calls.map((call) => ({
+    const groups = columns.slice(0, keys.length);
+    const bound = calls.map((call) => ({
       ...call,
       args: call.args.map(columnOf),
       filter: call.filter && columnOf(call.filter),
       order: call.order.map((by) => ({ ...by, key: columnOf(by.key) })),
     }));
+    const plain: Aggregate = {
+      kind: 'aggregate',
+      input: relation,
+      groups,
+      calls: bound,
+      carried: [],
+    };
+    this.#aggregate = sets.length > 1 ? overSets(plain, sets, statement) : plain;
+    const set = this.#aggregate.groups.at(keys.length);
+    for (const call of groupings)
+      this.#masks.set(call.column.id, groupingMask(call, groupBy, set, statement));
   }
 
   /** Call last: rewriting finds the columns that must be carried along. */
   relation(): Relation {
-    const carried = [...this.#carried];
-    return {
-      kind: 'aggregate',
-      input: this.#input,
-      groups: this.#groups,
-      calls: this.#calls,
-      carried,
-    };
+    return { ...this.#aggregate, carried: [...this.#carried] };
   }
 
   /** Gives the same object for the same object, as sorting tells targets by identity. */
@@ -65,7 +71,8 @@ export class Grouping {
 
   #part(part: Expression): Expression | undefined {
     const index = this.#keys.findIndex((key) => this.#scope.statement.same(key, part));
-    if (index >= 0) return this.#groups[index];
+    if (index >= 0) return this.#aggregate.groups[index];
+    if (part.kind === 'column' && this.#masks.has(part.id)) return this.#masks.get(part.id);
     if (part.kind === 'column' && !this.#admit(part.id)) {
       const { label, location } = this.#describe(part, part.id);
       const message = `column "${label}" must appear in the GROUP BY clause or be used in an aggregate function`;
@@ -75,12 +82,15 @@ export class Grouping {
     const refused = outer.find((id) => !this.#admit(id));
     if (refused === undefined) return undefined;
     const { label, location } = this.#describe(part, refused);
+    if (this.#keys.some((key) => key.kind === 'column' && key.id === refused)) {
+      throw unsupported('a subquery that reads a key of several grouping sets', location);
+    }
     const message = `subquery uses ungrouped column "${label}" from outer query`;
     throw new SqlError('42803', message, { location });
   }
 
   #isGroup(id: ColumnId): boolean {
-    return this.#groups.some((group) => group.id === id);
+    return this.#aggregate.groups.some((group) => group.id === id);
   }
 
   /** Whether a group has one value for the column. */

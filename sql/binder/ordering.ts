@@ -1,6 +1,6 @@
 /** ORDER BY, LIMIT and the rules by which a clause refers to the select list. */
 import type { Node, SelectStmt, SortBy } from '@pgsql/types';
-import { SqlError, unsupported } from '../errors.ts';
+import { SqlError } from '../errors.ts';
 import { int8Type } from '../types/builtin.ts';
 import { bindExpression } from './bind-expression.ts';
 import { requireOrdering, requireType, settled } from './coerce.ts';
@@ -83,9 +83,14 @@ export function bindSortKeys(
   );
 }
 
-export function bindLimit(select: SelectStmt, input: Relation, scope: Scope): Relation {
+export function bindLimit(
+  select: SelectStmt,
+  input: Relation,
+  order: readonly SortKey[],
+  scope: Scope,
+): Relation {
   if (!select.limitCount && !select.limitOffset) return input;
-  if (select.limitOption === 'LIMIT_OPTION_WITH_TIES') throw unsupported('FETCH WITH TIES');
+  const ties = select.limitOption === 'LIMIT_OPTION_WITH_TIES' ? order : undefined;
   const bound = (node: Node | undefined, clause: string): Expression => {
     const location = locationOf(node);
     const value = bindExpression(node, inClause(scope, clause));
@@ -95,5 +100,5 @@ export function bindLimit(select: SelectStmt, input: Relation, scope: Scope): Re
     return requireType(value, int8Type, clause, location);
   };
   const offset = bound(select.limitOffset, 'OFFSET');
-  return { kind: 'limit', input, offset, count: bound(select.limitCount, 'LIMIT') };
+  return { kind: 'limit', input, offset, count: bound(select.limitCount, 'LIMIT'), ties };
 }

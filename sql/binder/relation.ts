@@ -151,6 +151,8 @@ export interface Limit<Input = Relation> {
   readonly input: Input;
   readonly count: Expression;
   readonly offset: Expression;
+  /** WITH TIES: the rows that equal the last one in these keys are kept too. */
+  readonly ties?: readonly SortKey[];
 }
 
 /** A relation and the columns, in order, that its reader takes from it. */

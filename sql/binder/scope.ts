@@ -4,6 +4,7 @@ import { textType } from '../types/builtin.ts';
 import { wholeRow } from './bind-record.ts';
 import type { Windows } from './bind-window.ts';
 import type { ColumnId, Expression } from './expression.ts';
+import type { GroupingCall } from './grouping-sets.ts';
 import type { AggregateCall, Relation, Scan, SetCall } from './relation.ts';
 import type { StatementContext } from './statement-context.ts';
 
@@ -54,6 +55,7 @@ export interface Scope extends Names {
   readonly clause: string;
   /** Where the calls go. Absent in places that allow none. */
   readonly aggregates?: AggregateCall<Expression>[];
+  readonly groupings?: GroupingCall[];
   readonly setCalls?: SetCall[];
   readonly windows?: Windows;
   readonly refuseSubqueries?: string;

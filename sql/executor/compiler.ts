@@ -18,7 +18,7 @@ import { compileSides, LoopJoinOperator } from './joins.ts';
 import { compileModify } from './modify.ts';
 import { RowsOperator, type Opener } from './operator.ts';
 import { comparator, hasher } from './row-keys.ts';
-import { compileLock } from './row-locker.ts';
+import { compileLock, RowwiseOperator } from './row-locker.ts';
 import { compileRecursion } from './recursion.ts';
 import { compileSetOperation } from './set-operation.ts';
 import { SharedScanOperator, type SharedRows } from './shared-scan.ts';
@@ -85,7 +85,11 @@ export class Compiler {
       case 'tableScan':
         return compileTableScan(plan, this);
       case 'systemScan':
-        return (execution) => new RowsOperator(execution, [...plan.view.rows(execution)]);
+        return (execution) => {
+          const { complete } = plan.view;
+          const rows = new RowsOperator(execution, [...plan.view.rows(execution)]);
+          return complete ? new RowwiseOperator(rows, complete, execution) : rows;
+        };
       case 'workScan':
         return (execution) => new RowsOperator(execution, execution.outer[plan.workId] as Row[]);
       case 'sharedScan':
@@ -119,7 +123,8 @@ export class Compiler {
       case 'limit': {
         const input = this.plan(plan.input);
         const bounds = this.row([plan.count, plan.offset], []);
-        return (execution) => new LimitOperator(input, bounds, execution);
+        const ties = plan.ties && comparator(plan.ties, plan.input.layout);
+        return (execution) => new LimitOperator(input, bounds, ties, execution);
       }
       case 'expand':
         return compileExpand(plan, this);

@@ -5,6 +5,7 @@ import type { Row } from '../types/type.ts';
 import { valueOf, type Compiled } from './compile-expression.ts';
 import type { Execution } from './execution.ts';
 import { batchRows, type Opener, type Operator } from './operator.ts';
+import type { Comparator } from './row-keys.ts';
 
 export class ValuesOperator implements Operator {
   readonly #tuples: readonly Compiled<Row>[];
@@ -101,10 +102,19 @@ export class LimitOperator implements Operator {
   readonly #input: Operator;
   readonly #bounds: Compiled<Row>;
   readonly #execution: Execution;
+  readonly #ties: Comparator | undefined;
   #remaining: number | undefined;
+  /** With ties, the last row given, until one differs from it. */
+  #last: Row | undefined;
 
   /** `bounds` gives the count and the offset. */
-  constructor(input: Opener, bounds: Compiled<Row>, execution: Execution) {
+  constructor(
+    input: Opener,
+    bounds: Compiled<Row>,
+    ties: Comparator | undefined,
+    execution: Execution,
+  ) {
+    this.#ties = ties;
     this.#input = input(execution);
     this.#bounds = bounds;
     this.#execution = execution;
@@ -112,10 +122,19 @@ export class LimitOperator implements Operator {
 
   *next(limit: number): Task<Row[]> {
     this.#remaining ??= yield* this.#start();
-    if (this.#remaining === 0) return [];
+    if (this.#remaining === 0) return this.#last ? yield* this.#nextTie(this.#last) : [];
     const rows = yield* this.#input.next(Math.min(limit, this.#remaining));
     this.#remaining -= rows.length;
+    if (this.#ties) this.#last = rows.at(-1)?.slice();
     return rows;
+  }
+
+  /** One row at a time, so that no more are read or locked than it takes to see the end. */
+  *#nextTie(last: Row): Task<Row[]> {
+    const rows = yield* this.#input.next(1);
+    if (rows.length > 0 && this.#ties?.(last, rows[0]) === 0) return rows;
+    this.#last = undefined;
+    return [];
   }
 
   *#start(): Task<number> {
@@ -123,7 +142,7 @@ export class LimitOperator implements Operator {
     const [count, offset] = [Number(values[0] ?? Infinity), Number(values[1] ?? 0)];
     if (offset < 0) throw new SqlError('2201X', 'OFFSET must not be negative');
     if (count < 0) throw new SqlError('2201W', 'LIMIT must not be negative');
-    this.#input.keepOnly?.(count + offset);
+    if (!this.#ties) this.#input.keepOnly?.(count + offset);
     for (let skipped = 0; skipped < offset && count > 0;) {
       const rows = yield* this.#input.next(Math.min(offset - skipped, batchRows));
       if (rows.length === 0) return 0;

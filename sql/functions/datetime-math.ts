@@ -85,7 +85,7 @@ export function negateInterval({ months, days, micros }: Interval): Interval {
 }
 
 /** Fractions of months spill into days, and fractions of days into time. */
-function scaleInterval(interval: Interval, scale: (part: number) => number): Interval {
+export function scaleInterval(interval: Interval, scale: (part: number) => number): Interval {
   const toMicrosecond = (value: number): number =>
     roundToEven(value * microsPerSecond) / microsPerSecond;
   const [months, days] = [scale(interval.months), scale(interval.days)];

@@ -23,6 +23,7 @@ import './like.ts';
 import './number-to-char.ts';
 import './numeric-math.ts';
 import './numeric-powers.ts';
+import './ordered-sets.ts';
 import './regex.ts';
 import './series.ts';
 import './statistics.ts';

@@ -10,10 +10,8 @@ const names = new Set(
   json_populate_record json_populate_recordset json_to_tsvector jsonb_path_exists_tz
   jsonb_path_match_tz jsonb_path_query_array_tz jsonb_path_query_first_tz jsonb_path_query_tz
   jsonb_populate_record jsonb_populate_recordset jsonb_set_lax jsonb_to_tsvector lag last_value
-  lead line loread lower_inc lower_inf lowrite lseg macaddr8_set7bit makeaclitem masklen mode
-  multirange mxid_age netmask network npoints nth_value ntile nummultirange numnode numrange
-  obj_description oidvectortypes parse_ident path pclose percent_rank percentile_cont
-  percentile_disc phraseto_tsquery plainto_tsquery point polygon popen querytree radius
+  lead line loread lower_inc lower_inf lowrite lseg macaddr8_set7bit makeaclitem masklen multirange mxid_age netmask network npoints nth_value ntile nummultirange numnode numrange
+  obj_description oidvectortypes parse_ident path pclose percent_rank  phraseto_tsquery plainto_tsquery point polygon popen querytree radius
   range_agg range_intersect_agg range_merge rank row_number row_security_active set_masklen
   setseed setweight shobj_description similar_escape sind slope strip tand timeofday to_ascii
   to_regclass to_regcollation to_regnamespace to_regoper to_regoperator to_regproc

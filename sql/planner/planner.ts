@@ -328,7 +328,8 @@ export class Planner {
       }
       case 'limit': {
         const limit = this.#limitOf(relation);
-        const input = this.plan(relation.input, { ...request, limit });
+        const ties = relation.ties?.map((by) => by.key) ?? [];
+        const input = this.plan(relation.input, { ...widened(request, ties), limit });
         return this.#over(input, { ...relation, input }, Math.min(input.rows, limit ?? Infinity));
       }
       case 'setOperation': {

@@ -82,15 +82,20 @@ export class SqlArray {
 
   /** NULL unless there is one subscript for each dimension, within its bounds. */
   at(indexes: readonly number[]): Value {
-    if (indexes.length !== this.dimensions.length) return null;
+    const offset = this.offsetOf(indexes);
+    return offset === undefined ? null : this.elements[offset];
+  }
+
+  offsetOf(indexes: readonly number[]): number | undefined {
+    if (indexes.length !== this.dimensions.length) return undefined;
     let offset = 0;
     for (let i = 0; i < indexes.length; i++) {
       const { length, lowerBound } = this.dimensions[i];
       const index = indexes[i] - lowerBound;
-      if (index < 0 || index >= length) return null;
+      if (index < 0 || index >= length) return undefined;
       offset = offset * length + index;
     }
-    return this.elements[offset];
+    return offset;
   }
 
   slice(bounds: readonly SliceBounds[]): SqlArray {

@@ -6,10 +6,9 @@ const server = useLatchkey();
 
 // PostgreSQL accepts each of these. When Latchkey learns one, it moves to a recorded script.
 test.for([
-  ['SELECT id FROM t GROUP BY ROLLUP (id)', /rollup|grouping/i],
-  ['SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY id) FROM t', /percentile|within group/i],
+  ["SELECT concat(VARIADIC ARRAY['a'])", /variadic/i],
+  ['SELECT rank(1) WITHIN GROUP (ORDER BY id) FROM t', /within group/i],
   ['SELECT id FROM t TABLESAMPLE SYSTEM (50)', /table ?sample/i],
-  ['SELECT id FROM t ORDER BY id FETCH FIRST ROW WITH TIES', /with ties/i],
   ['SELECT v FROM t ORDER BY v COLLATE "en-x-icu"', /collation/i],
   ['SELECT ctid FROM t', /ctid/],
   ["SELECT to_tsvector('a')", /to_tsvector/],

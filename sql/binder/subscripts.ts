@@ -1,0 +1,105 @@
+/** Subscripts of arrays and `jsonb`, in expressions and as the target of an assignment. */
+import type { A_Indices, Node, ResTarget } from '@pgsql/types';
+import { SqlError, unsupported } from '../errors.ts';
+import { assignElement, assignMember } from '../functions/assignment.ts';
+import { int4Type, jsonbType, textType } from '../types/builtin.ts';
+import { arrayOf } from '../types/registry.ts';
+import { noModifier, type SqlType } from '../types/type.ts';
+import { bindExpression } from './bind-expression.ts';
+import { applyOperator } from './bind-operator.ts';
+import { type AssignmentTarget, castTo, coerce } from './coerce.ts';
+import { constant } from './expression-tools.ts';
+import type { Expression } from './expression.ts';
+import type { Scope } from './scope.ts';
+import { bodies, locationOf } from './syntax.ts';
+
+function elementOf({ element, displayName }: SqlType, location: number | undefined): SqlType {
+  if (element) return element;
+  const message = `cannot subscript type ${displayName} because it does not support subscripting`;
+  throw new SqlError('42804', message, { location });
+}
+
+function bindIndex(bound: Node | undefined, scope: Scope, omitted = 1): Expression {
+  if (!bound) return constant(int4Type, omitted);
+  const result = coerce(bindExpression(bound, scope), int4Type, noModifier, 'assignment');
+  if (result) return result;
+  throw new SqlError('42804', 'array subscript must have type integer', {
+    location: locationOf(bound),
+  });
+}
+
+function bindJsonbPath(steps: readonly A_Indices[], scope: Scope): Expression {
+  const args = steps.map(({ is_slice, uidx }) => {
+    const location = locationOf(uidx);
+    if (is_slice)
+      throw new SqlError('42804', 'jsonb subscript does not support slices', { location });
+    const given = bindExpression(uidx, scope);
+    const key =
+      coerce(given, textType, noModifier, 'implicit') ??
+      coerce(given, int4Type, noModifier, 'implicit');
+    if (key) return castTo(key, textType);
+    throw new SqlError('42804', `subscript type ${given.type.displayName} is not supported`, {
+      hint: 'jsonb subscript must be coercible to either integer or text.',
+      location,
+    });
+  });
+  return { kind: 'array', type: arrayOf(textType), args };
+}
+
+export function bindSubscripts(
+  array: Expression,
+  steps: readonly A_Indices[],
+  scope: Scope,
+  location: number | undefined,
+): Expression {
+  if (array.type === jsonbType)
+    return applyOperator('#>', array, bindJsonbPath(steps, scope), location);
+  const element = elementOf(array.type, location);
+  if (!steps.some((step) => step.is_slice)) {
+    const args = [array, ...steps.map((step) => bindIndex(step.uidx, scope))];
+    return { kind: 'subscript', type: element, args };
+  }
+  const bounds = steps.flatMap((step) => [
+    bindIndex(step.lidx, scope, step.is_slice ? -(2 ** 31) : 1),
+    bindIndex(step.uidx, scope, 2 ** 31 - 1),
+  ]);
+  return { kind: 'slice', type: array.type, args: [array, ...bounds] };
+}
+
+/** A copy of `whole` with the part that `target` names replaced. No `value` stands for DEFAULT. */
+export function assignPart(
+  whole: Expression,
+  column: AssignmentTarget,
+  { indirection = [], location }: ResTarget,
+  value: Expression | undefined,
+  scope: Scope,
+): Expression {
+  const { type, modifier, name } = column;
+  if (!indirection.every((step) => 'A_Indices' in step))
+    throw unsupported('assigning to a field', location);
+  if (!value) throw new SqlError('0A000', 'cannot set an array element to DEFAULT', { location });
+  const steps = bodies(indirection, 'A_Indices');
+  const partType = type === jsonbType ? type : elementOf(type, location);
+  const place: Expression =
+    type === jsonbType
+      ? bindJsonbPath(steps, scope)
+      : {
+          kind: 'array',
+          type: arrayOf(int4Type),
+          args: steps.map((step) => bindIndex(step.uidx, scope)),
+        };
+  if (steps.some((step) => step.is_slice))
+    throw unsupported('assigning to an array slice', location);
+  const part = coerce(value, partType, modifier, 'assignment');
+  if (!part) {
+    const message = `subscripted assignment to "${name}" requires type ${partType.displayName} but expression is of type ${value.type.displayName}`;
+    throw new SqlError('42804', message, {
+      hint: 'You will need to rewrite or cast the expression.',
+      location,
+    });
+  }
+  const args = [whole, place, part];
+  const routine = type === jsonbType ? assignMember : assignElement;
+  const callee = { routine, parameters: args.map((one) => one.type), returns: type };
+  return { kind: 'call', syntax: 'function', type, callee, args };
+}

@@ -1,0 +1,100 @@
+/** What `SET a[i] = v` calls. These routines are not registered, as SQL has no name for them. */
+import { SqlError } from '../errors.ts';
+import { checkElementCount, SqlArray } from '../types/array-value.ts';
+import { anyArrayType, anyElementType, int4Type, jsonbType, textType } from '../types/builtin.ts';
+import { invalidParameter } from '../types/errors.ts';
+import { checkJsonDepth, checkJsonSize } from '../types/json-scanner.ts';
+import { isArray, isScalar, type Jsonb, jsonNull, makeObject } from '../types/jsonb-value.ts';
+import { arrayOf } from '../types/registry.ts';
+import type { Value } from '../types/type.ts';
+import { pathIndex } from './json-access.ts';
+import type { ScalarRoutine } from './routine.ts';
+
+function subscriptsOf<T>(list: Value, typeName: string): readonly T[] {
+  const { elements } = list as SqlArray;
+  if (!elements.includes(null)) return elements as readonly T[];
+  throw new SqlError('22004', `${typeName} subscript in assignment must not be null`);
+}
+
+/** Only an array of one dimension grows, with NULL in the gap. */
+function withElement(array: SqlArray, indexes: readonly number[], value: Value): SqlArray {
+  const { dimensions, elements } = array;
+  if (dimensions.length === 0)
+    return new SqlArray(
+      [value],
+      indexes.map((lowerBound) => ({ length: 1, lowerBound })),
+    );
+  if (dimensions.length !== indexes.length)
+    throw new SqlError('2202E', 'wrong number of array subscripts');
+  const offset = array.offsetOf(indexes);
+  if (offset !== undefined) return new SqlArray(elements.with(offset, value), dimensions);
+  if (dimensions.length > 1) throw new SqlError('2202E', 'array subscript out of range');
+  const [[index], [{ length, lowerBound }]] = [indexes, dimensions];
+  const gapLength = index < lowerBound ? lowerBound - index - 1 : index - lowerBound - length;
+  checkElementCount(length + gapLength + 1);
+  const gap = Array<Value>(gapLength).fill(null);
+  return index < lowerBound
+    ? SqlArray.of([value, ...gap, ...elements], index)
+    : SqlArray.of([...elements, ...gap, value], lowerBound);
+}
+
+/** What the path lacks is made: an array where the next step is a number, else an object. */
+function withMember(
+  container: Jsonb | undefined,
+  path: readonly string[],
+  level: number,
+  value: Jsonb,
+): Jsonb {
+  if (level === path.length) return value;
+  checkJsonDepth(level);
+  const step = path[level];
+  const given = pathIndex(step);
+  const old = container ?? (given === undefined ? makeObject([]) : []);
+  if (isScalar(old)) {
+    throw new SqlError('22023', 'cannot replace existing key', {
+      detail: 'The path assumes key is a composite object, but it is a scalar value.',
+    });
+  }
+  if (!isArray(old))
+    return makeObject([...old, [step, withMember(old.get(step), path, level + 1, value)]]);
+  const subject = `path element at position ${level + 1}`;
+  if (given === undefined) throw new SqlError('22P02', `${subject} is not an integer: "${step}"`);
+  const index = given < 0 ? given + old.length : given;
+  if (index < 0) throw invalidParameter(`${subject} is out of range: ${given}`);
+  checkJsonSize(index);
+  const items = [...old];
+  while (items.length < index) items.push(jsonNull);
+  items[index] = withMember(old.at(index), path, level + 1, value);
+  return items;
+}
+
+export const assignElement: ScalarRoutine = {
+  kind: 'scalar',
+  name: 'assign_element',
+  parameters: [anyArrayType, arrayOf(int4Type), anyElementType],
+  returns: anyArrayType,
+  volatility: 'immutable',
+  strict: false,
+  implement: () => (_, array, indexes, value) =>
+    withElement(
+      (array as SqlArray | null) ?? SqlArray.empty,
+      subscriptsOf(indexes, 'array'),
+      value,
+    ),
+};
+
+export const assignMember: ScalarRoutine = {
+  kind: 'scalar',
+  name: 'assign_member',
+  parameters: [jsonbType, arrayOf(textType), jsonbType],
+  returns: jsonbType,
+  volatility: 'immutable',
+  strict: false,
+  implement: () => (_, container, path, value) =>
+    withMember(
+      (container as Jsonb | null) ?? undefined,
+      subscriptsOf(path, 'jsonb'),
+      0,
+      (value as Jsonb | null) ?? jsonNull,
+    ),
+};

@@ -1,0 +1,32 @@
+-- Reading and assigning parts of arrays and jsonb.
+\set ECHO queries
+CREATE TABLE t (id int PRIMARY KEY, a numeric(3, 1)[], m int[], j jsonb);
+INSERT INTO t VALUES (1, '{1,2}', '{{1,2},{3,4}}', '{"a": [1], "1": "one", "s": 5}'), (2, NULL, '{}', NULL);
+UPDATE t SET a[2] = 7.25, m[2][1] = id;
+SELECT a, m FROM t ORDER BY id;
+UPDATE t SET a[5] = NULL, a[0] = a[2];
+SELECT a FROM t ORDER BY id;
+UPDATE t SET (a[1], id) = (0, id);
+SELECT a FROM t ORDER BY id;
+INSERT INTO t (id) VALUES (1) ON CONFLICT (id) DO UPDATE SET a[0] = excluded.id;
+SELECT a FROM t ORDER BY id;
+UPDATE t SET a[1] = 100;
+UPDATE t SET a[1] = true;
+UPDATE t SET a[NULL] = 1;
+UPDATE t SET a[1] = DEFAULT;
+UPDATE t SET a[1] = 1, a = '{}';
+UPDATE t SET a[2000000000] = 1;
+UPDATE t SET m[1] = 1;
+UPDATE t SET m[9][9] = 1;
+UPDATE t SET id[1] = 1;
+SELECT j['a'][0], j['a']['0'], j['a'][-1], j[1], j['s'][0], j[NULL] FROM t WHERE id = 1;
+SELECT j[1.5] FROM t;
+SELECT j[1:2] FROM t;
+UPDATE t SET j['a'][2] = '"x"', j['n']['k'][1] = NULL;
+SELECT j FROM t ORDER BY id;
+UPDATE t SET j['a'][-1] = 'false';
+SELECT j FROM t ORDER BY id;
+UPDATE t SET j['a'][-9] = '1';
+UPDATE t SET j['a']['k'] = '1';
+UPDATE t SET j['s']['k'] = '1' WHERE id = 1;
+UPDATE t SET j[NULL] = '1';
