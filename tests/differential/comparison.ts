@@ -49,9 +49,9 @@ export class Comparison {
     const [oracle, indexed, plain] = await Promise.all(
       [postgres, latchkey, latchkey].map(async (server) => connect(await createDatabase(server))),
     );
-    await oracle.query('SET jit = off');
-    for (const client of [oracle, indexed, plain])
-      await client.query("SET statement_timeout = '30s'");
+    await oracle.query("SET jit = off; SET statement_timeout = '3s'");
+    // Turns a hang into a difference.
+    for (const client of [indexed, plain]) await client.query("SET statement_timeout = '60s'");
     return new Comparison(oracle, { 'with indexes': indexed, 'without indexes': plain });
   }
 

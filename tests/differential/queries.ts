@@ -13,6 +13,8 @@ type Named = Pick<Table, 'name' | 'columns' | 'size'>;
 
 /** Bounds the product of the sizes of a statement's tables, and so its running time. */
 const combinationsMax = 200_000;
+/** For some frames PostgreSQL's time and memory grow with the square of the rows. */
+const windowRowsMax = 1000;
 
 const frameBounds = [
   'UNBOUNDED PRECEDING',
@@ -126,7 +128,8 @@ export class Queries {
     const { text, scope } = this.source(outer, depth, random.pick([0, 0, nested, 1, 2 * nested]));
     const from = ` FROM ${text}${this.where(scope, outer, depth)}`;
     if (shape === 'grouped') return this.#grouped(output, scope, outer, from);
-    if (shape === 'windowed') return this.#windowed(output, scope, from);
+    const few = this.#combinations <= windowRowsMax;
+    if (shape === 'windowed' && few) return this.#windowed(output, scope, from);
     const visible = [...scope, ...scope, ...outer];
     const items = output.map((kind) => this.expressions.value(kind, visible, depth));
     return `SELECT ${random.chance(0.15) ? 'DISTINCT ' : ''}${items.join(', ')}${from}`;
