@@ -36,28 +36,43 @@ import {
   type Scope,
 } from './scope.ts';
 import { bodies, locationOf, rejectUnknown } from './syntax.ts';
+import type { ViewTarget } from './view-target.ts';
 
 export function bindInsert(node: InsertStmt, outer: Scope): Write {
   const clauses = ['cols', 'selectStmt', 'onConflictClause', 'returningClause', 'override'];
   rejectUnknown(node, ['relation', 'withClause', ...clauses], 'INSERT');
   const withScope = bindWith(node.withClause, outer);
-  const { scan: target, source: names } = bindTarget('INSERT', node.relation ?? {}, withScope);
-  const source = bindSource(node, target.table, withScope);
+  const {
+    scan: target,
+    source: names,
+    view,
+  } = bindTarget('INSERT', node.relation ?? {}, withScope);
+  if (view && node.onConflictClause) throw unsupported('ON CONFLICT on a view');
+  const wholeRow = rowMaker(target.table, node.cols, node.override, view);
+  const source = bindSource(node, target.table, wholeRow, withScope);
   const scope = innerScope(withScope, namesOf(names), 'INSERT');
   const onConflict = node.onConflictClause && bindOnConflict(node.onConflictClause, target, scope);
   const insert = { kind: 'insert', target, source, onConflict } as const;
   return withReturning('INSERT', insert, node.returningClause, scope);
 }
 
+type RowMaker = (
+  values: readonly (Expression | undefined)[],
+  nodes?: readonly Node[],
+) => Expression[];
+
 /** Makes a whole row of the table, with defaults and casts. `undefined` stands for DEFAULT. */
 export function rowMaker(
   table: TableDescriptor,
   columnList: readonly Node[] | undefined,
   override: InsertStmt['override'],
-): (values: readonly (Expression | undefined)[], nodes?: readonly Node[]) => Expression[] {
-  const listed = bodies(columnList, 'ResTarget');
-  const positions = listedPositions(table, listed);
+  view?: ViewTarget,
+): RowMaker {
+  const listed = bodies(view?.rename(columnList) ?? columnList, 'ResTarget');
+  const named = listedPositions(table, listed);
   return (values, nodes) => {
+    const filled = listed.length === 0 ? view?.columns.slice(0, values.length) : undefined;
+    const positions = view && filled ? filled.map(({ name }) => view.position(name)) : named;
     if (values.length > positions.length) {
       throw new SqlError('42601', 'INSERT has more expressions than target columns', {
         location: locationOf(nodes?.[positions.length]),
@@ -95,9 +110,13 @@ export function rowMaker(
   };
 }
 
-function bindSource(node: InsertStmt, table: TableDescriptor, outer: Scope): Projection {
+function bindSource(
+  node: InsertStmt,
+  table: TableDescriptor,
+  wholeRow: RowMaker,
+  outer: Scope,
+): Projection {
   const { statement } = outer;
-  const wholeRow = rowMaker(table, node.cols, node.override);
   const lists = plainValues(node.selectStmt);
   if (!lists) {
     const query = bindQuery(node.selectStmt, outer);

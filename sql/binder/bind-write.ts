@@ -11,7 +11,7 @@ import { LockMode } from '../../txn/lock-modes.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import { bindCondition, bindExpression } from './bind-expression.ts';
-import { bindFrom, findTable, fromSource } from './bind-from.ts';
+import { aliased, bindFrom, findTable, fromSource } from './bind-from.ts';
 import { bindInsert } from './bind-insert.ts';
 import { bindMerge } from './bind-merge.ts';
 import { rowParts } from './bind-operator.ts';
@@ -19,12 +19,13 @@ import { bindTargets, filtered } from './bind-select.ts';
 import { bindRowSubquery } from './bind-subquery.ts';
 import { bindWith } from './bind-with.ts';
 import { assign } from './coerce.ts';
-import { alwaysTrue, constant } from './expression-tools.ts';
+import { alwaysTrue, and, constant } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import type { Relation, Scan } from './relation.ts';
 import { inClause, innerScope, tableSource, type Query, type Scope, type Source } from './scope.ts';
 import { assignPart } from './subscripts.ts';
-import { bodies, locationOf, rejectUnknown } from './syntax.ts';
+import { bodies, locationOf, qualifiedName, rejectUnknown } from './syntax.ts';
+import { ViewTarget } from './view-target.ts';
 
 export type WriteVerb = 'INSERT' | 'UPDATE' | 'DELETE' | 'MERGE';
 
@@ -45,11 +46,20 @@ export function bindTarget(
   verb: WriteVerb,
   range: RangeVar,
   scope: Scope,
-): { scan: Scan; source: Source } {
+): { scan: Scan; source: Source; view?: ViewTarget } {
   const { statement } = scope;
+  const { catalog, settings } = statement.session;
+  const found = catalog.findRelation(qualifiedName(range), settings.searchPath);
+  statement.writes ??= verb;
+  if (found?.kind === 'view') {
+    statement.useTable(found, LockMode.rowExclusive);
+    const view = new ViewTarget(found, verb, statement);
+    statement.useTable(view.scan.table, LockMode.rowExclusive);
+    const source = aliased({ name: found.name, kind: 'other', columns: view.columns }, range.alias);
+    return { scan: view.scan, source, view };
+  }
   const table = findTable(range, scope);
   statement.useTable(table, LockMode.rowExclusive);
-  statement.writes ??= verb;
   const scan = statement.newScan(table);
   return { scan, source: tableSource(scan, range.alias?.aliasname ?? table.name) };
 }
@@ -69,12 +79,14 @@ function bindModify(verb: 'UPDATE' | 'DELETE', node: UpdateStmt & DeleteStmt, ou
   const clauses = ['targetList', 'fromClause', 'usingClause', 'whereClause', 'returningClause'];
   rejectUnknown(node, ['relation', 'withClause', ...clauses], verb);
   const withScope = bindWith(node.withClause, outer);
-  const { scan: target, source } = bindTarget(verb, node.relation ?? {}, withScope);
+  const { scan: target, source, view } = bindTarget(verb, node.relation ?? {}, withScope);
   const first = fromSource(target, source);
   const from = bindFrom(node.fromClause ?? node.usingClause, withScope, { first });
   const scope = innerScope(withScope, from, verb);
-  const condition = bindCondition(node.whereClause, inClause(scope, 'WHERE'), 'WHERE');
-  const newRow = verb === 'UPDATE' ? bindAssignments(node.targetList, target, scope) : undefined;
+  const written = bindCondition(node.whereClause, inClause(scope, 'WHERE'), 'WHERE');
+  const condition = view ? and([view.condition, written]) : written;
+  const assignments = view?.rename(node.targetList) ?? node.targetList;
+  const newRow = verb === 'UPDATE' ? bindAssignments(assignments, target, scope) : undefined;
   const modify = {
     kind: 'modify',
     verb,

@@ -70,6 +70,11 @@ export function* readSpan(reader: Reader, span: Span): Task<Map<Key, Bytes>> {
   return found;
 }
 
+/** A column's `missing` and a constant's `value` are SQL values, of the `type` beside them. */
+export function isValueField(item: object, name: string): item is { type: SqlType } {
+  return (name === 'missing' || name === 'value') && 'type' in item;
+}
+
 function toPlain(item: unknown): unknown {
   if (typeof item === 'bigint') return { $integer: String(item) };
   if (typeof item !== 'object' || item === null) return item;
@@ -77,10 +82,8 @@ function toPlain(item: unknown): unknown {
   if ('oid' in item) return { $type: item.oid };
   const plain: Record<string, unknown> = {};
   for (const [name, field] of Object.entries(item)) {
-    // A column's `missing` and a constant's `value` are of the `type` beside them.
-    if ((name === 'missing' || name === 'value') && 'type' in item) {
-      plain[name] = valueToPlain(field as Value, item.type as SqlType);
-    } else if (name === 'routine') plain[name] = { $routine: routineKey(field as Routine) };
+    if (isValueField(item, name)) plain[name] = valueToPlain(field as Value, item.type);
+    else if (name === 'routine') plain[name] = { $routine: routineKey(field as Routine) };
     else plain[name] = toPlain(field);
   }
   return plain;

@@ -6,22 +6,35 @@ import { nameLock } from '../catalog/object-locks.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import { lockObject } from '../session/table-locks.ts';
+import { copyDatabase } from './copy-database.ts';
 import { waitUntilUnused } from './database-users.ts';
 import { removeEntry } from './demolition.ts';
 import { notice } from './lookup.ts';
 import { claimName } from './names.ts';
 
 /** Both stand for an empty database. Nobody can connect to them. */
-export const templates: readonly string[] = ['template0', 'template1'];
+const templates: readonly string[] = ['template0', 'template1'];
 
-export function* createDatabase(session: Session, name: string): Task<void> {
+export function* createDatabase(
+  session: Session,
+  name: string,
+  templateName = 'template1',
+): Task<void> {
+  const isEmpty = templates.includes(templateName);
+  const template = isEmpty
+    ? undefined
+    : yield* lockDatabase(session, templateName, LockMode.accessShare);
+  if (!isEmpty && !template) {
+    throw new SqlError('3D000', `template database "${templateName}" does not exist`);
+  }
   yield* claimDatabaseName(session, name);
   const { ids } = session.server.catalogs;
-  const databaseId = yield* ids.allocate();
-  const schemaId = yield* ids.allocate();
   const { catalog, transaction } = session;
+  const databaseId = yield* ids.allocate();
   catalog.put(transaction, { kind: 'database', id: databaseId, name });
-  catalog.put(transaction, { kind: 'schema', id: schemaId, databaseId, name: 'public' });
+  if (template) return yield* copyDatabase(session, template, databaseId);
+  const id = yield* ids.allocate();
+  catalog.put(transaction, { kind: 'schema', id, databaseId, name: 'public' });
 }
 
 export function* dropDatabase(

@@ -25,7 +25,9 @@ export function command(
       const { catalog, transaction } = session;
       const mark = catalog.mark();
       const tag = yield* work();
-      for (const id of catalog.mentionedSince(mark)) yield* keepInUse(session, id);
+      // What a command that stands alone makes is in another database.
+      const mentioned = traits.standsAlone ? [] : catalog.mentionedSince(mark);
+      for (const id of mentioned) yield* keepInUse(session, id);
       if (transaction.overBudget) yield* transaction.relieve();
       return { tag: typeof tag === 'string' ? tag : name };
     },

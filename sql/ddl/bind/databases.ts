@@ -2,7 +2,7 @@ import type { CreatedbStmt, DefElem, DropdbStmt } from '@pgsql/types';
 import { SqlError, unsupported } from '../../errors.ts';
 import type { Command } from '../../session/command.ts';
 import type { Session } from '../../session/session.ts';
-import { createDatabase, dropDatabase, templates } from '../databases.ts';
+import { createDatabase, dropDatabase } from '../databases.ts';
 import { command } from './command.ts';
 import { optionFlag, optionsOf, optionText, requireRole, requireTablespace } from './options.ts';
 
@@ -23,9 +23,10 @@ const acceptedValues: ReadonlyMap<string, RegExp> = new Map([
 ]);
 
 export function bindCreateDatabase(node: CreatedbStmt, session: Session): Command {
-  for (const [name, option] of optionsOf(node.options)) checkOption(name, option, session);
-
-  return command('CREATE DATABASE', () => createDatabase(session, node.dbname ?? ''), {
+  const options = optionsOf(node.options);
+  for (const [name, option] of options) checkOption(name, option, session);
+  const template = optionText(options.get('template') ?? {});
+  return command('CREATE DATABASE', () => createDatabase(session, node.dbname ?? '', template), {
     standsAlone: true,
   });
 }
@@ -41,11 +42,9 @@ function checkOption(name: string, option: DefElem, session: Session): void {
   else if (name === 'tablespace') requireTablespace(value);
   else if (name === 'allow_connections' || name === 'is_template') {
     if (value !== undefined && optionFlag(option) !== (name === 'allow_connections')) throw refusal;
-  } else if (name === 'template') {
-    if (value === undefined || templates.includes(value)) return;
-    if (session.server.catalogs.findDatabase(value)) throw refusal;
-    throw new SqlError('3D000', `template database "${value}" does not exist`);
-  } else throw new SqlError('42601', `option "${name}" not recognized`, { location });
+  } else if (name !== 'template') {
+    throw new SqlError('42601', `option "${name}" not recognized`, { location });
+  }
 }
 
 export function bindDropDatabase(node: DropdbStmt, session: Session): Command {

@@ -1,0 +1,93 @@
+/** Writing through a view that only picks rows and columns from one table. */
+import type { Node } from '@pgsql/types';
+import type { ViewDescriptor } from '../catalog/descriptors.ts';
+import { SqlError, unsupported } from '../errors.ts';
+import type { WriteVerb } from './bind-write.ts';
+import { and, referencedColumns, rewrite } from './expression-tools.ts';
+import type { ColumnId, Expression } from './expression.ts';
+import type { Scan } from './relation.ts';
+import type { NamedColumn } from './scope.ts';
+import type { StatementContext } from './statement-context.ts';
+import { bodies } from './syntax.ts';
+import { expandView } from './views.ts';
+
+const actions = { INSERT: 'insert into', UPDATE: 'update', DELETE: 'delete from' } as const;
+
+export class ViewTarget {
+  readonly scan: Scan;
+  /** Over the scan's columns. */
+  readonly columns: readonly NamedColumn[];
+  /** Which of the table's rows the view shows. */
+  readonly condition: Expression;
+  readonly #name: string;
+  readonly #action: string;
+
+  constructor(view: ViewDescriptor, verb: WriteVerb, statement: StatementContext) {
+    if (verb === 'MERGE') throw unsupported(`MERGE into view "${view.name}"`);
+    this.#name = view.name;
+    this.#action = actions[verb];
+    const query = expandView(view, statement);
+    const conditions: Expression[] = [];
+    const computed = new Map<ColumnId, Expression>();
+    let { relation } = query;
+    while (relation.kind === 'filter' || relation.kind === 'sort' || relation.kind === 'extend') {
+      if (relation.kind === 'filter') conditions.unshift(relation.condition);
+      if (relation.kind === 'extend') {
+        for (const { id, expression } of relation.columns) computed.set(id, expression);
+      }
+      relation = relation.input;
+    }
+    if (relation.kind !== 'scan' || readsSubquery(view)) {
+      throw new SqlError('55000', `cannot ${this.#action} view "${view.name}"`, {
+        detail: 'Only views that select plain rows from a single table or view are updatable.',
+      });
+    }
+    this.scan = relation;
+    this.columns = query.columns.map((column) => ({
+      ...column,
+      expression: inlined(column.expression, computed),
+    }));
+    this.condition = inlined(and(conditions), computed);
+  }
+
+  /** The same column list or SET list, under the table's names for the columns. */
+  rename(targets: readonly Node[] | undefined): Node[] {
+    return bodies(targets, 'ResTarget').map((target) => {
+      const { name = '', location } = target;
+      const stored = this.scan.table.columns[this.position(name, location)];
+      return { ResTarget: { ...target, name: stored.name } };
+    });
+  }
+
+  /** Where the table has the view's column. */
+  position(name: string, location?: number): number {
+    const expression = this.columns.find((column) => column.name === name)?.expression;
+    if (!expression) {
+      const message = `column "${name}" of relation "${this.#name}" does not exist`;
+      throw new SqlError('42703', message, { location });
+    }
+    const position = this.scan.columns.findIndex(
+      ({ id }) => expression.kind === 'column' && id === expression.id,
+    );
+    if (position >= 0) return position;
+    throw new SqlError('0A000', `cannot ${this.#action} column "${name}" of view "${this.#name}"`, {
+      detail: 'View columns that are not columns of their base relation are not updatable.',
+    });
+  }
+}
+
+/** Puts each computed column's expression in its place, since only the scan is left to read. */
+function inlined(expression: Expression, computed: ReadonlyMap<ColumnId, Expression>): Expression {
+  const result = rewrite(expression, (part) => {
+    const definition = part.kind === 'column' ? computed.get(part.id) : undefined;
+    return definition && inlined(definition, computed);
+  });
+  if (![...referencedColumns(result)].some((id) => computed.has(id))) return result;
+  throw unsupported('changing a view whose subquery reads a computed column of another view');
+}
+
+/** Binding looks through a subquery in FROM and through WITH, but PostgreSQL does not. */
+function readsSubquery({ query }: ViewDescriptor): boolean {
+  const [{ withClause, fromClause = [] }] = bodies([query], 'SelectStmt');
+  return withClause !== undefined || fromClause.some((item) => !('RangeVar' in item));
+}
