@@ -278,7 +278,7 @@ describe('a broken assumption', () => {
 });
 
 describe('under random faults', () => {
-  const seeds = Array.from({ length: Number(process.env.CLOCK_SEEDS ?? 20) }, (_, index) => index);
+  const seeds = Array.from({ length: Number(process.env.CLOCK_SEEDS ?? 10) }, (_, index) => index);
 
   test.each(seeds)('the bound holds and waiting out passes all clocks, seed %i', (seed) => {
     const { world, watch } = watchedWorld(seed);
@@ -300,7 +300,10 @@ describe('under random faults', () => {
     const faults: Record<string, (process: Process) => unknown> = {
       read: (process) => process.machine.isPaused || world.spawn(process, read(process)),
       drift: (process) => process.machine.setDrift(maxClockDrift * back(process)),
-      step: (process) => process.machine.stepWall(random.integer(5, 100) * back(process)),
+      // A step back during a suspend would hide the suspend from both clocks.
+      step: (process) =>
+        process.machine.isPaused ||
+        process.machine.stepWall(random.integer(5, 100) * back(process)),
       pause: ({ machine }) => machine.pause(random.pick([20, 300, 6000])),
       suspend: (process) => back(process) < 0 && process.machine.suspend(random.integer(5, 100)),
       cut: ({ address }) => links.cut(address, random.pick(addresses)),

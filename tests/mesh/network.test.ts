@@ -113,3 +113,24 @@ test('a node that has been declared dead is not listened to', () => {
   }
   expect(notes).toEqual([]);
 });
+
+test('a link that was lost whole is announced to the receiver too', () => {
+  const { world, a, b } = pair();
+  const events: unknown[] = [];
+  const lose = (): void => {
+    let broken = false;
+    const stop = a.mesh.network.onBroken((_, direction) => (broken ||= direction === 'to'));
+    world.links.faults.loss = 1;
+    a.mesh.network.send(2, note, 0);
+    world.runUntil(() => broken);
+    stop();
+  };
+  b.mesh.network.receive(note, (number) => events.push(number));
+  lose();
+  lose();
+  world.links.faults.loss = 0;
+  b.mesh.network.onBroken((_, direction) => direction === 'from' && events.push('broken'));
+  a.mesh.network.send(2, note, 1);
+  world.runUntil(() => events.includes(1));
+  expect(events).toEqual(['broken', 1]);
+});
