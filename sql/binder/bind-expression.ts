@@ -12,14 +12,15 @@ import type {
 import { SqlError, unsupported } from '../errors.ts';
 import { boolType, textType } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
-import { bindFunctionCall, bindValueFunction } from './bind-function.ts';
+import { bindFunctionCall, bindValueFunction, valueFunctionName } from './bind-function.ts';
 import { applyOperator, bindOperator } from './bind-operator.ts';
 import { bindRow, fieldsOf, selectField, wholeRow } from './bind-record.ts';
 import { bindSubquery } from './bind-subquery.ts';
 import { castTo, requireOrdering, requireType, settled, unify } from './coerce.ts';
-import { and, constant, isNull, isVolatile, not, or } from './expression-tools.ts';
+import { and, constant, isNull, not, or } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import { bindGroupingCall } from './grouping-sets.ts';
+import { withRepeatedValue } from './repeated-value.ts';
 import { findColumn, findSource, useColumn, type Scope } from './scope.ts';
 import { bindSubscripts } from './subscripts.ts';
 import { bodies, builtinName, locationOf, names, unsupportedNode } from './syntax.ts';
@@ -28,6 +29,7 @@ import { bindLiteral } from './views.ts';
 
 export function bindExpression(node: Node | undefined, scope: Scope): Expression {
   const { slots } = scope.statement;
+  scope.statement.spend(1);
   if (!node) return slots.literal({ isnull: true });
   if ('A_Const' in node) return bindLiteral(node.A_Const, scope.statement);
   if ('ParamRef' in node) return slots.parameter(node.ParamRef.number ?? 0, node.ParamRef.location);
@@ -42,7 +44,12 @@ export function bindExpression(node: Node | undefined, scope: Scope): Expression
   if ('BoolExpr' in node) return bindBoolean(node.BoolExpr, scope);
   if ('TypeCast' in node) return bindCast(node.TypeCast, scope);
   if ('FuncCall' in node) return bindFunctionCall(node.FuncCall, scope);
-  if ('SQLValueFunction' in node) return bindValueFunction(node.SQLValueFunction);
+  if ('SQLValueFunction' in node) {
+    const written = node.SQLValueFunction;
+    const precision = written.op?.endsWith('_N') ? `(${written.typmod ?? 0})` : '';
+    const spelling = valueFunctionName(written).toUpperCase() + precision;
+    return { ...bindValueFunction(written), spelling };
+  }
   if ('NullTest' in node) return bindNullTest(node.NullTest, scope);
   if ('BooleanTest' in node) return bindBooleanTest(node.BooleanTest, scope);
   if ('CaseExpr' in node) return bindCase(node.CaseExpr, scope);
@@ -139,21 +146,7 @@ function bindCase(node: CaseExpr, outer: Scope): Expression {
     const pairs = conditions.flatMap((condition, index) => [condition, args[index + 1]]);
     return { kind: 'case', type, modifier, args: [...pairs, args[0]] };
   };
-  return subject && isVolatile(subject) ? evaluatedOnce(subject, scope, build) : build(subject);
-}
-
-/** Lets `build` use a volatile value many times, through a subquery that computes it once. */
-function evaluatedOnce(
-  value: Expression,
-  { statement }: Scope,
-  build: (value: Expression) => Expression,
-): Expression {
-  const column = statement.newColumn(value);
-  const source = { kind: 'values', tuples: [[value]], ids: [column.id] } as const;
-  const { relation, columns } = statement.project(source, [build(column)]);
-  const { type, modifier } = columns[0];
-  const subquery = { type, modifier, relation, columns, args: [], operators: [] };
-  return { kind: 'subquery', mode: 'scalar', everyRow: true, ...subquery };
+  return subject ? withRepeatedValue(subject, scope, build) : build(undefined);
 }
 
 function bindArray(node: A_ArrayExpr, scope: Scope, wanted?: SqlType): Expression {

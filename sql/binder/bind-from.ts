@@ -5,9 +5,11 @@ import { sequenceColumns } from '../catalog/functions.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { findSystemView } from '../system-views/index.ts';
 import type { SystemView } from '../system-views/system-view.ts';
+import { findSystemRelation } from '../system-views/registry.ts';
+import { oidType } from '../types/builtin.ts';
 import { bindQuery } from './bind-query.ts';
 import { settled } from './coerce.ts';
-import { alwaysTrue } from './expression-tools.ts';
+import { alwaysTrue, constant } from './expression-tools.ts';
 import { bindFunctions } from './from-function.ts';
 import { bindJoin } from './from-join.ts';
 import { idsOf } from './relation-tools.ts';
@@ -153,7 +155,20 @@ function fromSystemView(view: SystemView, { relname = '', alias }: RangeVar, out
   const references = view.columns.map((column) => outer.statement.newColumn(column));
   const columns = view.columns.map((column, at) => ({ ...column, expression: references[at] }));
   const relation = { kind: 'systemScan', view, ids: idsOf(references) } as const;
-  return fromQuery({ relation, columns }, relname, alias, 'other', outer);
+  const system = findSystemRelation(view);
+  if (system?.kind !== 'table')
+    return fromQuery({ relation, columns }, relname, alias, 'other', outer);
+  const tableOid = { name: 'tableoid', expression: constant(oidType, system.id) };
+  const query = { relation, columns: [...columns, tableOid] };
+  const {
+    sources: [source],
+    relation: rows,
+  } = fromQuery(query, relname, alias, 'other', outer);
+  return fromSource(rows, {
+    ...source,
+    columns: source.columns.slice(0, -1),
+    hidden: source.columns.slice(-1),
+  });
 }
 
 export function fromSource(relation: Relation, source: Source): From {

@@ -10,6 +10,8 @@ interface Typed {
   readonly type: SqlType;
   /** The type modifier that the result is known to obey. */
   readonly modifier?: number;
+  /** How it was written, where that is not how it would print: `CURRENT_DATE`. */
+  readonly spelling?: string;
   /** For a record, its fields, where they are known. */
   readonly fields?: readonly { readonly name: string; readonly type: SqlType }[];
   /** Set on a literal or parameter of type `unknown`: binds it anew as the type that is wanted. */

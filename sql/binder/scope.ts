@@ -23,6 +23,8 @@ export interface Source {
   readonly kind: 'table' | 'subquery' | 'other';
   readonly columns: readonly NamedColumn[];
   readonly scan?: Scan;
+  /** Columns that `*` leaves out. */
+  readonly hidden?: readonly NamedColumn[];
   /** In a view, the schema that the table was in when the view was made. */
   readonly schema?: string;
   /** On the side of an outer join that may be missing. */
@@ -136,10 +138,16 @@ export function findColumn(scope: Scope, path: readonly string[], location?: num
   let found: NamedColumn | undefined;
   let source: Source | undefined;
   if (path.length > 1) {
-    found = columnNamed(findSource(scope, path.slice(0, -1), location).columns, name, location);
+    const { columns, hidden = [] } = findSource(scope, path.slice(0, -1), location);
+    found = columnNamed(columns, name, location) ?? columnNamed(hidden, name);
   } else {
     for (let level: Scope | undefined = scope; level && !found; level = level.parent) {
       found = columnNamed(level.columns, name, location);
+      found ??= columnNamed(
+        level.sources.flatMap(({ hidden }) => hidden ?? []),
+        name,
+        location,
+      );
       source ??= level.sources.find((one) => one.name === name);
     }
   }

@@ -1,8 +1,10 @@
 /** Subscripts of arrays and `jsonb`, in expressions and as the target of an assignment. */
 import type { A_Indices, Node, ResTarget } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
+import { resolveFunction } from '../functions/resolve.ts';
+import type { Resolved, ScalarRoutine } from '../functions/routine.ts';
 import { assignElement, assignMember } from '../functions/assignment.ts';
-import { int4Type, jsonbType, textType } from '../types/builtin.ts';
+import { int4Type, nameType, jsonbType, textType } from '../types/builtin.ts';
 import { arrayOf } from '../types/registry.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import { bindExpression } from './bind-expression.ts';
@@ -52,6 +54,14 @@ export function bindSubscripts(
   scope: Scope,
   location: number | undefined,
 ): Expression {
+  if (array.type === nameType && steps.length === 1 && !steps[0].is_slice) {
+    const callee = resolveFunction('name_subscript', [
+      nameType,
+      int4Type,
+    ]) as Resolved<ScalarRoutine>;
+    const args = [array, bindIndex(steps[0].uidx, scope)];
+    return { kind: 'call', syntax: 'function', type: callee.returns, callee, args };
+  }
   if (array.type === jsonbType)
     return applyOperator('#>', array, bindJsonbPath(steps, scope), location);
   const element = elementOf(array.type, location);

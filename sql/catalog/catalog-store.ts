@@ -21,9 +21,12 @@ import {
   readEntries,
 } from './stored-form.ts';
 
+/** The schema that a new database starts with. */
+export const publicSchema = { name: 'public', comment: 'standard public schema' };
+
 const initialEntries: readonly Entry[] = [
   { kind: 'database', id: 5, name: 'postgres' },
-  { kind: 'schema', id: 2200, databaseId: 5, name: 'public' },
+  { kind: 'schema', id: 2200, databaseId: 5, ...publicSchema },
 ];
 
 const idRecord = 'next id';

@@ -2,6 +2,7 @@
 import type { Execution } from '../executor/execution.ts';
 import { SqlError } from '../errors.ts';
 import { defineGeneric, defineScalar, nullable, stable } from '../functions/define.ts';
+import { objectsOf } from '../pg-catalog/objects.ts';
 import { SqlArray } from '../types/array-value.ts';
 import {
   anyArrayType,
@@ -12,7 +13,7 @@ import {
   textType,
 } from '../types/builtin.ts';
 import type { SqlType, Value } from '../types/type.ts';
-import { type Entry, rootId } from './entries.ts';
+import { rootId } from './entries.ts';
 
 function keysOf({ session }: Execution, type: SqlType): string[] {
   return session.catalog.findEnumById(type.oid)?.values.map(({ key }) => key) ?? [];
@@ -66,10 +67,11 @@ function findObject(
   { session: { catalog } }: Execution,
   id: number,
   systemCatalog?: string,
-): Entry | undefined {
+): { readonly comment?: string } | undefined {
   const schemas = catalog.children(catalog.database.id);
-  const found: Record<string, Entry | undefined> = {
+  const found: Record<string, { readonly comment?: string } | undefined> = {
     pg_class: catalog.findById(id),
+    pg_constraint: objectsOf(catalog).constraints.get(id),
     pg_type: catalog.findEnumById(id),
     pg_namespace: schemas.find((schema) => schema.id === id),
   };

@@ -1,8 +1,10 @@
 import { SqlError } from '../errors.ts';
 import { quoteIdentifier, splitIdentifiers } from '../identifiers.ts';
+import { systemSchemaIds } from '../pg-catalog/builtin-objects.ts';
 import type { Session } from '../session/session.ts';
+import { findSystemRelation, systemRelationWithId } from '../system-views/registry.ts';
 import type { Catalog, QualifiedName } from './catalog.ts';
-import type { RelationEntry, SchemaMember } from './entries.ts';
+import type { SchemaMember } from './entries.ts';
 
 /** Turns relation names into ids and back, by a session's catalog and search path. */
 export class RelationNames {
@@ -12,9 +14,10 @@ export class RelationNames {
     this.#session = session;
   }
 
-  find(text: string): RelationEntry | undefined {
+  find(text: string): { readonly id: number } | undefined {
     const { catalog, settings } = this.#session;
-    return catalog.findByName(this.#parse(text), settings.searchPath);
+    const name = this.#parse(text);
+    return findSystemRelation(name) ?? catalog.findByName(name, settings.searchPath);
   }
 
   idOf(text: string): number {
@@ -26,10 +29,26 @@ export class RelationNames {
   /** Qualified only where the bare name would find something else. An unknown id stays a number. */
   nameOf(id: number): string {
     const { catalog, settings } = this.#session;
+    const system = systemRelationWithId(id)?.view;
+    if (system)
+      return system.schema === 'pg_catalog' ? system.name : `${system.schema}.${system.name}`;
     const entry = catalog.findById(id);
     if (!entry) return String(id);
     const visible = catalog.findByName({ name: entry.name }, settings.searchPath)?.id === id;
     return visible ? quoteIdentifier(entry.name) : qualified(catalog, entry);
+  }
+
+  schemaIdOf(text: string): number | undefined {
+    const [name = '', ...rest] = splitIdentifiers(text, '.') ?? [];
+    if (rest.length > 0) throw new SqlError('42602', 'invalid name syntax');
+    return systemSchemaIds.get(name) ?? this.#session.catalog.findSchema(name)?.id;
+  }
+
+  schemaNameOf(id: number): string | undefined {
+    const { catalog } = this.#session;
+    const own = catalog.children(catalog.database.id).find((schema) => schema.id === id);
+    const name = own?.name ?? [...systemSchemaIds].find(([, each]) => each === id)?.[0];
+    return name && quoteIdentifier(name);
   }
 
   #parse(text: string): QualifiedName {

@@ -3,6 +3,7 @@ import type { Task } from '../../txn/task.ts';
 import type { DatabaseDescriptor, SchemaDescriptor } from '../catalog/descriptors.ts';
 import { rootId, type SchemaMember } from '../catalog/entries.ts';
 import { nameLock } from '../catalog/object-locks.ts';
+import { publicSchema } from '../catalog/catalog-store.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import { lockObject } from '../session/table-locks.ts';
@@ -34,7 +35,7 @@ export function* createDatabase(
   catalog.put(transaction, { kind: 'database', id: databaseId, name });
   if (template) return yield* copyDatabase(session, template, databaseId);
   const id = yield* ids.allocate();
-  catalog.put(transaction, { kind: 'schema', id, databaseId, name: 'public' });
+  catalog.put(transaction, { kind: 'schema', id, databaseId, ...publicSchema });
 }
 
 export function* dropDatabase(

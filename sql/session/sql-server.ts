@@ -7,6 +7,7 @@ import { serveDatabaseUsers } from '../ddl/database-users.ts';
 import { TemporarySweeper } from '../ddl/temporary.ts';
 import '../functions/index.ts';
 import { NotificationHub } from '../notifications/hub.ts';
+import '../pg-catalog/index.ts';
 import { Settings } from '../settings/settings.ts';
 import { timestampFromUnixMs } from '../types/timestamp.ts';
 import { Pacer } from './pacer.ts';

@@ -3,25 +3,15 @@ import { activityView } from './activity.ts';
 import { nodesView, rangesView } from './cluster.ts';
 import { counterViews } from './counters.ts';
 import { lockQueuesView, locksView } from './locks.ts';
+import { findSystemRelation, registerSystemView } from './registry.ts';
 import { settingsView } from './settings.ts';
 import type { SystemView } from './system-view.ts';
 
 export type { SystemView };
 
-const views = [
-  activityView,
-  locksView,
-  settingsView,
-  lockQueuesView,
-  nodesView,
-  rangesView,
-  ...counterViews,
-];
+const views = [activityView, locksView, settingsView, lockQueuesView, nodesView, rangesView];
+for (const view of [...views, ...counterViews]) registerSystemView(view);
 
-/** Only `pg_catalog` is searched for a name that has no schema. */
-export function findSystemView({
-  schema = 'pg_catalog',
-  name,
-}: QualifiedName): SystemView | undefined {
-  return views.find((view) => view.name === name && view.schema === schema);
+export function findSystemView(name: QualifiedName): SystemView | undefined {
+  return findSystemRelation(name)?.view;
 }

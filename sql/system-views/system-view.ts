@@ -1,3 +1,4 @@
+import type { Task } from '../../txn/task.ts';
 import type { Execution } from '../executor/execution.ts';
 import type { Row, SqlType, Value } from '../types/type.ts';
 
@@ -7,6 +8,8 @@ export interface SystemView {
   readonly name: string;
   readonly columns: readonly { readonly name: string; readonly type: SqlType }[];
   rows(execution: Execution): Iterable<Row>;
+  /** Fills in the columns that have to be read from storage. */
+  readonly complete?: (row: Row, execution: Execution) => Task<Row>;
 }
 
 /** A column that a record leaves out is NULL. */

@@ -27,8 +27,13 @@ export interface FormatContext {
   readonly transactionTime: number;
   /** Absent outside a session. */
   readonly types?: UserTypes;
-  /** For `regclass`. Absent outside a session. */
-  readonly relations?: { idOf(name: string): number; nameOf(id: number): string };
+  /** For `regclass` and `regnamespace`. Absent outside a session. */
+  readonly relations?: {
+    idOf(name: string): number;
+    nameOf(id: number): string;
+    schemaIdOf(name: string): number | undefined;
+    schemaNameOf(id: number): string | undefined;
+  };
 }
 
 /** `pg_type.typcategory`. */

@@ -1,0 +1,214 @@
+/**
+ * Prints a stored expression as PostgreSQL does. Tools compare this text with their models, and a
+ * dump is restored from it, so it has to parse back to the same meaning in both databases.
+ */
+import type { Call, Cast, Constant, Expression } from '../binder/expression.ts';
+import { unsupported } from '../errors.ts';
+import { quoteIdentifier } from '../identifiers.ts';
+import { bpcharType, int4Type, numericType } from '../types/builtin.ts';
+import { formatType } from '../types/registry.ts';
+import { type FormatContext, noModifier } from '../types/type.ts';
+
+export interface Printing {
+  readonly columns: readonly { readonly name: string }[];
+  readonly format: FormatContext;
+  /** Leaves out the parentheses that precedence makes needless. */
+  readonly pretty?: boolean;
+}
+
+/** The cast to a column's type, which the user did not write, is left out. */
+export function deparse(expression: Expression, printing: Printing): string {
+  return new Printer(printing).print(withoutImplicitCasts(expression));
+}
+
+/** An index key that is not a column or a call needs parentheses of its own. */
+export function deparseKey(key: Expression, printing: Printing): string {
+  const text = deparse(key, printing);
+  return key.kind === 'column' || looksLikeCall(key) ? text : `(${text})`;
+}
+
+export function quoteLiteral(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
+}
+
+function withoutImplicitCasts(expression: Expression): Expression {
+  return expression.kind === 'cast' && !expression.explicit
+    ? withoutImplicitCasts(expression.args[0])
+    : expression;
+}
+
+function looksLikeCall(expression: Expression): boolean {
+  if (expression.kind === 'call') return expression.syntax === 'function';
+  return ['coalesce', 'greatest', 'least', 'nullIf'].includes(expression.kind);
+}
+
+const infixKinds = new Set(['and', 'or', 'not', 'isNull', 'distinct', 'any', 'all']);
+const precedences: Readonly<Record<string, number>> = { '+': 1, '-': 1, '*': 2, '/': 2, '%': 2 };
+
+function isOperator(expression: Expression): expression is Call {
+  return expression.kind === 'call' && expression.syntax === 'operator';
+}
+
+function precedenceOf(expression: Expression): number | undefined {
+  const binary = isOperator(expression) && expression.args.length === 2;
+  return binary ? precedences[expression.callee.routine.name] : undefined;
+}
+
+/** `x IS NOT NULL` is kept as the negation of `x IS NULL`. */
+function isNotNull(expression: Expression): boolean {
+  return expression.kind === 'not' && expression.args[0].kind === 'isNull';
+}
+
+/** Whether pretty printing may leave `child` without parentheses under `parent`. */
+function bindsTighter(child: Expression, parent: Expression): boolean {
+  if (!isOperator(child) && !infixKinds.has(child.kind)) return true;
+  const logical = ['and', 'or', 'not'].includes(parent.kind) && !isNotNull(parent);
+  if (child.kind === 'any' || child.kind === 'all') return false;
+  if (child.kind === 'or') return parent.kind === 'or';
+  if (child.kind === 'and' || (child.kind === 'not' && !isNotNull(child))) {
+    return parent.kind === 'and' || parent.kind === 'or';
+  }
+  const [inner, outer] = [precedenceOf(child), precedenceOf(parent)];
+  if (inner === undefined || outer === undefined) return logical;
+  return inner > outer || (inner === outer && (parent as Call).args[0] === child);
+}
+
+class Printer {
+  readonly #printing: Printing;
+  #caseDepth = 0;
+
+  constructor(printing: Printing) {
+    this.#printing = printing;
+  }
+
+  print(expression: Expression): string {
+    if (expression.spelling) return expression.spelling;
+    switch (expression.kind) {
+      case 'column':
+        return quoteIdentifier(this.#printing.columns[expression.id].name);
+      case 'constant':
+        return this.#constant(expression);
+      case 'cast':
+        return this.#cast(expression);
+      case 'call':
+        return this.#call(expression);
+      case 'coalesce':
+      case 'greatest':
+      case 'least':
+      case 'nullIf':
+        return `${expression.kind.toUpperCase()}(${this.#list(expression.args)})`;
+      case 'record':
+        return `ROW(${this.#list(expression.args)})`;
+      case 'array': {
+        const text = `ARRAY[${this.#list(expression.args)}]`;
+        return expression.args.length > 0 ? text : `${text}::${this.#typeOf(expression)}`;
+      }
+      case 'subscript':
+      case 'slice':
+        return this.#subscripts(expression.args, expression.kind === 'slice');
+      case 'case':
+        return this.#case(expression.args);
+      default:
+        return this.#grouped(this.#infix(expression));
+    }
+  }
+
+  #infix(expression: Expression): string {
+    const operands = (args: readonly Expression[]): string[] =>
+      args.map((each) => this.#operand(each, expression));
+    switch (expression.kind) {
+      case 'and':
+      case 'or':
+        return operands(expression.args).join(` ${expression.kind.toUpperCase()} `);
+      case 'not': {
+        const [inner] = expression.args;
+        if (inner.kind === 'isNull') return `${operands(inner.args)[0]} IS NOT NULL`;
+        return `NOT ${operands([inner])[0]}`;
+      }
+      case 'isNull':
+        return `${operands(expression.args)[0]} IS NULL`;
+      case 'distinct':
+        return operands(expression.args).join(' IS DISTINCT FROM ');
+      case 'any':
+      case 'all': {
+        const [value, array] = operands(expression.args);
+        const { name } = expression.operator.routine;
+        return `${value} ${name} ${expression.kind.toUpperCase()} (${array})`;
+      }
+      default:
+        throw unsupported(`printing a stored expression of kind ${expression.kind}`);
+    }
+  }
+
+  #grouped(text: string): string {
+    return this.#printing.pretty ? text : `(${text})`;
+  }
+
+  #operand(child: Expression, parent: Expression): string {
+    const text = this.print(child);
+    return this.#printing.pretty && !bindsTighter(child, parent) ? `(${text})` : text;
+  }
+
+  #list(args: readonly Expression[]): string {
+    return args.map((each) => this.print(each)).join(', ');
+  }
+
+  #typeOf({ type, modifier = noModifier }: Expression): string {
+    // A bare "character" would read back as character(1).
+    if ((type.element ?? type) === bpcharType && modifier === noModifier)
+      return type.element ? 'bpchar[]' : 'bpchar';
+    return this.#printing.format.types?.nameOf(type.oid) ?? formatType(type, modifier);
+  }
+
+  #literal({ type, value }: Constant): string {
+    return value === null ? 'NULL' : quoteLiteral(type.output(value, this.#printing.format));
+  }
+
+  /** Bare only where the text would be read back as the same type. */
+  #constant(constant: Constant): string {
+    const { type, value } = constant;
+    if (typeof value === 'boolean') return String(value);
+    const literal = this.#literal(constant);
+    const bare = type === int4Type ? /^'\d+'$/ : type === numericType ? /^'\d+\.\d+'$/ : undefined;
+    return bare?.test(literal) ? literal.slice(1, -1) : `${literal}::${this.#typeOf(constant)}`;
+  }
+
+  #cast(cast: Cast): string {
+    const source = withoutImplicitCasts(cast.args[0]);
+    const text =
+      source.kind === 'constant' && source.type === cast.type
+        ? this.#literal(source)
+        : this.#grouped(this.#operand(source, cast));
+    return `${text}::${this.#typeOf(cast)}`;
+  }
+
+  #call(call: Call): string {
+    const { name } = call.callee.routine;
+    if (call.syntax === 'function') return `${quoteIdentifier(name)}(${this.#list(call.args)})`;
+    const operands = call.args.map((each) => this.#operand(each, call));
+    return this.#grouped(
+      operands.length === 1 ? `${name} ${operands[0]}` : operands.join(` ${name} `),
+    );
+  }
+
+  #subscripts([array, ...indexes]: readonly Expression[], slices: boolean): string {
+    const steps = indexes.map((each) => this.print(withoutImplicitCasts(each)));
+    const bounds = slices
+      ? steps.flatMap((step, i) => (i % 2 ? `${steps[i - 1]}:${step}` : []))
+      : steps;
+    const base = array.kind === 'column' ? this.print(array) : `(${this.print(array)})`;
+    return `${base}[${bounds.join('][')}]`;
+  }
+
+  #case(args: readonly Expression[]): string {
+    const margin = `\n${'    '.repeat(this.#caseDepth++)}`;
+    const parts = args.map((each, i) => {
+      const word =
+        i === args.length - 1 ? `${margin}    ELSE` : i % 2 ? ' THEN' : `${margin}    WHEN`;
+      const text = this.print(each);
+      return text.startsWith('\n') ? word + text : `${word} ${text}`;
+    });
+    this.#caseDepth--;
+    return `${margin}CASE${parts.join('')}${margin}END`;
+  }
+}

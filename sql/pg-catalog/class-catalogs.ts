@@ -1,0 +1,226 @@
+/** The catalogs of relations and their columns. */
+import type { Expression } from '../binder/expression.ts';
+import { allIndexes, type TableDescriptor } from '../catalog/descriptors.ts';
+import type { Execution } from '../executor/execution.ts';
+import { keyColumns } from '../storage/index-keys.ts';
+import { boolType, int8Type } from '../types/builtin.ts';
+import { narrow } from '../types/integer.ts';
+import { noModifier } from '../types/type.ts';
+import { btreeMethodId, heapMethodId, ownerId } from './builtin-objects.ts';
+import { defineCatalogTable, type Fields } from './define.ts';
+import { defaultOf, type Index, type Objects } from './objects.ts';
+import {
+  isTemporary,
+  type ListedColumn,
+  listedSystemRelations,
+  tablesAndViews,
+} from './relations.ts';
+import { collationOf, layoutOf, operatorClassOf } from './type-traits.ts';
+import { vector } from './types.ts';
+
+const sequenceColumns: readonly ListedColumn[] = [
+  { name: 'last_value', type: int8Type, notNull: true },
+  { name: 'log_cnt', type: int8Type, notNull: true },
+  { name: 'is_called', type: boolType, notNull: true },
+];
+
+function indexColumns({ table, index }: Index): ListedColumn[] {
+  const column = (position: number): ListedColumn => {
+    const { name, type, modifier } = table.columns[position];
+    return { name, type, modifier };
+  };
+  const computed = (key: Expression): ListedColumn => ({
+    name: key.kind === 'call' && key.syntax === 'function' ? key.callee.routine.name : 'expr',
+    type: key.type,
+  });
+  const keys = index.keys.map(({ expression: key }) =>
+    key.kind === 'column' ? column(key.id) : computed(key),
+  );
+  const all = [...keys, ...(index.included ?? []).map(column)];
+  return all.map((each, at) => {
+    const namesakes = all.slice(0, at).filter(({ name }) => name === each.name).length;
+    return namesakes === 0 ? each : { ...each, name: `${each.name}${namesakes}` };
+  });
+}
+
+/** PostgreSQL enforces foreign keys with triggers, and tools look for the keys only if it has any. */
+export function hasTriggers({ session }: Execution, table: TableDescriptor): boolean {
+  return table.foreignKeys.length > 0 || session.catalog.referencesTo(table.id).length > 0;
+}
+
+function classRecords(objects: Objects, execution: Execution): Fields[] {
+  const record = (
+    { id, name, schemaId }: { id: number; name: string; schemaId: number },
+    relkind: string,
+    relnatts: number,
+    more?: Fields,
+  ): Fields => ({
+    oid: id,
+    relname: name,
+    relnamespace: schemaId,
+    relowner: ownerId,
+    reltuples: -1,
+    relpersistence: isTemporary(objects, schemaId) ? 't' : 'p',
+    relkind,
+    relnatts,
+    relhasrules: relkind === 'v',
+    relispopulated: true,
+    relreplident: 'n',
+    ...more,
+  });
+  return [
+    ...objects.tables.map((table) =>
+      record(table, 'r', table.columns.length, {
+        relam: heapMethodId,
+        relfilenode: table.keyspace,
+        reltuples: Math.fround(execution.session.catalog.statistics(table.id)?.rows ?? -1),
+        relhasindex: allIndexes(table).length > 0,
+        relchecks: table.checks.length,
+        relhastriggers: hasTriggers(execution, table),
+        relreplident: 'd',
+      }),
+    ),
+    ...objects.indexes.map(({ table, index }) =>
+      record({ ...index, schemaId: table.schemaId }, 'i', indexColumns({ table, index }).length, {
+        relam: btreeMethodId,
+        relfilenode: index.keyspace,
+      }),
+    ),
+    ...objects.sequences.map((sequence) => record(sequence, 'S', sequenceColumns.length)),
+    ...objects.views.map((view) => record(view, 'v', view.columns.length)),
+    ...listedSystemRelations().map((relation) =>
+      record(relation, relation.kind === 'table' ? 'r' : 'v', relation.columns.length),
+    ),
+  ];
+}
+
+defineCatalogTable('pg_class', 1259, {
+  columns: `oid:oid relname relnamespace:oid reltype:oid reloftype:oid relowner:oid relam:oid
+    relfilenode:oid reltablespace:oid relpages:int4 reltuples:float4 relallvisible:int4
+    reltoastrelid:oid relhasindex:bool relisshared:bool relpersistence:char relkind:char
+    relnatts:int2 relchecks:int2 relhasrules:bool relhastriggers:bool relhassubclass:bool
+    relrowsecurity:bool relforcerowsecurity:bool relispopulated:bool relreplident:char
+    relispartition:bool relrewrite:oid relfrozenxid:xid relminmxid:xid relacl:_aclitem
+    reloptions:_text relpartbound:pg_node_tree`,
+  records: classRecords,
+});
+
+function attribute(attrelid: number, column: ListedColumn, position: number): Fields {
+  const { type, dropped = false } = column;
+  const { byValue, align, storage } = layoutOf(type);
+  return {
+    attrelid,
+    attname: dropped ? `........pg.dropped.${position + 1}........` : column.name,
+    atttypid: dropped ? 0 : type.oid,
+    attstattarget: dropped ? 0 : -1,
+    attlen: type.length,
+    attnum: position + 1,
+    attndims: type.element ? 1 : 0,
+    attcacheoff: -1,
+    atttypmod: column.modifier ?? noModifier,
+    attbyval: byValue,
+    attalign: align,
+    attstorage: storage,
+    attnotnull: !dropped && column.notNull,
+    atthasdef: defaultOf(column) !== undefined,
+    attidentity: column.identity && (column.identity === 'always' ? 'a' : 'd'),
+    attgenerated: column.generated && 's',
+    attisdropped: dropped,
+    attislocal: true,
+    attcollation: collationOf(type),
+  };
+}
+
+defineCatalogTable('pg_attribute', 1249, {
+  columns: `attrelid:oid attname atttypid:oid attstattarget:int4 attlen:int2 attnum:int2
+    attndims:int4 attcacheoff:int4 atttypmod:int4 attbyval:bool attalign:char
+    attstorage:char attcompression:char attnotnull:bool atthasdef:bool atthasmissing:bool
+    attidentity:char attgenerated:char attisdropped:bool attislocal:bool attinhcount:int4
+    attcollation:oid attacl:_aclitem attoptions:_text attfdwoptions:_text
+    attmissingval:_text`,
+  records: (objects) =>
+    [
+      ...tablesAndViews(objects),
+      ...objects.indexes.map((each) => ({ id: each.index.id, columns: indexColumns(each) })),
+      ...objects.sequences.map(({ id }) => ({ id, columns: sequenceColumns })),
+    ].flatMap(({ id, columns }) => columns.map((column, at) => attribute(id, column, at))),
+});
+
+defineCatalogTable('pg_attrdef', 2604, {
+  columns: 'oid:oid adrelid:oid adnum:int2 adbin:pg_node_tree',
+  records: (objects) =>
+    objects.defaults.map(({ id, table, position }) => ({
+      oid: id,
+      adrelid: table.id,
+      adnum: position + 1,
+      adbin: objects.tree('default', id),
+    })),
+});
+
+defineCatalogTable('pg_index', 2610, {
+  columns: `indexrelid:oid indrelid:oid indnatts:int2 indnkeyatts:int2 indisunique:bool
+    indnullsnotdistinct:bool indisprimary:bool indisexclusion:bool indimmediate:bool
+    indisclustered:bool indisvalid:bool indcheckxmin:bool indisready:bool indislive:bool
+    indisreplident:bool indkey:int2vector indcollation:oidvector indclass:oidvector
+    indoption:int2vector indexprs:pg_node_tree indpred:pg_node_tree`,
+  records: (objects) =>
+    objects.indexes.map(({ table, index }) => {
+      const positions = [...keyColumns(index), ...(index.included ?? [])];
+      const types = index.keys.map((key) => key.expression.type);
+      return {
+        indexrelid: index.id,
+        indrelid: table.id,
+        indnatts: positions.length,
+        indnkeyatts: index.keys.length,
+        indisunique: index.unique,
+        indisprimary: index === table.primaryKey,
+        indimmediate: true,
+        indisvalid: true,
+        indisready: true,
+        indislive: true,
+        indkey: vector(positions.map((position) => position + 1)),
+        indcollation: vector(types.map(collationOf)),
+        indclass: vector(types.map((type) => operatorClassOf(type).id)),
+        indoption: vector(
+          index.keys.map((key) => Number(key.descending) + 2 * Number(key.nullsFirst)),
+        ),
+        indexprs: objects.tree('keys', index.id),
+        indpred: objects.tree('predicate', index.id),
+      };
+    }),
+});
+
+defineCatalogTable('pg_sequence', 2224, {
+  columns: `seqrelid:oid seqtypid:oid seqstart:int8 seqincrement:int8 seqmax:int8 seqmin:int8
+    seqcache:int8 seqcycle:bool`,
+  records: ({ sequences }) =>
+    sequences.map((sequence) => ({
+      seqrelid: sequence.id,
+      seqtypid: sequence.type.oid,
+      seqstart: narrow(sequence.start),
+      seqincrement: narrow(sequence.increment),
+      seqmax: narrow(sequence.maximum),
+      seqmin: narrow(sequence.minimum),
+      seqcache: narrow(sequence.cache),
+      seqcycle: sequence.cycle,
+    })),
+});
+
+/** PostgreSQL keeps a view's query as a rule, and its dependencies as that rule's. */
+export function ruleIdOf(objects: Objects, viewId: number): number {
+  return objects.derivedId(viewId, 'rule');
+}
+
+defineCatalogTable('pg_rewrite', 2618, {
+  columns: `oid:oid rulename ev_class:oid ev_type:char ev_enabled:char is_instead:bool
+    ev_qual:pg_node_tree ev_action:pg_node_tree`,
+  records: (objects) =>
+    objects.views.map(({ id }) => ({
+      oid: ruleIdOf(objects, id),
+      rulename: '_RETURN',
+      ev_class: id,
+      ev_type: '1',
+      ev_enabled: 'O',
+      is_instead: true,
+    })),
+});

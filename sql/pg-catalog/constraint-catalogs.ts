@@ -1,0 +1,183 @@
+/** The catalogs of constraints, dependencies and comments. */
+import { referencedColumns } from '../binder/expression-tools.ts';
+import { mentionedByColumn, mentionedByIndex, mentionedIn } from '../catalog/dependencies.ts';
+import type { ReferentialAction } from '../catalog/descriptors.ts';
+import type { Execution } from '../executor/execution.ts';
+import { keyColumns } from '../storage/index-keys.ts';
+import { SqlArray } from '../types/array-value.ts';
+import { arrayOf } from '../types/registry.ts';
+import { classIds } from './builtin-objects.ts';
+import { ruleIdOf } from './class-catalogs.ts';
+import { defineCatalogTable, type Fields } from './define.ts';
+import type { Constraint, Objects } from './objects.ts';
+
+const actionCodes: Readonly<Record<ReferentialAction, string>> = {
+  'no action': 'a',
+  restrict: 'r',
+  cascade: 'c',
+  'set null': 'n',
+  'set default': 'd',
+};
+
+export function constrainedColumns(constraint: Constraint): readonly number[] {
+  if (constraint.kind === 'check') return [...referencedColumns(constraint.check.condition)];
+  return constraint.kind === 'foreign key'
+    ? constraint.foreignKey.columns
+    : keyColumns(constraint.index);
+}
+
+function columnNumbers(positions: readonly number[]): SqlArray | null {
+  return positions.length > 0 ? SqlArray.of(positions.map((position) => position + 1)) : null;
+}
+
+function particulars(objects: Objects, constraint: Constraint): Fields {
+  if (constraint.kind === 'check') {
+    const conbin = objects.tree('check', constraint.id);
+    return { convalidated: !constraint.check.notValid, connoinherit: false, conbin };
+  }
+  if (constraint.kind !== 'foreign key') return { conindid: constraint.index.id };
+  const key = constraint.foreignKey;
+  return {
+    condeferrable: key.deferrable,
+    condeferred: key.initiallyDeferred,
+    convalidated: !key.notValid,
+    conindid: key.parentIndexId,
+    confrelid: key.parentId,
+    confupdtype: actionCodes[key.onUpdate],
+    confdeltype: actionCodes[key.onDelete],
+    confmatchtype: key.matchFull ? 'f' : 's',
+    confkey: columnNumbers(key.parentColumns),
+  };
+}
+
+defineCatalogTable('pg_constraint', classIds.constraint, {
+  columns: `oid:oid conname connamespace:oid contype:char condeferrable:bool condeferred:bool
+    convalidated:bool conrelid:oid contypid:oid conindid:oid conparentid:oid confrelid:oid
+    confupdtype:char confdeltype:char confmatchtype:char conislocal:bool coninhcount:int4
+    connoinherit:bool conkey:_int2 confkey:_int2 conpfeqop:_oid conppeqop:_oid
+    conffeqop:_oid confdelsetcols:_int2 conexclop:_oid conbin:pg_node_tree`,
+  records: (objects) =>
+    [...objects.constraints.values()].map((constraint) => ({
+      oid: constraint.id,
+      conname: constraint.name,
+      connamespace: constraint.table.schemaId,
+      contype: constraint.kind[0],
+      convalidated: true,
+      conrelid: constraint.table.id,
+      confupdtype: ' ',
+      confdeltype: ' ',
+      confmatchtype: ' ',
+      conislocal: true,
+      connoinherit: true,
+      conkey: columnNumbers(constrainedColumns(constraint)),
+      ...particulars(objects, constraint),
+    })),
+});
+
+/** An object as `pg_depend` and `pg_description` name it: its catalog, its oid and its column. */
+type Address = readonly [classId: number, id: number, columnNumber?: number];
+
+/** `pg_dump` orders its output by these. */
+function dependencies(objects: Objects, { session, format }: Execution): Fields[] {
+  const records: Fields[] = [];
+  const link = (from: Address, to: Address, deptype: 'n' | 'a' | 'i' = 'n'): void => {
+    const [[classid, objid, objsubid], [refclassid, refobjid, refobjsubid]] = [from, to];
+    records.push({ classid, objid, objsubid, refclassid, refobjid, refobjsubid, deptype });
+  };
+  const relation = (id: number, position = -1): Address => [classIds.relation, id, position + 1];
+  const mentions = (from: Address, ids: readonly number[]): void => {
+    for (const id of new Set(ids)) {
+      link(from, session.catalog.findEnumById(id) ? [classIds.type, id] : relation(id));
+    }
+  };
+  const constraintOfIndex = new Map<number, Address>();
+  for (const constraint of objects.constraints.values()) {
+    const own: Address = [classIds.constraint, constraint.id];
+    const positions = constrainedColumns(constraint);
+    for (const at of positions.length > 0 ? positions : [-1])
+      link(own, relation(constraint.table.id, at), 'a');
+    if (constraint.kind === 'check') mentions(own, mentionedIn(constraint.check.condition));
+    else if (constraint.kind !== 'foreign key') constraintOfIndex.set(constraint.index.id, own);
+    else {
+      const { parentId, parentColumns, parentIndexId } = constraint.foreignKey;
+      for (const at of parentColumns) link(own, relation(parentId, at));
+      link(own, relation(parentIndexId));
+    }
+  }
+  for (const { table, index } of objects.indexes) {
+    const owner = constraintOfIndex.get(index.id);
+    if (owner) link(relation(index.id), owner, 'i');
+    else
+      for (const at of new Set(keyColumns(index)))
+        link(relation(index.id), relation(table.id, at), 'a');
+    mentions(relation(index.id), mentionedByIndex(index));
+  }
+  for (const { id, table, position, expression } of objects.defaults) {
+    link(
+      [classIds.default, id],
+      relation(table.id, position),
+      table.columns[position].generated ? 'i' : 'a',
+    );
+    mentions([classIds.default, id], mentionedIn(expression));
+  }
+  for (const { id, columns } of objects.tables) {
+    for (const [at, column] of columns.entries())
+      mentions(relation(id, at), mentionedByColumn(column));
+  }
+  for (const { id, owner } of objects.sequences) {
+    if (!owner) continue;
+    const { identity } = session.catalog.table(owner.tableId).columns[owner.column];
+    link(relation(id), relation(owner.tableId, owner.column), identity ? 'i' : 'a');
+  }
+  for (const view of objects.views) {
+    const rule: Address = [classIds.rule, ruleIdOf(objects, view.id)];
+    link(rule, relation(view.id), 'i');
+    for (const { id, columns } of view.uses) {
+      const constraint = constraintOfIndex.get(id);
+      if (constraint) link(rule, constraint);
+      else if (columns.length === 0) mentions(rule, [id]);
+      for (const at of columns) link(rule, relation(id, at));
+    }
+  }
+  for (const { id, schemaId } of [...objects.tables, ...objects.sequences, ...objects.views]) {
+    link(relation(id), [classIds.schema, schemaId]);
+  }
+  for (const { id, schemaId } of objects.enums) {
+    const type = format.types?.byOid(id);
+    link([classIds.type, id], [classIds.schema, schemaId]);
+    if (type) link([classIds.type, arrayOf(type).oid], [classIds.type, id], 'i');
+  }
+  return records;
+}
+
+defineCatalogTable('pg_depend', 2608, {
+  columns: `classid:oid objid:oid objsubid:int4 refclassid:oid refobjid:oid refobjsubid:int4
+    deptype:char`,
+  records: dependencies,
+});
+
+function descriptions(objects: Objects): Fields[] {
+  const records: Fields[] = [];
+  const add = (classoid: number, objoid: number, description?: string, objsubid = 0): void => {
+    if (description !== undefined) records.push({ objoid, classoid, objsubid, description });
+  };
+  const indexes = objects.indexes.map(({ index }) => index);
+  for (const { id, comment } of objects.schemas) add(classIds.schema, id, comment);
+  for (const { id, comment } of objects.enums) add(classIds.type, id, comment);
+  for (const { id, comment } of objects.constraints.values()) add(classIds.constraint, id, comment);
+  for (const { id, comment } of [...indexes, ...objects.sequences])
+    add(classIds.relation, id, comment);
+  for (const { id, comment, columns } of [...objects.tables, ...objects.views]) {
+    add(classIds.relation, id, comment);
+    for (const [at, column] of columns.entries()) {
+      if (!('dropped' in column && column.dropped))
+        add(classIds.relation, id, column.comment, at + 1);
+    }
+  }
+  return records;
+}
+
+defineCatalogTable('pg_description', 2609, {
+  columns: 'objoid:oid classoid:oid objsubid:int4 description:text',
+  records: descriptions,
+});

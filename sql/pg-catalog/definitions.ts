@@ -1,0 +1,84 @@
+/** Indexes and constraints as the SQL that would make them. */
+import { deparse, deparseKey } from '../catalog/deparse.ts';
+import type { ForeignKeyDescriptor, IndexKey, TableDescriptor } from '../catalog/descriptors.ts';
+import { qualified, RelationNames } from '../catalog/relation-names.ts';
+import type { Execution } from '../executor/execution.ts';
+import { quoteIdentifier } from '../identifiers.ts';
+import { keyColumns } from '../storage/index-keys.ts';
+import type { Constraint, Index } from './objects.ts';
+
+export function indexDefinition(
+  { session, format }: Execution,
+  { table, index }: Index,
+  pretty: boolean,
+): string {
+  const printing = { columns: table.columns, format, pretty };
+  const keys = index.keys.map((key) => deparseKey(key.expression, printing) + orderOf(key));
+  const tableName = pretty
+    ? new RelationNames(session).nameOf(table.id)
+    : qualified(session.catalog, table);
+  return (
+    `CREATE ${index.unique ? 'UNIQUE ' : ''}INDEX ${quoteIdentifier(index.name)} ON ${tableName}` +
+    ` USING btree (${keys.join(', ')})${including({ table, index })}` +
+    (index.predicate ? ` WHERE ${deparse(index.predicate, printing)}` : '')
+  );
+}
+
+/** `number` counts from one, over the keys and then the included columns. */
+export function indexColumn(
+  { format }: Execution,
+  { table, index }: Index,
+  number: number,
+  pretty: boolean,
+): string {
+  const key = index.keys[number - 1];
+  if (key) return deparseKey(key.expression, { columns: table.columns, format, pretty });
+  const position = index.included?.[number - 1 - index.keys.length];
+  return position === undefined ? '' : quoteIdentifier(table.columns[position].name);
+}
+
+export function constraintDefinition(
+  execution: Execution,
+  constraint: Constraint,
+  pretty: boolean,
+): string {
+  const { table } = constraint;
+  if (constraint.kind === 'foreign key')
+    return foreignKeyDefinition(execution, constraint.foreignKey);
+  if (constraint.kind !== 'check') {
+    const columns = columnList(table, keyColumns(constraint.index));
+    return `${constraint.kind.toUpperCase()} (${columns})${including(constraint)}`;
+  }
+  const { condition, notValid } = constraint.check;
+  const text = deparse(condition, { columns: table.columns, format: execution.format, pretty });
+  return `CHECK (${text})${notValid ? ' NOT VALID' : ''}`;
+}
+
+function foreignKeyDefinition({ session }: Execution, key: ForeignKeyDescriptor): string {
+  const { catalog } = session;
+  const parent = new RelationNames(session).nameOf(key.parentId);
+  const clauses = [
+    `FOREIGN KEY (${columnList(catalog.table(key.tableId), key.columns)})`,
+    `REFERENCES ${parent}(${columnList(catalog.table(key.parentId), key.parentColumns)})`,
+    key.matchFull && 'MATCH FULL',
+    key.onUpdate !== 'no action' && `ON UPDATE ${key.onUpdate.toUpperCase()}`,
+    key.onDelete !== 'no action' && `ON DELETE ${key.onDelete.toUpperCase()}`,
+    key.deferrable && 'DEFERRABLE',
+    key.initiallyDeferred && 'INITIALLY DEFERRED',
+    key.notValid && 'NOT VALID',
+  ];
+  return clauses.filter(Boolean).join(' ');
+}
+
+function orderOf({ descending, nullsFirst }: IndexKey): string {
+  const nulls = nullsFirst === descending ? '' : nullsFirst ? ' NULLS FIRST' : ' NULLS LAST';
+  return (descending ? ' DESC' : '') + nulls;
+}
+
+function including({ table, index }: Index): string {
+  return index.included?.length ? ` INCLUDE (${columnList(table, index.included)})` : '';
+}
+
+function columnList(table: TableDescriptor, positions: readonly number[]): string {
+  return positions.map((position) => quoteIdentifier(table.columns[position].name)).join(', ');
+}

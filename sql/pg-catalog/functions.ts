@@ -1,0 +1,165 @@
+/** The functions that tools call on the catalogs' rows. An unknown oid gives NULL. */
+import { viewDefinition } from '../binder/view-definition.ts';
+import { deparse } from '../catalog/deparse.ts';
+import { enumIdOfOid } from '../catalog/enum-types.ts';
+import { RelationNames } from '../catalog/relation-names.ts';
+import type { Execution } from '../executor/execution.ts';
+import { defineScalar, stable } from '../functions/define.ts';
+import type { Routine } from '../functions/routine.ts';
+import { systemRelationWithId } from '../system-views/registry.ts';
+import { boolType, charType, int4Type, nameType, oidType, textType } from '../types/builtin.ts';
+import { typeByOid } from '../types/registry.ts';
+import { toUtf8 } from '../types/unicode.ts';
+import {
+  byteCollationId,
+  defaultCollationId,
+  defaultTablespaceId,
+  roleNames,
+  utf8EncodingId,
+} from './builtin-objects.ts';
+import { constraintDefinition, indexColumn, indexDefinition } from './definitions.ts';
+import { objectsOf } from './objects.ts';
+import { routineWithId } from './routines.ts';
+import { nodeTreeType } from './types.ts';
+
+function expressionText(
+  execution: Execution,
+  handle: string,
+  _: number,
+  pretty = false,
+): string | null {
+  const stored = objectsOf(execution.session.catalog).trees.get(handle);
+  if (!stored) return null;
+  const printing = { columns: stored.table.columns, format: execution.format, pretty };
+  return stored.expressions.map((expression) => deparse(expression, printing)).join(', ');
+}
+
+defineScalar('pg_get_expr', [nodeTreeType, oidType], textType, expressionText, stable);
+defineScalar('pg_get_expr', [nodeTreeType, oidType, boolType], textType, expressionText, stable);
+
+function indexText(execution: Execution, id: number, column = 0, pretty = false): string | null {
+  const { catalog } = execution.session;
+  const index = catalog.findById(id);
+  if (index?.kind !== 'index') return null;
+  const found = { table: catalog.table(index.tableId), index };
+  return column === 0
+    ? indexDefinition(execution, found, pretty)
+    : indexColumn(execution, found, column, pretty);
+}
+
+defineScalar('pg_get_indexdef', [oidType], textType, indexText, stable);
+defineScalar('pg_get_indexdef', [oidType, int4Type, boolType], textType, indexText, stable);
+
+function constraintText(execution: Execution, id: number, pretty = false): string | null {
+  const constraint = objectsOf(execution.session.catalog).constraints.get(id);
+  return constraint ? constraintDefinition(execution, constraint, pretty) : null;
+}
+
+defineScalar('pg_get_constraintdef', [oidType], textType, constraintText, stable);
+defineScalar('pg_get_constraintdef', [oidType, boolType], textType, constraintText, stable);
+
+function viewText({ session }: Execution, which: number | string): string | null {
+  const id = typeof which === 'string' ? new RelationNames(session).idOf(which) : which;
+  const view = session.catalog.findById(id);
+  return view?.kind === 'view' ? viewDefinition(session, view) : null;
+}
+
+for (const which of [oidType, textType]) {
+  defineScalar('pg_get_viewdef', [which], textType, viewText, stable);
+  defineScalar('pg_get_viewdef', [which, boolType], textType, viewText, stable);
+}
+defineScalar('pg_get_viewdef', [oidType, int4Type], textType, viewText, stable);
+
+function defineOnRoutine(name: string, describe: (routine: Routine) => string): void {
+  const body = (_: Execution, id: number): string | null => {
+    const routine = routineWithId(id);
+    return routine ? describe(routine) : null;
+  };
+  defineScalar(name, [oidType], textType, body, stable);
+}
+
+function parameterList({ parameters, variadic }: Routine): string {
+  const last = variadic ? parameters.length - 1 : -1;
+  return parameters
+    .map((type, at) => (at === last ? 'VARIADIC ' : '') + type.displayName)
+    .join(', ');
+}
+
+defineOnRoutine('pg_get_function_arguments', parameterList);
+defineOnRoutine('pg_get_function_identity_arguments', parameterList);
+defineOnRoutine(
+  'pg_get_function_result',
+  ({ kind, returns }) => (kind === 'set' ? 'SETOF ' : '') + returns.displayName,
+);
+
+/** Whether the object's bare name finds it. */
+function defineVisibility(
+  kind: string,
+  isVisible: (execution: Execution, id: number) => boolean | null,
+): void {
+  defineScalar(`pg_${kind}_is_visible`, [oidType], boolType, isVisible, stable);
+}
+
+defineVisibility('table', ({ session: { catalog, settings } }, id) => {
+  const system = systemRelationWithId(id);
+  if (system) return system.view.schema === 'pg_catalog';
+  const entry = catalog.findById(id);
+  return entry ? catalog.findByName({ name: entry.name }, settings.searchPath)?.id === id : null;
+});
+defineVisibility('type', ({ session: { catalog, settings } }, id) => {
+  if (typeByOid(id)) return true;
+  const entry = catalog.findEnumById(enumIdOfOid(id));
+  return entry ? catalog.findEnum({ name: entry.name }, settings.searchPath) === entry : null;
+});
+for (const kind of ['function', 'operator']) {
+  defineVisibility(kind, (_, id) => routineWithId(id) !== undefined || null);
+}
+defineVisibility('opclass', () => true);
+defineVisibility(
+  'collation',
+  (_, id) => id === defaultCollationId || id === byteCollationId || null,
+);
+
+defineScalar(
+  'pg_get_userbyid',
+  [oidType],
+  nameType,
+  (_, id) => roleNames.get(id) ?? `unknown (OID=${id})`,
+  stable,
+);
+defineScalar(
+  'pg_encoding_to_char',
+  [int4Type],
+  nameType,
+  (_, id) => (id === utf8EncodingId ? 'UTF8' : ''),
+  stable,
+);
+// `name[n]`, which counts bytes from zero.
+defineScalar('name_subscript', [nameType, int4Type], charType, (_, name, at) =>
+  at < 0 || at >= nameType.length ? null : toUtf8(name).charAt(at),
+);
+defineScalar('getdatabaseencoding', [], nameType, () => 'UTF8', stable);
+defineScalar(
+  'pg_tablespace_location',
+  [oidType],
+  textType,
+  (_, id) => (id === defaultTablespaceId ? '' : null),
+  stable,
+);
+defineScalar('pg_is_in_recovery', [], boolType, () => false, stable);
+defineScalar(
+  'pg_my_temp_schema',
+  [],
+  oidType,
+  ({ session }) => session.catalog.temporarySchema?.id ?? 0,
+  stable,
+);
+defineScalar(
+  'pg_is_other_temp_schema',
+  [oidType],
+  boolType,
+  ({ session: { catalog } }, id) =>
+    id !== catalog.temporarySchema?.id &&
+    objectsOf(catalog).schemas.some((schema) => schema.id === id && schema.temporary),
+  stable,
+);

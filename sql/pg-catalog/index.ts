@@ -1,0 +1,12 @@
+/** Registers PostgreSQL's catalogs, `information_schema` and their functions. */
+import './absent.ts';
+import './class-catalogs.ts';
+import './constraint-catalogs.ts';
+import './functions.ts';
+import './privileges.ts';
+import './server-catalogs.ts';
+import './sizes.ts';
+import './standard-columns.ts';
+import './standard-constraints.ts';
+import './summary-views.ts';
+import './type-catalogs.ts';

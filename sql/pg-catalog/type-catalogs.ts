@@ -1,0 +1,149 @@
+/** The catalogs of types, functions and operators. They list what the registries hold. */
+import type { Routine } from '../functions/routine.ts';
+import type { Execution } from '../executor/execution.ts';
+import { allTypes, arrayOf, findArrayOf } from '../types/registry.ts';
+import type { SqlType } from '../types/type.ts';
+import { btreeMethodId, catalogSchemaId, ownerId } from './builtin-objects.ts';
+import { defineCatalogTable, type Fields } from './define.ts';
+import type { Objects } from './objects.ts';
+import { isOperator, numberedRoutines } from './routines.ts';
+import { collationOf, layoutOf, operatorClassOf } from './type-traits.ts';
+import { vector } from './types.ts';
+
+const internalLanguageId = 12;
+
+function typeRecord(type: SqlType, typname: string, typnamespace: number): Fields {
+  const { byValue, align, storage } = layoutOf(type);
+  return {
+    oid: type.oid,
+    typname,
+    typnamespace,
+    typowner: ownerId,
+    typlen: type.length,
+    typbyval: byValue,
+    typtype: type.category === 'E' ? 'e' : 'PX'.includes(type.category) ? 'p' : 'b',
+    typcategory: type.category,
+    typispreferred: type.preferred,
+    typisdefined: true,
+    typdelim: ',',
+    typelem: type.element?.oid,
+    typarray: findArrayOf(type)?.oid,
+    typalign: align,
+    typstorage: storage,
+    typtypmod: -1,
+    typcollation: collationOf(type),
+  };
+}
+
+function typeRecords({ enums }: Objects, { session }: Execution): Fields[] {
+  const builtin = [...allTypes()].map((type) => typeRecord(type, type.name, catalogSchemaId));
+  const own = enums.flatMap(({ id, name, schemaId }) => {
+    const type = session.server.catalogs.enumTypes.get(id);
+    return [typeRecord(type, name, schemaId), typeRecord(arrayOf(type), `_${name}`, schemaId)];
+  });
+  return [...builtin, ...own];
+}
+
+defineCatalogTable('pg_type', 1247, {
+  columns: `oid:oid typname typnamespace:oid typowner:oid typlen:int2 typbyval:bool typtype:char
+    typcategory:char typispreferred:bool typisdefined:bool typdelim:char typrelid:oid
+    typsubscript:regproc typelem:oid typarray:oid typinput:regproc typoutput:regproc
+    typreceive:regproc typsend:regproc typmodin:regproc typmodout:regproc
+    typanalyze:regproc typalign:char typstorage:char typnotnull:bool typbasetype:oid
+    typtypmod:int4 typndims:int4 typcollation:oid typdefaultbin:pg_node_tree
+    typdefault:text typacl:_aclitem`,
+  records: typeRecords,
+});
+
+defineCatalogTable('pg_enum', 3501, {
+  columns: 'oid:oid enumtypid:oid enumsortorder:float4 enumlabel',
+  records: (objects) =>
+    objects.enums.flatMap(({ id, values }) =>
+      values.map(({ key, label }, at) => ({
+        oid: objects.derivedId(id, `label ${key}`),
+        enumtypid: id,
+        enumsortorder: at + 1,
+        enumlabel: label,
+      })),
+    ),
+});
+
+defineCatalogTable('pg_opclass', 2616, {
+  columns: `oid:oid opcmethod:oid opcname opcnamespace:oid opcowner:oid opcfamily:oid
+    opcintype:oid opcdefault:bool opckeytype:oid`,
+  records({ enums }, { session }) {
+    const own = enums.map(({ id }) => session.server.catalogs.enumTypes.get(id));
+    const classes = [...allTypes(), ...own].filter((type) => type.ordering).map(operatorClassOf);
+    return [...new Map(classes.map((each) => [each.id, each])).values()].map((each) => ({
+      oid: each.id,
+      opcmethod: btreeMethodId,
+      opcname: each.name,
+      opcnamespace: catalogSchemaId,
+      opcowner: ownerId,
+      opcintype: each.typeId,
+      opcdefault: true,
+    }));
+  },
+});
+
+function procedure(oid: number, routine: Routine): Fields {
+  const { name: proname, kind, parameters } = routine;
+  return {
+    oid,
+    proname,
+    pronamespace: catalogSchemaId,
+    proowner: ownerId,
+    prolang: internalLanguageId,
+    procost: 1,
+    provariadic: routine.variadic ? parameters.at(-1)?.oid : 0,
+    prokind: kind === 'aggregate' ? 'a' : kind === 'window' ? 'w' : 'f',
+    proisstrict: routine.strict,
+    proretset: kind === 'set',
+    provolatile: routine.volatility[0],
+    proparallel: 'u',
+    pronargs: parameters.length,
+    prorettype: routine.returns.oid,
+    proargtypes: vector(parameters.map((type) => type.oid)),
+    prosrc: proname,
+  };
+}
+
+defineCatalogTable('pg_proc', 1255, {
+  columns: `oid:oid proname pronamespace:oid proowner:oid prolang:oid procost:float4
+    prorows:float4 provariadic:oid prosupport:regproc prokind:char prosecdef:bool
+    proleakproof:bool proisstrict:bool proretset:bool provolatile:char proparallel:char
+    pronargs:int2 pronargdefaults:int2 prorettype:oid proargtypes:oidvector
+    proallargtypes:_oid proargmodes:_char proargnames:_text proargdefaults:pg_node_tree
+    protrftypes:_oid prosrc:text probin:text prosqlbody:pg_node_tree proconfig:_text
+    proacl:_aclitem`,
+  records: () =>
+    numberedRoutines().flatMap(({ id, routine }) =>
+      isOperator(routine) ? [] : [procedure(id, routine)],
+    ),
+});
+
+defineCatalogTable('pg_operator', 2617, {
+  columns: `oid:oid oprname oprnamespace:oid oprowner:oid oprkind:char oprcanmerge:bool
+    oprcanhash:bool oprleft:oid oprright:oid oprresult:oid oprcom:oid oprnegate:oid
+    oprcode:regproc oprrest:regproc oprjoin:regproc`,
+  records: () =>
+    numberedRoutines()
+      .filter(({ routine }) => isOperator(routine))
+      .map(({ id, routine: { name, parameters, returns } }) => ({
+        oid: id,
+        oprname: name,
+        oprnamespace: catalogSchemaId,
+        oprowner: ownerId,
+        oprkind: parameters.length === 2 ? 'b' : 'l',
+        oprleft: parameters.at(-2)?.oid,
+        oprright: parameters.at(-1)?.oid,
+        oprresult: returns.oid,
+        oprcode: id,
+      })),
+});
+
+defineCatalogTable('pg_language', 2612, {
+  columns: `oid:oid lanname lanowner:oid lanispl:bool lanpltrusted:bool lanplcallfoid:oid
+    laninline:oid lanvalidator:oid lanacl:_aclitem`,
+  records: () => [{ oid: internalLanguageId, lanname: 'internal', lanowner: ownerId }],
+});
