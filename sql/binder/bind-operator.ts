@@ -1,15 +1,15 @@
 import type { A_Expr, Node } from '@pgsql/types';
 import { SqlError } from '../errors.ts';
-import { commonType, resolveOperator } from '../functions/resolve.ts';
+import { resolveOperator } from '../functions/resolve.ts';
 import type { Resolved, ScalarRoutine } from '../functions/routine.ts';
 import { boolType, unknownType } from '../types/builtin.ts';
-import { findArrayOf } from '../types/registry.ts';
-import { noModifier } from '../types/type.ts';
 import { bindAll, bindExpression } from './bind-expression.ts';
+import { bindIn } from './bind-in.ts';
 import { bindRowSubquery } from './bind-subquery.ts';
-import { castArguments, coerce } from './coerce.ts';
-import { and, isNull, not, or, referencedColumns } from './expression-tools.ts';
+import { castArguments } from './coerce.ts';
+import { and, isNull, not, or } from './expression-tools.ts';
 import type { Expression, OperatorForm } from './expression.ts';
+import { withRepeatedValue } from './repeated-value.ts';
 import type { Scope } from './scope.ts';
 import { builtinName, items } from './syntax.ts';
 import { requireArrayOf } from './type-name.ts';
@@ -43,17 +43,31 @@ export function bindOperator(node: A_Expr, scope: Scope): Expression {
     case 'AEXPR_NOT_BETWEEN':
     case 'AEXPR_BETWEEN_SYM':
     case 'AEXPR_NOT_BETWEEN_SYM': {
-      const [low, high] = items(rexpr);
-      const between = (from: Node, to: Node): Expression =>
-        and([
-          bindBinary('>=', lexpr, from, scope, location),
-          bindBinary('<=', lexpr, to, scope, location),
-        ]);
-      const forward = between(low, high);
-      const inside = kind.endsWith('SYM') ? or([forward, between(high, low)]) : forward;
+      const inside = bindBetween(node, kind.endsWith('SYM'), scope);
       return kind.includes('NOT') ? not(inside) : inside;
     }
   }
+}
+
+function bindBetween(
+  { lexpr, rexpr, location }: A_Expr,
+  symmetric: boolean,
+  scope: Scope,
+): Expression {
+  const test = <Bound>(
+    [low, high]: Bound[],
+    compare: (sign: string, bound: Bound) => Expression,
+  ): Expression => {
+    const forward = and([compare('>=', low), compare('<=', high)]);
+    return symmetric ? or([forward, and([compare('>=', high), compare('<=', low)])]) : forward;
+  };
+  if (rowParts(lexpr))
+    return test(items(rexpr), (sign, bound) => bindBinary(sign, lexpr, bound, scope, location));
+  return withRepeatedValue(bindExpression(lexpr, scope), scope, (value) =>
+    test(bindAll(items(rexpr), scope), (sign, bound) =>
+      applyOperator(sign, value, bound, location),
+    ),
+  );
 }
 
 export function applyOperator(
@@ -92,7 +106,7 @@ function bindRowPairs(
   return bindAll(leftParts, scope).map((part, index) => [part, right[index]]);
 }
 
-function bindBinary(
+export function bindBinary(
   name: string,
   lexpr: Node | undefined,
   rexpr: Node | undefined,
@@ -173,33 +187,4 @@ export function quantify(
   const types = [operator.parameters[0], requireArrayOf(operator.parameters[1])];
   const [left, right] = castArguments([value, array], types);
   return { kind, type: boolType, operator, args: [left, right] };
-}
-
-/** Values of one type become an array, which is hashed or looked up in an index. */
-function bindIn(name: string, { lexpr, rexpr, location }: A_Expr, scope: Scope): Expression {
-  const combine = name === '=' ? or : and;
-  if (rowParts(lexpr)) {
-    return combine(items(rexpr).map((item) => bindBinary(name, lexpr, item, scope, location)));
-  }
-  const value = bindExpression(lexpr, scope);
-  const list = bindAll(items(rexpr), scope);
-  const isFixed = (item: Expression): boolean => referencedColumns(item).size === 0;
-  const array = arrayOfCommonType(value, list.filter(isFixed));
-  const tests = (array ? list.filter((item) => !isFixed(item)) : list).map((item) =>
-    applyOperator(name, value, item, location),
-  );
-  if (!array) return combine(tests);
-  return combine([quantify(name === '=' ? 'any' : 'all', name, value, array, location), ...tests]);
-}
-
-function arrayOfCommonType(value: Expression, list: Expression[]): Expression | undefined {
-  const types = [value, ...list].map((item) => item.type);
-  const known = types.filter((type) => type !== unknownType);
-  if (list.length < 2 || known.some((type) => type.category !== known[0].category))
-    return undefined;
-  const element = commonType(types, 'IN');
-  const type = element.element ? undefined : findArrayOf(element);
-  if (!type) return undefined;
-  const args = list.map((item) => coerce(item, element, noModifier, 'implicit'));
-  return args.every((item) => item !== undefined) ? { kind: 'array', type, args } : undefined;
 }

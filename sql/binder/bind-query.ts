@@ -11,6 +11,9 @@ import { refuseLocking } from './row-locking.ts';
 import { innerScope, noNames, type Query, type Scope } from './scope.ts';
 import { items, locationOf, rejectUnknown, unsupportedNode } from './syntax.ts';
 
+/** A longer chain of unions becomes a balanced tree, which the stack can hold. */
+const chainMax = 16;
+
 const selectFields = [
   'distinctClause',
   'targetList',
@@ -48,8 +51,47 @@ export function bindSelectStatement(select: SelectStmt, outer: Scope): Query {
   }
   if (!select.larg || !select.rarg) return bindSelect(select, scope);
   refuseLocking(select, 'UNION/INTERSECT/EXCEPT');
-  const [left, right] = [select.larg, select.rarg].map((side) => bindSelectStatement(side, scope));
-  return bindResultOrder(select, combine(select, left, right, scope), scope);
+  const chain = unionChain(select);
+  const sides = chain.length > chainMax ? chain : [select.larg, select.rarg];
+  const queries = sides.map((side) => bindSelectStatement(side, scope));
+  return bindResultOrder(select, balanced(select, withCommonTypes(queries), scope), scope);
+}
+
+/** The queries of `a UNION b UNION c ...`, which the parser nests as deep as they are many. */
+function unionChain(select: SelectStmt): SelectStmt[] {
+  const chain: SelectStmt[] = [];
+  let link = select;
+  while (link.op === 'SETOP_UNION' && link.all === select.all && link.larg && link.rarg) {
+    const { op: _op, all: _all, larg, rarg, limitOption: _limitOption, ...clauses } = link;
+    if (link !== select && Object.keys(clauses).length > 0) break;
+    chain.push(rarg);
+    link = larg;
+  }
+  return [link, ...chain.toReversed()];
+}
+
+/** In a chain, so that no pair of untyped literals becomes text before it meets the others. */
+function withCommonTypes(queries: Query[]): Query[] {
+  if (queries.length === 2) return queries;
+  for (const query of queries) requireSameWidth(queries[0], query, 'UNION');
+  const unified = queries[0].columns.map((_, at) =>
+    unify(
+      queries.map(({ columns }) => columns[at].expression),
+      'UNION',
+      undefined,
+    ),
+  );
+  return queries.map(({ relation, columns }, index) => ({
+    relation,
+    columns: columns.map(({ name }, at) => ({ name, expression: unified[at].args[index] })),
+  }));
+}
+
+function balanced(select: SelectStmt, queries: readonly Query[], scope: Scope): Query {
+  if (queries.length === 1) return queries[0];
+  const middle = queries.length >> 1;
+  const [left, right] = [queries.slice(0, middle), queries.slice(middle)];
+  return combine(select, balanced(select, left, scope), balanced(select, right, scope), scope);
 }
 
 /** The items of each row of VALUES, which must all be as long. */

@@ -44,8 +44,17 @@ export function walk(expression: Expression, visit: (part: Expression) => void):
   for (const argument of argumentsOf(expression)) walk(argument, visit);
 }
 
+/** How many nodes it has, not counting those in a subquery's relation. */
+export function sizeOf(expression: Expression): number {
+  return argumentsOf(expression).reduce((size, part) => size + sizeOf(part), 1);
+}
+
 export function contains(expression: Expression, test: (part: Expression) => boolean): boolean {
   return test(expression) || argumentsOf(expression).some((part) => contains(part, test));
+}
+
+export function hasSubquery(expression: Expression): boolean {
+  return contains(expression, (part) => part.kind === 'subquery');
 }
 
 /** Replaces the outermost parts for which `replace` gives something. */

@@ -1,6 +1,7 @@
 import type { LockTarget } from '../../txn/api.ts';
 import type { LockMode } from '../../txn/lock-modes.ts';
 import type { RelationDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
+import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import { tableLockTarget } from '../session/table-locks.ts';
 import { textType } from '../types/builtin.ts';
@@ -17,6 +18,9 @@ export interface TableUse {
   readonly target: LockTarget;
   readonly mode: LockMode;
 }
+
+const stepsMin = 100_000;
+const stepsPerCharacter = 4;
 
 interface ColumnFacts {
   readonly type: SqlType;
@@ -45,12 +49,20 @@ export class StatementContext {
   recorder: ViewRecorder | undefined;
   /** The ids of the views that are being expanded. */
   readonly expanding = new Set<number>();
+  #stepsLeft: number;
   /** By id. */
   readonly #columns: ColumnFacts[] = [];
 
   constructor(session: Session, sources: SlotSources = { literals: new Map() }) {
     this.session = session;
+    this.#stepsLeft = stepsMin + stepsPerCharacter * session.activity.query.length;
     this.slots = new Slots(sources, session.format);
+  }
+
+  /** Some nestings multiply the work of binding and planning, which cannot be interrupted. */
+  spend(steps: number): void {
+    this.#stepsLeft -= steps;
+    if (this.#stepsLeft < 0) throw new SqlError('54001', 'statement is too complex');
   }
 
   /** For a column that SQL cannot name, such as a row's key. */

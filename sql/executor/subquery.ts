@@ -1,6 +1,6 @@
 import type { Task } from '../../txn/task.ts';
 import type { ColumnId, Subquery } from '../binder/expression.ts';
-import { freeColumns } from '../binder/relation-tools.ts';
+import { freeColumns, isVolatileRelation } from '../binder/relation-tools.ts';
 import { SqlError } from '../errors.ts';
 import type { Row, Value } from '../types/type.ts';
 import { valueOf, type Compiled } from './compile-expression.ts';
@@ -9,6 +9,8 @@ import type { Execution } from './execution.ts';
 import { arrayFrom } from './forms.ts';
 import { collect, type Operator } from './operator.ts';
 import { hasher, type HashKey } from './row-keys.ts';
+
+const rememberedMax = 4096;
 
 /** A subquery's answer, given the values on its left. */
 type Answer = (left: Row, execution: Execution) => Value;
@@ -30,20 +32,34 @@ export function compileSubquery(
   const outerIds = freeColumns(relation);
   const fromRow = outerIds.filter((id) => layout.includes(id));
   const indexes = fromRow.map((id) => layout.indexOf(id));
-  const reusable = (fromRow.length === 0 || subquery.pick !== undefined) && !subquery.everyRow;
-  const makeAnswer = answerMaker(subquery, reusable);
+  const isStable = !isVolatileRelation(relation);
+  const runsOnce = fromRow.length === 0 && !subquery.everyRow;
+  // The columns of `(a, b) = (SELECT ...)` must come from one run, even of a volatile query.
+  const keepsLast = runsOnce || isStable || subquery.pick !== undefined;
+  const keepsAll = isStable && outerIds.length === 1 && (mode === 'scalar' || mode === 'exists');
+  const makeAnswer = answerMaker(subquery, runsOnce);
   return function* (row, execution) {
     const values = yield* valueOf(left, row, execution);
     for (let at = 0; at < indexes.length; at++) execution.outer[fromRow[at]] = row[indexes[at]];
-    let result = reusable ? execution.recall<Result>(relation, outerIds) : undefined;
+    const earlier = keepsAll ? earlierResults(subquery, execution) : undefined;
+    const key = execution.outer[outerIds[0]];
+    let result =
+      earlier?.get(key) ?? (keepsLast ? execution.recall<Result>(relation, outerIds) : undefined);
     if (!result) {
       result = { rows: yield* read(mode, open(execution), execution), answers: new Map() };
-      if (reusable) execution.remember(relation, outerIds, result);
+      if (keepsLast) execution.remember(relation, outerIds, result);
+      // A Map would take zero and negative zero for one key.
+      if (earlier && earlier.size < rememberedMax && key !== 0) earlier.set(key, result);
     }
     const answer = result.answers.get(subquery) ?? makeAnswer(result.rows);
     result.answers.set(subquery, answer);
     return answer(values, execution);
   };
+}
+
+/** By the value of the one outer column that the subquery reads. */
+function earlierResults(subquery: Subquery, execution: Execution): Map<Value, Result> {
+  return execution.recall(subquery, []) ?? execution.remember(subquery, [], new Map());
 }
 
 function* read(mode: Subquery['mode'], input: Operator, execution: Execution): Task<Row[]> {

@@ -18,6 +18,7 @@ import type { Planner } from './planner.ts';
 const seekCost = 4;
 const secondaryRowCost = 4;
 const sortRowCost = 2;
+const testStepCost = 0.05;
 
 interface Path {
   readonly index: IndexDescriptor | undefined;
@@ -53,8 +54,10 @@ export function planScan(
     const direction = order && directionFor(planner, scan, path, order);
     const stopsEarly = limit !== undefined && (!order || direction);
     const read = path.rows * (stopsEarly ? Math.min(limit / resultRows, 1) : 1);
-    const cost =
-      path.seeks * seekCost + read * (path.index === table.primaryKey ? 1 : secondaryRowCost);
+    const tested = filters.filter((filter) => !path.answered.includes(filter));
+    const testCost = tested.reduce((sum, filter) => sum + stepsOf(filter), 0) * testStepCost;
+    const rowCost = path.index === table.primaryKey ? 1 : secondaryRowCost;
+    const cost = path.seeks * seekCost + read * (rowCost + testCost);
     const sortCost = order && !direction ? Math.min(resultRows, path.rows) * sortRowCost : 0;
     return { ...path, direction, cost, total: cost + sortCost };
   });
@@ -83,6 +86,10 @@ export function planScan(
     layout: withKey ? [...ids, scan.keyId] : ids,
   };
   return { ...planner.filter(plan, residual), rows: Math.min(resultRows, rows) };
+}
+
+function stepsOf(condition: Expression): number {
+  return condition.kind === 'or' ? condition.args.length : 1;
 }
 
 function indexPaths(
@@ -114,12 +121,15 @@ function indexPaths(
     const arms = filter.args.map((arm) => pathFor([...conjuncts(arm), ...others]));
     if (arms.some(({ ranges: [one] }) => one.matches.length + one.bounds.length === 0)) return [];
     const sum = (measure: 'rows' | 'seeks'): number => arms.reduce((n, arm) => n + arm[measure], 0);
+    const isExact = arms.every(({ answered }, at) =>
+      conjuncts(filter.args[at]).every((one) => answered.includes(one)),
+    );
     const ranges = arms.flatMap((arm) => arm.ranges);
     return [
       {
         index,
         ranges,
-        answered: [],
+        answered: isExact ? [filter] : [],
         rows: Math.min(sum('rows'), tableRows / 5),
         seeks: sum('seeks'),
       },

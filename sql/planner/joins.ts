@@ -9,6 +9,7 @@ import { partition, widened, type Planner } from './planner.ts';
 
 const loopRowCost = 2;
 const buildRowCost = 2;
+const repeatsAssumed = 20;
 /** A hash join that keeps an order cannot spill, so a larger one promises none. */
 const orderedBuildRowsMax = 100_000;
 /** With more relations than this, only the smallest is tried as the first. */
@@ -20,6 +21,8 @@ interface Side {
   readonly columns: ReadonlySet<ColumnId>;
   readonly request: Request;
   readonly plan: Plan;
+  /** The outer columns that decide its rows; undefined if each run may give others. */
+  readonly outerIds: readonly ColumnId[] | undefined;
 }
 
 export function planJoin(planner: Planner, join: Join, request: Request): Plan {
@@ -35,14 +38,10 @@ export function planJoin(planner: Planner, join: Join, request: Request): Plan {
 
 function planSide(planner: Planner, relation: Relation, request: Request): Side {
   const plan = planner.plan(relation, request);
-  return { relation, request, plan, columns: definedColumns(relation) };
-}
-
-/** The outer columns that the hash tables in this join may depend on. */
-function reuseOf(join: Join, request: Request): ColumnId[] | undefined {
-  if (isVolatileRelation(join)) return undefined;
-  const read = [...freeColumns(join), ...referencedColumns(...request.filters)];
-  return read.filter((id) => !definedColumns(join).has(id));
+  const columns = definedColumns(relation);
+  const read = [...freeColumns(relation), ...referencedColumns(...request.filters)];
+  const outerIds = isVolatileRelation(relation) ? undefined : read.filter((id) => !columns.has(id));
+  return { relation, request, plan, columns, outerIds };
 }
 
 function planOuterJoin(planner: Planner, join: Join, request: Request): Plan {
@@ -61,8 +60,8 @@ function planOuterJoin(planner: Planner, join: Join, request: Request): Plan {
   const wish = sortsLeft ? { order: request.order, limit: request.limit } : {};
   const left = planner.plan(join.left, { needed, filters: early, ...wish });
   const right = planSide(planner, join.right, { needed, filters: own });
-  const reuse = reuseOf(join, request);
-  return planner.filter(joinStep(planner, join.type, left, right, between, reuse), late);
+  const repeats = freeColumns(join).length > 0;
+  return planner.filter(joinStep(planner, join.type, left, right, between, repeats), late);
 }
 
 function flatten(relation: Relation, conditions: Expression[]): Relation[] {
@@ -85,7 +84,9 @@ function planInnerJoins(planner: Planner, join: Join, request: Request): Plan {
     const filters = single.filter((one) => (sidesRead(one)[0] ?? relations[0]) === relation);
     return planSide(planner, relation, { needed, filters });
   });
-  const reuse = reuseOf(join, request);
+  const repeats = sides.some(({ outerIds }) =>
+    outerIds?.some((id) => !definedColumns(join).has(id)),
+  );
   const isReady = (side: Side, waiting: readonly Side[]): boolean =>
     freeColumns(side.relation).every((id) => !waiting.some((other) => other.columns.has(id)));
 
@@ -101,7 +102,7 @@ function planInnerJoins(planner: Planner, join: Join, request: Request): Plan {
           const [later, now] = partition(pending, (one) =>
             rest.some((s) => readsAny(one, s.columns)),
           );
-          return { rest, later, plan: joinStep(planner, 'inner', plan, side, now, reuse) };
+          return { rest, later, plan: joinStep(planner, 'inner', plan, side, now, repeats) };
         });
       ({
         plan,
@@ -139,7 +140,7 @@ function joinStep(
   left: Plan,
   side: Side,
   conditions: readonly Expression[],
-  reuse: readonly ColumnId[] | undefined,
+  repeats: boolean,
 ): Plan {
   const matched = left.rows * side.plan.rows * planner.estimates.selectivity(conditions);
   const rows = Math.max(matched, type === 'inner' ? 1 : left.rows);
@@ -157,7 +158,11 @@ function joinStep(
   if (freeColumns(side.relation).some((id) => left.layout.includes(id))) {
     return loop(side.plan, conditions);
   }
-  const hash = { ...hashJoin(planner, type, left, side.plan, conditions, reuse), rows };
+  const hash = { ...hashJoin(planner, type, left, side.plan, conditions, side.outerIds), rows };
+  // A join that runs for each outer row builds such a table only once.
+  if (repeats && side.outerIds?.length === 0) {
+    hash.cost -= (side.plan.cost + side.plan.rows * buildRowCost) * (1 - 1 / repeatsAssumed);
+  }
   if (type === 'full' || side.relation.kind !== 'scan' || conditions.length === 0) return hash;
   const filters = [...side.request.filters, ...conditions];
   const lookup = loop(planner.scan(side.relation, { ...side.request, filters }), []);

@@ -2,12 +2,13 @@ import {
   and,
   conjuncts,
   constant,
-  contains,
+  hasSubquery,
   isNull,
   isVolatile,
   not,
   referencedColumns,
   rewrite,
+  sizeOf,
   withoutRelabeling,
 } from '../binder/expression-tools.ts';
 import type { ColumnId, ColumnReference, Expression } from '../binder/expression.ts';
@@ -43,7 +44,11 @@ import type { Plan, PlanNode, Properties, Request } from './plan.ts';
 /** By id, what an old snapshot may read of a table that has changed since; `null` for nothing. */
 export type ReadableTables = ReadonlyMap<number, TableDescriptor | null>;
 
+const stepsPerPlan = 4;
 const unknownRows = 100;
+const inlinedSizeMax = 200;
+/** Each second try plans a relation again, which in nested queries would multiply. */
+const secondTriesMax = 200;
 
 export function partition<T>(all: readonly T[], test: (one: T) => unknown): [T[], T[]] {
   return [all.filter(test), all.filter((one) => !test(one))];
@@ -75,6 +80,7 @@ export class Planner {
   readonly estimates: Estimates;
   readonly #statement: StatementContext;
   readonly #readable: ReadableTables | undefined;
+  #secondTries = 0;
 
   constructor(statement: StatementContext, readable?: ReadableTables) {
     this.#statement = statement;
@@ -102,6 +108,7 @@ export class Planner {
   }
 
   plan(relation: Relation, request: Request): Plan {
+    this.#statement.spend(stepsPerPlan);
     switch (relation.kind) {
       case 'scan':
         return this.#orHashed(relation, request, (narrower) => this.scan(relation, narrower));
@@ -192,7 +199,11 @@ export class Planner {
         return source && !hasSubquery(source.expression) ? source.expression : undefined;
       });
     const own = new Set(idsOf(columns));
-    const filters = isStable ? request.filters.map(inlined) : request.filters;
+    // Through many levels a filter could double at each.
+    const filters = request.filters.map((filter) => {
+      const replaced = isStable ? inlined(filter) : filter;
+      return replaced === filter || sizeOf(replaced) <= inlinedSizeMax ? replaced : filter;
+    });
     const [above, pushed] = partition(filters, (filter) => readsAny(filter, own));
     const wanted = widened(request, above).needed;
     const computed = columns.filter(
@@ -277,6 +288,7 @@ export class Planner {
     const [unanswered] = partition(correlated, (filter) => remaining.includes(filter));
     const hashable = constraintsOn(unanswered, own).some(({ operator }) => operator === '=');
     if (!hashable || unanswered.length < correlated.length) return direct;
+    if (++this.#secondTries > secondTriesMax) return direct;
     const build = plan({ needed: widened(request, correlated).needed, filters });
     const probe = this.#barrier(singleRow, request);
     const join = hashJoin(this, 'inner', probe, build, correlated, freeColumns(relation));
@@ -377,7 +389,3 @@ type Barrier = Exclude<
   Relation,
   { kind: 'scan' | 'filter' | 'extend' | 'join' | 'aggregate' | 'commonScan' | 'sort' }
 >;
-
-function hasSubquery(expression: Expression): boolean {
-  return contains(expression, (part) => part.kind === 'subquery');
-}
