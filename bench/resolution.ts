@@ -9,7 +9,7 @@ import { openNode, runTask, type Node, type NodeOptions } from '../server/node.t
 import { systemEnvironment } from '../server/system-environment.ts';
 import type { TxnSession } from '../txn/api.ts';
 import { RowLockMode } from '../txn/lock-modes.ts';
-import { RangeDirectory } from '../txn/range-directory.ts';
+import { firstRange, RangeDirectory } from '../txn/range-directory.ts';
 import type { Transport } from '../txn/requests.ts';
 import { Resolver } from '../txn/resolver.ts';
 import type { Task } from '../txn/task.ts';
@@ -172,7 +172,7 @@ function resolveAgain(rows: number): Promise<{ micros: number; latches: number; 
   const connect: NodeOptions['connect'] = (server) =>
     (transport = {
       send(range, kind, request) {
-        if (kind === 'commitRecord') id = (request as { id: string }).id;
+        if (kind === 'commitRecord') id = (request as { txn: { id: string } }).txn.id;
         return server.send(range, kind, request);
       },
     });
@@ -184,7 +184,7 @@ function resolveAgain(rows: number): Promise<{ micros: number; latches: number; 
       return counters.point_latches + counters.span_latches;
     };
     const [latches, position] = [latchCount(), node.store.log.last];
-    const resolver = new Resolver(systemEnvironment, new RangeDirectory(), transport);
+    const resolver = new Resolver(systemEnvironment, new RangeDirectory([firstRange]), transport);
     const times: number[] = [];
     for (let repeat = 0; repeat < 5000; repeat++) {
       const startedMs = performance.now();

@@ -50,6 +50,10 @@ export class CommitLog {
     return this.#last;
   }
 
+  get hasFailed(): boolean {
+    return this.#failure !== undefined;
+  }
+
   get durable(): Position {
     return this.#durable;
   }

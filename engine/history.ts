@@ -3,7 +3,7 @@ import type { BackingStore } from './backing-store.ts';
 import type { Key } from './bytes.ts';
 import { encodeTimestamp } from './codec.ts';
 import type { RecentVersion } from './memtable.ts';
-import { partitionPoint } from './search.ts';
+import type { Readers } from './snapshots.ts';
 import {
   decodeVersion,
   encodeVersion,
@@ -13,21 +13,21 @@ import {
   type Version,
 } from './version.ts';
 
-/** `snapshots` is ascending. Earlier writes of `key` must have become readable. */
+/** Earlier writes of `key` must have become readable. */
 export function storeVersions(
   backing: BackingStore,
   key: Key,
   newest: RecentVersion,
-  snapshots: readonly number[],
+  readers: Readers,
 ): void {
   const { timestamp, value } = newest;
-  if (snapshots.length === 0 || snapshots[0] >= timestamp) {
+  if (readers.oldest >= timestamp) {
     if (value === undefined) backing.remove('versions', key);
     else backing.put('versions', key, encodeVersion(timestamp, value, '', 0));
     return;
   }
   // The history goes first, so that no reader finds a link to nothing.
-  const link = fileOlderVersions(backing, key, newest, snapshots);
+  const link = fileOlderVersions(backing, key, newest, readers);
   if (value === undefined) {
     backing.put('history', historyKey(timestamp, historyTags.deletion, key), '');
   }
@@ -39,7 +39,7 @@ function fileOlderVersions(
   backing: BackingStore,
   key: Key,
   newest: RecentVersion,
-  snapshots: readonly number[],
+  readers: Readers,
 ): number {
   const chain: Version[] = [];
   for (let next: RecentVersion | undefined = newest; next; next = next.older) chain.push(next);
@@ -51,9 +51,8 @@ function fileOlderVersions(
   for (let index = chain.length - 1; index > 0; index--) {
     const { timestamp, value, trail } = chain[index];
     const until = chain[index - 1].timestamp;
-    const firstReader = partitionPoint(snapshots, (snapshot) => snapshot >= timestamp);
-    const isRead = firstReader < snapshots.length && snapshots[firstReader] < until;
-    if (!isRead && (trail === '' || firstReader === 0)) continue;
+    const isFollowed = trail !== '' && readers.oldest < timestamp;
+    if (!isFollowed && !readers.anyWithin(timestamp, until)) continue;
     const filed = historyKey(until, historyTags.version, key);
     backing.put('history', filed, encodeVersion(timestamp, value, trail, link));
     link = until;

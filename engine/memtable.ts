@@ -24,7 +24,6 @@ export class Memtable {
   newestTrailTimestamp = 0;
 
   apply(mutations: readonly Mutation[], position: Position, snapshots: Snapshots): void {
-    this.last = position;
     for (const mutation of mutations) {
       const { space, key, value } = mutation;
       this.bytes += key.length + (value?.length ?? 0) + entryOverheadBytes;

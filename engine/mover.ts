@@ -108,7 +108,7 @@ export class Mover {
       const memtable = (this.frozen = this.active);
       this.active = new Memtable();
       for (const done of this.#waitingForRoom.splice(0)) done();
-      if (memtable.last > 0) {
+      if (memtable.bytes > 0) {
         yield (done) => log.whenDurable(memtable.last, done);
         yield* this.#move(memtable);
       }
@@ -125,9 +125,9 @@ export class Mover {
     // In key order, each slice dirties pages of its own.
     do yield (done) => environment.defer(done);
     while (!memtable.sortSlice(sliceKeys));
-    const open = snapshots.list();
+    const readers = snapshots.capture();
     yield* this.#inSlices(memtable.versions, (key, newest) => {
-      storeVersions(backing, key, newest, open);
+      storeVersions(backing, key, newest, readers);
     });
     for (const space of ['intents', 'records'] as const) {
       yield* this.#inSlices(memtable[space], (key, value) => {

@@ -41,10 +41,13 @@ export type Writer = 'bulk' | 'commit';
 export interface StorePage extends Page {
   /** The highest position among the versions that decided the page, deletions included. */
   position: Position;
+  /** The newest timestamp among them. */
+  timestamp: number;
 }
 
 class VersionPageBuilder extends PageBuilder implements StorePage {
   position: Position = 0;
+  timestamp = 0;
 }
 
 /**
@@ -78,6 +81,7 @@ export class Store {
     });
     this.log.recover(mover.checkpoint.position, (entry, position) => {
       mover.active.apply(decodeMutations(entry), position, this.snapshots);
+      mover.active.last = position;
     });
     this.#mover = mover;
     this.#newestTimestamp = Math.max(mover.checkpoint.timestamp, mover.active.newestTimestamp);
@@ -103,15 +107,21 @@ export class Store {
   /** Applies the mutations as one log entry. `commitTimestamp` is for `positionCovering`. */
   write(mutations: readonly Mutation[], commitTimestamp = Infinity): Position {
     const position = this.log.append(encodeMutations(mutations), commitTimestamp);
+    this.apply(mutations, position);
+    return position;
+  }
+
+  /** Applies mutations that are durable in another node's log, or that a crash may lose. */
+  apply(mutations: readonly Mutation[], position: Position = 0): void {
     const memtable = this.#mover.active;
     memtable.apply(mutations, position, this.snapshots);
+    memtable.last = this.log.last;
     this.#newestTimestamp = Math.max(this.#newestTimestamp, memtable.newestTimestamp);
     this.#newestTrailTimestamp = Math.max(
       this.#newestTrailTimestamp,
       memtable.newestTrailTimestamp,
     );
     this.#mover.startIfDue();
-    return position;
   }
 
   /** Calls `done` once all that has been written so far is durable in the backing store. */
@@ -181,6 +191,7 @@ export class Store {
       const version =
         stored === undefined ? this.read(key, timestamp) : this.#storedAt(key, stored, timestamp);
       if (version && version.position > page.position) page.position = version.position;
+      if (version && version.timestamp > page.timestamp) page.timestamp = version.timestamp;
       return page.add(key, version?.value);
     });
     return page;

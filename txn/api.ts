@@ -105,13 +105,11 @@ export interface Transaction {
   /**
    * Fresh each time under READ COMMITTED; otherwise all share the first one's timestamp. In a cluster
    * its first read waits out the clocks' uncertainty. With `restartable` a READ COMMITTED one does
-   * not, and any scan, or any `get` but the first, may throw `ReadRestartError` instead.
+   * not, and any read but the first may throw `ReadRestartError` instead.
    */
   snapshot(restartable?: boolean): Snapshot;
   /** Fresh at every isolation level, and outside SERIALIZABLE's validation. */
   latestSnapshot(): Snapshot;
-  /** Whether SERIALIZABLE's validation will cover the key; false at the other levels. */
-  hasRead(key: Key): boolean;
   /** The newest committed data plus all own writes, for the catalog and for constraint checks. */
   readonly latest: Reader;
 
@@ -130,6 +128,8 @@ export interface Transaction {
    * only locked it.
    */
   insert(key: Key, value: Bytes): Task<Bytes | undefined>;
+  /** Prepares for an `insert` of each key, which then asks no other node if the key is free. */
+  claimAll(keys: readonly Key[]): Task<void>;
   /** The caller holds a lock that keeps other writers from this key, or the key is unique to it. */
   put(key: Key, value: Bytes): void;
   /** Like `put`. `movedTo` is where `lockRow` finds the row from now on. */

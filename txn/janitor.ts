@@ -2,7 +2,10 @@ import type { Span } from '../engine/bytes.ts';
 import { BackgroundJob } from './background-job.ts';
 import type { RangeContext } from './range/context.ts';
 import type { TransactionRecord } from './range/records.ts';
+import { resolveIntents } from './range/resolution.ts';
+import { Later } from './requests.ts';
 import type { Resolver } from './resolver.ts';
+import type { Router } from './router.ts';
 import type { Task } from './task.ts';
 import { interruptible, nextTurn, sleep } from './waits.ts';
 
@@ -18,18 +21,31 @@ export class Janitor {
   readonly counters = { transactions: 0, spans_cleared: 0 };
   readonly #context: RangeContext;
   readonly #resolver: Resolver;
+  readonly #router: Router;
   readonly #resolving: BackgroundJob<TransactionRecord>;
   readonly #clearing: BackgroundJob<TransactionRecord>;
 
-  constructor(context: RangeContext, resolver: Resolver, onFatal: (error: Error) => void) {
+  constructor(
+    context: RangeContext,
+    resolver: Resolver,
+    router: Router,
+    onFatal: (error: Error) => void,
+  ) {
     const { environment } = context;
     this.#context = context;
     this.#resolver = resolver;
+    this.#router = router;
     this.#resolving = new BackgroundJob(environment, (ended) => this.#resolve(ended), onFatal);
     this.#clearing = new BackgroundJob(environment, (ended) => this.#clear(ended), onFatal);
   }
 
   add(record: TransactionRecord): void {
+    const { id, keys, unusedSpans } = record;
+    // A commit across nodes is mostly small, and needs neither a scan nor a place in the queue.
+    if (this.#context.replicated && keys && unusedSpans.length === 0) {
+      if (!(resolveIntents(this.#context, { id, keys }) instanceof Later))
+        return this.#finish(record);
+    }
     this.#resolving.add(record);
   }
 
@@ -44,38 +60,57 @@ export class Janitor {
   }
 
   *#resolve(ended: TransactionRecord[]): Task<void> {
-    const { records } = this.#context;
     for (const record of ended) {
       for (const span of record.intentSpans.spans) yield* this.#resolver.resolve(record.id, span);
-      this.counters.transactions++;
-      records.markResolved(record);
-      if (record.clear.length > 0) this.#clearing.add(record);
-      else records.remove(record);
+      this.#finish(record);
     }
   }
 
+  #finish(record: TransactionRecord): void {
+    const { records } = this.#context;
+    this.counters.transactions++;
+    records.markResolved(record);
+    if (record.unusedSpans.length > 0) this.#clearing.add(record);
+    else records.remove(record);
+  }
+
   *#clear(resolved: TransactionRecord[]): Task<void> {
-    const { environment, budgets, store, records } = this.#context;
+    const { environment, budgets, store, records, replicated } = this.#context;
     yield sleep(environment, budgets.clearDelayMs);
     // A snapshot from before the commit may still read what it dropped.
     const due: TransactionRecord[] = [];
     for (const record of resolved) {
-      if (record.status === 'aborted' || record.timestamp <= store.snapshots.oldest)
-        due.push(record);
+      const isDue = record.status === 'aborted' || record.timestamp <= store.snapshots.oldest;
+      if (isDue) due.push(record);
       else this.#clearing.add(record);
     }
     if (due.length === 0) return;
+    const spans = due.flatMap((record) => record.unusedSpans);
+    yield* replicated ? this.#eraseLogged(spans) : this.#eraseDirectly(spans);
+    this.counters.spans_cleared += spans.length;
+    for (const record of due) records.remove(record);
+  }
+
+  *#eraseLogged(spans: readonly Span[]): Task<void> {
+    for (const span of spans) {
+      for (let rest: Span | undefined = span; rest;) {
+        ({ rest } = yield* this.#router.call(rest.start, 'erase', { span: rest }));
+        yield nextTurn(this.#context.environment);
+      }
+    }
+  }
+
+  *#eraseDirectly(spans: readonly Span[]): Task<void> {
+    const { environment, store } = this.#context;
     yield interruptible((wake) => store.checkpoint(wake));
     const sync = interruptible((wake) => store.syncBacking(wake));
     let slices = 0;
-    for (const span of due.flatMap((record) => record.clear)) {
+    for (const span of spans) {
       for (let rest: Span | undefined = span; rest;) {
         rest = store.eraseSlice(rest);
         yield ++slices % slicesPerSync === 0 ? sync : nextTurn(environment);
       }
-      this.counters.spans_cleared++;
     }
     yield sync;
-    for (const record of due) records.remove(record);
   }
 }

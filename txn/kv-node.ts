@@ -1,13 +1,18 @@
 /** Assembles the store, the ranges and the coordinator of one node from injected parts. */
+import { allKeys, type Bytes } from '../engine/bytes.ts';
+import type { Environment } from '../engine/environment.ts';
+import { StorageError } from '../engine/errors.ts';
 import { Store, type StoreOptions } from '../engine/store.ts';
 import type { Coordinator } from './api.ts';
 import { defaultBudgets, type Budgets } from './budgets.ts';
 import { HybridClock } from './clock.ts';
+import { belongsToCluster } from './cluster-identity.ts';
 import { NodeCoordinator } from './coordinator/coordinator.ts';
+import type { Peers } from './coordinator/services.ts';
 import { Janitor } from './janitor.ts';
 import { LockTable } from './locks/lock-table.ts';
-import { LocalNamedLocks } from './named-locks.ts';
-import { RangeDirectory } from './range-directory.ts';
+import { LocalNamedLocks, type NamedLocks } from './named-locks.ts';
+import { firstRange, RangeDirectory } from './range-directory.ts';
 import type { RangeContext } from './range/context.ts';
 import { Intents } from './range/intents.ts';
 import { Latches } from './range/latches.ts';
@@ -17,83 +22,132 @@ import type { Transport } from './requests.ts';
 import { Resolver } from './resolver.ts';
 import { Router } from './router.ts';
 import type { Task } from './task.ts';
-import { UniqueKeys } from './unique-keys.ts';
+import { startRun, UniqueKeys } from './unique-keys.ts';
+
+/** Makes the transport out of this node's own server. */
+export type Connect = (server: RangeServer, context: RangeContext) => Transport;
 
 export interface KvNodeOptions extends Omit<StoreOptions, 'budgets'> {
   readonly budgets?: Partial<Budgets>;
-  /** Makes the transport out of this node's own server. By default it is that server. */
-  readonly connect?: (server: Transport, context: RangeContext) => Transport;
+  readonly connect?: Connect;
 }
 
-/** Recovers what the devices hold. Interrupted cleanup goes on in the background. */
+/** Opens a node on its own, and recovers what its devices hold. Cleanup goes on in the background. */
 export function* openKvNode(options: KvNodeOptions): Task<KvNode> {
+  if (belongsToCluster(options.backingStore)) {
+    throw new StorageError('The data directory belongs to a cluster, so start it with --etcd.');
+  }
+  const { environment, connect } = options;
   const budgets = { ...defaultBudgets, ...options.budgets };
   const onFatal = once(options.onFatal);
   const store = new Store({ ...options, budgets, onFatal });
-  const uniqueKeys = new UniqueKeys(store);
+  const run = startRun(store);
   yield (wake) => store.checkpoint(wake);
-  return new KvNode({ ...options, onFatal }, budgets, store, uniqueKeys);
+
+  const records = new Records(store, budgets.intentSpans);
+  const recovered = records.list().toSorted((a, b) => a.timestamp - b.timestamp);
+  const issued = Math.max(store.newestTimestamp, recovered.at(-1)?.timestamp ?? 0);
+  const locks = new LockTable();
+  const node = new KvNode({
+    environment,
+    budgets,
+    store,
+    records,
+    clock: new HybridClock(environment, issued),
+    locks,
+    namedLocks: new LocalNamedLocks(environment, locks),
+    ranges: new RangeDirectory([firstRange]),
+    run,
+    connect,
+    onFatal,
+  });
+  records.takeOver(allKeys);
+  for (const record of recovered) {
+    // It has lost its coordinator.
+    if (record.isOpen) record.status = 'aborted';
+    node.janitor.add(record);
+  }
+  return node;
+}
+
+export interface NodeParts {
+  readonly environment: Environment;
+  readonly budgets: Budgets;
+  readonly store: Store;
+  readonly records: Records;
+  readonly clock: HybridClock;
+  readonly locks: LockTable;
+  readonly namedLocks: NamedLocks;
+  readonly ranges: RangeDirectory;
+  /** Names this run of the node among all runs of all nodes. */
+  readonly run: Bytes;
+  readonly connect: Connect | undefined;
+  readonly peers?: Peers;
+  readonly detectorCounters?: () => Record<string, number>;
+  readonly onFatal: (error: Error) => void;
 }
 
 export class KvNode {
   readonly coordinator: Coordinator;
   readonly store: Store;
-  readonly ranges = new RangeDirectory();
-  readonly #janitor: Janitor;
+  readonly ranges: RangeDirectory;
+  readonly context: RangeContext;
+  readonly server: RangeServer;
+  readonly janitor: Janitor;
 
-  constructor(options: KvNodeOptions, budgets: Budgets, store: Store, uniqueKeys: UniqueKeys) {
-    const { environment, onFatal } = options;
-    const records = new Records(store, budgets.intentSpans);
-    const recovered = records.list().toSorted((a, b) => a.timestamp - b.timestamp);
-    const issued = Math.max(store.newestTimestamp, recovered.at(-1)?.timestamp ?? 0);
+  constructor(parts: NodeParts) {
+    const { environment, budgets, store, records, clock, locks, ranges, peers } = parts;
     const context: RangeContext = {
       environment,
       budgets,
+      replicated: peers !== undefined,
       store,
-      clock: new HybridClock(environment, issued),
-      locks: new LockTable(),
+      clock,
+      locks,
       latches: new Latches(),
       records,
       intents: new Intents(store, records),
       participants: new Map(),
     };
-    const server = new RangeServer(context, this.ranges, (record) => this.#janitor.add(record));
-    const transport = options.connect?.(server, context) ?? server;
-    const resolver = new Resolver(environment, this.ranges, transport);
-    this.#janitor = new Janitor(context, resolver, onFatal);
-    for (const record of recovered) this.#janitor.add(record);
+    const server = new RangeServer(context, ranges, (record) => this.janitor.add(record));
+    const router = new Router(ranges, parts.connect?.(server, context) ?? server);
+    const resolver = new Resolver(environment, ranges, router.transport);
+    this.janitor = new Janitor(context, resolver, router, parts.onFatal);
 
     const { log, snapshots } = store;
-    const router = new Router(this.ranges, transport);
     const counters = {
-      detector: () => context.locks.counters(),
+      detector: parts.detectorCounters ?? (() => locks.counters()),
       log: () => ({ ...log.counters }),
       resolver: () => ({
         ...resolver.counters,
-        ...this.#janitor.counters,
+        ...this.janitor.counters,
         ...context.latches.counters,
         unresolved_transactions: records.unresolvedCount,
       }),
     };
-    const namedLocks = new LocalNamedLocks(environment, context.locks);
-    const services = { ...context, namedLocks, router, log, snapshots, uniqueKeys };
+    const { namedLocks } = parts;
+    const uniqueKeys = new UniqueKeys(parts.run);
+    const services = { ...context, peers, namedLocks, router, log, snapshots, uniqueKeys };
     this.coordinator = new NodeCoordinator(services, (component) => counters[component]());
     this.store = store;
+    this.ranges = ranges;
+    this.context = context;
+    this.server = server;
   }
 
   /** Waits until the finished transactions have been cleaned up. */
   idle(): Task<void> {
-    return this.#janitor.idle();
+    return this.janitor.idle();
   }
 
   /** Leaves an empty log behind, so that the next start is quick. Close the sessions first. */
   *close(): Task<void> {
-    yield* this.#janitor.stop();
+    yield* this.janitor.stop();
     yield (wake) => this.store.checkpoint(wake);
   }
 }
 
-function once(report: (error: Error) => void): (error: Error) => void {
+export function once(report: (error: Error) => void): (error: Error) => void {
   let reported = false;
   return (error) => {
     if (reported) return;

@@ -1,58 +1,77 @@
-import { allKeys, type Key } from '../engine/bytes.ts';
+import { allKeys, type Key, type Span } from '../engine/bytes.ts';
 import { partitionPoint } from '../engine/search.ts';
-import type { RangeDescriptor } from './requests.ts';
+import { sameSite, type RangeDescriptor } from './requests.ts';
 
-/** How the keys are divided into ranges. A node on its own starts with one. */
-export class RangeDirectory {
+export const firstRange: RangeDescriptor = {
+  id: 1,
+  generation: 1,
+  span: allKeys,
+  holder: 0,
+  incarnation: 0,
+};
+
+/** How the keys are divided into ranges. A node on its own has one. */
+export class RangeDirectory<Range extends RangeDescriptor = RangeDescriptor> {
   /** In key order, without gaps. */
-  readonly #ranges: RangeDescriptor[] = [{ id: 1, generation: 1, span: allKeys, holder: 0 }];
-  #lastId = 1;
+  list: readonly Range[];
 
-  rangeOf(key: Key): RangeDescriptor {
-    return this.#ranges[this.#indexOf(key)];
+  constructor(list: readonly Range[]) {
+    this.list = list;
+  }
+
+  rangeOf(key: Key): Range {
+    return this.list[this.#indexOf(key)];
   }
 
   /** The range of the keys just below `end`. */
-  rangeBelow(end: Key): RangeDescriptor {
+  rangeBelow(end: Key): Range {
     const index = this.#indexOf(end);
-    return this.#ranges[index > 0 && this.#ranges[index].span.start === end ? index - 1 : index];
+    return this.list[index > 0 && this.list[index].span.start === end ? index - 1 : index];
   }
 
-  isCurrent({ id, generation, span }: RangeDescriptor): boolean {
-    const current = this.rangeOf(span.start);
-    return current.id === id && current.generation === generation;
+  overlapping(span: Span): readonly Range[] {
+    const last = this.list.indexOf(this.rangeBelow(span.end), this.#indexOf(span.start));
+    return this.list.slice(this.#indexOf(span.start), last + 1);
+  }
+
+  isCurrent(range: RangeDescriptor): boolean {
+    const current = this.rangeOf(range.span.start);
+    if (current === range) return true;
+    const { id, generation } = range;
+    return current.id === id && current.generation === generation && sameSite(current, range);
   }
 
   /** Makes `key` the start of a range. */
   split(key: Key): void {
     const index = this.#indexOf(key);
-    const { id, span } = this.#ranges[index];
-    if (span.start === key) return;
-    const generation = this.#ranges[index].generation + 1;
-    const left = { id, generation, span: { start: span.start, end: key }, holder: 0 };
-    const right = {
-      id: ++this.#lastId,
-      generation,
-      span: { start: key, end: span.end },
-      holder: 0,
-    };
-    this.#ranges.splice(index, 1, left, right);
+    const whole = this.list[index];
+    if (whole.span.start === key) return;
+    // An id is a generation that was handed out once, so it never comes back after a merge.
+    const generation = this.#nextGeneration();
+    const left = { ...whole, generation, span: { start: whole.span.start, end: key } };
+    const right = { ...whole, id: generation, generation, span: { ...whole.span, start: key } };
+    this.list = this.list.toSpliced(index, 1, left, right);
   }
 
   /** Joins the range of `key` with the next one, if there is one. */
   merge(key: Key): void {
     const index = this.#indexOf(key);
-    if (index === this.#ranges.length - 1) return;
-    const [left, right] = this.#ranges.slice(index, index + 2);
-    this.#ranges.splice(index, 2, {
+    if (index === this.list.length - 1) return;
+    const [left, right] = this.list.slice(index, index + 2);
+    const span = { start: left.span.start, end: right.span.end };
+    this.list = this.list.toSpliced(index, 2, {
       ...left,
-      generation: Math.max(left.generation, right.generation) + 1,
-      span: { start: left.span.start, end: right.span.end },
+      generation: this.#nextGeneration(),
+      span,
     });
   }
 
+  #nextGeneration(): number {
+    return this.list.reduce((highest, range) => Math.max(highest, range.generation), 0) + 1;
+  }
+
   #indexOf(key: Key): number {
-    if (this.#ranges.length === 1) return 0;
-    return partitionPoint(this.#ranges, (range) => range.span.start > key) - 1;
+    if (this.list.length === 1) return 0;
+    return partitionPoint(this.list, (range) => range.span.start > key) - 1;
   }
 }

@@ -8,7 +8,7 @@ import type { RowLockMode } from './lock-modes.ts';
 import type { Wait } from './task.ts';
 import type { OwnWrites, Write } from './write.ts';
 
-/** Names a transaction record. Only transactions that outgrow their buffer, or load, have one. */
+/** Names a transaction that has left its buffer or its node. In a range, names its record there. */
 export type TxnId = Bytes;
 
 export interface TxnHeader {
@@ -16,13 +16,22 @@ export interface TxnHeader {
   id: TxnId | undefined;
 }
 
-export interface RangeDescriptor {
+/** One incarnation of a node. Both numbers are zero on a node that is not in a cluster. */
+export interface Site {
+  readonly holder: number;
+  readonly incarnation: number;
+}
+
+export function sameSite(a: Site, b: Site): boolean {
+  return a.holder === b.holder && a.incarnation === b.incarnation;
+}
+
+/** Its site has the lease. */
+export interface RangeDescriptor extends Site {
   readonly id: number;
   /** Rises with every split and merge. A request that names another one is not served. */
   readonly generation: number;
   readonly span: Span;
-  /** The node that has the lease. Zero on a node that is not in a cluster. */
-  readonly holder: number;
 }
 
 export interface ReadPoint {
@@ -40,6 +49,8 @@ export interface KeyLockRequest {
 
 export interface ValueReply {
   readonly value: Bytes | undefined;
+  /** When it was committed, or zero. */
+  readonly timestamp: Timestamp;
   readonly position: Position;
 }
 
@@ -67,7 +78,14 @@ export interface Committed {
   readonly position: Position;
 }
 
-/** Each kind of request, with its reply. Batches go to the node that serves all of their keys. */
+export interface IntentsRequest {
+  readonly txn: TxnHeader;
+  readonly writes: readonly KeyWrite[];
+  /** The sequence numbers of the live snapshots and savepoints, ascending. */
+  readonly boundaries: readonly number[];
+}
+
+/** Each kind of request, with its reply. */
 export interface Protocol {
   get(request: ReadPoint & { txn: TxnHeader; key: Key }): ValueReply;
   /** Reads no further than the range's end. */
@@ -81,8 +99,10 @@ export interface Protocol {
       ReadPoint & { wait: boolean; step: number; buffered: OwnWrites | undefined },
   ): LockReply;
   lockLatest(request: KeyLockRequest): ValueReply;
-  /** Locks a key for an insert, or gives the value that it has and when that was committed. */
-  claim(request: KeyLockRequest): ValueReply & { readonly timestamp: Timestamp };
+  /** Locks a key for an insert, or gives the value that it has. */
+  claim(request: KeyLockRequest): ValueReply;
+  /** Claims those of the keys that are free without a wait, and replies with them. */
+  claimAll(request: { txn: TxnHeader; keys: readonly Key[] }): Key[];
   /** Validates `reads`, takes a timestamp and installs the writes, all in one step. */
   commitWrites(request: {
     txn: TxnHeader;
@@ -90,33 +110,33 @@ export interface Protocol {
     reads: ReadSet | undefined;
   }): Committed | { readonly kind: 'conflict' | 'too many reads' };
 
-  openRecord(request: { id: TxnId; sessionId: number }): undefined;
   /** Also turns the row locks into intents. Refused, with false, once the transaction has ended. */
-  writeIntents(request: {
-    id: TxnId;
-    writes: readonly KeyWrite[];
-    /** The sequence numbers of the live snapshots and savepoints, ascending. */
-    boundaries: readonly number[];
-  }): boolean;
-  /** Voids the intents whose sequence numbers lie from `from` to `to`. */
-  undoIntents(request: { id: TxnId; from: number; to: number }): undefined;
+  writeIntents(request: IntentsRequest): boolean;
+  /** Voids the intents and locks whose sequence numbers lie from `from` to `to`. */
+  undoIntents(request: { txn: TxnHeader; from: number; to: number }): undefined;
+  /** Tells another node of buffered deletions, so that inserts there wait for them. */
+  noteDeletions(request: { txn: TxnHeader; writes: readonly KeyWrite[] }): undefined;
   load(request: {
-    id: TxnId;
+    txn: TxnHeader;
     span: Span;
     keys: readonly Key[];
     values: readonly Bytes[];
     unique: boolean;
   }): number;
-  /** Replies with the node's clock, which the commit's timestamp must be above. */
-  prepare(request: { id: TxnId }): Timestamp;
+  /**
+   * Writes the last intents, and replies with the node's clock, which the commit's timestamp must
+   * be above. `dropped` is what to clear if the transaction commits.
+   */
+  prepare(request: IntentsRequest & { dropped: readonly Span[] }): Timestamp;
   /** Validates a bounded part of `reads`, and replies with the spans that are left. */
   validate(request: {
     txn: TxnHeader;
     reads: ReadSet;
     timestamp: Timestamp;
   }): readonly Span[] | 'conflict';
-  commitRecord(request: { id: TxnId; timestamp: Timestamp; clear: readonly Span[] }): Committed;
-  abortRecord(request: { id: TxnId }): undefined;
+  /** Neither of these two ever waits, and another node does not reply to them. */
+  commitRecord(request: { txn: TxnHeader; timestamp: Timestamp }): undefined;
+  abortRecord(request: { txn: TxnHeader }): undefined;
 
   /** A bounded scan, under no latch, for the keys in `span` that hold the transaction's intents. */
   findIntents(request: { id: TxnId; span: Span }): {
@@ -125,9 +145,25 @@ export interface Protocol {
   };
   /** Resolves, under point latches and as one log entry, those of them that still do. */
   resolveIntents(request: { id: TxnId; keys: readonly Key[] }): number;
+  /** Erases a slice of an unused span through the log, and replies with what is left. */
+  erase(request: { span: Span }): { readonly rest: Span | undefined };
 }
 
 export type RequestKind = keyof Protocol;
+
+/** These go to a range's site, which must have the lease on all of their keys, in any range. */
+export const siteRequests: ReadonlySet<RequestKind> = new Set([
+  'claimAll',
+  'commitWrites',
+  'writeIntents',
+  'undoIntents',
+  'noteDeletions',
+  'load',
+  'prepare',
+  'commitRecord',
+  'abortRecord',
+]);
+
 export type Request<Kind extends RequestKind> = Readonly<Parameters<Protocol[Kind]>[0]>;
 export type Reply<Kind extends RequestKind> = ReturnType<Protocol[Kind]>;
 

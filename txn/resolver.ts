@@ -12,7 +12,8 @@
 import type { Key, Span } from '../engine/bytes.ts';
 import type { Environment } from '../engine/environment.ts';
 import type { RangeDirectory } from './range-directory.ts';
-import { Later, type RangeDescriptor, type Transport, type TxnId } from './requests.ts';
+import type { RangeDescriptor, Transport, TxnId } from './requests.ts';
+import { again, settle } from './router.ts';
 import type { Task } from './task.ts';
 import { nextTurn } from './waits.ts';
 
@@ -44,11 +45,8 @@ export class Resolver {
   /** Returns what is left of the span. */
   *#resolveChunk(id: TxnId, span: Span): Task<Span | undefined> {
     const range = this.#ranges.rangeOf(span.start);
-    const found = this.#transport.send(range, 'findIntents', { id, span });
-    if (found instanceof Later) {
-      yield found.wait;
-      return span;
-    }
+    const found = yield* settle(this.#transport.send(range, 'findIntents', { id, span }));
+    if (found === again) return span;
     this.counters.chunks++;
     this.counters.intents_found += found.keys.length;
     if (found.keys.length === 0) this.counters.empty_chunks++;
@@ -59,10 +57,9 @@ export class Resolver {
 
   /** False if the range has changed or could not take the write, and the chunk must be redone. */
   *#resolveKeys(range: RangeDescriptor, id: TxnId, keys: readonly Key[]): Task<boolean> {
-    const resolved = this.#transport.send(range, 'resolveIntents', { id, keys });
-    if (resolved instanceof Later) {
+    const resolved = yield* settle(this.#transport.send(range, 'resolveIntents', { id, keys }));
+    if (resolved === again) {
       this.counters.repeated_chunks++;
-      yield resolved.wait;
       return false;
     }
     this.counters.intents_resolved += resolved;

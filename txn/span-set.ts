@@ -26,6 +26,12 @@ export class SpanSet {
     if (span.start < span.end && this.#added.push(span) >= this.#budget) this.#normalize();
   }
 
+  /** `spans` are ascending and disjoint. */
+  replace(spans: Span[]): void {
+    this.#spans = spans;
+    this.#added = [];
+  }
+
   has(key: Key): boolean {
     return covers(this.spans, key);
   }

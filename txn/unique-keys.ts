@@ -3,16 +3,20 @@ import type { Store } from '../engine/store.ts';
 
 const runKey = '\x02run';
 
-/** Each key is the number of this run of the node, then a count. None is a prefix of another. */
+/** Counts a new run of a node on its own. It must be durable before the run uses a key. */
+export function startRun(store: Store): Bytes {
+  const run = Number(store.getPlain('records', runKey) ?? 0) + 1;
+  store.write([{ space: 'records', key: runKey, value: String(run) }]);
+  return encodeOrdered(run);
+}
+
+/** Each key is the name of this run of the node, then a count. None is a prefix of another. */
 export class UniqueKeys {
   readonly #run: Bytes;
   #count = 0;
 
-  /** Starts a new run, which must be durable before a key is used. */
-  constructor(store: Store) {
-    const run = Number(store.getPlain('records', runKey) ?? 0) + 1;
-    store.write([{ space: 'records', key: runKey, value: String(run) }]);
-    this.#run = encodeOrdered(run);
+  constructor(run: Bytes) {
+    this.#run = run;
   }
 
   next(): Key {

@@ -1,5 +1,5 @@
 import type { Environment } from '../engine/environment.ts';
-import type { Wait } from './task.ts';
+import { Fiber, type Task, type Wait } from './task.ts';
 
 const nothingToUndo = (): void => {};
 
@@ -35,4 +35,33 @@ export class Signal {
     this.#waiters.clear();
     for (const wake of waiters) wake();
   }
+}
+
+/** Runs the tasks side by side. The first error, or an interrupt, ends those that are left. */
+export function* together(environment: Environment, tasks: readonly Task<void>[]): Task<void> {
+  if (tasks.length === 1) return yield* tasks[0];
+  const fibers = tasks.map(() => new Fiber((resume) => environment.defer(resume)));
+  const ended = new Signal();
+  let running = tasks.length;
+  let failure: Error | undefined;
+  const fail = (error: Error): void => {
+    if (failure) return;
+    failure = error;
+    for (const fiber of fibers) fiber.interrupt(error);
+  };
+  for (const [index, task] of tasks.entries()) {
+    fibers[index].run(task, (error) => {
+      if (error !== undefined) fail(error as Error);
+      if (--running === 0) ended.notify();
+    });
+  }
+  for (;;) {
+    if (running === 0) break;
+    try {
+      yield ended.wait;
+    } catch (interrupt) {
+      fail(interrupt as Error);
+    }
+  }
+  if (failure) throw failure;
 }

@@ -138,7 +138,7 @@ export const plants: { name: string; rule: Rule; plant: Plant }[] = [
   {
     name: 'a commit is acknowledged before its flush',
     rule: 'durability',
-    plant: alterReplies(['commitWrites', 'commitRecord'], (reply) => ({ ...reply, position: 0 })),
+    plant: alterReplies(['commitWrites'], (reply) => ({ ...reply, position: 0 })),
   },
   {
     name: 'a row is shown before its commit is durable',
@@ -160,6 +160,6 @@ export const plants: { name: string; rule: Rule; plant: Plant }[] = [
   {
     name: 'a dropped span is never cleared',
     rule: 'leftovers',
-    plant: alterRequests(['commitRecord'], () => ({ clear: [] })),
+    plant: alterRequests(['prepare'], () => ({ dropped: [] })),
   },
 ];

@@ -189,7 +189,7 @@ export class Simulation {
     const live = new Set(entries.map(([key]) => key));
     const leftovers = {
       locks: node.coordinator.locks(),
-      snapshots: node.store.snapshots.list(),
+      snapshots: [node.store.snapshots.oldest].filter(Number.isFinite),
       intents: backing.keys('intents'),
       records: backing.keys('records').filter((key) => key.startsWith(recordKey(''))),
       history: backing.keys('history'),
@@ -227,7 +227,9 @@ export class Simulation {
     const random = this.#random;
     return {
       send: (range, kind, request) =>
-        kind !== 'abortRecord' && random.chance(this.scenario.delayChance)
+        kind !== 'abortRecord' &&
+        kind !== 'commitRecord' &&
+        random.chance(this.scenario.delayChance)
           ? new Later(sleep(this.#scheduler, random.delay(0.3)))
           : transport.send(range, kind, request),
     };

@@ -2,12 +2,11 @@
 import type { Key, Span } from '../../engine/bytes.ts';
 import type { RangeDescriptor } from '../requests.ts';
 import type { Task } from '../task.ts';
+import type { ClusterLocks } from './cluster-locks.ts';
 import type { Mesh } from './mesh-api.ts';
 import type { NodeId } from './network.ts';
 
 export interface ClusterRange extends RangeDescriptor {
-  /** The incarnation of `holder` that has the lease. */
-  readonly incarnation: number;
   /** The nodes with a complete copy, `holder` among them. */
   readonly replicas: readonly NodeId[];
 }
@@ -45,6 +44,5 @@ export interface RangeAdmin {
 export interface Cluster {
   readonly mesh: Mesh;
   readonly ranges: RangeAdmin;
-  /** `foreignReleases` rises before another node's table or object lock is given back here. */
-  readonly locks: { readonly named: { readonly foreignReleases: number } };
+  readonly locks: Pick<ClusterLocks, 'chooseDetectorVersion' | 'named'>;
 }

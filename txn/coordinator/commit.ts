@@ -1,34 +1,77 @@
-/** How a transaction's writes leave its buffer: as intents, or as a commit. */
+/** The two ways to commit. */
 import type { Span } from '../../engine/bytes.ts';
-import { SerializationError } from '../errors.ts';
-import { recordKey } from '../range/records.ts';
-import type { Committed, ReadSet, TxnId } from '../requests.ts';
+import { SerializationError, UnavailableError } from '../errors.ts';
+import {
+  Later,
+  sameSite,
+  type Committed,
+  type KeyWrite,
+  type ReadSet,
+  type Reply,
+} from '../requests.ts';
+import { again, settle } from '../router.ts';
 import type { Task } from '../task.ts';
 import { nextTurn } from '../waits.ts';
+import { prepare } from './batches.ts';
+import type { Branch } from './branches.ts';
+import type { CoordinatedSession } from './session.ts';
 import type { CoordinatedTransaction } from './transaction.ts';
 
-/** The record comes first, so that every intent and every loaded key can be traced to one. */
-export function* ensureRecord({ header, router, session }: CoordinatedTransaction): Task<TxnId> {
-  if (header.id !== undefined) return header.id;
-  const id = session.services.uniqueKeys.next();
-  yield* router.call(recordKey(id), 'openRecord', { id, sessionId: header.sessionId });
-  return (header.id = id);
+/**
+ * One request, for a buffered transaction whose writes, locks and reads to validate all lie at one
+ * site. Returns undefined for any other, and for one that has read too much to validate in a step.
+ */
+export function* commitAtOneSite(
+  transaction: CoordinatedTransaction,
+  writes: readonly KeyWrite[],
+  reads: ReadSet | undefined,
+): Task<Committed | undefined> {
+  const { branches, router, session, header: txn } = transaction;
+  for (;;) {
+    const branch = branches.at(writes[0].key);
+    if (session.services.peers && !holdsEverything(transaction, branch, writes, reads)) {
+      return undefined;
+    }
+    // What was read here must be durable before another node's log builds on it.
+    const durability = branch.isLocal ? undefined : session.durability();
+    if (durability) yield durability;
+    const sent = router.transport.send(branch.site, 'commitWrites', { txn, writes, reads });
+    const reply = sent instanceof Later ? yield* settle<Reply<'commitWrites'>>(sent) : sent;
+    if (reply === again) {
+      branches.requireIntact();
+      continue;
+    }
+    if (reply.kind === 'conflict') throw new SerializationError();
+    if (reply.kind !== 'committed') return undefined;
+    branch.hasEnded = true;
+    return reply;
+  }
 }
 
-/**
- * For a transaction that has a record, drops a span, or has read too much to validate in one step.
- * It prepares, takes a timestamp above the clocks where it did, validates, and commits its record.
- */
+function holdsEverything(
+  { branches, router: { ranges } }: CoordinatedTransaction,
+  branch: Branch,
+  writes: readonly KeyWrite[],
+  reads: ReadSet | undefined,
+): boolean {
+  const read = (reads?.spans ?? []).flatMap((span) => ranges.overlapping(span));
+  return (
+    branches.needed.every((other) => other === branch) &&
+    writes.every(({ key }) => sameSite(ranges.rangeOf(key), branch.site)) &&
+    read.every((range) => sameSite(range, branch.site))
+  );
+}
+
+/** Prepares, takes a timestamp above the clocks where it did, validates, and logs the decision. */
 export function* commitPrepared(
   transaction: CoordinatedTransaction,
+  writes: readonly KeyWrite[],
   reads: ReadSet | undefined,
-  clear: readonly Span[],
+  dropped: readonly Span[],
 ): Task<Committed> {
-  const { header, router } = transaction;
-  const { clock, environment } = transaction.session.services;
-  const id = yield* ensureRecord(transaction);
-  yield* transaction.relieve();
-  clock.observe(yield* router.call(recordKey(id), 'prepare', { id }));
+  const { header, router, branches, session } = transaction;
+  const { clock, environment } = session.services;
+  clock.observe(yield* prepare(transaction, writes, dropped));
   const timestamp = clock.tick();
   for (let spans = reads?.spans ?? []; reads && spans.length > 0;) {
     const request = { txn: header, reads: { spans, timestamp: reads.timestamp }, timestamp };
@@ -37,5 +80,11 @@ export function* commitPrepared(
     spans = rest;
     if (spans.length > 0) yield nextTurn(environment);
   }
-  return yield* router.call(recordKey(id), 'commitRecord', { id, timestamp, clear });
+  requireNamedLocks(session);
+  return { kind: 'committed', timestamp, position: branches.commit(timestamp) };
+}
+
+export function requireNamedLocks({ services, owner }: CoordinatedSession): void {
+  if (services.namedLocks.areIntact(owner)) return;
+  throw new UnavailableError('this node cannot confirm that it is still part of the cluster');
 }

@@ -6,12 +6,14 @@ import { CoordinatedSession } from './session.ts';
 
 export class NodeCoordinator implements Coordinator {
   readonly counters: Coordinator['counters'];
+  readonly cluster: Coordinator['cluster'];
   readonly #services: Services;
-  #lastInternalId = 0;
+  #internalSessions = 0;
 
   constructor(services: Services, counters: Coordinator['counters']) {
     this.#services = services;
     this.counters = counters;
+    this.cluster = services.peers?.cluster;
   }
 
   openSession(id: number): TxnSession {
@@ -19,7 +21,10 @@ export class NodeCoordinator implements Coordinator {
   }
 
   openInternalSession(): TxnSession {
-    return new CoordinatedSession(this.#services, --this.#lastInternalId);
+    const node = this.#services.peers?.self.holder;
+    const count = ++this.#internalSessions;
+    const id = node === undefined ? count : count * 1024 + (node % 1024);
+    return new CoordinatedSession(this.#services, -id);
   }
 
   uniqueKey(): Key {

@@ -4,6 +4,7 @@ import type { Isolation, LockTarget, Timestamp, Transaction, TxnSession } from '
 import type { LockMode } from '../lock-modes.ts';
 import { LockOwner, type LockScope } from '../locks/lock-table.ts';
 import type { Participant } from '../range/context.ts';
+import type { TxnId } from '../requests.ts';
 import type { Task, Wait } from '../task.ts';
 import { oldestFirst } from '../write.ts';
 import type { Services } from './services.ts';
@@ -22,6 +23,10 @@ export class CoordinatedSession implements TxnSession, Participant {
     this.services = services;
     this.owner = new LockOwner(id);
     services.participants.set(id, this);
+  }
+
+  get txnId(): TxnId | undefined {
+    return this.#transaction?.header.id;
   }
 
   begin(isolation: Isolation): Transaction {

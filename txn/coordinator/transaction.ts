@@ -1,5 +1,4 @@
 import type { Bytes, Key, Span } from '../../engine/bytes.ts';
-import type { Pin } from '../../engine/snapshots.ts';
 import type {
   Isolation,
   LockOutcome,
@@ -9,10 +8,8 @@ import type {
   Timestamp,
   Transaction,
 } from '../api.ts';
-import { latestTimestamp } from '../clock.ts';
 import { SerializationError } from '../errors.ts';
 import { RowLockMode, type LockMode } from '../lock-modes.ts';
-import { recordKey } from '../range/records.ts';
 import { Later, type Committed, type ReadSet, type TxnHeader } from '../requests.ts';
 import type { Router } from '../router.ts';
 import { SpanSet } from '../span-set.ts';
@@ -20,7 +17,10 @@ import type { Task } from '../task.ts';
 import { deletionTrail, departureTrail } from '../trail.ts';
 import { nextTurn } from '../waits.ts';
 import { describeWrites } from '../write.ts';
-import { commitPrepared, ensureRecord } from './commit.ts';
+import { claimRemoteKeys, loadSlice, noteRemoteDeletions, writeIntents } from './batches.ts';
+import { Branches } from './branches.ts';
+import { commitAtOneSite, commitPrepared, requireNamedLocks } from './commit.ts';
+import { ReadTime } from './read-time.ts';
 import { Sequencer } from './sequencer.ts';
 import type { CoordinatedSession } from './session.ts';
 import { SpanChanges } from './span-changes.ts';
@@ -37,17 +37,20 @@ export class CoordinatedTransaction implements Transaction {
   readonly router: Router;
   readonly header: TxnHeader;
   readonly sequencer: Sequencer<View>;
+  readonly branches: Branches;
   buffer: WriteBuffer | undefined;
-  /** The one timestamp of REPEATABLE READ and SERIALIZABLE. */
-  #pin: Pin | undefined;
+  /** The one time of REPEATABLE READ and SERIALIZABLE. */
+  #time: ReadTime | undefined;
   #reads: SpanSet | undefined;
   #latest: View | undefined;
   #spans: SpanChanges | undefined;
+  /** Keys on other nodes that `claimAll` has locked and found free. */
+  #claimed: Set<Key> | undefined;
+  /** Deletions that their nodes have not been told of. */
+  #unnoted: Key[] | undefined;
   #hasMovedRows = false;
   #hasWrittenIntents = false;
-  /** The sequence number when it last wrote intents. */
-  #relievedAt = -1;
-  /** How many locks stayed in memory then. They do not count against the budget. */
+  /** How many locks stayed in memory when it last wrote intents. They are outside the budget. */
   #locksKept = 0;
   #ended = false;
 
@@ -57,28 +60,23 @@ export class CoordinatedTransaction implements Transaction {
     this.router = session.services.router;
     this.header = { sessionId: session.owner.id, id: undefined };
     this.sequencer = new Sequencer(session.owner);
+    this.branches = new Branches(session.services, this.header, this.sequencer);
   }
 
-  snapshot(): Snapshot {
-    if (this.isolation === 'read committed') return this.latestSnapshot();
-    const { clock, snapshots, budgets } = this.session.services;
-    this.#pin ??= snapshots.pin(clock.now());
-    if (this.isolation === 'serializable') this.#reads ??= new SpanSet(budgets.readSpans);
-    return this.#view(this.#pin.timestamp, undefined, this.#reads);
+  snapshot(restartable = false): Snapshot {
+    const { services } = this.session;
+    if (this.isolation === 'read committed') return this.#view(ReadTime.now(services, restartable));
+    this.#time ??= ReadTime.now(services, false);
+    if (this.isolation === 'serializable') this.#reads ??= new SpanSet(services.budgets.readSpans);
+    return this.#view(this.#time, this.#reads);
   }
 
   latestSnapshot(): Snapshot {
-    const { clock, snapshots } = this.session.services;
-    const pin = snapshots.pin(clock.now());
-    return this.#view(pin.timestamp, pin, undefined);
+    return this.#view(ReadTime.now(this.session.services, false));
   }
 
   get latest(): View {
-    return (this.#latest ??= new View(this, latestTimestamp, latestSequence, undefined, undefined));
-  }
-
-  hasRead(key: Key): boolean {
-    return this.#reads?.has(key) ?? false;
+    return (this.#latest ??= new View(this, ReadTime.latest, latestSequence, false, undefined));
   }
 
   lock(target: LockTarget, mode: LockMode, wait: boolean): Task<boolean> {
@@ -90,15 +88,15 @@ export class CoordinatedTransaction implements Transaction {
   }
 
   *lockRow(first: Key, mode: RowLockMode, wait: boolean, seen: Snapshot): Task<LockOutcome> {
-    const { session, router, header: txn } = this;
+    const { session, branches, header: txn } = this;
     const timeoutMs = session.lockTimeoutMs;
     const { sequence } = seen as View;
     for (let key = first, timestamp = seen.timestamp, step = -1; ;) {
       const own = this.buffer?.get(key);
       const buffered = own && describeWrites(own, sequence);
       const request = { txn, key, mode, timeoutMs, timestamp, sequence, wait, step, buffered };
-      let reply = router.send(key, 'lockRow', request);
-      if (reply instanceof Later) reply = yield* router.call(key, 'lockRow', request, reply);
+      let reply = branches.send(key, 'lockRow', request);
+      if (reply instanceof Later) reply = yield* branches.call(key, 'lockRow', request, reply);
       session.dependOnPosition(reply.position);
       if (reply.kind === 'changed') return { kind: 'changed', key, value: reply.value };
       if (reply.kind !== 'moved') return reply;
@@ -114,21 +112,21 @@ export class CoordinatedTransaction implements Transaction {
       return own.value;
     }
     const request = { txn: this.header, key, mode, timeoutMs: this.session.lockTimeoutMs };
-    const reply = yield* this.router.call(key, 'lockLatest', request);
+    const reply = yield* this.branches.call(key, 'lockLatest', request);
     this.session.dependOnPosition(reply.position);
     return reply.value;
   }
 
   *insert(key: Key, value: Bytes): Task<Bytes | undefined> {
-    const { session, router, header: txn } = this;
+    const { session, branches, header: txn } = this;
     const mode = RowLockMode.update;
     const own = this.buffer?.get(key);
     if (own?.value !== undefined) return own.value;
     if (own) yield* this.lockRow(key, mode, true, this.latest);
-    else {
+    else if (!this.#claimed?.delete(key)) {
       const request = { txn, key, mode, timeoutMs: session.lockTimeoutMs };
-      let reply = router.send(key, 'claim', request);
-      if (reply instanceof Later) reply = yield* router.call(key, 'claim', request, reply);
+      let reply = branches.send(key, 'claim', request);
+      if (reply instanceof Later) reply = yield* branches.call(key, 'claim', request, reply);
       session.dependOnPosition(reply.position);
       if (reply.value !== undefined) {
         if (this.#reads) yield* this.#refuseIfReadAsAbsent(key, reply.timestamp);
@@ -137,6 +135,12 @@ export class CoordinatedTransaction implements Transaction {
     }
     this.put(key, value);
     return undefined;
+  }
+
+  *claimAll(keys: readonly Key[]): Task<void> {
+    if (!this.session.services.peers) return;
+    const unwritten = keys.filter((key) => !this.buffer?.get(key));
+    this.#claimed = yield* claimRemoteKeys(this, unwritten);
   }
 
   put(key: Key, value: Bytes): void {
@@ -149,29 +153,23 @@ export class CoordinatedTransaction implements Transaction {
       ? departureTrail(this.sequencer.advance(), movedTo)
       : deletionTrail;
     (this.buffer ??= new WriteBuffer()).add(key, undefined, trail, this.sequencer);
+    if (this.session.services.peers) this.#noteDeletion(key);
   }
 
   get overBudget(): boolean {
     const { buffer, session } = this;
     const { bufferKeys, bufferBytes } = session.services.budgets;
-    if (session.owner.grantCount - this.#locksKept > bufferKeys) return true;
+    const locks = session.owner.grantCount - this.#locksKept + this.branches.remoteLocks;
+    if (locks > bufferKeys) return true;
     return buffer !== undefined && (buffer.keyCount > bufferKeys || buffer.bytes > bufferBytes);
   }
 
   *relieve(): Task<void> {
-    const id = yield* ensureRecord(this);
     if (this.buffer) this.#spans?.noteIntents(this.buffer);
     const writes = this.buffer?.list() ?? [];
-    const request = { id, writes, boundaries: this.sequencer.boundaries() };
-    const written = yield* this.router.call(
-      writes[0]?.key ?? recordKey(id),
-      'writeIntents',
-      request,
-    );
-    if (!written) throw new Error('the transaction has already ended');
-    this.buffer = undefined;
     this.#hasWrittenIntents ||= writes.length > 0;
-    this.#relievedAt = this.sequencer.current;
+    yield* writeIntents(this, writes);
+    this.buffer = this.#claimed = undefined;
     this.#locksKept = this.session.owner.grantCount;
   }
 
@@ -197,10 +195,14 @@ export class CoordinatedTransaction implements Transaction {
     for (let start = 0; start < keys.length; start += 2 * budgets.sliceKeys) {
       if (start > 0) yield nextTurn(environment);
       const end = start + 2 * budgets.sliceKeys;
-      const id = yield* ensureRecord(this);
-      const slice = { keys: keys.slice(start, end), values: values.slice(start, end) };
       created.loaded = true;
-      const duplicate = yield* this.router.call(span.start, 'load', { id, span, unique, ...slice });
+      const slice = {
+        span,
+        unique,
+        keys: keys.slice(start, end),
+        values: values.slice(start, end),
+      };
+      const duplicate = yield* loadSlice(this, slice);
       if (duplicate >= 0) return start + duplicate;
     }
     return -1;
@@ -211,12 +213,8 @@ export class CoordinatedTransaction implements Transaction {
   }
 
   *rollbackTo({ sequence }: Savepoint): Task<void> {
-    const { id } = this.header;
-    if (id !== undefined && this.#relievedAt >= sequence) {
-      const request = { id, from: sequence, to: this.sequencer.current };
-      yield* this.router.call(recordKey(id), 'undoIntents', request);
-      this.#relievedAt = sequence - 1;
-    }
+    if (this.header.id !== undefined) yield* this.branches.undo(sequence);
+    this.#claimed = undefined;
     this.sequencer.endSavepointsFrom(sequence + 1);
     this.sequencer.advance();
     this.buffer?.undo(sequence);
@@ -231,7 +229,9 @@ export class CoordinatedTransaction implements Transaction {
   *commit(onCommit?: (timestamp: Timestamp) => void): Task<void> {
     if (this.#ended) throw new Error('the transaction has already ended');
     let committed: Committed | undefined;
+    this.#unnoted = undefined;
     try {
+      if (this.session.services.peers) this.#requireLocks();
       if (this.buffer || this.#spans || this.header.id !== undefined) {
         committed = yield* this.#commitWrites();
       }
@@ -249,51 +249,60 @@ export class CoordinatedTransaction implements Transaction {
 
   rollback(): void {
     if (this.#ended) return;
-    const { id } = this.header;
-    if (id !== undefined) this.router.send(recordKey(id), 'abortRecord', { id });
     this.#end();
   }
 
-  #view(timestamp: Timestamp, pin: Pin | undefined, reads: SpanSet | undefined): View {
-    const view = new View(this, timestamp, this.sequencer.advance(), pin, reads);
+  #view(time: ReadTime, reads?: SpanSet): View {
+    const view = new View(this, time, this.sequencer.advance(), time !== this.#time, reads);
     this.sequencer.snapshots.push(view);
     return view;
   }
 
   /** Having seen that a key was free, a serial execution could not have found it taken. */
   *#refuseIfReadAsAbsent(key: Key, committedAt: Timestamp): Task<void> {
-    if (!this.#pin || committedAt <= this.#pin.timestamp || !this.hasRead(key)) return;
-    const then = new View(this, this.#pin.timestamp, 0, undefined, undefined);
+    if (!this.#time || committedAt <= this.#time.timestamp || !this.#reads?.has(key)) return;
+    const then = new View(this, this.#time, 0, false, undefined);
     if ((yield* then.get(key)) === undefined) throw new SerializationError();
   }
 
+  /** A transaction that ends within this turn of the event loop never sends the note. */
+  #noteDeletion(key: Key): void {
+    if ((this.#unnoted ??= []).push(key) > 1) return;
+    this.session.services.environment.defer(() => {
+      const keys = this.#unnoted;
+      this.#unnoted = undefined;
+      if (keys && !this.#ended) noteRemoteDeletions(this, keys);
+    });
+  }
+
+  #requireLocks(): void {
+    requireNamedLocks(this.session);
+    this.branches.requireIntact();
+  }
+
   *#commitWrites(): Task<Committed | undefined> {
-    const { router, header: txn } = this;
     const writes = this.buffer?.list() ?? [];
-    const clear = this.#spans?.toClear() ?? noSpans;
+    const dropped = this.#spans?.toClear() ?? noSpans;
     const hasWritten = writes.length > 0 || this.#hasWrittenIntents;
     const reads = hasWritten ? this.#readSet() : undefined;
-    if (txn.id === undefined && clear.length === 0) {
+    if (dropped.length === 0 && !this.branches.haveRecords) {
       if (!hasWritten) return undefined;
-      const request = { txn, writes, reads };
-      let reply = router.send(writes[0].key, 'commitWrites', request);
-      if (reply instanceof Later) {
-        reply = yield* router.call(writes[0].key, 'commitWrites', request, reply);
-      }
-      if (reply.kind === 'committed') return reply;
-      if (reply.kind === 'conflict') throw new SerializationError();
+      const committed = yield* commitAtOneSite(this, writes, reads);
+      if (committed) return committed;
     }
-    return yield* commitPrepared(this, reads, clear);
+    return yield* commitPrepared(this, writes, reads, dropped);
   }
 
   #readSet(): ReadSet | undefined {
-    return this.#reads && this.#pin && { spans: this.#reads.spans, timestamp: this.#pin.timestamp };
+    const time = this.#time;
+    return time && this.#reads && { spans: this.#reads.spans, timestamp: time.timestamp };
   }
 
   #end(): void {
     this.#ended = true;
     this.buffer = undefined;
-    this.#pin?.release();
+    if (this.header.id !== undefined) this.branches.abortRemaining();
+    this.#time?.release();
     const { snapshots } = this.sequencer;
     while (snapshots.length > 0) snapshots[snapshots.length - 1].release();
     this.session.endTransaction();

@@ -1,44 +1,51 @@
 import type { Bytes, Key, Span } from '../../engine/bytes.ts';
 import { coveredSpan, type Page } from '../../engine/page.ts';
-import type { Pin } from '../../engine/snapshots.ts';
 import type { Snapshot, Timestamp } from '../api.ts';
 import { Later } from '../requests.ts';
 import type { SpanSet } from '../span-set.ts';
 import type { Task } from '../task.ts';
 import { writeBelow } from '../write.ts';
+import type { ReadTime } from './read-time.ts';
 import type { CoordinatedTransaction } from './transaction.ts';
 
-/** Reads the ranges at one timestamp, beneath the transaction's writes below one sequence number. */
+/** Reads the ranges at one time, beneath the transaction's writes below one sequence number. */
 export class View implements Snapshot {
-  readonly timestamp: Timestamp;
   readonly sequence: number;
   readonly #transaction: CoordinatedTransaction;
-  readonly #pin: Pin | undefined;
+  readonly #time: ReadTime;
+  readonly #ownsTime: boolean;
   /** Where SERIALIZABLE notes what it has read. */
   readonly #reads: SpanSet | undefined;
 
   constructor(
     transaction: CoordinatedTransaction,
-    timestamp: Timestamp,
+    time: ReadTime,
     sequence: number,
-    pin: Pin | undefined,
+    ownsTime: boolean,
     reads: SpanSet | undefined,
   ) {
-    this.timestamp = timestamp;
     this.sequence = sequence;
     this.#transaction = transaction;
-    this.#pin = pin;
+    this.#time = time;
+    this.#ownsTime = ownsTime;
     this.#reads = reads;
   }
 
+  get timestamp(): Timestamp {
+    return this.#time.timestamp;
+  }
+
   *get(key: Key): Task<Bytes | undefined> {
-    const { timestamp, sequence } = this;
+    const { sequence } = this;
     const { buffer, header, router, session } = this.#transaction;
     const own = buffer && writeBelow(buffer.get(key), sequence);
     if (own) return own.value;
-    const request = { txn: header, key, timestamp, sequence };
+    const time = this.#time;
+    if (time.mustWait) yield* time.waitOutWindow(session.services);
+    const request = { txn: header, key, timestamp: time.limit, sequence };
     let reply = router.send(key, 'get', request);
     if (reply instanceof Later) reply = yield* router.call(key, 'get', request, reply);
+    time.accept(reply.timestamp);
     session.dependOnPosition(reply.position);
     this.#reads?.addKey(key);
     return reply.value;
@@ -46,10 +53,13 @@ export class View implements Snapshot {
 
   *scan(span: Span, limit: number, reverse: boolean): Task<Page> {
     if (span.start >= span.end) return { keys: [], values: [], rest: undefined };
-    const { timestamp, sequence } = this;
+    const { sequence } = this;
     const { header, router, session } = this.#transaction;
-    const request = { txn: header, span, limit, reverse, timestamp, sequence };
+    const time = this.#time;
+    if (time.mustWait) yield* time.waitOutWindow(session.services);
+    const request = { txn: header, span, limit, reverse, timestamp: time.limit, sequence };
     const reply = yield* router.call(reverse ? span.end : span.start, 'scan', request);
+    time.accept(reply.timestamp);
     session.dependOnPosition(reply.position);
     const page = this.#transaction.buffer?.overlay(reply, request, sequence) ?? reply;
     this.#reads?.add(coveredSpan(request, page.rest));
@@ -57,7 +67,7 @@ export class View implements Snapshot {
   }
 
   release(): void {
-    this.#pin?.release();
+    if (this.#ownsTime) this.#time.release();
     this.#transaction.sequencer.endSnapshot(this);
   }
 }

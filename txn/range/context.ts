@@ -4,7 +4,7 @@ import type { Store, Writer } from '../../engine/store.ts';
 import type { Budgets } from '../budgets.ts';
 import type { HybridClock } from '../clock.ts';
 import type { LockOwner, LockTable } from '../locks/lock-table.ts';
-import { Later } from '../requests.ts';
+import { Later, type TxnId } from '../requests.ts';
 import { interruptible, nextTurn } from '../waits.ts';
 import type { Intents } from './intents.ts';
 import type { Latches } from './latches.ts';
@@ -13,6 +13,8 @@ import type { Records } from './records.ts';
 /** A session, as the ranges see it. */
 export interface Participant {
   readonly owner: LockOwner;
+  /** Its open transaction. */
+  readonly txnId: TxnId | undefined;
   /** The sequence number of its oldest buffered write to `key`. */
   bufferedAt(key: Key): number | undefined;
 }
@@ -21,6 +23,8 @@ export interface Participant {
 export interface RangeContext {
   readonly environment: Environment;
   readonly budgets: Budgets;
+  /** Whether other nodes follow the log, so that nothing may bypass it. */
+  readonly replicated: boolean;
   readonly store: Store;
   readonly clock: HybridClock;
   readonly locks: LockTable;

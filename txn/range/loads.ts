@@ -1,8 +1,10 @@
 import type { BulkLoad } from '../../engine/bulk-load.ts';
 import type { Key } from '../../engine/bytes.ts';
+import type { Mutation } from '../../engine/mutation.ts';
+import { latestTimestamp } from '../clock.ts';
 import { Later, type Outcome, type Request } from '../requests.ts';
 import { interruptible } from '../waits.ts';
-import type { RangeContext } from './context.ts';
+import { backPressure, type RangeContext } from './context.ts';
 import type { TransactionRecord } from './records.ts';
 
 interface SpanLoad {
@@ -12,7 +14,7 @@ interface SpanLoad {
   release: (() => void) | undefined;
 }
 
-/** One transaction's bulk loads. They bypass the log, so its record says what an abort must clear. */
+/** One transaction's bulk loads. They leave no intents, so its record says what an abort clears. */
 export class Loads {
   readonly #context: RangeContext;
   readonly #record: TransactionRecord;
@@ -24,17 +26,40 @@ export class Loads {
     this.#record = record;
   }
 
-  add({ span, keys, values, unique }: Request<'load'>): Outcome<'load'> {
-    const { store, records, latches, budgets } = this.#context;
+  add(request: Request<'load'>): Outcome<'load'> {
     const record = this.#record;
-    let known = this.#bySpanStart.get(span.start);
-    if (!known) {
-      known = { bulk: store.startLoad(), unreadableBatches: 0, release: undefined };
-      this.#bySpanStart.set(span.start, known);
-      record.clear = [...record.clear, span];
-      records.save(record);
+    if (!record.loaded.some(({ start }) => start === request.span.start)) {
+      record.loaded = [...record.loaded, request.span];
+      this.#context.records.save(record);
     }
-    const load = known;
+    return this.#context.replicated ? this.#addLogged(request) : this.#addDirectly(request);
+  }
+
+  #addLogged({ keys, values, unique }: Request<'load'>): Outcome<'load'> {
+    const { store } = this.#context;
+    const blocked = backPressure(this.#context, 'bulk');
+    if (blocked) return blocked;
+    const batch = new Set<Key>();
+    const mutations: Mutation[] = [];
+    for (const [index, key] of keys.entries()) {
+      if (unique && (batch.has(key) || store.read(key, latestTimestamp)?.value !== undefined))
+        return index;
+      if (unique) batch.add(key);
+      mutations.push({ space: 'versions', key, value: values[index], timestamp: 0, trail: '' });
+    }
+    store.write(mutations);
+    return -1;
+  }
+
+  #addDirectly({ span, keys, values, unique }: Request<'load'>): Outcome<'load'> {
+    const { store, latches, budgets } = this.#context;
+    const record = this.#record;
+    const load = this.#bySpanStart.get(span.start) ?? {
+      bulk: store.startLoad(),
+      unreadableBatches: 0,
+      release: undefined,
+    };
+    this.#bySpanStart.set(span.start, load);
     if (record.position > store.log.durable) {
       return new Later(interruptible((wake) => store.log.whenDurable(record.position, wake)));
     }

@@ -1,12 +1,14 @@
+import type { Timestamp } from '../api.ts';
 import type { RangeDirectory } from '../range-directory.ts';
 import {
   Later,
+  siteRequests,
   type Outcome,
   type RangeDescriptor,
   type Request,
   type RequestKind,
   type Transport,
-  type TxnId,
+  type TxnHeader,
 } from '../requests.ts';
 import { nextTurn } from '../waits.ts';
 import type { RangeContext } from './context.ts';
@@ -14,7 +16,8 @@ import { Loads } from './loads.ts';
 import { get, scan } from './reads.ts';
 import type { TransactionRecord } from './records.ts';
 import { findIntents, resolveIntents } from './resolution.ts';
-import { claim, lockLatest, lockRow } from './row-locks.ts';
+import { claim, claimAll, lockLatest, lockRow } from './row-locks.ts';
+import { erase } from './slices.ts';
 import { validate } from './validation.ts';
 import { commitWrites, writeIntents } from './writes.ts';
 
@@ -31,24 +34,38 @@ export class RangeServer implements Transport {
   readonly #context: RangeContext;
   readonly #ranges: RangeDirectory;
   readonly #onDecided: (record: TransactionRecord) => void;
-  readonly #loads = new Map<TxnId, Loads>();
+  readonly #loads = new WeakMap<TransactionRecord, Loads>();
   readonly #handlers: Handlers = {
     get,
     scan,
     lockRow,
     lockLatest,
     claim,
+    claimAll,
     commitWrites,
-    writeIntents,
-    validate,
     findIntents,
     resolveIntents,
-    openRecord: ({ records }, { id, sessionId }) => void records.save(records.open(id, sessionId)),
-    undoIntents: (_, { id, from, to }) => void this.#openRecord(id).undo(from, to),
-    load: (_, request) => this.#loadsOf(request.id).add(request),
-    prepare: (_, { id }) => this.#loads.get(id)?.unsynced() ?? this.#prepare(id),
-    commitRecord: (_, request) => this.#commit(request),
-    abortRecord: (_, { id }) => this.#abort(id),
+    erase,
+    validate: (context, request, range) => validate(context, request, range.span),
+    writeIntents: (context, request) => {
+      const record = this.#recordFor(request.txn);
+      return record !== undefined && (writeIntents(context, record, request) ?? true);
+    },
+    undoIntents: (_, { txn, from, to }) => void this.#existing(txn)?.undo(from, to),
+    // The participant keeps these, and a session of this node has its buffer instead.
+    noteDeletions: () => undefined,
+    load: (_, request) => this.#loadsOf(this.#required(request.txn)).add(request),
+    prepare: (_, request) => this.#prepare(request),
+    commitRecord: (_, { txn, timestamp }) => {
+      const record = this.#existing(txn);
+      if (record) this.decide(record, timestamp);
+      return undefined;
+    },
+    abortRecord: (_, { txn }) => {
+      const record = this.#existing(txn);
+      if (record) this.decide(record, undefined);
+      return undefined;
+    },
   };
 
   constructor(
@@ -66,47 +83,63 @@ export class RangeServer implements Transport {
     kind: Kind,
     request: Request<Kind>,
   ): Outcome<Kind> {
-    if (!this.#ranges.isCurrent(range)) return new Later(nextTurn(this.#context.environment));
+    if (!this.#ranges.isCurrent(range) && !siteRequests.has(kind)) {
+      return new Later(nextTurn(this.#context.environment));
+    }
     return this.#handlers[kind](this.#context, request, range);
   }
 
-  #openRecord(id: TxnId): TransactionRecord {
-    const record = this.#context.records.get(id);
-    if (!record?.isOpen) throw new Error('the transaction has already ended');
+  /** Commits an open record at `timestamp`, or without one aborts it. */
+  decide(record: TransactionRecord, timestamp: Timestamp | undefined): void {
+    const { records, clock, replicated, store } = this.#context;
+    if (timestamp !== undefined) {
+      clock.observe(timestamp);
+      records.save(record, { status: 'committed', timestamp });
+    } else if (replicated) {
+      if (store.log.hasFailed) return;
+      records.save(record, { status: 'aborted', timestamp: 0 });
+    } else {
+      // Recovery aborts whatever has not committed.
+      record.status = 'aborted';
+      record.decided.notify();
+    }
+    this.#onDecided(record);
+  }
+
+  #existing({ id }: TxnHeader): TransactionRecord | undefined {
+    const record = id === undefined ? undefined : this.#context.records.get(id);
+    return record?.isOpen ? record : undefined;
+  }
+
+  /** There is none for a transaction that has ended: the resolver may have passed its keys. */
+  #recordFor(txn: TxnHeader): TransactionRecord | undefined {
+    const { records, participants } = this.#context;
+    const { id, sessionId } = txn;
+    if (id === undefined || records.get(id)) return this.#existing(txn);
+    // In a cluster, a record's id is that of its transaction behind the name of this site.
+    const running = participants.get(sessionId)?.txnId;
+    return running !== undefined && id.endsWith(running) ? records.open(id, sessionId) : undefined;
+  }
+
+  #required(txn: TxnHeader): TransactionRecord {
+    const record = this.#recordFor(txn);
+    if (!record) throw new Error('the transaction has already ended');
     return record;
   }
 
-  #loadsOf(id: TxnId): Loads {
-    const loads = this.#loads.get(id) ?? new Loads(this.#context, this.#openRecord(id));
-    this.#loads.set(id, loads);
+  #loadsOf(record: TransactionRecord): Loads {
+    const loads = this.#loads.get(record) ?? new Loads(this.#context, record);
+    this.#loads.set(record, loads);
     return loads;
   }
 
-  #prepare(id: TxnId): Outcome<'prepare'> {
-    const record = this.#openRecord(id);
-    const timestamp = this.#context.clock.now();
-    this.#context.records.save(record, { status: 'prepared', timestamp, clear: record.clear });
-    return timestamp;
-  }
-
-  #commit({ id, timestamp, clear }: Request<'commitRecord'>): Outcome<'commitRecord'> {
-    const record = this.#openRecord(id);
-    this.#context.clock.observe(timestamp);
-    this.#context.records.save(record, { status: 'committed', timestamp, clear });
-    this.#announce(record);
-    return { kind: 'committed', timestamp, position: record.position };
-  }
-
-  /** An abort is not logged, because recovery aborts whatever has not committed. */
-  #abort(id: TxnId): undefined {
-    const record = this.#openRecord(id);
-    record.status = 'aborted';
-    this.#announce(record);
-  }
-
-  #announce(record: TransactionRecord): void {
-    this.#loads.delete(record.id);
-    record.decided.notify();
-    this.#onDecided(record);
+  #prepare(request: Request<'prepare'>): Outcome<'prepare'> {
+    const context = this.#context;
+    const record = this.#required(request.txn);
+    const blocked = this.#loads.get(record)?.unsynced() ?? writeIntents(context, record, request);
+    if (blocked) return blocked;
+    record.dropped = [...record.dropped, ...request.dropped];
+    context.records.save(record, { status: 'prepared', timestamp: context.clock.now() });
+    return record.timestamp;
   }
 }

@@ -1,7 +1,6 @@
 import type { Span } from '../../engine/bytes.ts';
 import { coveredSpan, PageOverlay, type ScanBounds } from '../../engine/page.ts';
 import type { StorePage } from '../../engine/store.ts';
-import { latestTimestamp } from '../clock.ts';
 import {
   Later,
   type Outcome,
@@ -17,13 +16,12 @@ import { committedVersion, ownWrite, type Intent } from './intents.ts';
 
 type Reader = ReadPoint & { readonly txn: TxnHeader };
 
-export const nothing: ValueReply = { value: undefined, position: 0 };
+export const nothing: ValueReply = { value: undefined, timestamp: 0, position: 0 };
 
 export function get(context: RangeContext, request: Request<'get'>): Outcome<'get'> {
   const { key, timestamp } = request;
   const blocked = context.latches.inWayOf(key);
   if (blocked) return blocked;
-  if (timestamp !== latestTimestamp) context.clock.observe(timestamp);
   const intents = context.intents.at(key);
   const shown = intents.length > 0 ? readIntents(intents, request) : undefined;
   return shown ?? context.store.read(key, timestamp) ?? nothing;
@@ -38,17 +36,12 @@ export function scan(
   const span = clip(request.span, range);
   const blocked = context.latches.inWayOfSpan(span) ?? sorting(context);
   if (blocked) return blocked;
-  if (timestamp !== latestTimestamp) context.clock.observe(timestamp);
   const bounds = { span, limit, reverse };
   const page = overlayIntents(context, context.store.scan(bounds, timestamp), bounds, request);
   if (page instanceof Later) return page;
+  const rest = beyond(request.span, coveredSpan(bounds, page.rest), reverse);
   const { keys, values, position } = page;
-  return {
-    keys,
-    values,
-    position,
-    rest: beyond(request.span, coveredSpan(bounds, page.rest), reverse),
-  };
+  return { keys, values, rest, position, timestamp: page.timestamp };
 }
 
 export function clip({ start, end }: Span, { span }: RangeDescriptor): Span {
@@ -73,7 +66,7 @@ function overlayIntents(
   const covered = coveredSpan(bounds, page.rest);
   if (!records.mayHaveIntentsIn(covered)) return page;
   const overlay = new PageOverlay(page, bounds);
-  let position = page.position;
+  let { position, timestamp } = page;
   let blocked: Later | undefined;
   store.scanPlain('intents', covered, bounds.reverse, (key, bytes) => {
     const shown = readIntents(intents.decode(bytes), reader);
@@ -81,12 +74,13 @@ function overlayIntents(
       blocked = shown;
       return false;
     }
-    if (shown) position = Math.max(position, shown.position);
+    position = Math.max(position, shown?.position ?? 0);
+    timestamp = Math.max(timestamp, shown?.timestamp ?? 0);
     return overlay.add(key, shown);
   });
   if (blocked) return blocked;
   const { keys, values, rest } = overlay.finish();
-  return { keys, values, rest, position };
+  return { keys, values, rest, position, timestamp };
 }
 
 /**
@@ -95,7 +89,7 @@ function overlayIntents(
  */
 function readIntents(intents: readonly Intent[], reader: Reader): ValueReply | Later | undefined {
   const own = writeBelow(ownWrite(intents, reader.txn), reader.sequence);
-  if (own) return { value: own.value, position: 0 };
+  if (own) return { ...nothing, value: own.value };
   for (const { record, write } of intents) {
     if (write && record?.status === 'prepared' && record.timestamp < reader.timestamp) {
       return new Later(record.decided.wait);

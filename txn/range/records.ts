@@ -1,4 +1,4 @@
-import { allKeys, prefixSpan, type Key, type Span } from '../../engine/bytes.ts';
+import { allKeys, prefixSpan, type Bytes, type Key, type Span } from '../../engine/bytes.ts';
 import { Decoder, encodeBytes, encodeList, encodeUint } from '../../engine/codec.ts';
 import { partitionPoint } from '../../engine/search.ts';
 import type { Store } from '../../engine/store.ts';
@@ -9,7 +9,7 @@ import { SpanSet } from '../span-set.ts';
 import { Signal } from '../waits.ts';
 
 const statuses = ['pending', 'prepared', 'committed', 'aborted'] as const;
-const recordPrefix = '\x01';
+export const recordPrefix = '\x01';
 
 export function recordKey(id: TxnId): Key {
   return recordPrefix + id;
@@ -18,8 +18,12 @@ export function recordKey(id: TxnId): Key {
 /** Decides all of a transaction's intents at once, and outlives the last of them. */
 export class TransactionRecord {
   readonly id: TxnId;
-  readonly sessionId: number;
+  sessionId = 0;
+  /** Whether its session holds its locks in this node's table. Otherwise it came from the log. */
+  isAttached = false;
   readonly intentSpans: SpanSet;
+  /** The keys of its intents, for as long as they fit in one of the resolver's chunks. */
+  keys: Key[] | undefined;
   readonly decided = new Signal();
   status: (typeof statuses)[number] = 'pending';
   /** The clock when it prepared, then the commit's timestamp. */
@@ -28,13 +32,17 @@ export class TransactionRecord {
   position: Position = 0;
   /** The sequence numbers that rollbacks to savepoints have voided. Ascending and disjoint. */
   undone: { readonly from: number; readonly to: number }[] = [];
-  /** The spans to clear if it ends as it stands: those loaded, or once committed those dropped. */
-  clear: readonly Span[] = [];
+  /** The spans that an abort leaves unused, and those that a commit does. */
+  loaded: readonly Span[] = [];
+  dropped: readonly Span[] = [];
 
-  constructor(id: TxnId, sessionId: number, spanBudget: number) {
+  constructor(id: TxnId, spanBudget: number) {
     this.id = id;
-    this.sessionId = sessionId;
     this.intentSpans = new SpanSet(spanBudget);
+  }
+
+  get unusedSpans(): readonly Span[] {
+    return this.status === 'committed' ? this.dropped : this.loaded;
   }
 
   /** Whether its intents still hold their locks. */
@@ -54,22 +62,21 @@ export class TransactionRecord {
   }
 }
 
-type RecordState = Pick<TransactionRecord, 'status' | 'timestamp' | 'clear'>;
+type RecordState = Pick<TransactionRecord, 'status' | 'timestamp'>;
 
-/** The records of this node, all in memory. */
+/** All records, in memory. In a cluster those of the other nodes arrive through their logs. */
 export class Records {
   readonly #store: Store;
   readonly #spanBudget: number;
   readonly #records = new Map<TxnId, TransactionRecord>();
-  /** Those that may still have intents. */
+  /** Those that may still have intents in the ranges that this node serves. */
   readonly #unresolved = new Set<TransactionRecord>();
 
-  /** A transaction that had not committed when the node stopped has lost its coordinator. */
   constructor(store: Store, spanBudget: number) {
     this.#store = store;
     this.#spanBudget = spanBudget;
     store.scanPlain('records', prefixSpan(recordPrefix), false, (key, bytes) => {
-      if (bytes !== undefined) recover(this.open(key.slice(recordPrefix.length), 0), bytes);
+      this.mirror(key, bytes);
       return true;
     });
   }
@@ -87,25 +94,51 @@ export class Records {
   }
 
   open(id: TxnId, sessionId: number): TransactionRecord {
-    const record = new TransactionRecord(id, sessionId, this.#spanBudget);
+    const record = new TransactionRecord(id, this.#spanBudget);
+    Object.assign(record, { sessionId, isAttached: true, keys: [] });
     this.#records.set(id, record);
     this.#unresolved.add(record);
+    this.save(record);
     return record;
   }
 
   /** Gives the record this state, but only if the log takes it. */
-  save(record: TransactionRecord, state: RecordState = record): void {
-    const { status, timestamp, clear } = state;
-    const committed = status === 'committed';
+  save(record: TransactionRecord, { status, timestamp }: RecordState = record): void {
     const value =
       encodeUint(statuses.indexOf(status)) +
       encodeUint(timestamp) +
-      encodeList(clear, encodeSpan) +
-      encodeList(committed ? record.intentSpans.spans : [allKeys], encodeSpan) +
+      encodeUint(Math.abs(record.sessionId) * 2 + (record.sessionId < 0 ? 1 : 0)) +
+      encodeList(record.loaded, encodeSpan) +
+      encodeList(record.dropped, encodeSpan) +
+      encodeList(status === 'pending' ? [allKeys] : record.intentSpans.spans, encodeSpan) +
       encodeList(record.undone, ({ from, to }) => encodeUint(from) + encodeUint(to));
     const mutation = { space: 'records', key: recordKey(record.id), value } as const;
-    record.position = this.#store.write([mutation], committed ? timestamp : Infinity);
-    Object.assign(record, { status, timestamp, clear });
+    record.position = this.#store.write([mutation], status === 'committed' ? timestamp : Infinity);
+    record.status = status;
+    record.timestamp = timestamp;
+    if (!record.isOpen) record.decided.notify();
+  }
+
+  /** Takes over what the store says of a record. An outcome that is known stays. */
+  mirror(key: Key, bytes: Bytes | undefined): TransactionRecord | undefined {
+    const id = key.slice(recordPrefix.length);
+    const record = this.#records.get(id) ?? new TransactionRecord(id, this.#spanBudget);
+    if (bytes === undefined) {
+      this.#records.delete(id);
+      this.#unresolved.delete(record);
+    } else if (record.isOpen) {
+      this.#records.set(id, record);
+      decodeInto(record, bytes);
+    }
+    record.decided.notify();
+    return bytes === undefined ? undefined : record;
+  }
+
+  /** This node begins to serve `span`, where the records from the log may have intents. */
+  takeOver(span: Span): void {
+    for (const record of this.#records.values()) {
+      if (record.intentSpans.overlaps(span)) this.#unresolved.add(record);
+    }
   }
 
   /** Its last intent has been resolved. */
@@ -136,12 +169,15 @@ function encodeSpan(span: Span): string {
   return encodeBytes(span.start) + encodeBytes(span.end);
 }
 
-function recover(record: TransactionRecord, bytes: string): void {
+function decodeInto(record: TransactionRecord, bytes: Bytes): void {
   const decoder = new Decoder(bytes);
   const span = (): Span => ({ start: decoder.bytes(), end: decoder.bytes() });
-  record.status = statuses[decoder.uint()] === 'committed' ? 'committed' : 'aborted';
+  record.status = statuses[decoder.uint()];
   record.timestamp = decoder.uint();
-  record.clear = decoder.list(span);
-  for (const covered of decoder.list(span)) record.intentSpans.add(covered);
+  const session = decoder.uint();
+  record.sessionId = session % 2 === 0 ? session / 2 : (1 - session) / 2;
+  record.loaded = decoder.list(span);
+  record.dropped = decoder.list(span);
+  record.intentSpans.replace(decoder.list(span));
   record.undone = decoder.list(() => ({ from: decoder.uint(), to: decoder.uint() }));
 }

@@ -41,6 +41,9 @@ export function resolveIntents(
   context: RangeContext,
   { id, keys }: Request<'resolveIntents'>,
 ): Outcome<'resolveIntents'> {
+  // The outcome may still be on its way through another node's log.
+  const record = context.records.get(id);
+  if (record?.isOpen) return new Later(record.decided.wait);
   const release = backPressure(context, 'bulk') ?? context.latches.acquireKeys(keys);
   if (release instanceof Later) return release;
   try {

@@ -3,6 +3,7 @@
  * first brings the key's intents back into the table, so every wait is in one fair queue and in the
  * deadlock detector's graph.
  */
+import type { Key } from '../../engine/bytes.ts';
 import type { Version } from '../../engine/version.ts';
 import { latestTimestamp } from '../clock.ts';
 import { conflictMasks, RowLockMode } from '../lock-modes.ts';
@@ -29,9 +30,9 @@ const deleted: LockReply = { kind: 'deleted', position: 0 };
 const busy: LockReply = { kind: 'busy', position: 0 };
 
 export function lockRow(context: RangeContext, request: Request<'lockRow'>): Outcome<'lockRow'> {
-  const blocked = context.latches.inWayOf(request.key);
-  if (blocked) return blocked;
   const intents = context.intents.at(request.key);
+  const blocked = context.latches.inWayOf(request.key) ?? awaitOutcome(intents, false);
+  if (blocked) return blocked;
   const { buffered, sequence, step } = request;
   const write = ownWrite(intents, request.txn);
   const spilled = write && describeWrites(write, sequence);
@@ -55,9 +56,9 @@ export function lockLatest(
   context: RangeContext,
   request: Request<'lockLatest'>,
 ): Outcome<'lockLatest'> {
-  const blocked = context.latches.inWayOf(request.key);
-  if (blocked) return blocked;
   const intents = context.intents.at(request.key);
+  const blocked = context.latches.inWayOf(request.key) ?? awaitOutcome(intents, true);
+  if (blocked) return blocked;
   const reply = newestValue(context, request, intents);
   const owner = ownerOf(context, request.txn.sessionId);
   if (reply.value === undefined || tryLock(context, owner, request, intents)) return reply;
@@ -69,9 +70,9 @@ export function lockLatest(
 }
 
 export function claim(context: RangeContext, request: Request<'claim'>): Outcome<'claim'> {
-  const blocked = context.latches.inWayOf(request.key);
-  if (blocked) return blocked;
   const intents = context.intents.at(request.key);
+  const blocked = context.latches.inWayOf(request.key) ?? awaitOutcome(intents, true);
+  if (blocked) return blocked;
   const reply = newestValue(context, request, intents);
   const owner = ownerOf(context, request.txn.sessionId);
   if (reply.value !== undefined) return awaitWriter(context, owner, request, intents) ?? reply;
@@ -84,16 +85,39 @@ export function claim(context: RangeContext, request: Request<'claim'>): Outcome
   });
 }
 
-const absent = { ...nothing, timestamp: 0 };
+export function claimAll(context: RangeContext, { txn, keys }: Request<'claimAll'>): Key[] {
+  const owner = ownerOf(context, txn.sessionId);
+  return keys.filter((key) => {
+    const request = { txn, key, mode: RowLockMode.update, timeoutMs: 0 };
+    const intents = context.intents.at(key);
+    if (intents.length > 0 || context.latches.inWayOf(key)) return false;
+    if (newestValue(context, request, intents).value !== undefined) return false;
+    return tryLock(context, owner, request, intents);
+  });
+}
+
+/**
+ * Waits for transactions that themselves wait for no lock: one whose session is not on this node,
+ * and for a request that reads the newest value, one whose commit may already be acknowledged.
+ */
+function awaitOutcome(intents: readonly Intent[], readsNewest: boolean): Later | undefined {
+  for (const { record, write } of intents) {
+    if (!record?.isOpen) continue;
+    const mayHaveCommitted = write !== undefined && record.status === 'prepared';
+    if (!record.isAttached || (readsNewest && mayHaveCommitted))
+      return new Later(record.decided.wait);
+  }
+  return undefined;
+}
 
 function newestValue(
   { store }: RangeContext,
   { key, txn }: KeyLockRequest,
   intents: readonly Intent[],
-): ValueReply & { timestamp: number } {
+): ValueReply {
   const own = ownWrite(intents, txn);
-  if (own) return { ...absent, value: own.value };
-  return committedVersion(intents) ?? store.read(key, latestTimestamp) ?? absent;
+  if (own) return { ...nothing, value: own.value };
+  return committedVersion(intents) ?? store.read(key, latestTimestamp) ?? nothing;
 }
 
 /** What others have done to the row since the request's timestamp. */
@@ -150,7 +174,8 @@ function awaitLock<T>(
     const holder = ownerOf(context, record.sessionId);
     for (const lock of held) locks.install(holder, key, lock.mode, lock.sequence);
   }
-  const mark = owner.mark();
+  // The coordinator starts a new mark for each request.
+  const mark = owner.currentMark;
   const wait = lockWait(environment, locks.acquire(owner, 'row', key, mode), timeoutMs);
   return new Later(wait, () => granted(() => locks.releaseTo(owner, mark)));
 }

@@ -11,16 +11,22 @@ const stepsPerSliceKey = 8;
  * Fails, without waiting, if anything in the read spans has changed since they were read or may yet
  * change below the commit's timestamp. Whoever prepares later commits above it.
  */
-export function validate(context: RangeContext, request: Request<'validate'>): Outcome<'validate'> {
+export function validate(
+  context: RangeContext,
+  request: Request<'validate'>,
+  within: Span,
+): Outcome<'validate'> {
   const { spans } = request.reads;
   const blocked = spans.every(isPoint) ? undefined : sorting(context);
   if (blocked) return blocked;
   context.clock.observe(request.timestamp);
   const check = new Validation(context, request);
-  for (const [index, span] of spans.entries()) {
-    const rest = isPoint(span) ? check.key(span.start) : check.span(span);
+  for (const [index, whole] of spans.entries()) {
+    if (check.steps <= 0 || whole.start >= within.end) return spans.slice(index);
+    const span = whole.end <= within.end ? whole : { start: whole.start, end: within.end };
+    const reached = (isPoint(span) ? check.key(span.start) : check.span(span))?.start ?? span.end;
     if (check.conflict) return 'conflict';
-    if (check.steps <= 0) return [...(rest ? [rest] : []), ...spans.slice(index + 1)];
+    if (reached < whole.end) return [{ start: reached, end: whole.end }, ...spans.slice(index + 1)];
   }
   return [];
 }

@@ -1,11 +1,18 @@
-import type { Key } from '../../engine/bytes.ts';
+import { allKeys, type Key } from '../../engine/bytes.ts';
 import type { Mutation } from '../../engine/mutation.ts';
 import { partitionPoint } from '../../engine/search.ts';
 import { isWriterLock } from '../lock-waits.ts';
-import { Later, type KeyWrite, type Outcome, type Request } from '../requests.ts';
+import {
+  Later,
+  type IntentsRequest,
+  type KeyWrite,
+  type Outcome,
+  type Request,
+} from '../requests.ts';
 import { oldestFirst, stackWrite, wholeTrail, type Boundaries, type Write } from '../write.ts';
 import { backPressure, ownerOf, type RangeContext } from './context.ts';
 import { intentMutation, settle, type Intent, type IntentLock } from './intents.ts';
+import type { TransactionRecord } from './records.ts';
 import { validate } from './validation.ts';
 
 export function commitWrites(
@@ -16,7 +23,7 @@ export function commitWrites(
   if (blocked) return blocked;
   const timestamp = context.clock.tick();
   if (reads) {
-    const rest = validate(context, { txn, reads, timestamp });
+    const rest = validate(context, { txn, reads, timestamp }, allKeys);
     if (rest instanceof Later) return new Later(rest.wait);
     if (rest === 'conflict') return { kind: 'conflict' };
     if (rest.length > 0) return { kind: 'too many reads' };
@@ -36,11 +43,10 @@ export function commitWrites(
 
 export function writeIntents(
   context: RangeContext,
-  { id, writes, boundaries }: Request<'writeIntents'>,
-): Outcome<'writeIntents'> {
-  const record = context.records.get(id);
-  // The resolver may already have passed these keys.
-  if (record?.status !== 'pending') return false;
+  record: TransactionRecord,
+  { writes, boundaries }: IntentsRequest,
+): Later | undefined {
+  const { id } = record;
   const blocked = inWayOf(context, writes) ?? backPressure(context, 'bulk');
   if (blocked) return blocked;
 
@@ -63,8 +69,11 @@ export function writeIntents(
     mutations.push(intentMutation(key, intents));
   }
   for (const key of changes.keys()) record.intentSpans.addKey(key);
+  if (record.keys && record.keys.length + changes.size <= context.budgets.resolveKeys) {
+    record.keys.push(...changes.keys());
+  } else record.keys = undefined;
   if (mutations.length > 0) context.store.write(mutations);
-  return true;
+  return undefined;
 }
 
 function inWayOf(context: RangeContext, writes: readonly KeyWrite[]): Later | undefined {

@@ -1,0 +1,177 @@
+import { spanContains, spansOverlap, type Key, type Span } from '../../../engine/bytes.ts';
+import { ReadRestartError } from '../../errors.ts';
+import { forDisplay } from '../../lock-waits.ts';
+import {
+  Later,
+  sameSite,
+  siteRequests,
+  type KeyWrite,
+  type Outcome,
+  type RangeDescriptor,
+  type ReadSet,
+  type Request,
+  type RequestKind,
+  type Transport,
+  type TxnHeader,
+} from '../../requests.ts';
+import { Signal } from '../../waits.ts';
+import type { ClusterContext } from '../context.ts';
+import { siteName } from './ids.ts';
+
+/** This node cannot serve the request, and has done nothing. */
+export const notServed = Symbol('not served');
+
+/** The fields of any request that say what it touches. */
+export interface Touches {
+  readonly txn?: TxnHeader;
+  readonly key?: Key;
+  readonly keys?: readonly Key[];
+  readonly values?: readonly string[];
+  readonly writes?: readonly KeyWrite[];
+  readonly reads?: ReadSet;
+  readonly timestamp?: number;
+}
+
+/** These let go of things, which needs no lease. */
+const ending: ReadonlySet<RequestKind> = new Set(['commitRecord', 'abortRecord', 'undoIntents']);
+
+/** These leave something behind that ties the range to this node. */
+export const holding: ReadonlySet<RequestKind> = new Set([
+  'lockRow',
+  'lockLatest',
+  'claim',
+  'claimAll',
+  'writeIntents',
+  'prepare',
+  'load',
+]);
+
+/** A span whose lease is being handed on. Once `sealed`, nothing in it is served. */
+export interface Handover {
+  readonly span: Span;
+  /** The sessions that were using the span. Others wait before they take a lock in it. */
+  readonly admitted: ReadonlySet<number>;
+  sealed: boolean;
+}
+
+/** Lets a request through to the range server only under a valid lease on all that it touches. */
+export class LeaseGate {
+  readonly #context: ClusterContext;
+  readonly #server: Transport;
+  readonly #name: string;
+  readonly #handovers = new Set<Handover>();
+  readonly #handoverEnded = new Signal();
+  readonly #written = new Map<number, { generation: number; bytes: number }>();
+
+  constructor(context: ClusterContext, server: Transport) {
+    this.#context = context;
+    this.#server = server;
+    this.#name = siteName(context.self);
+  }
+
+  serves(range: RangeDescriptor): boolean {
+    return this.#hasLease(range) && this.#context.mesh.membership.isServing();
+  }
+
+  send<Kind extends RequestKind>(
+    range: RangeDescriptor,
+    kind: Kind,
+    request: Request<Kind>,
+  ): Outcome<Kind> | typeof notServed {
+    const touches = request as Touches;
+    const refusal = ending.has(kind) ? undefined : this.#refusal(range, kind, touches);
+    if (refusal) return refusal;
+    const { txn } = touches;
+    if (txn?.id === undefined) return this.#server.send(range, kind, request);
+    const here = { sessionId: txn.sessionId, id: this.recordId(txn.id) };
+    return this.#server.send(range, kind, { ...request, txn: here });
+  }
+
+  recordId(txnId: string): string {
+    return this.#name + txnId;
+  }
+
+  bytesWritten({ id, generation }: RangeDescriptor): number {
+    const written = this.#written.get(id);
+    return written?.generation === generation ? written.bytes : 0;
+  }
+
+  /** Undefined if a part of the span is being handed on already. */
+  beginHandover(span: Span): Handover | undefined {
+    if ([...this.#handovers].some((other) => spansOverlap(other.span, span))) return undefined;
+    const handover = { span, admitted: this.usersOf(span), sealed: false };
+    this.#handovers.add(handover);
+    return handover;
+  }
+
+  endHandover(handover: Handover): void {
+    this.#handovers.delete(handover);
+    this.#handoverEnded.notify();
+  }
+
+  /** The sessions that hold or await a row lock in the span, or have undecided intents there. */
+  usersOf(span: Span): Set<number> {
+    const { locks, records } = this.#context;
+    const locking = locks
+      .list()
+      .filter((lock) => lock.space === 'row' && spanContains(span, forDisplay(lock).name));
+    const writing = records
+      .list()
+      .filter((record) => record.isAttached && record.isOpen && record.intentSpans.overlaps(span));
+    return new Set([...locking, ...writing].map(({ sessionId }) => sessionId));
+  }
+
+  #hasLease(range: RangeDescriptor): boolean {
+    if (!sameSite(range, this.#context.self)) return false;
+    for (const { span, sealed } of this.#handovers) {
+      if (sealed && spansOverlap(span, range.span)) return false;
+    }
+    return true;
+  }
+
+  #refusal(
+    range: RangeDescriptor,
+    kind: RequestKind,
+    request: Touches,
+  ): Later | typeof notServed | undefined {
+    const { ranges, mesh } = this.#context;
+    if (!mesh.membership.isServing()) return notServed;
+    if (!siteRequests.has(kind)) {
+      if (!ranges.isCurrent(range) || !this.#hasLease(range)) return notServed;
+      this.#requireHistory(range, request.reads?.timestamp ?? request.timestamp);
+      return request.key === undefined ? undefined : this.#wait(kind, request, [request.key]);
+    }
+    const keys = request.keys ?? request.writes?.map(({ key }) => key) ?? [];
+    if (!keys.every((key) => this.#hasLease(ranges.rangeOf(key)))) return notServed;
+    for (const read of request.reads?.spans.flatMap((span) => ranges.overlapping(span)) ?? []) {
+      if (!this.#hasLease(read)) return notServed;
+      this.#requireHistory(read, request.reads?.timestamp);
+    }
+    const wait = this.#wait(kind, request, keys);
+    if (!wait && kind !== 'claimAll') this.#countWrites(keys, request);
+    return wait;
+  }
+
+  #requireHistory({ span }: RangeDescriptor, timestamp: number | undefined): void {
+    if (timestamp === undefined || this.#context.replica.canReadAt(span, timestamp)) return;
+    throw new ReadRestartError();
+  }
+
+  #wait(kind: RequestKind, { txn }: Touches, keys: readonly Key[]): Later | undefined {
+    if (this.#handovers.size === 0 || !holding.has(kind)) return undefined;
+    for (const { span, admitted } of this.#handovers) {
+      if (txn && admitted.has(txn.sessionId)) continue;
+      if (keys.some((key) => spanContains(span, key))) return new Later(this.#handoverEnded.wait);
+    }
+    return undefined;
+  }
+
+  #countWrites(keys: readonly Key[], { values, writes }: Touches): void {
+    for (const [index, key] of keys.entries()) {
+      const range = this.#context.ranges.rangeOf(key);
+      const value = values?.[index] ?? writes?.[index].write.value ?? '';
+      const bytes = this.bytesWritten(range) + key.length + value.length;
+      this.#written.set(range.id, { generation: range.generation, bytes });
+    }
+  }
+}

@@ -1,0 +1,119 @@
+/** The two ways in which a range's lease changes hands. */
+import type { Key } from '../../../engine/bytes.ts';
+import { sameSite, type Site } from '../../requests.ts';
+import type { Task } from '../../task.ts';
+import { interruptible, sleep } from '../../waits.ts';
+import { RangeChangeError, type ClusterRange } from '../cluster-api.ts';
+import { hasEnded, type ClusterContext } from '../context.ts';
+import type { NodeId } from '../network.ts';
+import { fence } from '../replication/etcd-log.ts';
+import { siteName } from './ids.ts';
+import type { Handover, LeaseGate } from './lease-gate.ts';
+
+const timing = { pauseMs: 100, turnMs: 1000, drainMs: 1000, drainCheckMs: 5 };
+
+export class Leases {
+  readonly #context: ClusterContext;
+  readonly #gate: LeaseGate;
+  /** When this node first saw that each holder had ended. */
+  readonly #endedAtMs = new Map<string, number>();
+
+  constructor(context: ClusterContext, gate: LeaseGate) {
+    this.#context = context;
+    this.#gate = gate;
+    context.mesh.membership.onChange(
+      context.workers.repeat(timing.pauseMs, () => this.#failOver()),
+    );
+  }
+
+  /** On the holder: lets the range's users finish, stops serving it and names the successor. */
+  *handOver(key: Key, node: NodeId): Task<void> {
+    const { ranges, mesh, follower } = this.#context;
+    yield* follower.catchUp();
+    const range = ranges.rangeOf(key);
+    const member = mesh.membership.member(node);
+    if (member?.state !== 'live') throw new RangeChangeError(`node ${node} is not live`);
+    const successor = { holder: node, incarnation: member.incarnation };
+    if (sameSite(range, successor)) return;
+    if (!range.replicas.includes(node)) throw new RangeChangeError(`node ${node} has no replica`);
+    const handover = this.#gate.serves(range) ? this.#gate.beginHandover(range.span) : undefined;
+    if (!handover) throw new RangeChangeError("the range's lease is already changing hands");
+    if (!(yield* this.#drain(handover))) {
+      this.#gate.endHandover(handover);
+      throw new RangeChangeError('an open transaction holds locks in the range');
+    }
+    // Any error from here on stops the node, and the span must stay sealed until then.
+    handover.sealed = true;
+    yield* this.#name(handover, successor);
+    this.#gate.endHandover(handover);
+    if (sameSite(ranges.rangeOf(key), this.#context.self)) {
+      throw new RangeChangeError('the range changed while its lease was being moved');
+    }
+  }
+
+  *#drain({ span }: Handover): Task<boolean> {
+    const { environment } = this.#context;
+    const deadline = environment.monotonicMs() + timing.drainMs;
+    while (this.#gate.usersOf(span).size > 0) {
+      if (environment.monotonicMs() > deadline) return false;
+      yield sleep(environment, timing.drainCheckMs);
+    }
+    return true;
+  }
+
+  *#name({ span }: Handover, successor: Site): Task<void> {
+    const { store, directory, follower, self } = this.#context;
+    yield interruptible((wake) => store.log.whenDurable(store.log.last, wake));
+    const moves = (range: ClusterRange): boolean =>
+      sameSite(range, self) &&
+      range.span.start >= span.start &&
+      range.span.end <= span.end &&
+      range.replicas.includes(successor.holder);
+    yield* directory.changeForCertain((all) => reassign(all, moves, successor));
+    yield* follower.catchUp();
+  }
+
+  /** Takes the leases of ended holders. Replicas take turns, so that the ranges spread. */
+  *#failOver(): Task<void> {
+    const context = this.#context;
+    const { ranges, mesh, consensus, directory, follower, self, log } = context;
+    const due = ranges.list.filter((range) => hasEnded(context, range) && this.#isOurTurn(range));
+    if (due.length === 0 || !mesh.membership.isServing()) return;
+    for (const site of new Map(due.map((range) => [siteName(range), range])).values()) {
+      yield* fence(consensus, site);
+    }
+    yield* mesh.uncertainty.waitOutDead();
+    const moves = (range: ClusterRange): boolean =>
+      range.replicas.includes(self.holder) &&
+      due.some(
+        ({ id, generation, ...site }) =>
+          id === range.id && generation === range.generation && sameSite(site, range),
+      );
+    yield* directory.change((all) => reassign(all, moves, self));
+    yield* follower.catchUp();
+    const taken = due.filter(({ span }) => sameSite(ranges.rangeOf(span.start), self)).length;
+    if (taken > 0) log.info(`took over the lease on ${taken} of the ranges of ended nodes`);
+  }
+
+  #isOurTurn(range: ClusterRange): boolean {
+    const { environment, mesh, self } = this.#context;
+    const members = range.replicas.flatMap((node) => mesh.membership.member(node) ?? []);
+    const live = members.filter(({ state }) => state === 'live');
+    const place = live.findIndex(({ id }) => id === self.holder);
+    if (place < 0) return false;
+    const turn = live[place].draining ? live.length : (place + range.id) % live.length;
+    const nowMs = environment.monotonicMs();
+    const endedAtMs = this.#endedAtMs.get(siteName(range)) ?? nowMs;
+    this.#endedAtMs.set(siteName(range), endedAtMs);
+    return nowMs - endedAtMs >= turn * timing.turnMs;
+  }
+}
+
+function reassign(
+  ranges: readonly ClusterRange[],
+  moves: (range: ClusterRange) => boolean,
+  { holder, incarnation }: Site,
+): ClusterRange[] | undefined {
+  if (!ranges.some(moves)) return undefined;
+  return ranges.map((range) => (moves(range) ? { ...range, holder, incarnation } : range));
+}
