@@ -97,7 +97,7 @@ describe.each([
   test.each([
     ['gateway', 0],
     ['participant', 1],
-  ])('is whole or absent, wherever its %s dies in the commit', (_, victim) => {
+  ])('is whole or absent, wherever its %s dies in the commit', (_role, victim) => {
     const outcomes = new Set();
     for (let seed = 0; seed < 12; seed++) {
       const { cluster, members, one, three } = setUp({ ...options, seed });

@@ -241,7 +241,6 @@ class Incarnation {
         return admin();
       },
     };
-    let transport: Transport;
     const node = new KvNode({
       environment,
       budgets,
@@ -259,7 +258,7 @@ class Incarnation {
     });
     const context = { ...node.context, ...shared };
     const gate = new LeaseGate(context, node.server);
-    transport = new ClusterTransport(context, gate);
+    const transport: Transport = new ClusterTransport(context, gate);
     return { node, context, gate, decisions };
   }
 }
