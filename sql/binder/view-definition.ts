@@ -2,11 +2,11 @@
  * A view's query as SQL that means today what the view meant when it was made. Its frozen nodes are
  * written out under their present names, with aliases that give back the old ones.
  */
-import { createRequire } from 'node:module';
 import type { A_Const, Alias, ColumnRef, Node, RangeVar, TypeName } from '@pgsql/types';
 import type { ViewDescriptor } from '../catalog/descriptors.ts';
 import { enumIdOf } from '../catalog/enum-types.ts';
 import type { SchemaMember } from '../catalog/entries.ts';
+import { printQuery } from '../parser/print.ts';
 import type { Session } from '../session/session.ts';
 import type { SqlType } from '../types/type.ts';
 import { bindQuery } from './bind-query.ts';
@@ -16,8 +16,6 @@ import { StatementContext } from './statement-context.ts';
 import { names } from './syntax.ts';
 import type { Frozen, FrozenRelation } from './views.ts';
 
-type Deparser = typeof import('pgsql-deparser');
-
 export function viewDefinition(session: Session, view: ViewDescriptor): string {
   const own = bindQuery(view.query, rootScope(new StatementContext(session))).columns;
   const wanted = view.columns.map(({ name }) => name);
@@ -26,9 +24,7 @@ export function viewDefinition(session: Session, view: ViewDescriptor): string {
     const source = { RangeSubselect: { subquery: query, alias: aliasOf(view.name, wanted) } };
     query = select(wanted.map(columnTarget), source);
   }
-  // Loaded on first use: it is large, and most servers never need it.
-  const { deparseSync } = createRequire(import.meta.url)('pgsql-deparser') as Deparser;
-  return ` ${deparseSync(query as Parameters<typeof deparseSync>[0])};`;
+  return ` ${printQuery(query, `the definition of view "${view.name}"`)};`;
 }
 
 class Thawing {

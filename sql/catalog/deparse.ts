@@ -37,6 +37,15 @@ function withoutImplicitCasts(expression: Expression): Expression {
     : expression;
 }
 
+/** PostgreSQL compares dates with timestamps directly, where we cast one side. */
+function asCompared(operand: Expression, { callee: { routine } }: Call): Expression {
+  const written = withoutImplicitCasts(operand);
+  const compares = routine.kind === 'scalar' && routine.comparison !== undefined;
+  return compares && written.type.category === 'D' && operand.type.category === 'D'
+    ? written
+    : operand;
+}
+
 function looksLikeCall(expression: Expression): boolean {
   if (expression.kind === 'call') return expression.syntax === 'function';
   return ['coalesce', 'greatest', 'least', 'nullIf'].includes(expression.kind);
@@ -61,6 +70,9 @@ function isNotNull(expression: Expression): boolean {
 
 /** Whether pretty printing may leave `child` without parentheses under `parent`. */
 function bindsTighter(child: Expression, parent: Expression): boolean {
+  if (child.kind === 'cast' && [child, ...child.args].some(({ type }) => type.category === 'S')) {
+    return bindsTighter(child.args[0], child);
+  }
   if (!isOperator(child) && !infixKinds.has(child.kind)) return true;
   const logical = ['and', 'or', 'not'].includes(parent.kind) && !isNotNull(parent);
   if (child.kind === 'any' || child.kind === 'all') return false;
@@ -185,7 +197,7 @@ class Printer {
   #call(call: Call): string {
     const { name } = call.callee.routine;
     if (call.syntax === 'function') return `${quoteIdentifier(name)}(${this.#list(call.args)})`;
-    const operands = call.args.map((each) => this.#operand(each, call));
+    const operands = call.args.map((each) => this.#operand(asCompared(each, call), call));
     return this.#grouped(
       operands.length === 1 ? `${name} ${operands[0]}` : operands.join(` ${name} `),
     );

@@ -66,7 +66,9 @@ export function objectsOf(catalog: CatalogEditor): Objects {
 }
 
 export function defaultOf(column: Partial<ColumnDescriptor>): Expression | undefined {
-  return column.dropped || column.identity ? undefined : (column.generated ?? column.default);
+  const isNull = column.default?.kind === 'constant' && column.default.value === null;
+  if (column.dropped || column.identity || isNull) return undefined;
+  return column.generated ?? column.default;
 }
 
 export class Objects {

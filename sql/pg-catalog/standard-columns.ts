@@ -8,6 +8,7 @@ import { formatType } from '../types/registry.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import { roleNames } from './builtin-objects.ts';
 import { defineStandardView, type Fields } from './define.ts';
+import { defaultOf } from './objects.ts';
 import {
   isTemporary,
   type ListedColumn,
@@ -92,14 +93,15 @@ function columnRecords(execution: Execution, relation: ListedRelation, schema?: 
   const writable = yesOrNo(catalog.findTable(relation.id) !== undefined);
   return relation.columns.flatMap((column, position) => {
     if (column.dropped) return [];
-    const { generated, identity } = column;
+    const { generated } = column;
+    const expression = defaultOf(column);
     return {
       table_catalog: catalog.database.name,
       table_schema: schema,
       table_name: relation.name,
       column_name: column.name,
       ordinal_position: position + 1,
-      column_default: column.default && !identity ? deparse(column.default, printing) : null,
+      column_default: expression && !generated ? deparse(expression, printing) : null,
       is_nullable: yesOrNo(!column.notNull),
       dtd_identifier: String(position + 1),
       is_self_referencing: 'NO',

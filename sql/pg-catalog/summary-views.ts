@@ -75,7 +75,7 @@ defineCatalogView('pg_sequences', {
     const sequence = session.catalog.findRelation({ schema, name }, []);
     if (sequence?.kind !== 'sequence') return row;
     const { value, called } = yield* session.server.sequences.position(sequence);
-    return row.with(-1, called ? narrow(value) : null);
+    return row.with(row.length - 1, called ? narrow(value) : null);
   },
 });
 

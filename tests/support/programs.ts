@@ -8,6 +8,8 @@ const debianPackages = {
   psql: 'postgresql-client-15',
   isolationtester: 'postgresql-client-15',
   pg_basebackup: 'postgresql-client-15',
+  pg_dump: 'postgresql-client-15',
+  pg_restore: 'postgresql-client-15',
   pgbench: 'postgresql-15',
   initdb: 'postgresql-15',
   postgres: 'postgresql-15',

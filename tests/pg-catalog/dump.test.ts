@@ -1,0 +1,97 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { createDatabase, rows, scalar, withClient } from '../support/clients.ts';
+import { useLatchkey } from '../support/latchkey.ts';
+import { startPostgres } from '../support/postgres.ts';
+import { run } from '../support/programs.ts';
+import { describeWith, temporaryDirectory } from '../support/suites.ts';
+
+const schema = readFileSync(join(import.meta.dirname, 'schema.sql'), 'utf8');
+
+const content = `
+  INSERT INTO customers (email, "Full Name", photo, born, seen, made, token)
+    SELECT n || '@example.com', E'tab\\t"é"\\n\\\\', '\\x00ff', '2020-02-29', '2020-02-29 12:00+01', 'infinity', NULL
+    FROM generate_series(1, 3) n;
+  INSERT INTO shop.orders (line, customer, price) VALUES (1, 1, 12.50), (2, 2, 19.1), (3, 2, 70);
+  INSERT INTO notes VALUES (1, 100, 'hello');
+  CREATE VIEW tricky AS
+    WITH "odd ones" AS (SELECT id, (active OR NULL) IS NULL AS unsure FROM customers WHERE mood > 'sad')
+    SELECT * FROM "odd ones" UNION ALL SELECT -(1 + 2), (true OR false) IN (false);
+  ALTER TYPE shop.mood RENAME VALUE 'sad' TO 'low';
+  ALTER TABLE customers RENAME active TO enabled;`;
+
+async function succeed(program, args, input = '') {
+  const { exitCode, output } = await run(program, args, { input });
+  expect(exitCode, output).toBe(0);
+  return output;
+}
+
+const psql = (url, input) => succeed('psql', ['-Xq', '-v', 'ON_ERROR_STOP=1', url], input);
+
+/** What a database holds, apart from how its views and checks are spelled. */
+async function summary(url) {
+  const dump = await succeed('pg_dump', [url]);
+  const views = await withClient(url, async (client) => [
+    await rows(client, 'SELECT * FROM spending ORDER BY 1'),
+    await rows(client, 'SELECT * FROM tricky ORDER BY 1'),
+    await rows(client, 'SELECT * FROM big, shop.everything ORDER BY 1'),
+  ]);
+  const text = dump
+    .replaceAll(/^(\\(un)?restrict|-- Dumped).*$/gm, '')
+    .replaceAll(/^(CREATE (?:OR REPLACE )?VIEW \S+)[^;]*;/gm, '$1')
+    .replaceAll(/ CHECK .*/g, (line) => line.replaceAll(/[()]|::text(\[])?/g, ''));
+  return { text, views };
+}
+
+describeWith(['psql', 'pg_dump', 'pg_restore', 'postgres'], 'dumps', () => {
+  const latchkey = useLatchkey();
+  let postgres;
+  let original;
+  let expected;
+
+  beforeAll(async () => {
+    postgres = await startPostgres();
+    original = await createDatabase(postgres);
+    await psql(original, schema + content);
+    expected = await summary(original);
+  });
+  afterAll(() => postgres?.close());
+
+  test("PostgreSQL's dump restores into Latchkey", async () => {
+    const { url } = await latchkey.database();
+    await psql(url, await succeed('pg_dump', [original]));
+    expect(await summary(url)).toEqual(expected);
+  });
+
+  test("Latchkey's dump restores into both, in the plain and the custom format", async () => {
+    const { url } = await latchkey.database();
+    await psql(url, schema + content);
+    expect(await summary(url)).toEqual(expected);
+
+    const plainCopy = await createDatabase(postgres);
+    await psql(plainCopy, await succeed('pg_dump', [url]));
+    expect(await summary(plainCopy)).toEqual(expected);
+
+    const archive = join(temporaryDirectory(), 'archive');
+    const { url: customCopy } = await latchkey.database();
+    await succeed('pg_dump', ['-Fc', '-f', archive, url]);
+    for (const options of [[], ['--clean', '--if-exists', '--single-transaction']]) {
+      await succeed('pg_restore', ['--exit-on-error', ...options, '-d', customCopy, archive]);
+      expect(await summary(customCopy)).toEqual(expected);
+    }
+  });
+
+  test('a dump under load is of one moment', async () => {
+    const database = await latchkey.database();
+    const writer = await database.connect();
+    await writer.query('CREATE TABLE a AS SELECT 0 AS n; CREATE TABLE b AS SELECT 0 AS n');
+    const dumping = succeed('pg_dump', [database.url]);
+    const progress = { done: false };
+    void dumping.finally(() => (progress.done = true));
+    while (!progress.done) await writer.query('UPDATE a SET n = n + 1; UPDATE b SET n = n - 1');
+    const copy = await latchkey.database();
+    await psql(copy.url, await dumping);
+    expect(await scalar(await copy.connect(), 'SELECT a.n + b.n FROM a, b')).toBe(0);
+  });
+});
