@@ -91,6 +91,10 @@ export class TableWriter {
       transaction.canLoad(keyspaceSpan(this.#table.keyspace)) &&
       this.#secondary.every((index) => transaction.canLoad(index.span));
     if (loads) return yield* this.#load(execution, rows, progress);
+    if (execution.session.server.coordinator.cluster) {
+      const keys = this.#contestedKeys(execution, rows, progress);
+      if (keys.length > 1) yield* transaction.claimAll(keys);
+    }
     for (progress.row = 0; progress.row < rows.length; progress.row++) {
       yield* this.insert(execution, rows[progress.row]);
     }
@@ -174,6 +178,21 @@ export class TableWriter {
     this.#noteRows(execution, -1);
     if (this.#referrers.length > 0) yield* this.#queueActions(execution, oldRow, undefined);
     if (transaction.overBudget) yield* transaction.relieve();
+  }
+
+  /** Claiming these together costs one request a node, instead of one a key. */
+  #contestedKeys(execution: Execution, rows: readonly Row[], progress: InsertProgress): Key[] {
+    const unique = this.#secondary.filter(({ index }) => index.unique);
+    const keys: Key[] = [];
+    for (progress.row = 0; progress.row < rows.length; progress.row++) {
+      const row = rows[progress.row];
+      if (this.#primary) keys.push(this.#prefix + this.#primary.rowSuffix(execution, row));
+      for (const index of unique) {
+        const entry = index.entry(execution, row, '');
+        if (entry?.contested) keys.push(entry.key);
+      }
+    }
+    return keys;
   }
 
   *#load(execution: Execution, rows: readonly Row[], progress: InsertProgress): Task<void> {

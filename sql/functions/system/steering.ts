@@ -54,7 +54,7 @@ function* steer<T>(
       if (!unreachable && !(error instanceof RangeChangeError)) throw error;
       if (unreachable || attempt === attemptsMax) {
         const code = unreachable ? '57P03' : '55006';
-        throw new SqlError(code, `could not ${name.replace('_', ' ')}: ${error.message}`);
+        throw new SqlError(code, `could not ${name.replaceAll('_', ' ')}: ${error.message}`);
       }
     }
     yield* nap(retryMs);
@@ -168,3 +168,11 @@ defineBlocking('latchkey.remove_node', [int4Type], voidType, (execution, node) =
     return '';
   }),
 );
+
+defineBlocking('latchkey.set_detector_version', [int4Type], voidType, (execution, version) => {
+  if (version !== 1 && version !== 2) throw invalidParameter('detector version must be 1 or 2');
+  return steer(execution, 'set_detector_version', function* ({ locks }) {
+    yield* locks.chooseDetectorVersion(version);
+    return '';
+  });
+});
