@@ -10,6 +10,7 @@ import { detector } from './detector.ts';
 import { endurance } from './endurance.ts';
 import { features } from './features.ts';
 import { hotRow } from './hot-row.ts';
+import { introspection } from './introspection.ts';
 import { largeTransaction } from './large-transaction.ts';
 import { pgbench } from './pgbench.ts';
 import { resolution } from './resolution.ts';
@@ -24,6 +25,7 @@ const benchmarks: readonly Benchmark[] = [
   largeTransaction,
   copy,
   features,
+  introspection,
 ];
 
 function positiveNumber(text: string): number {
