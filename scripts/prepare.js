@@ -10,17 +10,23 @@ function npm(words) {
   execSync(`npm ${words} --no-audit --no-fund`, { stdio: ['ignore', process.stderr, 'inherit'] });
 }
 
+/**
+ * For a global install from git, npm means to install the dependencies of a temporary clone. But it
+ * passes --global on, which puts a link to that clone in the package's place.
+ */
+function misplacedLink() {
+  if (!env._PACOTE_NO_PREPARE_ || env.npm_config_global !== 'true') return undefined;
+  const lib = process.platform === 'win32' ? '' : 'lib';
+  const place = join(env.npm_config_global_prefix, lib, 'node_modules', env.npm_package_name);
+  return existsSync(place) && realpathSync(place) === realpathSync('.') ? place : undefined;
+}
+
+// It goes first, since npm may still be unpacking dependencies through it into this folder.
+const link = misplacedLink();
+if (link) unlinkSync(link);
+
 // Global and production installs come without the compiler.
 if (!existsSync('node_modules/typescript')) npm('ci --global=false --include=dev --ignore-scripts');
 npm('run build');
 
-// For a global install from git, npm means to install the dependencies of a temporary clone. But it
-// passes --global on, which puts a link to that clone in the package's place. Put a copy there.
-if (env._PACOTE_NO_PREPARE_ && env.npm_config_global === 'true') {
-  const lib = process.platform === 'win32' ? '' : 'lib';
-  const place = join(env.npm_config_global_prefix, lib, 'node_modules', env.npm_package_name);
-  if (existsSync(place) && realpathSync(place) === realpathSync('.')) {
-    unlinkSync(place);
-    npm('install --install-links .');
-  }
-}
+if (link) npm('install --install-links .');

@@ -1,5 +1,6 @@
 /** What `import ... from 'latchkeydb'` gives: a server inside the caller's own process. */
 import { randomUUID } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import { startServer, type ServerOptions } from './server.ts';
 
 export { StartupError } from './startup-error.ts';
@@ -42,8 +43,12 @@ export async function start(options: StartOptions = {}): Promise<Database> {
     return { url: url.href, fork, close };
   }
 
-  return database(new URL(server.url), () => {
+  return database(new URL(server.url), async () => {
     running = false;
-    return server.close();
+    // A pool's `end` resolves before its goodbyes are read, and it would report a FATAL as an error.
+    // Two turns span one whole poll of the sockets.
+    await setImmediate();
+    await setImmediate();
+    await server.close();
   });
 }

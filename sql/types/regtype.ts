@@ -31,7 +31,7 @@ export function findTypeBySpelling(text: string): SqlType | undefined {
   const [base, ...dimensions] = text.replace(/\([\d\s,]*\)/, ' ').split('[');
   const words = base
     .trim()
-    .replace(/^pg_catalog\./i, '')
+    .replace(/^("?)pg_catalog\1\./i, '')
     .split(/\s+/)
     .join(' ');
   const type = findType(

@@ -45,7 +45,7 @@ function copyOfSources(): string {
   return copy;
 }
 
-async function expectWorkingInstall(specifier: string, global: boolean): Promise<void> {
+async function expectWorkingInstall(specifier: string, global: boolean): Promise<string> {
   const cwd = temporaryDirectory();
   writeFileSync(join(cwd, 'package.json'), '{}');
   await run(cwd, 'npm', 'install', specifier, ...(global ? ['--global', '--prefix', cwd] : []));
@@ -62,13 +62,38 @@ async function expectWorkingInstall(specifier: string, global: boolean): Promise
   });
   expect(inserted).toBe(7);
   expect((await server.stop()).code).toBe(0);
+  return cwd;
+}
+
+/** Each of these ends only if `close` has left no handle behind. */
+async function expectWorkingLibrary(project: string): Promise<void> {
+  cpSync('examples', project, { recursive: true });
+  symlinkSync(resolve('node_modules/vitest'), join(project, 'node_modules/vitest'));
+  const node = (folder: string, ...args: string[]) =>
+    run(join(project, folder), process.execPath, ...args);
+  expect(await node('node-postgres', 'transfers.js')).toMatchObject({
+    stdout: 'After 100 transfers the accounts hold 500.00.\n',
+    stderr: '',
+  });
+  const vitest = await node('vitest', '../node_modules/vitest/vitest.mjs', 'run', '--no-color');
+  expect(vitest.stdout).toMatch(/Tests +2 passed/);
+  const commonJs = `require('node:test')('starts', async () => {
+    const db = await require('${name}').start({ ephemeral: true });
+    await (await db.fork()).close();
+    await db.close();
+  });`;
+  writeFileSync(join(project, 'start.test.cjs'), commonJs);
+  const { stdout } = await node('.', '--test', '--test-reporter=tap', 'start.test.cjs');
+  expect(stdout).toContain('# pass 1');
 }
 
 test('installs into a project from npm pack', { timeout: installTimeoutMs }, async () => {
   const copy = copyOfSources();
   symlinkSync(resolve('node_modules'), join(copy, 'node_modules'));
   await run(copy, 'npm', 'pack');
-  await expectWorkingInstall(join(copy, `${name}-${version}.tgz`), false);
+  await expectWorkingLibrary(
+    await expectWorkingInstall(join(copy, `${name}-${version}.tgz`), false),
+  );
 });
 
 test('installs globally from a git URL', { timeout: installTimeoutMs }, async () => {
