@@ -50,6 +50,12 @@ export function coveredSpan({ span, reverse }: ScanBounds, rest: Span | undefine
   return reverse ? { start: rest.end, end: span.end } : { start: span.start, end: rest.start };
 }
 
+export function cutPage(page: Page, { span, limit, reverse }: ScanBounds): Page {
+  if (page.keys.length <= limit) return page;
+  const [keys, values] = [page.keys.slice(0, limit), page.values.slice(0, limit)];
+  return { keys, values, rest: spanPast(span, keys[limit - 1], reverse) };
+}
+
 /** Lays newer writes, given in scan order and within its covered span, over a page. */
 export class PageOverlay {
   readonly #base: Page;

@@ -28,3 +28,6 @@ export class UnavailableError extends Error {}
 
 /** The commit may or may not have happened, and this node cannot find out. */
 export class CommitUnknownError extends Error {}
+
+/** Ends a lock wait whose range is changing hands. The coordinator asks again. */
+export class RangeMovedError extends Error {}

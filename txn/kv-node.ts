@@ -18,7 +18,7 @@ import { Intents } from './range/intents.ts';
 import { Latches } from './range/latches.ts';
 import { RangeServer } from './range/range-server.ts';
 import { Records } from './range/records.ts';
-import type { Transport } from './requests.ts';
+import { sameSite, type Transport } from './requests.ts';
 import { Resolver } from './resolver.ts';
 import { Router } from './router.ts';
 import type { Task } from './task.ts';
@@ -101,6 +101,7 @@ export class KvNode {
       environment,
       budgets,
       replicated: peers !== undefined,
+      hasLease: (key) => !peers || sameSite(ranges.rangeOf(key), peers.self),
       store,
       clock,
       locks,

@@ -311,7 +311,7 @@ describe('a planned lease move', () => {
     const [holder, newcomer] = [one.begin(), three.begin()];
     one.run(update(holder, [b], 'first'));
     const move = one.start(one.admin.moveLease(b, three.id));
-    cluster.pass(300);
+    cluster.pass(80);
     const waiting = three.start(update(newcomer, [key(11)], 'second'));
     cluster.pass(100);
     expect([move.done, waiting.done]).toEqual([false, false]);
@@ -322,10 +322,42 @@ describe('a planned lease move', () => {
     expect(one.contents()).toMatchObject({ [b]: 'first', [key(11)]: 'second' });
   });
 
-  test('is refused rather than abort an open transaction', () => {
+  test.each([0, 1, 2])('takes along the locks of a transaction on node %i', (gateway) => {
+    const { cluster, members, one, three } = setUp();
+    const home = members[gateway];
+    const [holder, first, second] = [home.begin(), one.begin(), three.begin()];
+    home.run(update(holder, [b], 'kept'));
+    const savepoint = holder.savepoint();
+    home.run(update(holder, [key(11)], 'undone'));
+    const waits = [one.start(first.lockLatest(b, RowLockMode.update))];
+    one.run(one.admin.moveLease(b, three.id));
+    waits.push(three.start(second.lockLatest(key(11), RowLockMode.update)));
+    cluster.pass(500);
+    expect(waits.map((wait) => wait.done)).toEqual([false, false]);
+    home.run(holder.rollbackTo(savepoint));
+    expect([cluster.finish(waits[1]), waits[0].done]).toEqual(['old', false]);
+    home.commit(holder);
+    expect(cluster.finish(waits[0])).toBe('kept');
+    [first, second].forEach((transaction) => transaction.rollback());
+    expectTidy(cluster, members);
+  });
+
+  test('frees a transaction from the old holder, which may then stop', () => {
+    const { cluster, one, two, three } = setUp();
+    const holder = one.begin();
+    one.run(update(holder, [b], 'new'));
+    two.run(two.admin.moveLease(b, three.id));
+    two.run(two.node.close());
+    cluster.pass(6000);
+    one.commit(holder);
+    expect(three.contents()[b]).toBe('new');
+  });
+
+  test('is refused rather than abort a transaction that has intents there', () => {
     const { one, three } = setUp();
     const holder = one.begin();
     one.run(update(holder, [b], 'new'));
+    one.run(holder.relieve());
     expect(() => one.run(one.admin.moveLease(b, three.id))).toThrow(RangeChangeError);
     one.commit(holder);
   });

@@ -130,6 +130,16 @@ test('a key that is rewritten statement after statement keeps a short history', 
   expect(node.store.getPlain('intents', key(0)).length).toBeLessThan(400);
 });
 
+test('a scan for one row passes many own deletions in a few requests', () => {
+  const node = new TestNode();
+  node.fill(keys(1000), 'v');
+  const transaction = node.begin();
+  for (const name of keys(900)) transaction.delete(name);
+  node.requests = [];
+  expect(node.run(transaction.snapshot().scan(table, 1, false)).keys).toEqual([key(900)]);
+  expect(node.requests.length).toBeLessThan(10);
+});
+
 test('timestamps keep rising across a restart on which the wall clock went back', () => {
   const node = new TestNode();
   node.fill([key(0)], 'first');

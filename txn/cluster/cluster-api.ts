@@ -31,7 +31,7 @@ export interface RangeAdmin {
   addReplica(key: Key, node: NodeId): Task<void>;
   /** Refused for the holder. A dead replica keeps etcd's log from being trimmed until it is removed. */
   removeReplica(key: Key, node: NodeId): Task<void>;
-  /** `node` must be a live replica. Aborts nobody: refused if transactions keep the range busy. */
+  /** `node` must be a live replica. Aborts nobody: refused while a large transaction has intents there. */
   moveLease(key: Key, node: NodeId): Task<void>;
   /** Bytes ever written to `range` through this node, under this generation. Free. */
   bytesWritten(range: ClusterRange): number;

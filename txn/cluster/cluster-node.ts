@@ -42,6 +42,7 @@ import { Guests } from './serving/guests.ts';
 import { siteName } from './serving/ids.ts';
 import { LeaseGate } from './serving/lease-gate.ts';
 import { Leases } from './serving/leases.ts';
+import { LockCarrier } from './serving/lock-carrier.ts';
 import { Recovery } from './serving/recovery.ts';
 import { Workers } from './workers.ts';
 
@@ -142,7 +143,8 @@ class Incarnation {
     new Recovery(context, { node, gate, guests, decisions }).start();
     const logBytes = (): number => this.#device.bytesWritten + context.follower.bytesRead;
     new Trimmer(context, logBytes, quotaBytes).start();
-    const parts = { gate, copier: new Copier(context, gate), leases: new Leases(context, gate) };
+    const leases = new Leases(context, gate, new LockCarrier(context, guests));
+    const parts = { gate, leases, copier: new Copier(context, gate) };
     this.#admin = new ClusterRangeAdmin(context, { ...parts, pressure: this.#pressure });
     this.#phase = 'open';
     return {

@@ -1,7 +1,7 @@
 import type { Key } from '../../engine/bytes.ts';
 import type { Position } from '../../engine/version.ts';
 import type { Timestamp } from '../api.ts';
-import { SerializationError } from '../errors.ts';
+import { RangeMovedError, SerializationError } from '../errors.ts';
 import {
   Later,
   sameSite,
@@ -10,10 +10,13 @@ import {
   type Reply,
   type Request,
   type RequestKind,
+  type Site,
   type TxnHeader,
+  type TxnId,
 } from '../requests.ts';
 import { again, settle } from '../router.ts';
 import type { Task } from '../task.ts';
+import { Signal } from '../waits.ts';
 import type { Sequencer } from './sequencer.ts';
 import type { Services } from './services.ts';
 
@@ -31,6 +34,8 @@ export interface Branch {
   hasEnded: boolean;
 }
 
+const carryMsMax = 5000;
+
 type LockKind = 'lockRow' | 'lockLatest' | 'claim';
 
 /** The sites at which a transaction has locked or written. On one node there is one at most. */
@@ -43,6 +48,10 @@ export class Branches {
   readonly #sequencer: Sequencer;
   /** Where the last lock request went. */
   #asked: Branch | undefined;
+  /** Handovers that are taking some of its locks along and have not reported back. */
+  #carries = 0;
+  #carried: Signal | undefined;
+  #isCommitting = false;
 
   constructor(services: Services, header: TxnHeader, sequencer: Sequencer) {
     this.#services = services;
@@ -61,8 +70,11 @@ export class Branches {
 
   /** The branch at the site that has the lease on `key`. */
   at(key: Key): Branch {
-    const { router, peers } = this.#services;
-    const site = router.ranges.rangeOf(key);
+    return this.#atSite(this.#services.router.ranges.rangeOf(key));
+  }
+
+  #atSite(site: RangeDescriptor): Branch {
+    const { peers } = this.#services;
     for (const branch of this.list) if (sameSite(branch.site, site)) return branch;
     const isLocal = !peers || sameSite(peers.self, site);
     const branch = {
@@ -75,7 +87,7 @@ export class Branches {
       hasEnded: false,
     };
     this.list.push(branch);
-    if (!isLocal) this.#name();
+    if (!isLocal) this.name();
     return branch;
   }
 
@@ -96,10 +108,14 @@ export class Branches {
     sent: Outcome<Kind> = this.send(key, kind, request),
   ): Task<Reply<Kind>> {
     for (let outcome = sent; ; outcome = this.send(key, kind, request)) {
-      const reply = yield* settle<Reply<Kind>>(outcome);
-      if (reply === again) continue;
-      if (this.#asked) this.#asked.holdsLocks = true;
-      return reply;
+      try {
+        const reply = yield* settle<Reply<Kind>>(outcome);
+        if (reply === again) continue;
+        if (this.#asked) this.#asked.holdsLocks = true;
+        return reply;
+      } catch (error) {
+        if (!(error instanceof RangeMovedError)) throw error;
+      }
     }
   }
 
@@ -118,7 +134,7 @@ export class Branches {
     request: Request<Kind>,
   ): Task<Reply<Kind> | typeof again> {
     if (this.#services.peers) this.requireIntact();
-    this.#name();
+    this.name();
     const { hasRecord } = branch;
     branch.hasRecord = true;
     branch.changedAt = this.#sequencer.current;
@@ -127,6 +143,47 @@ export class Branches {
     // A site that has asked for patience may have opened the record all the same.
     if (reply === again && !branch.isLocal) branch.hasRecord = hasRecord;
     return reply;
+  }
+
+  /** The transaction's id, which it gets when it first needs one. */
+  name(): TxnId {
+    return (this.#header.id ??= this.#services.uniqueKeys.next());
+  }
+
+  /**
+   * Some of its locks are to move to `site`. Refused, with undefined, once the commit has begun.
+   * Otherwise call the result with whether they arrived.
+   */
+  beginCarry(site: RangeDescriptor): ((arrived: boolean) => void) | undefined {
+    if (this.#isCommitting) return undefined;
+    const branch = this.#atSite(site);
+    branch.changedAt = this.#sequencer.current;
+    this.#carries++;
+    return (arrived) => void (branch.holdsLocks ||= arrived);
+  }
+
+  endCarry(from: Site, vacatedAt: number | undefined): void {
+    const branch = this.list.find(({ site }) => sameSite(site, from));
+    if (branch && !branch.isLocal && vacatedAt !== undefined && branch.changedAt <= vacatedAt) {
+      branch.holdsLocks = false;
+    }
+    if (this.#carries > 0) this.#carries--;
+    this.#carried?.notify();
+  }
+
+  /** Waits for locks that are on their way to another node. From then on they stay in place. */
+  *beginCommit(): Task<void> {
+    const { environment } = this.#services;
+    if (this.#carries > 0) {
+      const carried = (this.#carried = new Signal());
+      const cancel = environment.setTimer(carryMsMax, () => carried.notify());
+      const deadline = environment.monotonicMs() + carryMsMax / 2;
+      while (this.#carries > 0 && environment.monotonicMs() < deadline) yield carried.wait;
+      cancel();
+      if (this.#carries > 0) throw new SerializationError();
+    }
+    this.#isCommitting = true;
+    this.requireIntact();
   }
 
   /** Fails if locks or intents have been lost with a node. */
@@ -182,9 +239,5 @@ export class Branches {
   #isLost({ site, isLocal }: Branch): boolean {
     const membership = this.#services.peers?.cluster.mesh.membership;
     return !isLocal && membership?.hasEnded(site.holder, site.incarnation) === true;
-  }
-
-  #name(): void {
-    this.#header.id ??= this.#services.uniqueKeys.next();
   }
 }

@@ -7,6 +7,7 @@ import type { Participant } from '../range/context.ts';
 import type { TxnId } from '../requests.ts';
 import type { Task, Wait } from '../task.ts';
 import { oldestFirst } from '../write.ts';
+import type { Branches } from './branches.ts';
 import type { Services } from './services.ts';
 import { CoordinatedTransaction } from './transaction.ts';
 
@@ -27,6 +28,10 @@ export class CoordinatedSession implements TxnSession, Participant {
 
   get txnId(): TxnId | undefined {
     return this.#transaction?.header.id;
+  }
+
+  get branches(): Branches | undefined {
+    return this.#transaction?.branches;
   }
 
   begin(isolation: Isolation): Transaction {

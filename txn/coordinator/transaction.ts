@@ -231,7 +231,10 @@ export class CoordinatedTransaction implements Transaction {
     let committed: Committed | undefined;
     this.#unnoted = undefined;
     try {
-      if (this.session.services.peers) this.#requireLocks();
+      if (this.session.services.peers) {
+        yield* this.branches.beginCommit();
+        requireNamedLocks(this.session);
+      }
       if (this.buffer || this.#spans || this.header.id !== undefined) {
         committed = yield* this.#commitWrites();
       }
@@ -273,11 +276,6 @@ export class CoordinatedTransaction implements Transaction {
       this.#unnoted = undefined;
       if (keys && !this.#ended) noteRemoteDeletions(this, keys);
     });
-  }
-
-  #requireLocks(): void {
-    requireNamedLocks(this.session);
-    this.branches.requireIntact();
   }
 
   *#commitWrites(): Task<Committed | undefined> {

@@ -1,5 +1,5 @@
 import type { Bytes, Key, Span } from '../../engine/bytes.ts';
-import { coveredSpan, type Page } from '../../engine/page.ts';
+import { coveredSpan, cutPage, type Page, type ScanBounds } from '../../engine/page.ts';
 import type { Snapshot, Timestamp } from '../api.ts';
 import { Later } from '../requests.ts';
 import type { SpanSet } from '../span-set.ts';
@@ -7,6 +7,8 @@ import type { Task } from '../task.ts';
 import { writeBelow } from '../write.ts';
 import type { ReadTime } from './read-time.ts';
 import type { CoordinatedTransaction } from './transaction.ts';
+
+const widestRetry = 1024;
 
 /** Reads the ranges at one time, beneath the transaction's writes below one sequence number. */
 export class View implements Snapshot {
@@ -53,6 +55,21 @@ export class View implements Snapshot {
 
   *scan(span: Span, limit: number, reverse: boolean): Task<Page> {
     if (span.start >= span.end) return { keys: [], values: [], rest: undefined };
+    const bounds = { span, limit, reverse };
+    let page = yield* this.#scanOnce(bounds);
+    // The transaction's own deletions can empty a short page, and many may lie ahead.
+    for (
+      let wider = 4 * limit;
+      page.keys.length === 0 && page.rest && wider <= widestRetry;
+      wider *= 4
+    ) {
+      page = cutPage(yield* this.#scanOnce({ span: page.rest, limit: wider, reverse }), bounds);
+    }
+    this.#reads?.add(coveredSpan(bounds, page.rest));
+    return page;
+  }
+
+  *#scanOnce({ span, limit, reverse }: ScanBounds): Task<Page> {
     const { sequence } = this;
     const { header, router, session } = this.#transaction;
     const time = this.#time;
@@ -61,9 +78,7 @@ export class View implements Snapshot {
     const reply = yield* router.call(reverse ? span.end : span.start, 'scan', request);
     time.accept(reply.timestamp);
     session.dependOnPosition(reply.position);
-    const page = this.#transaction.buffer?.overlay(reply, request, sequence) ?? reply;
-    this.#reads?.add(coveredSpan(request, page.rest));
-    return page;
+    return this.#transaction.buffer?.overlay(reply, request, sequence) ?? reply;
   }
 
   release(): void {

@@ -30,6 +30,12 @@ import { WaitQueue, type LockScope, type Waiter } from './wait-queue.ts';
 export { LockOwner } from './lock-owner.ts';
 export type { LockScope, LockSpace };
 
+export interface RowGrant {
+  readonly key: Key;
+  readonly mode: LockMode;
+  readonly mark: number;
+}
+
 /** Taken from an upgrader's place, which puts it behind other upgraders and ahead of the rest. */
 const upgraderLead = 2 ** 52;
 
@@ -162,14 +168,17 @@ export class LockTable {
 
   /**
    * Reports each of the transaction's row grants, oldest first, so that the caller can record it as
-   * an intent in the same synchronous step. Drops those that nobody waits for.
+   * an intent in the same synchronous step. Drops those that it did record and nobody waits for.
    */
-  evictRowLocks(owner: LockOwner, record: (key: Key, mode: LockMode, mark: number) => void): void {
+  evictRowLocks(
+    owner: LockOwner,
+    record: (key: Key, mode: LockMode, mark: number) => false | void,
+  ): void {
     const kept: Grant[] = [];
     for (const held of owner.grants) {
       const { lock } = held;
-      if (lock.space === 'row') record(lock.name, held.mode, held.mark);
-      if (lock.space === 'row' && !lock.queue) this.#revoke(owner, held);
+      const recorded = lock.space === 'row' && record(lock.name, held.mode, held.mark) !== false;
+      if (recorded && !lock.queue) this.#revoke(owner, held);
       else kept.push(held);
     }
     owner.grants = kept;
@@ -200,6 +209,38 @@ export class LockTable {
     // Its own wait here has turned out to be an upgrade.
     if (owner.waiter?.lock === lock) this.#letPass(owner.waiter);
     this.reporter.flush();
+  }
+
+  rowGrants(owner: LockOwner): RowGrant[] {
+    const rows = owner.grants.filter(({ lock }) => lock.space === 'row');
+    return rows.map(({ lock, mode, mark }) => ({ key: lock.name, mode, mark }));
+  }
+
+  /** Enters grants that another table made, whoever holds or waits here. */
+  adoptRowGrants(owner: LockOwner, grants: readonly RowGrant[]): void {
+    for (const { key, mode, mark } of grants) {
+      const lock = this.#locks.findOrAdd('row', key);
+      const count = owner.grants.length;
+      owner.advanceTo(mark);
+      this.#grantAtOnce(owner, lock, mode, 'transaction', lock.holds(owner, mode));
+      if (owner.grants.length > count) owner.grants[count] = { lock, mode, mark };
+    }
+    owner.grants = owner.grants.toSorted((a, b) => a.mark - b.mark);
+  }
+
+  /** Ends the waits for these rows with `error`, and returns how many there were. */
+  dismissRowWaiters(matches: (key: Key) => boolean, error: Error): number {
+    const all = [...this.#waiters.values()];
+    const waiters = all.filter(({ lock }) => lock.space === 'row' && matches(lock.name));
+    // From the back, so that none is granted its lock because one ahead has left.
+    const waiting = waiters.toReversed().filter((waiter) => {
+      if (!this.#waiters.has(waiter.id)) return false;
+      this.#cancel(waiter);
+      return true;
+    });
+    for (const waiter of waiting.toReversed()) waiter.wake(error);
+    this.reporter.flush();
+    return waiters.length;
   }
 
   /** The modes in which `owner` holds the lock: bit n stands for mode n. */

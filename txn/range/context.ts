@@ -3,6 +3,7 @@ import type { Environment } from '../../engine/environment.ts';
 import type { Store, Writer } from '../../engine/store.ts';
 import type { Budgets } from '../budgets.ts';
 import type { HybridClock } from '../clock.ts';
+import type { Branches } from '../coordinator/branches.ts';
 import type { LockOwner, LockTable } from '../locks/lock-table.ts';
 import { Later, type TxnId } from '../requests.ts';
 import { interruptible, nextTurn } from '../waits.ts';
@@ -15,6 +16,8 @@ export interface Participant {
   readonly owner: LockOwner;
   /** Its open transaction. */
   readonly txnId: TxnId | undefined;
+  /** Only a session of this node has them, while it has a transaction. */
+  readonly branches?: Branches | undefined;
   /** The sequence number of its oldest buffered write to `key`. */
   bufferedAt(key: Key): number | undefined;
 }
@@ -25,6 +28,7 @@ export interface RangeContext {
   readonly budgets: Budgets;
   /** Whether other nodes follow the log, so that nothing may bypass it. */
   readonly replicated: boolean;
+  readonly hasLease: (key: Key) => boolean;
   readonly store: Store;
   readonly clock: HybridClock;
   readonly locks: LockTable;

@@ -53,10 +53,13 @@ export function writeIntents(
   const changes = new Map<Key, { locks: IntentLock[]; write: Write | undefined }>();
   for (const { key, write } of writes) changes.set(key, { locks: [], write });
   context.locks.evictRowLocks(ownerOf(context, record.sessionId), (key, mode, sequence) => {
-    if (isWriterLock(key)) return;
+    if (isWriterLock(key)) return undefined;
+    // It was carried here ahead of its range, or has been carried away with it.
+    if (!context.hasLease(key)) return false;
     const change = changes.get(key);
     if (change) change.locks.push({ mode, sequence });
     else changes.set(key, { locks: [{ mode, sequence }], write: undefined });
+    return undefined;
   });
 
   const separators = sortedBoundaries(boundaries);

@@ -90,7 +90,7 @@ export class Guests {
   }
 
   /** Undefined while the session's previous transaction is still here. */
-  #admit(txn: TxnHeader): Guest | undefined {
+  admit(txn: TxnHeader): Guest | undefined {
     const { participants } = this.#context;
     if (participants.has(txn.sessionId)) return this.#find(txn);
     const guest = new Guest(txn.sessionId, txn.id as TxnId);
@@ -103,7 +103,7 @@ export class Guests {
     if (!sameSite(range, self) || store.log.hasFailed) return;
     const { txn, writes } = request as Request<'noteDeletions'>;
     if (kind === 'noteDeletions') {
-      const deletions = this.#admit(txn)?.deletions;
+      const deletions = this.admit(txn)?.deletions;
       for (const { key, write } of writes)
         if (!deletions?.has(key)) deletions?.set(key, write.sequence);
       return;
@@ -133,7 +133,7 @@ export class Guests {
       if (!sameSite(range, self) || mesh.membership.hasEnded(from.node, from.incarnation)) {
         return notServed;
       }
-      const guest = txn && holding.has(kind) ? this.#admit(txn) : this.#find(txn);
+      const guest = txn && holding.has(kind) ? this.admit(txn) : this.#find(txn);
       if (guest && guest.serving !== serving) {
         abandon(guest.serving);
         guest.serving = serving;

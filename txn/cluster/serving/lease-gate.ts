@@ -1,6 +1,7 @@
 import { spanContains, spansOverlap, type Key, type Span } from '../../../engine/bytes.ts';
 import { ReadRestartError } from '../../errors.ts';
 import { forDisplay } from '../../lock-waits.ts';
+import type { TransactionRecord } from '../../range/records.ts';
 import {
   Later,
   sameSite,
@@ -111,14 +112,16 @@ export class LeaseGate {
 
   /** The sessions that hold or await a row lock in the span, or have undecided intents there. */
   usersOf(span: Span): Set<number> {
-    const { locks, records } = this.#context;
-    const locking = locks
+    const locking = this.#context.locks
       .list()
       .filter((lock) => lock.space === 'row' && spanContains(span, forDisplay(lock).name));
-    const writing = records
+    return new Set([...locking, ...this.openRecordsIn(span)].map(({ sessionId }) => sessionId));
+  }
+
+  openRecordsIn(span: Span): TransactionRecord[] {
+    return this.#context.records
       .list()
       .filter((record) => record.isAttached && record.isOpen && record.intentSpans.overlaps(span));
-    return new Set([...locking, ...writing].map(({ sessionId }) => sessionId));
   }
 
   #hasLease(range: RangeDescriptor): boolean {
@@ -159,9 +162,13 @@ export class LeaseGate {
 
   #wait(kind: RequestKind, { txn }: Touches, keys: readonly Key[]): Later | undefined {
     if (this.#handovers.size === 0 || !holding.has(kind)) return undefined;
-    for (const { span, admitted } of this.#handovers) {
-      if (txn && admitted.has(txn.sessionId)) continue;
-      if (keys.some((key) => spanContains(span, key))) return new Later(this.#handoverEnded.wait);
+    for (const { span, admitted, sealed } of this.#handovers) {
+      // Once sealed, the locks in the span must not become intents here.
+      const mustWait =
+        txn && admitted.has(txn.sessionId)
+          ? sealed && (kind === 'writeIntents' || kind === 'prepare')
+          : keys.some((key) => spanContains(span, key));
+      if (mustWait) return new Later(this.#handoverEnded.wait);
     }
     return undefined;
   }

@@ -9,16 +9,19 @@ import type { NodeId } from '../network.ts';
 import { fence } from '../replication/etcd-log.ts';
 import { siteName } from './ids.ts';
 import type { Handover, LeaseGate } from './lease-gate.ts';
+import type { LockCarrier } from './lock-carrier.ts';
 
-const timing = { pauseMs: 100, turnMs: 1000, drainMs: 1000, drainCheckMs: 5 };
+const timing = { pauseMs: 100, turnMs: 1000, drainMs: 250, refuseMs: 1000, drainCheckMs: 5 };
 
 export class Leases {
   readonly #context: ClusterContext;
   readonly #gate: LeaseGate;
+  readonly #carrier: LockCarrier;
   /** When this node first saw that each holder had ended. */
   readonly #endedAtMs = new Map<string, number>();
 
-  constructor(context: ClusterContext, gate: LeaseGate) {
+  constructor(context: ClusterContext, gate: LeaseGate, carrier: LockCarrier) {
+    this.#carrier = carrier;
     this.#context = context;
     this.#gate = gate;
     context.mesh.membership.onChange(
@@ -40,22 +43,27 @@ export class Leases {
     if (!handover) throw new RangeChangeError("the range's lease is already changing hands");
     if (!(yield* this.#drain(handover))) {
       this.#gate.endHandover(handover);
-      throw new RangeChangeError('an open transaction holds locks in the range');
+      throw new RangeChangeError('a large open transaction has written to the range');
     }
     // Any error from here on stops the node, and the span must stay sealed until then.
     handover.sealed = true;
-    yield* this.#name(handover, successor);
+    const move = (): Task<void> => this.#name(handover, successor);
+    const carried = yield* this.#carrier.carry({ ...range, ...successor }, move);
     this.#gate.endHandover(handover);
+    if (!carried) throw new RangeChangeError("the range's locks could not be taken along");
     if (sameSite(ranges.rangeOf(key), this.#context.self)) {
       throw new RangeChangeError('the range changed while its lease was being moved');
     }
   }
 
+  /** Short transactions finish. The locks of the others can be carried, but not their intents. */
   *#drain({ span }: Handover): Task<boolean> {
     const { environment } = this.#context;
-    const deadline = environment.monotonicMs() + timing.drainMs;
+    const startedMs = environment.monotonicMs();
     while (this.#gate.usersOf(span).size > 0) {
-      if (environment.monotonicMs() > deadline) return false;
+      const waitedMs = environment.monotonicMs() - startedMs;
+      if (waitedMs > timing.drainMs && this.#gate.openRecordsIn(span).length === 0) break;
+      if (waitedMs > timing.refuseMs) return false;
       yield sleep(environment, timing.drainCheckMs);
     }
     return true;

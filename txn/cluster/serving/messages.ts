@@ -2,6 +2,7 @@
 import {
   DeadlockError,
   LockTimeoutError,
+  RangeMovedError,
   ReadRestartError,
   CommitUnknownError,
   type DeadlockEdge,
@@ -38,6 +39,7 @@ export function answerFor(error: Error): Answer {
   if (error instanceof DeadlockError) return { status: 'deadlock', cycle: error.cycle };
   if (error instanceof LockTimeoutError) return { status: 'lock timeout' };
   if (error instanceof ReadRestartError) return { status: 'read restart' };
+  if (error instanceof RangeMovedError) return { status: 'not served' };
   if (error instanceof CommitUnknownError) return { status: 'lost' };
   return { status: 'failed', message: error.message };
 }
