@@ -138,6 +138,13 @@ defineScalar(
 defineScalar('name_subscript', [nameType, int4Type], charType, (_, name, at) =>
   at < 0 || at >= nameType.length ? null : toUtf8(name).charAt(at),
 );
+defineScalar(
+  'pg_char_to_encoding',
+  [nameType],
+  int4Type,
+  (_, name) => (/^utf-?8$/i.test(name) ? utf8EncodingId : -1),
+  stable,
+);
 defineScalar('getdatabaseencoding', [], nameType, () => 'UTF8', stable);
 defineScalar(
   'pg_tablespace_location',

@@ -10,6 +10,8 @@ import type { FormatContext } from '../types/type.ts';
 export interface Kind {
   readonly type: 'bool' | 'integer' | 'real' | 'enum' | 'string';
   readonly unit?: string;
+  /** For a choice. */
+  readonly values?: readonly string[];
   parse(text: string, name: string): string;
   /** Absent when SHOW prints the canonical text. */
   show?(setting: string): string;
@@ -48,6 +50,7 @@ export const booleanAliases = { true: 'on', yes: 'on', 1: 'on', false: 'off', no
 export function choice(values: readonly string[], aliases: Record<string, string> = {}): Kind {
   return {
     type: 'enum',
+    values,
     parse(text, name) {
       const word = text.toLowerCase();
       if (values.includes(word)) return word;

@@ -1,3 +1,4 @@
+import { SqlArray } from '../types/array-value.ts';
 import { boolType, int4Type, textType } from '../types/builtin.ts';
 import { arrayOf } from '../types/registry.ts';
 import { defineView } from './system-view.ts';
@@ -33,6 +34,7 @@ export const settingsView = defineView(
       short_desc: definition.description,
       context: definition.context ?? 'user',
       vartype: kind.type,
+      enumvals: kind.values && SqlArray.of(kind.values),
       boot_val: definition.initial,
       pending_restart: false,
     })),
