@@ -31,10 +31,10 @@ export class DataDirectory {
     return join(this.path, 'password');
   }
 
-  /** The password in `passwordFile`, which is generated if there is none. */
-  password(): string {
+  /** The password in `passwordFile`, which becomes `initial` if there is none. */
+  password(initial = randomBytes(18).toString('hex')): string {
     const file = this.passwordFile;
-    if (!fs.existsSync(file)) this.#generatePassword();
+    if (!fs.existsSync(file)) this.#writePassword(initial);
     // Windows has no such bits; there the file inherits the directory's access list.
     if (process.platform !== 'win32' && (fs.statSync(file).mode & 0o077) !== 0) {
       throw new StartupError(
@@ -52,11 +52,11 @@ export class DataDirectory {
   }
 
   /** Written aside and renamed, so that a crash leaves the whole password or none. */
-  #generatePassword(): void {
+  #writePassword(password: string): void {
     const draft = `${this.passwordFile}.new`;
     fs.rmSync(draft, { force: true });
     const options = { flag: 'wx', mode: 0o600, flush: !this.#temporary };
-    fs.writeFileSync(draft, `${randomBytes(18).toString('hex')}\n`, options);
+    fs.writeFileSync(draft, `${password}\n`, options);
     fs.renameSync(draft, this.passwordFile);
   }
 }

@@ -1,6 +1,6 @@
 /** Opens the transaction layer on the files of a data directory. */
 import type { Logger } from 'pino';
-import { openDataFiles } from '../engine/data-files.ts';
+import { openDataFiles, type DataFiles } from '../engine/data-files.ts';
 import { defaultBudgets } from '../txn/budgets.ts';
 import { openKvNode, type KvNode, type KvNodeOptions } from '../txn/kv-node.ts';
 import { Fiber, type Task } from '../txn/task.ts';
@@ -19,18 +19,20 @@ export interface Node extends Pick<KvNode, 'coordinator' | 'store' | 'idle'> {
   close(): Promise<void>;
 }
 
+export function openFiles({
+  directory,
+  durable,
+  budgets,
+  flushDelayMs = 0,
+}: NodeOptions): Promise<DataFiles> {
+  const segmentBytes = budgets?.segmentBytes ?? defaultBudgets.segmentBytes;
+  return openDataFiles({ environment, directory, durable, segmentBytes, flushDelayMs });
+}
+
 /** Rejects with a `StorageError` for an unknown format version or a damaged log. */
 export async function openNode(options: NodeOptions): Promise<Node> {
-  const { directory, durable, logger, flushDelayMs = 0 } = options;
-  const segmentBytes = options.budgets?.segmentBytes ?? defaultBudgets.segmentBytes;
   const startedMs = environment.monotonicMs();
-  const files = await openDataFiles({
-    environment,
-    directory,
-    durable,
-    segmentBytes,
-    flushDelayMs,
-  });
+  const files = await openFiles(options);
   let failed = false;
   const onFatal = (error: Error): void => {
     failed = true;
@@ -43,7 +45,10 @@ export async function openNode(options: NodeOptions): Promise<Node> {
     await files.close();
     throw error;
   }
-  logger.debug({ durationMs: Math.round(environment.monotonicMs() - startedMs) }, 'store opened');
+  options.logger.debug(
+    { durationMs: Math.round(environment.monotonicMs() - startedMs) },
+    'store opened',
+  );
   return {
     coordinator: node.coordinator,
     store: node.store,
@@ -61,11 +66,19 @@ export async function openNode(options: NodeOptions): Promise<Node> {
   };
 }
 
-export function runTask<T>(task: Task<T>): Promise<T> {
+/** `signal` interrupts the task with its reason. */
+export function runTask<T>(task: Task<T>, signal?: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     function* settle(): Task<void> {
+      signal?.throwIfAborted();
       resolve(yield* task);
     }
-    new Fiber(queueMicrotask).run(settle(), (error) => error !== undefined && reject(error));
+    const fiber = new Fiber(queueMicrotask);
+    const interrupt = (): void => fiber.interrupt(signal?.reason);
+    signal?.addEventListener('abort', interrupt);
+    fiber.run(settle(), (error) => {
+      signal?.removeEventListener('abort', interrupt);
+      if (error !== undefined) reject(error);
+    });
   });
 }

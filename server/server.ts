@@ -4,7 +4,8 @@ import { parserReady } from '../sql/parser/parse.ts';
 import { SqlServer } from '../sql/session/sql-server.ts';
 import { superuser } from '../sql/settings/checks.ts';
 import { connectionsMax } from '../sql/settings/definitions.ts';
-import { hostAndPort, isLoopback, localAddress, resolveHost } from './addresses.ts';
+import { hostAndPort, isLoopback, isWildcard, localAddress, resolveHost } from './addresses.ts';
+import { configureCluster, sharedPassword, type ClusterOptions } from './cluster-options.ts';
 import { DataDirectory } from './data-directory.ts';
 import { defaults } from './defaults.ts';
 import { listen } from './listener.ts';
@@ -23,9 +24,13 @@ export interface ServerOptions extends Pick<NodeOptions, 'budgets' | 'flushDelay
   readonly auth?: 'scram' | 'trust';
   /** Without it, SCRAM uses the data directory's password file. */
   readonly password?: string;
+  /** Makes the server a node of a cluster. */
+  readonly cluster?: ClusterOptions;
+  /** Gives up waiting to join the cluster, and rejects with the signal's reason. */
+  readonly signal?: AbortSignal;
   /** Nothing is logged without it. */
   readonly logger?: Logger;
-  /** Called when storage has failed and nothing more can be committed. By default, closes. */
+  /** Called when storage has failed or the node was removed from its cluster. By default, closes. */
   readonly onFatal?: (error: Error) => void;
   readonly loginTimeoutMs?: number;
   readonly connectionsMax?: number;
@@ -45,9 +50,29 @@ export interface Server {
 /** Resolves once clients can connect. Rejects with a `StartupError` for what a user can mend. */
 export async function startServer(options: ServerOptions = {}): Promise<Server> {
   checkOptions(options);
-  const { host = defaults.host, port = defaults.port, auth = defaults.auth } = options;
+  const resources = new Resources();
+  const close = (): Promise<void> => resources.close();
   const logger = options.logger ?? pino({ enabled: false }, { write() {} });
-  const path = options.ephemeral ? undefined : (options.dataDirectory ?? defaults.dataDirectory);
+  const onFatal = (err: Error): void => {
+    logger.fatal({ err }, 'this node cannot go on');
+    if (options.onFatal) options.onFatal(err);
+    else close().catch((error: unknown) => logger.error({ err: error }, 'could not close'));
+  };
+  try {
+    return { ...(await open({ ...options, logger, onFatal }, resources)), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function open(
+  options: ServerOptions & Required<Pick<ServerOptions, 'logger' | 'onFatal'>>,
+  resources: Resources,
+): Promise<Omit<Server, 'close'>> {
+  const { host = defaults.host, port = defaults.port, auth = defaults.auth } = options;
+  const { logger, onFatal, budgets, flushDelayMs, ephemeral } = options;
+  const path = ephemeral ? undefined : (options.dataDirectory ?? defaults.dataDirectory);
   const listening = `listen on ${host} port ${port}`;
   const storing = `write to the data directory ${path ?? `in ${tmpdir()}`}`;
 
@@ -57,51 +82,52 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
       `Trust authentication lets anyone in, so it is refused on ${host}, which is not a loopback address.`,
     );
   }
-  const resources = new Resources();
-  const close = (): Promise<void> => resources.close();
-  const onFatal = (err: Error): void => {
-    logger.fatal({ err }, 'storage failed');
-    if (options.onFatal) options.onFatal(err);
-    else close().catch((error: unknown) => logger.error({ err: error }, 'could not close'));
+  const cluster = options.cluster && (await configureCluster(options.cluster, host));
+  const directory = resources.add(await step(storing, () => new DataDirectory(path)));
+  const usesFile = auth === 'scram' && options.password === undefined;
+  const stored = (): string => directory.password(cluster && sharedPassword(cluster));
+  const password =
+    auth === 'scram' ? (options.password ?? (await step(storing, stored))) : undefined;
+  await parserReady();
+
+  const storage = {
+    directory: directory.path,
+    durable: !ephemeral,
+    logger,
+    onFatal,
+    budgets,
+    flushDelayMs,
   };
-  try {
-    const directory = resources.add(await step(storing, () => new DataDirectory(path)));
-    const { budgets, flushDelayMs } = options;
-    const durable = !options.ephemeral;
-    const nodeOptions = {
-      directory: directory.path,
-      durable,
-      logger,
-      onFatal,
-      budgets,
-      flushDelayMs,
-    };
-    const node = resources.add(await step(storing, () => openNode(nodeOptions)));
-    const usesFile = auth === 'scram' && options.password === undefined;
-    const given = usesFile ? await step(storing, () => directory.password()) : options.password;
-    const password = auth === 'scram' ? given : undefined;
-    await parserReady();
-    const sql = await runTask(SqlServer.open(node.coordinator, directory.path));
-    resources.add({ close: () => runTask(sql.close()) });
-    const context = {
-      logger,
-      verifier: password === undefined ? undefined : createVerifier(password),
-      loginTimeoutMs: options.loginTimeoutMs ?? defaults.loginTimeoutMs,
-      connectionsMax: options.connectionsMax ?? connectionsMax,
-    };
-    const listener = resources.add(await step(listening, () => listen(address, port, context)));
-    listener.serve(sql);
-    return {
-      port: listener.port,
-      url: connectionUrl(address, listener.port, password),
-      directory: directory.path,
-      passwordFile: usesFile ? directory.passwordFile : undefined,
-      close,
-    };
-  } catch (error) {
-    await close();
-    throw error;
+  // A lone node's port opens only once it can serve. A cluster must be told the port first.
+  const sql = cluster ? undefined : await step(storing, () => openAlone(storage, resources));
+  const admission = {
+    logger,
+    verifier: password === undefined ? undefined : createVerifier(password),
+    loginTimeoutMs: options.loginTimeoutMs ?? defaults.loginTimeoutMs,
+    connectionsMax: options.connectionsMax ?? connectionsMax,
+  };
+  const listener = resources.add(await step(listening, () => listen(address, port, admission)));
+  if (sql) listener.serve(sql);
+  if (cluster) {
+    // Loaded only now, so that a lone node does not wait for etcd's client.
+    const { ClusterMember } = await import('./cluster-member.ts');
+    const sqlAddress = hostAndPort(isWildcard(address) ? cluster.advertise : host, listener.port);
+    const member = resources.add(new ClusterMember({ ...storage, cluster, sqlAddress }, listener));
+    await step(storing, () => member.join(options.signal));
   }
+  return {
+    port: listener.port,
+    url: connectionUrl(address, listener.port, password),
+    directory: directory.path,
+    passwordFile: usesFile ? directory.passwordFile : undefined,
+  };
+}
+
+async function openAlone(options: NodeOptions, resources: Resources): Promise<SqlServer> {
+  const { coordinator } = resources.add(await openNode(options));
+  const sql = await runTask(SqlServer.open(coordinator, options.directory));
+  resources.add({ close: () => runTask(sql.close()) });
+  return sql;
 }
 
 function checkOptions({ ephemeral, dataDirectory, host, auth, password }: ServerOptions): void {

@@ -1,50 +1,35 @@
+import { once } from 'node:events';
 import { destination, pino } from 'pino';
-import { startServer, type Server } from './server.ts';
+import { startServer, type Server, type ServerOptions } from './server.ts';
 import { StartupError } from './startup-error.ts';
 
-export interface StartOptions {
-  readonly data: string;
-  readonly ephemeral: boolean;
-  readonly host: string;
-  readonly port: number;
-  readonly auth: 'scram' | 'trust';
-  readonly password?: string;
+export interface StartOptions extends ServerOptions {
   readonly logLevel: string;
-  readonly flushDelayMs?: number;
-  readonly writeBufferBytes?: number;
 }
 
 /** Runs a server until a signal stops it. How to connect goes to stdout, and the log to stderr. */
-export async function start({
-  data,
-  logLevel,
-  writeBufferBytes,
-  ...options
-}: StartOptions): Promise<void> {
+export async function start({ logLevel, ...options }: StartOptions): Promise<void> {
   const logger = pino({ level: logLevel }, destination({ fd: process.stderr.fd, sync: true }));
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const stopRequested = once(signal, 'abort');
   // The handlers stay, because under `npm start` one Ctrl-C arrives twice.
-  const stopRequested = new Promise<string>((resolve) => {
-    process.on('SIGINT', resolve).on('SIGTERM', resolve);
-  });
+  for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => stopping.abort());
   let server: Server;
   try {
-    server = await startServer({
-      ...options,
-      dataDirectory: options.ephemeral ? undefined : data,
-      budgets: writeBufferBytes ? { bufferBytes: writeBufferBytes } : {},
-      logger,
-      onFatal: () => process.exit(1),
-    });
+    server = await startServer({ ...options, logger, signal, onFatal: () => process.exit(1) });
   } catch (error) {
+    if (signal.aborted && error === signal.reason) return;
     if (!(error instanceof StartupError)) throw error;
     console.error(error.message);
     process.exitCode = 1;
     return;
   }
-  const { host, auth, ephemeral } = options;
+  const { host, auth, ephemeral = false } = options;
   logger.info({ host, port: server.port, auth, directory: server.directory, ephemeral }, 'ready');
   console.log(greeting(server, ephemeral));
-  logger.info({ signal: await stopRequested }, 'shutting down');
+  await stopRequested;
+  logger.info('shutting down');
   await server.close();
   logger.info('stopped');
 }

@@ -119,6 +119,27 @@ describe('refuses in one sentence', () => {
     ['start', { LATCHKEY_EPHEMERAL: 'perhaps' }, /true or false/],
   ])('%s with %j', (line, env, sentence) => expectRefusal(latchkeydb(line, env), sentence));
 
+  // Nothing listens on port 1, and each of these is refused before anything is tried.
+  const etcd = '--etcd http://127.0.0.1:1';
+  const secret = { LATCHKEY_CLUSTER_SECRET: 'sixteen or more characters' };
+  test.each([
+    [etcd, {}, /needs the same LATCHKEY_CLUSTER_SECRET/],
+    ['--cluster-port 0', secret, /--cluster-port needs --etcd/],
+    ['--etcd 127.0.0.1:1', secret, /must look like http/],
+    ['--etcd https://127.0.0.1:1', secret, /--etcd-ca is given/],
+    [`${etcd} --cluster-host 0.0.0.0`, secret, /--cluster-advertise/],
+    [
+      `${etcd} --cluster-host 0.0.0.0 --cluster-advertise localhost`,
+      { ...secret, LATCHKEY_CLUSTER_INSECURE: 'false' },
+      /^Traffic between nodes .* unencrypted/,
+    ],
+    ['--etcd http://0.0.0.0:1', secret, /^Traffic to etcd .* unencrypted/],
+    [`${etcd} --cluster-ca none.pem`, secret, /^Cannot read none.pem: there is no such file/],
+    [`${etcd} --cluster-ca ${cli}`, secret, /a PEM file of the authority/],
+  ])('a cluster node with %s', (flags, env, sentence) =>
+    expectRefusal(latchkeydb(`start ${flags}`, env), sentence),
+  );
+
   test('a busy port, and a locked directory until its server is killed', async () => {
     const cwd = temporaryDirectory();
     const holder = latchkeydb('start', {}, cwd);
@@ -162,7 +183,7 @@ describe('refuses in one sentence', () => {
     const script = `
       import { start } from ${JSON.stringify(built('start-command.js'))};
       if (process.getuid() === 0) process.setuid('nobody');
-      await start({ data: ${JSON.stringify(directory)}, port: 0, logLevel: 'info' });`;
+      await start({ dataDirectory: ${JSON.stringify(directory)}, port: 0, logLevel: 'info' });`;
     await expectRefusal(
       evaluate(script),
       /^Cannot write to the data directory .*: permission is denied\./,

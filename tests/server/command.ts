@@ -9,30 +9,30 @@ export function launch(program: string, args: string[], options: SpawnOptions = 
     env: { PATH: process.env.PATH, ...options.env },
   });
   const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'] as const) {
+    child[name]!.setEncoding('utf8').on('data', (text) => (output[name] += text));
+  }
   const exited = once(child, 'close').then(([code]) => ({ code, ...output }));
-  onTestFinished(async () => {
-    child.kill('SIGTERM');
-    await exited;
-  });
-  const printedUrl = new Promise<string>((resolve) => {
-    for (const name of ['stdout', 'stderr'] as const) {
-      child[name]!.setEncoding('utf8').on('data', (text) => {
-        output[name] += text;
-        const url = /postgres:\/\/\S+\/postgres/.exec(output.stdout);
-        if (url) resolve(url[0]);
-      });
+
+  function stop(signal: NodeJS.Signals = 'SIGTERM') {
+    child.kill(signal);
+    return exited;
+  }
+  onTestFinished(async () => void (await stop()));
+
+  /** Its standard output, once that includes `text`. */
+  async function printed(text: string): Promise<string> {
+    while (!output.stdout.includes(text)) {
+      const event = await Promise.race([once(child.stdout!, 'data'), exited]);
+      if ('code' in event) throw new Error(JSON.stringify(event));
     }
-  });
-  return {
-    exited,
-    /** The URL that it prints, with `password` added. */
-    async url(password = ''): Promise<string> {
-      const failed = exited.then((result) => Promise.reject(new Error(JSON.stringify(result))));
-      return Object.assign(new URL(await Promise.race([printedUrl, failed])), { password }).href;
-    },
-    stop(signal: NodeJS.Signals = 'SIGTERM') {
-      child.kill(signal);
-      return exited;
-    },
-  };
+    return output.stdout;
+  }
+
+  /** The URL that it prints, with `password` added. */
+  async function url(password = ''): Promise<string> {
+    const [found] = /postgres:\/\/\S+\/postgres/.exec(await printed('psql'))!;
+    return Object.assign(new URL(found), { password }).href;
+  }
+  return { exited, stop, printed, url };
 }
