@@ -5,6 +5,7 @@ import { format } from 'prettier';
 import { exitOnInterrupt } from '../tests/support/scratch.ts';
 import { figure, type Benchmark, type BenchmarkOptions, type Result } from './benchmark.ts';
 import { copy } from './copy.ts';
+import { threeNodes } from './cluster.ts';
 import { deadlock } from './deadlock.ts';
 import { detector } from './detector.ts';
 import { endurance } from './endurance.ts';
@@ -14,6 +15,7 @@ import { introspection } from './introspection.ts';
 import { largeTransaction } from './large-transaction.ts';
 import { pgbench } from './pgbench.ts';
 import { resolution } from './resolution.ts';
+import { uncertainty } from './uncertainty.ts';
 
 const benchmarks: readonly Benchmark[] = [
   pgbench,
@@ -26,6 +28,8 @@ const benchmarks: readonly Benchmark[] = [
   copy,
   features,
   introspection,
+  uncertainty,
+  threeNodes,
 ];
 
 function positiveNumber(text: string): number {
