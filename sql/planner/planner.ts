@@ -40,6 +40,8 @@ import { constraintsOn, readsAny } from './comparisons.ts';
 import { Estimates } from './estimates.ts';
 import { hashJoin, planJoin } from './joins.ts';
 import type { Plan, PlanNode, Properties, Request } from './plan.ts';
+import { sinkFilters } from './sink-filters.ts';
+import { splitOr } from './split-or.ts';
 
 /** By id, what an old snapshot may read of a table that has changed since; `null` for nothing. */
 export type ReadableTables = ReadonlyMap<number, TableDescriptor | null>;
@@ -135,17 +137,30 @@ export class Planner {
         const sorted = input.ordered ? input : this.#over(input, { kind: 'sort', input, keys });
         return { ...sorted, ordered: false };
       }
+      case 'window':
+      case 'distinct':
+      case 'setOperation': {
+        const [narrower, filters] = sinkFilters(relation, request.filters);
+        return this.#filteredAbove(narrower, { ...request, filters });
+      }
       default:
-        return this.#orHashed(relation, request, ({ needed, filters, limit }) => {
-          const all = widened({ needed, filters: [], limit }, filters);
-          return this.filter(this.#barrier(relation, all), filters);
-        });
+        return this.#filteredAbove(relation, request);
     }
+  }
+
+  #filteredAbove(relation: Barrier, request: Request): Plan {
+    return this.#orHashed(relation, request, ({ needed, filters, limit }) => {
+      const all = widened({ needed, filters: [], limit }, filters);
+      return this.filter(this.#barrier(relation, all), filters);
+    });
   }
 
   scan(scan: Scan, request: Request): Plan {
     const table = this.#readable?.get(scan.table.id);
-    if (table !== null) return planScan(this, scan, table ?? scan.table, request);
+    if (table !== null) {
+      const read = (part: Request): Plan => planScan(this, scan, table ?? scan.table, part);
+      return splitOr(this, scan, request, read(request), read);
+    }
     const layout = scanIds(scan);
     return { kind: 'values', rows: 0, cost: 0, tuples: [], ids: layout, layout };
   }
@@ -157,6 +172,18 @@ export class Planner {
     const rows = Math.max(input.rows * this.estimates.selectivity(conditions), 1);
     const { layout, cost, ordered } = input;
     return { kind: 'filter', input, condition, layout, rows, cost, ordered };
+  }
+
+  /** The rows of each plan in turn, cut down to the columns `ids`. */
+  appended(plans: readonly Plan[], ids: readonly ColumnId[]): Plan {
+    const columns = ids.map(passed);
+    const union = { kind: 'setOperation', operation: 'union', all: true, columns } as const;
+    return plans
+      .map((plan) => this.#project(plan, columns, ids))
+      .reduce((left, right) => {
+        const [rows, cost] = [left.rows + right.rows, left.cost + right.cost];
+        return { ...union, left, right, layout: ids, rows, cost };
+      });
   }
 
   /** Makes sure that each expression is a column of the plan. */
@@ -231,27 +258,36 @@ export class Planner {
     );
     const needed = new Set([...idsOf(groups), ...carried, ...idsOf(read)]);
     const input =
-      this.#extremeRow(aggregate, needed) ??
+      this.#extremeRows(aggregate, needed) ??
       this.plan(aggregate.input, { needed, filters: pushed });
     const rows = this.estimates.groups(groups, input.rows);
     const layout = [...idsOf(groups), ...carried, ...idsOf(calls)];
     return this.filter({ ...this.#over(input, { ...aggregate, input }, rows), layout }, above);
   }
 
-  /** For a lone `min` or `max` that an index can answer, the one row that decides it. */
-  #extremeRow(
+  /** If every call is a `min` or `max` that an index can answer, the rows that decide them. */
+  #extremeRows(
     { input, groups, calls }: Aggregate,
     needed: ReadonlySet<ColumnId>,
   ): Plan | undefined {
-    const name = calls[0]?.callee.routine.name;
-    if (groups.length > 0 || calls.length !== 1 || calls[0].filter) return undefined;
-    if ((name !== 'min' && name !== 'max') || isVolatileRelation(input)) return undefined;
-    const [key] = calls[0].args;
-    const order = [{ key, descending: name === 'max', nullsFirst: name === 'max' }];
-    const rows = this.plan(input, { needed, filters: [not(isNull(key))], order, limit: 1 });
-    if (!rows.ordered) return undefined;
+    const areExtremes = calls.every(
+      ({ callee, filter }) => !filter && ['min', 'max'].includes(callee.routine.name),
+    );
+    if (groups.length > 0 || calls.length === 0 || !areExtremes) return undefined;
+    if (isVolatileRelation(input)) return undefined;
     const [count, offset] = [constant(int8Type, 1), constant(int8Type, 0)];
-    return this.#over(rows, { kind: 'limit', input: rows, count, offset }, 1);
+    const firsts: Plan[] = [];
+    for (const {
+      callee,
+      args: [key],
+    } of calls) {
+      const descending = callee.routine.name === 'max';
+      const order = [{ key, descending, nullsFirst: descending }];
+      const rows = this.plan(input, { needed, filters: [not(isNull(key))], order, limit: 1 });
+      if (!rows.ordered) return undefined;
+      firsts.push(this.#over(rows, { kind: 'limit', input: rows, count, offset }, 1));
+    }
+    return this.appended(firsts, [...needed]);
   }
 
   #commonScan(scan: CommonScan, request: Request): Plan {
@@ -292,7 +328,9 @@ export class Planner {
     const build = plan({ needed: widened(request, correlated).needed, filters });
     const probe = this.#barrier(singleRow, request);
     const join = hashJoin(this, 'inner', probe, build, correlated, freeColumns(relation));
-    return { ...join, rows: direct.rows };
+    // The table is built once for an unknown number of outer rows. Charging the root of its cost
+    // keeps a join above from choosing to read another table whole for each of them.
+    return { ...join, rows: direct.rows, cost: direct.rows + Math.sqrt(join.cost) };
   }
 
   /** The relations that no filter may pass into. */

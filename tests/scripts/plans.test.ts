@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { rows } from '../support/clients.ts';
+import { useLatchkey } from '../support/latchkey.ts';
+
+const server = useLatchkey();
+
+test.for([
+  "SELECT * FROM t WHERE id = 1 OR email = 'm2'",
+  'SELECT min(id), max(id), max(grp) FROM t',
+  'SELECT * FROM (SELECT id FROM t UNION SELECT grp FROM t) u WHERE id = 1',
+  'SELECT * FROM (SELECT DISTINCT grp FROM t) d WHERE grp = 1',
+  'SELECT * FROM (SELECT grp, rank() OVER (PARTITION BY grp ORDER BY email) FROM t) w WHERE grp = 1',
+])('%s reads only a few rows', async (query) => {
+  const client = await server.client();
+  await client.query(`CREATE TABLE t (id int PRIMARY KEY, email text UNIQUE, grp int);
+    CREATE INDEX ON t (grp);
+    INSERT INTO t SELECT i, 'm' || i, i % 100 FROM generate_series(1, 1000) i;
+    ANALYZE t`);
+  const plan = (await rows(client, `EXPLAIN ANALYZE ${query}`)).join('\n');
+  const counts = [...plan.matchAll(/actual .*?rows=(\d+)/g)].map(([, count]) => Number(count));
+  expect(counts).not.toEqual([]);
+  expect(Math.max(...counts), plan).toBeLessThan(100);
+});
