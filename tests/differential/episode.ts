@@ -1,12 +1,13 @@
 /** One seed gives one episode: a schema, its rows, and a run of queries, writes and changes. */
 import { Random } from '../simulation/random.ts';
-import { risky } from './kinds.ts';
+import { risky, type Kind } from './kinds.ts';
 import { withLiterals, withParameters, type Filled } from './literals.ts';
-import { Queries } from './queries.ts';
+import { Queries, type Named } from './queries.ts';
 import {
   choosePalette,
   columnType,
   firstRows,
+  list,
   makeIndex,
   makeTable,
   times,
@@ -29,11 +30,13 @@ class Episode {
   readonly statements: Statement[] = [];
   readonly #random: Random;
   readonly #tables: Table[] = [];
+  readonly #views: Named[] = [];
 
   constructor(seed: number) {
     const random = (this.#random = new Random(seed));
     const palette = choosePalette(random);
-    this.#add('other', 'DROP TABLE IF EXISTS t0, t1, t2 CASCADE');
+    this.#add('other', 'DROP SCHEMA public CASCADE');
+    this.#add('other', 'CREATE SCHEMA public');
     this.#add('other', `SET TIME ZONE '${random.pick(['UTC', 'America/New_York'])}'`);
     for (const name of ['t0', 't1', 't2']) {
       const table = makeTable(random, name, palette, this.#tables.at(-1));
@@ -64,7 +67,7 @@ class Episode {
 
   #query(): void {
     const random = this.#random;
-    const queries = new Queries(random, this.#tables);
+    const queries = new Queries(random, [...this.#tables, ...this.#views]);
     const [kinds, depth] = [queries.someKinds(), random.pick([0, 1, 1, 2, 2, 3])];
     const sorted = random.chance(0.4);
     const template = sorted ? queries.sorted(kinds, [], depth) : queries.query(kinds, [], depth);
@@ -94,11 +97,23 @@ class Episode {
     this.#add('other', random.pick(['COMMIT', 'ROLLBACK']));
   }
 
+  #view(): void {
+    const random = this.#random;
+    const queries = new Queries(random, this.#tables);
+    const name = `v${this.#views.length}`;
+    const kinds: Kind[] = ['int', ...queries.someKinds()];
+    const columns = kinds.map((kind, i) => ({ name: `c${i}`, kind }));
+    const template = `CREATE VIEW ${name} (${list(columns)}) AS ${queries.query(kinds, [], 1)}`;
+    this.statements.push({ role: 'other', ...withLiterals(random, template) });
+    this.#views.push({ name, columns, size: queries.rowsMax });
+  }
+
   #change(): void {
     const random = this.#random;
     const table = random.pick(this.#tables);
-    const change = random.weighted({ analyze: 2, index: 2, column: 1 });
+    const change = random.weighted({ analyze: 2, index: 2, column: 1, view: 2 });
     if (change === 'analyze') return this.#add('other', 'ANALYZE t0, t1, t2');
+    if (change === 'view') return this.#view();
     if (change === 'index') return this.#add('index', makeIndex(random, table));
     const { kind } = random.pick(table.columns);
     const name = `added${table.columns.length}`;

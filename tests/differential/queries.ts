@@ -9,7 +9,7 @@ export interface Source {
   readonly scope: Scope;
 }
 
-type Named = Pick<Table, 'name' | 'columns' | 'size'>;
+export type Named = Pick<Table, 'name' | 'columns' | 'size'>;
 
 /** Bounds the product of the sizes of a statement's tables, and so its running time. */
 const combinationsMax = 200_000;
@@ -47,11 +47,16 @@ export class Queries {
   #aliases = 0;
 
   /** `outerRows` is the size of a table that the statement reads besides. */
-  constructor(random: Random, tables: readonly Table[], outerRows = 1) {
+  constructor(random: Random, tables: readonly Named[], outerRows = 1) {
     this.#random = random;
     this.#relations = tables;
     this.#combinations = Math.max(1, outerRows);
     this.expressions = new Expressions(random, this);
+  }
+
+  /** The most rows that the queries written so far can give. */
+  get rowsMax(): number {
+    return this.#combinations;
   }
 
   someKinds(): Kind[] {
@@ -140,8 +145,13 @@ export class Queries {
     const { expressions } = this;
     const keys = times(random.integer(0, 2), () => random.pick(own));
     const visible = [...keys, ...keys, ...outer];
+    const several = random.chance(0.15);
+    // Latchkey refuses a subquery that reads a key of several grouping sets.
+    const depth = several ? 0 : 1;
     const items = output.map((kind) =>
-      random.chance(0.6) ? expressions.aggregate(kind, own) : expressions.value(kind, visible, 1),
+      random.chance(0.6)
+        ? expressions.aggregate(kind, own)
+        : expressions.value(kind, visible, depth),
     );
     const having = random.pick([
       () => '',
@@ -149,7 +159,9 @@ export class Queries {
       () => ` HAVING ${expressions.condition(visible, 0)}`,
       () => ` HAVING ${expressions.aggregate('int', own)} ${expressions.operator()} «count»`,
     ])();
-    return `SELECT ${items.join(', ')}${from}${keys.length > 0 ? ` GROUP BY ${list(keys)}` : ''}${having}`;
+    const sets = several ? `${random.pick(['ROLLUP', 'CUBE'])} (${list(keys)})` : list(keys);
+    const groupBy = keys.length > 0 ? ` GROUP BY ${sets}` : '';
+    return `SELECT ${items.join(', ')}${from}${groupBy}${having}`;
   }
 
   #windowed(output: readonly Kind[], own: Scope, from: string): string {
