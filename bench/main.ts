@@ -8,6 +8,7 @@ import { copy } from './copy.ts';
 import { threeNodes } from './cluster.ts';
 import { deadlock } from './deadlock.ts';
 import { detector } from './detector.ts';
+import { embedding } from './embedding.ts';
 import { endurance } from './endurance.ts';
 import { features } from './features.ts';
 import { hotRow } from './hot-row.ts';
@@ -28,6 +29,7 @@ const benchmarks: readonly Benchmark[] = [
   copy,
   features,
   introspection,
+  embedding,
   uncertainty,
   threeNodes,
 ];
