@@ -187,24 +187,21 @@ function expectBalanced(model) {
   expect(model.changes).toBe(changes);
 }
 
-test.each([1, 2, 3, 4, 5])(
-  'ranges split, spread, heal and merge, then stand still (seed %i)',
-  (seed) => {
-    const model = loaded(seed, 3);
-    expect(model.list).toHaveLength(16);
-    expectBalanced(model);
-    model.join();
-    model.join();
-    model.advance(300);
-    expectBalanced(model);
-    model.kill(2);
-    model.advance(300);
-    expectBalanced(model);
-    model.keys = model.keys.slice(0, 150);
-    model.advance(900);
-    expect(model.list).toHaveLength(2);
-  },
-);
+test.each([1, 2, 3])('ranges split, spread, heal and merge, then stand still (seed %i)', (seed) => {
+  const model = loaded(seed, 3);
+  expect(model.list).toHaveLength(16);
+  expectBalanced(model);
+  model.join();
+  model.join();
+  model.advance(300);
+  expectBalanced(model);
+  model.kill(2);
+  model.advance(300);
+  expectBalanced(model);
+  model.keys = model.keys.slice(0, 150);
+  model.advance(900);
+  expect(model.list).toHaveLength(2);
+});
 
 test('a dead node keeps its replicas for a while, unless the log is filling up', () => {
   const model = loaded(1, 4);

@@ -153,7 +153,7 @@ export class Balancer {
     const nowMs = this.#environment.monotonicMs();
     const held = this.#held();
     this.#observe(nowMs);
-    this.#sizes.update(held);
+    this.#sizes.update(held, nowMs - restIntervals * this.#settings.intervalMs);
     const ready = held.filter((range) => this.#historyOf(range).restsUntilMs <= nowMs);
     const placement = placementOf(this.#cluster);
     const planners = [
@@ -215,7 +215,7 @@ export class Balancer {
   #merge(range: ClusterRange, placement: Placement, nowMs: number): Task<boolean> | undefined {
     const { rangeBytesMin, rangeBytesMax, mergeDelayMs } = this.#settings;
     const size = this.#sizes.of(range, rangeBytesMax);
-    if (!size || size.bytes >= rangeBytesMin) return undefined;
+    if (!size || size.provisional || size.bytes >= rangeBytesMin) return undefined;
     if (nowMs - this.#historyOf(range).splitAtMs < mergeDelayMs) return undefined;
     const left = this.#cluster.ranges.list().find(({ span }) => span.end === range.span.start);
     if (!left?.replicas.every((node) => placement.isOpen(node))) return undefined;
@@ -223,8 +223,8 @@ export class Balancer {
   }
 
   *#mergeIfStillSmall(left: ClusterRange, range: ClusterRange): Task<boolean> {
-    const { bytes } = yield* this.#sizes.measure(range, this.#environment.monotonicMs());
-    if (bytes >= this.#settings.rangeBytesMin) return true;
+    const size = yield* this.#sizes.measure(range, this.#environment.monotonicMs());
+    if (size.provisional || size.bytes >= this.#settings.rangeBytesMin) return true;
     const merge = mergeInto(this.#cluster, left, range);
     return yield* this.#change(range, 'merged a range', { into: left.id }, merge);
   }

@@ -11,6 +11,13 @@ export interface ClusterRange extends RangeDescriptor {
   readonly replicas: readonly NodeId[];
 }
 
+export interface Measurement {
+  readonly bytes: number;
+  readonly middle: Key | undefined;
+  /** The span had intents, which are not counted and may yet become rows. */
+  readonly provisional: boolean;
+}
+
 /** A change to the ranges that cannot be made, or not now. The message says why. */
 export class RangeChangeError extends Error {}
 
@@ -36,7 +43,7 @@ export interface RangeAdmin {
   /** Bytes ever written to `range` through this node, under this generation. Free. */
   bytesWritten(range: ClusterRange): number;
   /** Scans this node's copy in slices. `middle` halves it, and is undefined under two keys. */
-  measure(span: Span): Task<{ bytes: number; middle: Key | undefined }>;
+  measure(span: Span): Task<Measurement>;
   /** How full etcd is, as a fraction of its quota. Writes are slowed from one half. */
   readonly logPressure: number;
 }

@@ -4,7 +4,12 @@ import { RangeDirectory } from '../range-directory.ts';
 import { sameSite } from '../requests.ts';
 import type { Task } from '../task.ts';
 import { nextTurn } from '../waits.ts';
-import { RangeChangeError, type ClusterRange, type RangeAdmin } from './cluster-api.ts';
+import {
+  type Measurement,
+  RangeChangeError,
+  type ClusterRange,
+  type RangeAdmin,
+} from './cluster-api.ts';
 import { keySpan, readSpan } from './consensus.ts';
 import type { ClusterContext } from './context.ts';
 import { callNode, type Method, type NodeId } from './network.ts';
@@ -94,8 +99,9 @@ export class ClusterRangeAdmin implements RangeAdmin {
     return this.#parts.gate.bytesWritten(range);
   }
 
-  *measure(span: Span): Task<{ bytes: number; middle: Key | undefined }> {
-    const { environment, store, budgets } = this.#context;
+  *measure(span: Span): Task<Measurement> {
+    const { environment, store, budgets, records } = this.#context;
+    const hadIntents = records.mayHaveIntentsIn(span);
     /** Every `stride`th key, with the bytes before it. */
     let samples: { key: Key; before: number }[] = [];
     let [bytes, count, stride] = [0, 0, 1];
@@ -119,6 +125,7 @@ export class ClusterRangeAdmin implements RangeAdmin {
     return {
       bytes,
       middle: (later.find(({ before }) => before >= bytes / 2) ?? later.at(-1))?.key,
+      provisional: hadIntents || records.mayHaveIntentsIn(span),
     };
   }
 

@@ -1,10 +1,8 @@
 import type { Key } from '../../engine/bytes.ts';
 import type { Task } from '../task.ts';
-import type { ClusterRange, RangeAdmin } from './cluster-api.ts';
+import type { ClusterRange, Measurement, RangeAdmin } from './cluster-api.ts';
 
-export interface RangeSize {
-  readonly bytes: number;
-  readonly middle: Key | undefined;
+export interface RangeSize extends Measurement {
   readonly atMs: number;
 }
 
@@ -25,13 +23,17 @@ export class RangeSizes {
     this.#ranges = ranges;
   }
 
-  /** Counts what has been written to the ranges that are `held`, and forgets all others. */
-  update(held: readonly ClusterRange[]): void {
+  /**
+   * Counts what has been written to the ranges that are `held`, and forgets all others, as well as
+   * the provisional sizes from before `trustedSinceMs`.
+   */
+  update(held: readonly ClusterRange[], trustedSinceMs: number): void {
     const known = this.#byStart;
     this.#byStart = new Map();
     for (const range of held) {
       const entry = known.get(range.span.start);
       if (entry?.end !== range.span.end) continue;
+      if (entry.provisional && entry.atMs < trustedSinceMs) continue;
       const counter = this.#ranges.bytesWritten(range);
       const continues = entry.generation === range.generation && counter >= entry.counter;
       entry.writtenSince += counter - (continues ? entry.counter : 0);
