@@ -11,7 +11,7 @@
  * - Recovery keeps a prefix of the commits, and in it all that any client was told of.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { spanContains, type Key } from '../../engine/bytes.ts';
+import { keyAfter, spanContains, type Key } from '../../engine/bytes.ts';
 import type { Isolation, LockOutcome, Timestamp } from '../../txn/api.ts';
 import { conflictMasks, RowLockMode } from '../../txn/lock-modes.ts';
 import { rowOf, Violation, type Entry, type Event, type Life, type Rule } from './history.ts';
@@ -119,11 +119,13 @@ class Checker {
 
   #read(transaction: Transaction, { snapshot, timestamp, span, entries }: EventOf<'read'>): void {
     const { fresh } = this.#events[snapshot] as EventOf<'snapshot'>;
-    const shared = fresh ? undefined : transaction.firstSnapshot;
+    const own = transaction.writes.filter(({ time }) => time < snapshot);
+    // A snapshot need not settle on a timestamp to show the transaction its own write.
+    const isOwn = own.some(({ key }) => key === span.start && keyAfter(key) === span.end);
+    const shared = fresh || isOwn ? undefined : transaction.firstSnapshot;
     if (shared !== undefined && timestamp !== (transaction.timestamp ??= timestamp)) {
       this.#fail('reads', "the transaction's timestamp has moved");
     }
-    const own = transaction.writes.filter(({ time }) => time < snapshot);
     const covers = (key: Key): boolean =>
       spanContains(span, key) && !own.some((write) => write.key === key);
     const state = stateOf(
