@@ -1,33 +1,18 @@
 /** Whether throughput and heap stay level: the last third of a long run against the first. */
 import { initializePgbench, runBuiltin } from '../tests/support/pgbench.ts';
-import { atLeast, atMost, figure, median, type Benchmark, type Result } from './benchmark.ts';
+import { atLeast, atMost, type Benchmark } from './benchmark.ts';
 import { loadArguments, scaleFor } from './pgbench.ts';
 import { withLatchkey } from './servers.ts';
+import { numbers, probeArguments, trend } from './trend.ts';
 
 /** Three minutes at the default length of a run. */
 const runsLong = 18;
 const heapSamples = 36;
-const nodeArgs = ['--expose-gc', '--import', new URL('heap-probe.js', import.meta.url).href];
-
-function numbers(text: string, pattern: RegExp): number[] {
-  return [...text.matchAll(pattern)].map((match) => Number(match[1]));
-}
-
-function trend(work: string, unit: string, samples: number[]): Result & { ratio: number } {
-  const third = Math.ceil(samples.length / 3);
-  const [first, last] = [median(samples.slice(0, third)), median(samples.slice(-third))];
-  return {
-    work,
-    measured: `last third ${figure(last)} ${unit}`,
-    baseline: `first third ${figure(first)} ${unit}`,
-    ratio: last / first,
-  };
-}
 
 export const endurance: Benchmark = {
   name: 'endurance',
   run: ({ seconds, size }) =>
-    withLatchkey({ nodeArgs }, async (url, server) => {
+    withLatchkey({ nodeArgs: probeArguments }, async (url, server) => {
       await initializePgbench(url, [`--scale=${scaleFor(size)}`]);
       const length = runsLong * seconds;
       const sampler = setInterval(

@@ -16,11 +16,13 @@ import { introspection } from './introspection.ts';
 import { largeTransaction } from './large-transaction.ts';
 import { pgbench } from './pgbench.ts';
 import { resolution } from './resolution.ts';
+import { soak } from './soak.ts';
 import { uncertainty } from './uncertainty.ts';
 
 const benchmarks: readonly Benchmark[] = [
   pgbench,
   endurance,
+  soak,
   hotRow,
   deadlock,
   detector,
