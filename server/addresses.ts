@@ -11,7 +11,7 @@ export async function resolveHost(host: string): Promise<string> {
 }
 
 export function isLoopback(address: string): boolean {
-  return loopback.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
+  return address === '127.0.0.1' || loopback.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
 }
 
 const loopbackByWildcard = new Map([

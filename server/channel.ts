@@ -1,9 +1,12 @@
 import type { Socket } from 'node:net';
+import type { TLSSocket } from 'node:tls';
 import { BackendWriter } from '../net/postgres/backend.ts';
 import { MessageReader } from '../net/postgres/message-reader.ts';
 import { commitUnknown } from '../sql/session/client-error.ts';
+import type { Encryption } from '../sql/session/client.ts';
 import { decodeUtf8 } from '../sql/types/unicode.ts';
 import type { Task, Wait } from '../txn/task.ts';
+import type { Certificate } from './certificate.ts';
 import type { Outbox } from './outbox.ts';
 
 /** Input that may pile up behind a running statement before the socket is paused. */
@@ -18,7 +21,7 @@ export interface ChannelOwner {
   /** There is input that no task waits for. */
   onInput(): void;
   /** The peer will send nothing more. May be called twice. */
-  onDrop(): void;
+  onDrop(error?: Error): void;
   /** What must pass before the peer may see the output written so far. */
   pendingDurability(): Wait | undefined;
 }
@@ -34,7 +37,8 @@ export class Channel {
   readonly writer = new BackendWriter();
   /** Settles when the socket is closed. */
   readonly closed: Promise<void>;
-  readonly #socket: Socket;
+  #socket: Socket;
+  #secured: TLSSocket | undefined;
   readonly #outbox: Outbox;
   readonly #owner: ChannelOwner;
   #scheduled = false;
@@ -56,10 +60,7 @@ export class Channel {
     this.#socket = socket;
     this.#outbox = outbox;
     this.#owner = owner;
-    socket.on('data', (chunk: Buffer) => this.#receive(chunk));
-    socket.on('drain', () => this.#unblock());
-    socket.on('end', () => owner.onDrop());
-    socket.on('error', () => owner.onDrop());
+    this.#listen();
     this.closed = new Promise((resolve) => {
       socket.on('close', () => {
         clearInterval(this.#probe);
@@ -68,6 +69,20 @@ export class Channel {
         resolve();
       });
     });
+  }
+
+  /** Sends what has been written in the clear. All that follows, both ways, goes through TLS. */
+  encrypt(certificate: Certificate): void {
+    this.#socket.write(this.writer.take(), 'latin1');
+    this.#socket = this.#secured = certificate.secure(this.#socket.removeAllListeners('data'));
+    this.#listen();
+  }
+
+  get encryption(): Encryption | undefined {
+    if (!this.#secured) return undefined;
+    const cipher = this.#secured.getCipher()?.name ?? '';
+    const bits = /AES_?128/.test(cipher) ? 128 : 256;
+    return { version: this.#secured.getProtocol() ?? '', cipher, bits };
   }
 
   /** Says that the reader has no whole message left. */
@@ -133,6 +148,14 @@ export class Channel {
     if (this.#blockedBy !== 'durability') this.#hangUp(this.#farewell);
   }
 
+  #listen(): void {
+    this.#socket
+      .on('data', (chunk: Buffer) => this.#receive(chunk))
+      .on('drain', () => this.#unblock())
+      .on('end', () => this.#owner.onDrop())
+      .on('error', (error) => this.#owner.onDrop(error));
+  }
+
   #receive(chunk: Buffer): void {
     if (this.#farewell) return;
     this.reader.push(chunk);
@@ -182,6 +205,8 @@ export class Channel {
 
   #hangUp({ bytes, wait }: Output): void {
     const socket = this.#socket;
+    // Halfway through a handshake, there is no way to say anything.
+    if (this.#secured && !this.#secured.getPeerFinished()) socket.destroy();
     const end = (error?: Error): void => {
       if (socket.destroyed) return;
       const failed = error !== undefined || this.#blockedBy === 'failure';

@@ -10,6 +10,9 @@ interface StartFlags {
   readonly host: string;
   readonly port: number;
   readonly auth: 'scram' | 'trust';
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
+  readonly maxConnections?: number;
   readonly logLevel: string;
   readonly flushDelayMs?: number;
   readonly writeBufferBytes?: number;
@@ -20,6 +23,7 @@ const ephemeralFlag = option(
   '--ephemeral',
   'keep the data only until the server stops, without fsync',
 );
+const plaintextFlag = option('--allow-plaintext', 'let clients on other machines do without TLS');
 
 const startFlags = [
   option('--data <dir>', 'where the data is kept').default(defaults.dataDirectory),
@@ -31,6 +35,10 @@ const startFlags = [
   option('--auth <method>', 'how clients log in; trust is for loopback only')
     .choices(['scram', 'trust'])
     .default(defaults.auth),
+  option('--tls-cert <file>', 'certificate and chain, in PEM format; turns on TLS for clients'),
+  option('--tls-key <file>', 'key of that certificate'),
+  plaintextFlag,
+  wholeNumber('--max-connections <number>', 'most sessions at once, if not 10,000', 1, 100_000),
   option('--log-level <level>', 'the least that is logged').choices(logLevels).default('info'),
   wholeNumber('--flush-delay-ms <ms>', 'slow every log flush, to measure a slow disk', 0, 60_000),
   wholeNumber(
@@ -57,6 +65,10 @@ async function runStart(flags: StartFlags, command: Command): Promise<void> {
   const options = {
     ...(wantsEphemeral(command) ? { ephemeral: true } : { dataDirectory: data }),
     password: process.env.LATCHKEY_PASSWORD,
+    tlsCert: flags.tlsCert,
+    tlsKey: flags.tlsKey,
+    allowPlaintext: isSwitchedOn(command, plaintextFlag),
+    connectionsMax: flags.maxConnections,
     budgets: writeBufferBytes === undefined ? {} : { bufferBytes: writeBufferBytes },
     cluster: readClusterFlags(command),
   };

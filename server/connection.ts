@@ -10,13 +10,14 @@ import { Fiber, type Task, type Wait } from '../txn/task.ts';
 import type { Cancellations } from './cancellations.ts';
 import { Channel, type ChannelOwner } from './channel.ts';
 import { Conversation, fromProtocolError, type ConversationOwner } from './conversation.ts';
-import { authenticate, readRequest } from './login.ts';
+import { authenticate } from './login.ts';
+import { readRequest, type EncryptionPolicy } from './opening.ts';
 import type { Outbox } from './outbox.ts';
 import type { Verifier } from './scram.ts';
 import { WireClient, type ClientOwner } from './wire-client.ts';
 
 /** What all connections of one server share. */
-export interface ConnectionContext {
+export interface ConnectionContext extends EncryptionPolicy {
   /** Absent while a node of a cluster is joining it. */
   sql: SqlServer | undefined;
   readonly outbox: Outbox;
@@ -38,7 +39,8 @@ const connectionLost = new SqlError('08006', 'connection to client lost');
 export class Connection implements ChannelOwner, ConversationOwner, ClientOwner {
   /** Settles when both the session and the socket are closed. */
   readonly closed: Promise<unknown>;
-  readonly #socket: Socket;
+  readonly #address: string;
+  readonly #port: number;
   readonly #context: ConnectionContext;
   readonly #channel: Channel;
   readonly #fiber = new Fiber(queueMicrotask);
@@ -52,7 +54,8 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
   #onSessionClosed: (() => void) | undefined;
 
   constructor(socket: Socket, context: ConnectionContext) {
-    this.#socket = socket;
+    this.#address = socket.remoteAddress ?? '';
+    this.#port = socket.remotePort ?? 0;
     this.#context = context;
     this.#channel = new Channel(socket, context.outbox, this);
     const sessionClosed = new Promise<void>((resolve) => (this.#onSessionClosed = resolve));
@@ -82,7 +85,10 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
     this.#fiber.run(this.#conversation.serve(), this.#afterTask);
   }
 
-  onDrop(): void {
+  onDrop(error?: NodeJS.ErrnoException): void {
+    if (!this.#ending && error?.code?.startsWith('ERR_SSL_')) {
+      this.#context.logger.warn({ code: error.code, client: this.#address }, 'TLS failed');
+    }
     this.terminate(connectionLost);
   }
 
@@ -118,7 +124,7 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
 
   *#login(): Task<void> {
     const { verifier, cancellations, connectionsMax } = this.#context;
-    const request = yield* readRequest(this.#channel);
+    const request = yield* readRequest(this.#channel, this.#address, this.#context);
     if (request.kind === 'cancel') {
       cancellations.request(request);
       return this.onDrop();
@@ -135,11 +141,13 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
       parameters: request.parameters,
       client: new WireClient(this.#channel, this),
       fiber: this.#fiber,
-      address: this.#socket.remoteAddress ?? '',
-      port: this.#socket.remotePort ?? 0,
+      address: this.#address,
+      port: this.#port,
       terminate: (error) => this.terminate(error),
     });
     this.#session = session;
+    session.settings.reflect('ssl', this.#context.certificate ? 'on' : 'off');
+    session.settings.reflect('max_connections', String(connectionsMax));
     this.#stopTimer();
     this.#conversation = new Conversation(this.#channel, session, this);
     this.#conversation.greet(cancellations.add(session));
@@ -171,7 +179,7 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
     this.#stopTimer();
     if (reason !== connectionLost) {
       const { code, message } = reason;
-      const facts = { code, session: this.#session?.id, client: this.#socket.remoteAddress };
+      const facts = { code, session: this.#session?.id, client: this.#address };
       this.#context.logger[code === '57P01' ? 'debug' : 'warn'](facts, message);
       this.#channel.writer.report('FATAL', reason);
     }

@@ -8,7 +8,17 @@ export { StartupError } from './startup-error.ts';
 /** As for `latchkeydb start`, except that the port is a free one unless it is given. */
 export type StartOptions = Pick<
   ServerOptions,
-  'ephemeral' | 'dataDirectory' | 'host' | 'port' | 'auth' | 'password' | 'logger'
+  | 'ephemeral'
+  | 'dataDirectory'
+  | 'host'
+  | 'port'
+  | 'auth'
+  | 'password'
+  | 'logger'
+  | 'tlsCert'
+  | 'tlsKey'
+  | 'allowPlaintext'
+  | 'connectionsMax'
 >;
 
 export interface Database {

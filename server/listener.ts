@@ -22,10 +22,7 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-export type ListenerOptions = Pick<
-  ConnectionContext,
-  'logger' | 'verifier' | 'loginTimeoutMs' | 'connectionsMax'
->;
+export type ListenerOptions = Omit<ConnectionContext, 'sql' | 'outbox' | 'cancellations'>;
 
 export const shuttingDown = new SqlError(
   '57P01',

@@ -1,12 +1,9 @@
-/** A connection's first messages, up to the proof of who the client is. */
+/** The proof of who a client is. */
 import {
   Frontend,
   loginLimits,
   protocolVersion,
-  readOpeningPacket,
   readSaslInitialResponse,
-  smallMessageBytesMax,
-  type OpeningPacket,
   type Startup,
 } from '../net/postgres/frontend.ts';
 import { SqlError } from '../sql/errors.ts';
@@ -14,22 +11,6 @@ import { superuser } from '../sql/settings/checks.ts';
 import type { Task } from '../txn/task.ts';
 import type { Channel } from './channel.ts';
 import { ScramExchange, scramMechanism, type Verifier } from './scram.ts';
-
-/** Declines encryption, once for each kind, until the client says what it came for. */
-export function* readRequest(
-  channel: Channel,
-): Task<Extract<OpeningPacket, { kind: 'startup' | 'cancel' }>> {
-  const declined = new Set<string>();
-  for (;;) {
-    while (!channel.reader.nextUntyped(smallMessageBytesMax)) yield* channel.moreInput();
-    const packet = readOpeningPacket(channel.reader);
-    if (packet.kind === 'startup' || packet.kind === 'cancel') return packet;
-    if (declined.has(packet.kind)) throw new SqlError('08P01', 'encryption was already declined');
-    declined.add(packet.kind);
-    channel.writer.refuseEncryption();
-    channel.send();
-  }
-}
 
 /** Gives the role that the client has shown itself to be. Without a verifier, it is trusted. */
 export function* authenticate(

@@ -5,6 +5,7 @@ import { SqlServer } from '../sql/session/sql-server.ts';
 import { superuser } from '../sql/settings/checks.ts';
 import { connectionsMax } from '../sql/settings/definitions.ts';
 import { hostAndPort, isLoopback, isWildcard, localAddress, resolveHost } from './addresses.ts';
+import type { Certificate } from './certificate.ts';
 import { configureCluster, sharedPassword, type ClusterOptions } from './cluster-options.ts';
 import { DataDirectory } from './data-directory.ts';
 import { defaults } from './defaults.ts';
@@ -24,6 +25,11 @@ export interface ServerOptions extends Pick<NodeOptions, 'budgets' | 'flushDelay
   readonly auth?: 'scram' | 'trust';
   /** Without it, SCRAM uses the data directory's password file. */
   readonly password?: string;
+  /** PEM files that turn on TLS for clients. The first may go on with the certificate's chain. */
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
+  /** Lets clients on other machines connect without TLS. */
+  readonly allowPlaintext?: boolean;
   /** Makes the server a node of a cluster. */
   readonly cluster?: ClusterOptions;
   /** Gives up waiting to join the cluster, and rejects with the signal's reason. */
@@ -43,6 +49,8 @@ export interface Server {
   readonly directory: string;
   /** Where the password is kept, unless it was given or none is needed. */
   readonly passwordFile: string | undefined;
+  /** Reads the TLS files again. Rejects with a `StartupError`, and keeps the old, if they are bad. */
+  readonly reloadCertificate: (() => Promise<void>) | undefined;
   /** Ends every session and releases all that the server holds. May be called again. */
   close(): Promise<void>;
 }
@@ -82,6 +90,13 @@ async function open(
       `Trust authentication lets anyone in, so it is refused on ${host}, which is not a loopback address.`,
     );
   }
+  const certificate = await loadCertificate(options);
+  const allowPlaintext = options.allowPlaintext === true;
+  if (!certificate && !allowPlaintext && !isLoopback(address)) {
+    throw new StartupError(
+      `Passwords and data on ${host} would leave loopback unencrypted, so give --tls-cert and --tls-key, or else --allow-plaintext.`,
+    );
+  }
   const cluster = options.cluster && (await configureCluster(options.cluster, host));
   const directory = resources.add(await step(storing, () => new DataDirectory(path)));
   const usesFile = auth === 'scram' && options.password === undefined;
@@ -103,6 +118,8 @@ async function open(
   const admission = {
     logger,
     verifier: password === undefined ? undefined : createVerifier(password),
+    certificate,
+    allowPlaintext,
     loginTimeoutMs: options.loginTimeoutMs ?? defaults.loginTimeoutMs,
     connectionsMax: options.connectionsMax ?? connectionsMax,
   };
@@ -120,7 +137,21 @@ async function open(
     url: connectionUrl(address, listener.port, password),
     directory: directory.path,
     passwordFile: usesFile ? directory.passwordFile : undefined,
+    reloadCertificate: certificate && (() => certificate.reload()),
   };
+}
+
+async function loadCertificate({
+  tlsCert,
+  tlsKey,
+}: ServerOptions): Promise<Certificate | undefined> {
+  if (tlsCert === undefined && tlsKey === undefined) return undefined;
+  if (!tlsCert || !tlsKey) throw new StartupError('TLS needs both --tls-cert and --tls-key.');
+  // The text is not repeated, because it may be a key.
+  if ([tlsCert, tlsKey].some((path) => typeof path !== 'string' || path.includes('-----BEGIN'))) {
+    throw new StartupError('The TLS certificate and key must be given as paths of files.');
+  }
+  return (await import('./certificate.ts')).Certificate.load(tlsCert, tlsKey);
 }
 
 async function openAlone(options: NodeOptions, resources: Resources): Promise<SqlServer> {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { destination, pino } from 'pino';
+import { destination, pino, type Logger } from 'pino';
 import { startServer, type Server, type ServerOptions } from './server.ts';
 import { StartupError } from './startup-error.ts';
 
@@ -25,6 +25,7 @@ export async function start({ logLevel, ...options }: StartOptions): Promise<voi
     process.exitCode = 1;
     return;
   }
+  if (server.reloadCertificate) reloadOnHangUp(server.reloadCertificate, logger);
   const { host, auth, ephemeral = false } = options;
   logger.info({ host, port: server.port, auth, directory: server.directory, ephemeral }, 'ready');
   console.log(greeting(server, ephemeral));
@@ -32,6 +33,15 @@ export async function start({ logLevel, ...options }: StartOptions): Promise<voi
   logger.info('shutting down');
   await server.close();
   logger.info('stopped');
+}
+
+function reloadOnHangUp(reload: () => Promise<void>, logger: Logger): void {
+  process.on('SIGHUP', () => {
+    reload().then(
+      () => logger.info('reloaded the TLS certificate'),
+      (error: Error) => logger.error(`kept the old TLS certificate: ${error.message}`),
+    );
+  });
 }
 
 function shellWord(text: string): string {

@@ -2,7 +2,7 @@ import { allText, Frontend, isBinary, readText, sessionLimits } from '../net/pos
 import type { BackendWriter } from '../net/postgres/backend.ts';
 import { ProtocolError } from '../net/postgres/protocol-error.ts';
 import { SqlError, type Notice } from '../sql/errors.ts';
-import type { Client, ResultColumn } from '../sql/session/client.ts';
+import type { Client, Encryption, ResultColumn } from '../sql/session/client.ts';
 import { int2Type, int4Type, int8Type } from '../sql/types/builtin.ts';
 import type { FormatContext, Row, SqlType, Value } from '../sql/types/type.ts';
 import type { Task } from '../txn/task.ts';
@@ -40,6 +40,10 @@ export class WireClient implements Client {
     this.#channel = channel;
     this.#writer = channel.writer;
     this.#owner = owner;
+  }
+
+  get encryption(): Encryption | undefined {
+    return this.#channel.encryption;
   }
 
   describe(columns: readonly ResultColumn[]): void {

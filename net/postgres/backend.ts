@@ -42,8 +42,6 @@ const emptyMessageTypes = {
   portalSuspended: 's',
 };
 
-const encryptionRefusal = Buffer.from('N');
-
 /** The last encoding of each list of fields. */
 const rowDescriptions = new WeakMap<
   readonly FieldDescription[],
@@ -58,8 +56,8 @@ function sameFormats(left: readonly number[], right: readonly number[]): boolean
 
 export class BackendWriter extends MessageWriter {
   /** The answer to SSLRequest and GSSENCRequest: one byte, with no framing. */
-  refuseEncryption(): void {
-    this.append(encryptionRefusal);
+  answerEncryption(accepted: boolean): void {
+    this.append(Buffer.from(accepted ? 'S' : 'N'));
   }
 
   negotiateProtocolVersion(unknownExtensions: readonly string[]): void {

@@ -13,6 +13,8 @@ export interface ResultColumn {
 
 /** Where a session's results go. A plan keeps its `columns` array, so its encoding can be cached. */
 export interface Client {
+  /** Absent without TLS. */
+  readonly encryption?: Encryption;
   /** Called before the rows of a simple query. */
   describe(columns: readonly ResultColumn[]): void;
   /** `formats` holds the codes of Bind: none for all text, one for all columns, or one each. */
@@ -33,4 +35,10 @@ export interface Client {
   /** One row to a call. */
   copyData(data: string | Buffer): void;
   endCopyOut(): void;
+}
+
+export interface Encryption {
+  readonly version: string;
+  readonly cipher: string;
+  readonly bits: number;
 }

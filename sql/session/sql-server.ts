@@ -28,6 +28,8 @@ export class SqlServer {
   readonly notifications: NotificationHub;
   readonly pacer = new Pacer();
   readonly plans = new PlanCache();
+  /** How many of the sessions' transactions have ended in each way. */
+  readonly transactions = { committed: 0, rolledBack: 0 };
   #lastSessionId = 0;
   #lastUnixMs = 0;
   #lastTime = 0;

@@ -198,6 +198,8 @@ export class TransactionBlock {
 
   #end(committed: boolean): void {
     const session = this.#session;
+    if (this.#transaction && committed) session.server.transactions.committed++;
+    else if (this.#transaction) session.server.transactions.rolledBack++;
     if (this.spilling.size > 0) for (const execution of this.spilling) execution.close();
     session.portals.endTransaction(committed);
     session.catalog.rollback();

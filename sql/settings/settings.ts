@@ -119,6 +119,11 @@ export class Settings {
     this.#refresh();
   }
 
+  /** Reports an option that the server was started with. */
+  reflect(name: 'ssl' | 'max_connections', setting: string): void {
+    this.#defaults.set(name, setting);
+  }
+
   resetAll(): void {
     for (const key of this.#assigned.keys()) {
       if (!definitions.get(key)?.identity) this.#change(key, undefined, false);

@@ -11,6 +11,9 @@ import type { Session } from '../session/session.ts';
 import { keyspacePrefix, prefixOf } from '../storage/keys.ts';
 import { readableKey } from './readable-key.ts';
 
+/** A session, or the status page, which has none. */
+export type Viewer = Pick<Session, 'server' | 'catalog' | 'format'>;
+
 interface Keyspace {
   readonly database: DatabaseDescriptor;
   readonly table: TableDescriptor;
@@ -24,11 +27,11 @@ export interface KeyDescription extends Partial<Keyspace> {
 
 /** Finds the table or index that a stored key belongs to, in any database. */
 export class Keyspaces {
-  readonly #reader: Session;
+  readonly #reader: Viewer;
   readonly #byVersion = new Map<number, Map<Key, Keyspace>>();
   #committed: CatalogEditor[] | undefined;
 
-  constructor(reader: Session) {
+  constructor(reader: Viewer) {
     this.#reader = reader;
   }
 

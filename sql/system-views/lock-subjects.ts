@@ -1,7 +1,6 @@
 import type { LockInfo } from '../../txn/api.ts';
 import type { DatabaseDescriptor } from '../catalog/descriptors.ts';
-import type { Session } from '../session/session.ts';
-import { Keyspaces } from './keyspaces.ts';
+import { Keyspaces, type Viewer } from './keyspaces.ts';
 
 export interface LockSubject {
   readonly database?: DatabaseDescriptor;
@@ -12,10 +11,10 @@ export interface LockSubject {
 
 /** Works out what locks are on. Their owners may be in other databases, or on other nodes. */
 export class LockSubjects {
-  readonly #reader: Session;
+  readonly #reader: Viewer;
   readonly #keyspaces: Keyspaces;
 
-  constructor(reader: Session) {
+  constructor(reader: Viewer) {
     this.#reader = reader;
     this.#keyspaces = new Keyspaces(reader);
   }

@@ -40,6 +40,10 @@ const rowModeNames: Readonly<Record<number, string>> = {
   [RowLockMode.update]: 'FOR UPDATE',
 };
 
+export function lockModeName({ space, mode }: Pick<LockInfo, 'space' | 'mode'>): string {
+  return (space === 'row' ? rowModeNames : modeNames)[mode];
+}
+
 /** The locks that somebody waits for, and all those for which `alsoShown` holds. */
 function listLocks({ session }: Execution, alsoShown: (lock: LockInfo) => boolean): LockInfo[] {
   const locks = session.server.coordinator.locks();
@@ -116,7 +120,7 @@ export const lockQueuesView = defineView(
         key,
         position: lock.position,
         pid: lock.sessionId > 0 ? lock.sessionId : null,
-        mode: (lock.space === 'row' ? rowModeNames : modeNames)[lock.mode],
+        mode: lockModeName(lock),
         granted: lock.position === 0,
       };
     });
