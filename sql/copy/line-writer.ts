@@ -31,18 +31,19 @@ type FieldWriter = (text: string, column: number) => string;
 
 function textField({ delimiter }: CopyOptions): FieldWriter {
   const special = anyOf(`\\${delimiter}${Object.keys(controls).join('')}`);
+  const needsEscape = new RegExp(special.source);
   const escape = (character: string): string => `\\${controls[character] ?? character}`;
-  return (text) => (text.search(special) < 0 ? text : text.replace(special, escape));
+  return (text) => (needsEscape.test(text) ? text.replace(special, escape) : text);
 }
 
 function csvField(options: CopyOptions, forceQuote: readonly boolean[]): FieldWriter {
   const { delimiter, quote, escape, nullText } = options;
-  const special = anyOf(`${delimiter}${quote}\r\n`);
+  const special = new RegExp(anyOf(`${delimiter}${quote}\r\n`).source);
   const escaped = anyOf(quote + escape);
   // Unquoted, this would be read back as the end-of-data marker.
   const marker = forceQuote.length === 1 ? '\\.' : undefined;
   return (text, column) =>
-    forceQuote[column] || text === nullText || text === marker || text.search(special) >= 0
+    forceQuote[column] || text === nullText || text === marker || special.test(text)
       ? quote + text.replace(escaped, (character) => escape + character) + quote
       : text;
 }

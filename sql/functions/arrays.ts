@@ -98,16 +98,24 @@ for (const name of ['||', 'array_prepend']) {
   );
 }
 
-/** Gives a test for membership in an array. It hashes each array once, however often it is asked. */
+/** Up to here, searching an array is faster than hashing it. */
+const searchedLengthMax = 16;
+
+/** Gives a test for membership in an array. It hashes a long array once, however often it is asked. */
 function membership(signature: Signature): (array: SqlArray) => (value: Value) => boolean {
-  const { hashKey } = orderingOf(elementType(signature));
+  const { compare, hashKey } = orderingOf(elementType(signature));
   const tests = new WeakMap<SqlArray, (value: Value) => boolean>();
   return (array) => {
+    const { elements } = array;
+    if (elements.length <= searchedLengthMax) {
+      return (value) =>
+        value !== null && elements.some((one) => one !== null && compare(one, value) === 0);
+    }
     let test = tests.get(array);
     if (!test) {
-      const keys = new Set(array.elements.map((value) => (value === null ? null : hashKey(value))));
+      const keys = new Set(elements.map((value) => (value === null ? null : hashKey(value))));
       test = (value) => value !== null && keys.has(hashKey(value));
-      if (keys.size > 16) tests.set(array, test);
+      tests.set(array, test);
     }
     return test;
   };

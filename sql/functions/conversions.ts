@@ -25,7 +25,7 @@ import { joinMicros, splitMicros } from '../types/calendar.ts';
 import { Decimal } from '../types/decimal.ts';
 import { outOfRange } from '../types/errors.ts';
 import { floatOutOfRange, roundToEven, toSignificant } from '../types/float.ts';
-import { checkInt2, checkInt4, checkInt8, type Int8, narrow } from '../types/integer.ts';
+import { checkInt2, checkInt4, checkInt8, type Int8 } from '../types/integer.ts';
 import { makeInterval } from '../types/interval.ts';
 import type { Numeric } from '../types/numeric.ts';
 import { charOfByte, trimPadding, truncateName } from '../types/text.ts';
@@ -43,11 +43,14 @@ import { defineCast } from './casts.ts';
 
 export function floatToNumeric(value: number, digits = 15): Numeric {
   if (!Number.isFinite(value)) return value;
+  // Up to 15 digits, rounding gives the shortest spelling if that fits.
+  const shortest = String(value);
+  if (digits <= 15 && shortest.length <= digits) return Decimal.parse(shortest) as Decimal;
   return (Decimal.parse(toSignificant(value, digits)) as Decimal).trimmed();
 }
 
 export function numericToInteger(value: Numeric, type: SqlType): Int8 {
-  if (typeof value !== 'number') return narrow(value.round(0).units);
+  if (typeof value !== 'number') return value.round(0).units;
   const what = Number.isNaN(value) ? 'NaN' : 'infinity';
   throw new SqlError('0A000', `cannot convert ${what} to ${type.displayName}`);
 }
@@ -91,11 +94,14 @@ defineCast(float4Type, float8Type, 'implicit');
 defineCast(float8Type, float4Type, 'assignment', (_, value) => toFloat4(value));
 defineCast(float4Type, numericType, 'assignment', (_, value) => floatToNumeric(value, 6));
 defineCast(float8Type, numericType, 'assignment', (_, value) => floatToNumeric(value));
-for (const float of [float4Type, float8Type]) {
-  defineCast(numericType, float, 'implicit', ({ format }, value) =>
-    float.input(String(value), format),
-  );
-}
+defineCast(numericType, float4Type, 'implicit', ({ format }, value) =>
+  float4Type.input(String(value), format),
+);
+defineCast(numericType, float8Type, 'implicit', ({ format }, value) => {
+  const near = typeof value === 'number' ? value : value.toNumber();
+  // Input refuses what overflows or underflows.
+  return near !== 0 && Number.isFinite(near) ? near : float8Type.input(String(value), format);
+});
 defineCast(int4Type, boolType, 'explicit', (_, value) => value !== 0);
 defineCast(boolType, int4Type, 'explicit', (_, value) => Number(value));
 

@@ -62,7 +62,7 @@ function withUnit<T>(word: string, type: SqlType, compute: (unit: TimeUnit) => T
   throw new SqlError('0A000', `${subject} not supported for type ${type.displayName}`);
 }
 
-const asSeconds = (micros: Int8): Decimal => new Decimal(BigInt(micros), 6);
+const asSeconds = (micros: Int8): Decimal => new Decimal(micros, 6);
 
 function clockPart(unit: TimeUnit, micros: Int8): Part {
   const inMinute = Number(remainder(micros, microsPerMinute));
@@ -70,7 +70,7 @@ function clockPart(unit: TimeUnit, micros: Int8): Part {
     case 'microsecond':
       return inMinute;
     case 'millisecond':
-      return new Decimal(BigInt(inMinute), 3);
+      return new Decimal(inMinute, 3);
     case 'second':
       return asSeconds(inMinute);
     case 'minute':

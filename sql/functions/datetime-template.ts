@@ -35,12 +35,15 @@ export function templateParser<T extends object>(
   parse: (template: string) => T,
 ): (template: string) => T {
   const parsed = new LRUCache<string, T>({ max: 32 });
+  let last: { template: string; result: T } | undefined;
   return (template) => {
+    if (template === last?.template) return last.result;
     if (template.length > templateLengthMax) {
       throw new SqlError('54000', `format is longer than ${templateLengthMax} characters`);
     }
     let result = parsed.get(template);
     if (!result) parsed.set(template, (result = parse(template)));
+    last = { template, result };
     return result;
   };
 }

@@ -28,6 +28,8 @@ import {
   parseTemplate,
   romanMonths,
   type TemplateField,
+  type TemplateItem,
+  templateParser,
 } from './datetime-template.ts';
 import { defineScalar, stable } from './define.ts';
 
@@ -92,26 +94,27 @@ const numberFields: Record<string, NumberField | undefined> = {
   J: [1, (subject) => calendarDays(subject) + julianDayOfEpoch],
 };
 
-function formatDigits(field: TemplateField, subject: Subject): string | undefined {
-  const { name, compact } = field;
-  if (name === 'Y,YYY')
-    return `${Math.trunc(yearOf(subject) / 1000)},${zeroPad(yearOf(subject) % 1000, 3)}`;
+type Formatter = (subject: Subject) => string;
+
+function digitsFormatter({ name, compact }: TemplateField): Formatter | undefined {
+  if (name === 'Y,YYY') {
+    return (subject) =>
+      `${Math.trunc(yearOf(subject) / 1000)},${zeroPad(yearOf(subject) % 1000, 3)}`;
+  }
   const fractionWidth =
     name === 'MS' ? 3 : name === 'US' ? 6 : name.startsWith('FF') ? Number(name[2]) : 0;
   const [width, value] = numberFields[name] ?? [
     fractionWidth,
-    () => count(fractionOf(subject), 10 ** (6 - fractionWidth)),
+    (subject: Subject) => count(fractionOf(subject), 10 ** (6 - fractionWidth)),
   ];
   if (width === 0) return undefined;
-  const number = value(subject);
+  const digits = compact && fractionWidth === 0 ? 1 : width;
   // The sign takes the place of a digit in days and fractions, but nowhere else.
-  const digits =
-    compact && fractionWidth === 0
-      ? 1
-      : number < 0 && (name[0] === 'D' || fractionWidth > 0)
-        ? width - 1
-        : width;
-  return (number < 0 ? '-' : '') + zeroPad(Math.abs(number), digits);
+  const negativeDigits = name[0] === 'D' || fractionWidth > 0 ? digits - 1 : digits;
+  return (subject) => {
+    const number = value(subject);
+    return number < 0 ? `-${zeroPad(-number, negativeDigits)}` : zeroPad(number, digits);
+  };
 }
 
 function formatWord({ name, compact }: TemplateField, subject: Subject): string {
@@ -147,23 +150,25 @@ function formatWord({ name, compact }: TemplateField, subject: Subject): string 
   }
 }
 
-function formatField(field: TemplateField, subject: Subject): string {
-  const { name, spelling, ordinal } = field;
-  const digits = formatDigits(field, subject);
-  if (digits !== undefined) return ordinal ? digits + ordinalSuffix(digits, ordinal) : digits;
-  const word = formatWord(field, subject);
-  return spelling === name
-    ? word.toUpperCase()
-    : spelling[0] === name[0]
-      ? word
-      : word.toLowerCase();
+function formatterOf(item: TemplateItem): Formatter | string {
+  if (typeof item === 'string') return item;
+  const { name, spelling, ordinal } = item;
+  const digits = digitsFormatter(item);
+  if (digits && ordinal)
+    return (subject) => digits(subject) + ordinalSuffix(digits(subject), ordinal);
+  if (digits) return digits;
+  if (spelling === name) return (subject) => formatWord(item, subject).toUpperCase();
+  if (spelling[0] === name[0]) return (subject) => formatWord(item, subject);
+  return (subject) => formatWord(item, subject).toLowerCase();
 }
+
+const formattersOf = templateParser((template) => parseTemplate(template).map(formatterOf));
 
 function format(subject: Subject, template: string): string | null {
   if (template === '') return null;
   let text = '';
-  for (const item of parseTemplate(template))
-    text += typeof item === 'string' ? item : formatField(item, subject);
+  for (const part of formattersOf(template))
+    text += typeof part === 'string' ? part : part(subject);
   return text;
 }
 

@@ -76,7 +76,8 @@ function contains(whole: Jsonb, part: Jsonb): boolean {
 
 /** The strings in an array count as keys, and so does a string on its own. */
 function keyTest(value: Jsonb): (key: Value) => boolean {
-  const keys = isObject(value) ? value : new Set(asItems(value));
+  if (isObject(value)) return (key) => key !== null && value.get(key as string) !== undefined;
+  const keys = new Set(asItems(value));
   return (key) => keys.has(key as string);
 }
 

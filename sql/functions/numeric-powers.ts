@@ -32,7 +32,7 @@ function integerSquareRoot(value: bigint): bigint {
 }
 
 export function squareRoot(value: Decimal, scale: number): Decimal {
-  const root = integerSquareRoot(value.round(2 * scale + 2, 'truncate').units);
+  const root = integerSquareRoot(value.round(2 * scale + 2, 'truncate').bigUnits);
   return new Decimal(root, scale + 1).round(scale);
 }
 
@@ -40,7 +40,7 @@ export function squareRoot(value: Decimal, scale: number): Decimal {
 function smallLogarithm(value: Decimal, scale: number): bigint {
   const unit = powerOfTen(scale);
   const roots = 6n;
-  let near = value.round(scale).units;
+  let near = value.round(scale).bigUnits;
   for (let i = 0n; i < roots; i++) near = integerSquareRoot(near * unit);
   const ratio = ((near - unit) * unit) / (near + unit);
   const square = (ratio * ratio) / unit;
@@ -60,7 +60,7 @@ function logarithm(value: Decimal, scale: number): Decimal {
   const working = Math.max(scale, 0) + spareDigits;
   checkWorkingDigits(working);
   const exponent = decimalExponent(value);
-  const mantissa = new Decimal(value.units, value.scale + exponent);
+  const mantissa = new Decimal(value.bigUnits, value.scale + exponent);
   const tens = exponent === 0 ? 0n : BigInt(exponent) * smallLogarithm(ten, working);
   return new Decimal(smallLogarithm(mantissa, working) + tens, working);
 }
@@ -73,7 +73,7 @@ function exponential(exponent: Decimal, scale: number): Decimal {
   const working = scale + Math.max(0, Math.ceil(size * Math.LOG10E)) + spareDigits;
   const unit = powerOfTen(working);
   const halvings = Math.ceil(Math.log2(Math.abs(size) + 1)) + 8;
-  const small = exponent.round(working).units >> BigInt(halvings);
+  const small = exponent.round(working).bigUnits >> BigInt(halvings);
   let sum = 0n;
   for (let term = unit, n = 1n; term !== 0n; term = (term * small) / unit / n++) sum += term;
   for (let i = 0; i < halvings; i++) sum = (sum * sum) / unit;
@@ -104,7 +104,9 @@ function integerPower(base: Decimal, exponent: number): Decimal {
   if (wholeDigits > wholeDigitsMax) throw numericOverflow();
   const working = scale + Math.max(0, Math.ceil(wholeDigits)) + spareDigits;
   const times = (a: Decimal, b: Decimal): Decimal =>
-    new Decimal(a.units * b.units, a.scale + b.scale).round(Math.min(working, a.scale + b.scale));
+    new Decimal(a.bigUnits * b.bigUnits, a.scale + b.scale).round(
+      Math.min(working, a.scale + b.scale),
+    );
   let result = one;
   let factor = exponent < 0 ? one.divide(base, working) : base;
   for (let rest = Math.abs(exponent); rest > 0; rest >>>= 1) {
@@ -132,7 +134,7 @@ function finitePower(base: Decimal, exponent: Decimal): Decimal {
   if (naturalSize < -exponentMax) return new Decimal(0n, scale);
   const needed = scale + wholeDigits + Math.min(decimalExponent(exponent), 308);
   const result = exponential(logarithm(base.abs(), needed).multiply(exponent), scale);
-  return base.sign < 0 && exponent.round(0).units % 2n !== 0n ? result.negate() : result;
+  return base.sign < 0 && exponent.round(0).bigUnits % 2n !== 0n ? result.negate() : result;
 }
 
 /** Next to NaN or an infinity, only a base's sign and its side of 1 matter. */

@@ -1,5 +1,6 @@
 /** Functions on text, and those that `bytea` shares with it. Positions count characters from 1. */
 import { SqlError } from '../errors.ts';
+import { checkElementCount } from '../types/array-value.ts';
 import {
   anyNonArrayType,
   boolType,
@@ -20,7 +21,7 @@ import {
   upperCase,
 } from '../types/unicode.ts';
 import type { Execution } from '../executor/execution.ts';
-import { joinTexts, splitText } from './arrays.ts';
+import { splitText } from './arrays.ts';
 import { findCast } from './casts.ts';
 import { defineGeneric, defineScalar, stable } from './define.ts';
 
@@ -47,11 +48,13 @@ function overlay(text: string, part: string, start: number, count = characterCou
 }
 
 function trim(text: string, characters: string, left: boolean, right: boolean): string {
-  const unwanted = new Set(characters);
   let [start, end] = [0, text.length];
-  while (left && start < end && unwanted.has(text.slice(start, start + unitsAt(text, start))))
+  const unwanted = characters.length > 32 ? new Set(characters) : undefined;
+  const trims = (from: number, to: number): boolean =>
+    unwanted?.has(text.slice(from, to)) ?? characters.includes(text.slice(from, to));
+  while (left && start < end && trims(start, start + unitsAt(text, start)))
     start += unitsAt(text, start);
-  while (right && start < end && unwanted.has(text.slice(end - unitsAt(text, end - 2), end)))
+  while (right && start < end && trims(end - unitsAt(text, end - 2), end))
     end -= unitsAt(text, end - 2);
   return text.slice(start, end);
 }
@@ -142,16 +145,42 @@ defineScalar('repeat', [textType, int4Type], textType, (_, text, count) => {
   checkLength(text.length * count);
   return text.repeat(Math.max(count, 0));
 });
-defineScalar('replace', [textType, textType, textType], textType, (_, text, from, to) =>
-  from === '' ? text : joinTexts(splitText(text, from), to),
-);
-defineScalar('translate', [textType, textType, textType], textType, (_, text, from, to) => {
+defineScalar('replace', [textType, textType, textType], textType, (_, text, from, to) => {
+  if (from === '') return text;
+  let [result, copied, count] = ['', 0, 0];
+  for (let at; (at = text.indexOf(from, copied)) >= 0; copied = at + from.length) {
+    checkElementCount(++count);
+    result = concatenate(result, text.slice(copied, at) + to);
+  }
+  return concatenate(result, text.slice(copied));
+});
+
+function translator(from: string, to: string): (text: string) => string {
   const targets = [...piecewise(to)];
   // Reversed, so that the first of a repeated character wins.
   const mapping = new Map(
-    [...piecewise(from)].map((character, i) => [character, targets[i] ?? ''] as const).toReversed(),
+    [...piecewise(from)]
+      .map((one, i) => [one.codePointAt(0), targets[i] ?? ''] as const)
+      .toReversed(),
   );
-  return piecewise(text).replace(/./gsu, (character) => mapping.get(character) ?? character);
+  return (text) => {
+    let [result, copied] = ['', 0];
+    for (let at = 0; at < text.length; at += unitsAt(text, at)) {
+      const target = mapping.get(text.codePointAt(at));
+      if (target === undefined) continue;
+      result += text.slice(copied, at) + target;
+      copied = at + unitsAt(text, at);
+    }
+    return result + text.slice(copied);
+  };
+}
+
+defineGeneric('translate', [textType, textType, textType], textType, () => {
+  let last = { from: '', to: '', translate: translator('', '') };
+  return (_, text, from, to) => {
+    if (from !== last.from || to !== last.to) last = { from, to, translate: translator(from, to) };
+    return last.translate(piecewise(text));
+  };
 });
 defineScalar(
   'split_part',
@@ -159,8 +188,16 @@ defineScalar(
   textType,
   (_, text, delimiter, field) => {
     if (field === 0) throw invalidParameter('field position must not be zero');
-    const parts = splitText(text, delimiter);
-    return parts.at(field > 0 ? field - 1 : field) ?? '';
+    if (field < 0 || delimiter === '')
+      return splitText(text, delimiter).at(field > 0 ? field - 1 : field) ?? '';
+    let start = 0;
+    for (let passed = 1; passed < field; passed++) {
+      const at = text.indexOf(delimiter, start);
+      if (at < 0) return '';
+      start = at + delimiter.length;
+    }
+    const end = text.indexOf(delimiter, start);
+    return end < 0 ? text.slice(start) : text.slice(start, end);
   },
 );
 

@@ -50,7 +50,7 @@ export class IntegerSum implements Accumulator {
 export class NumericSum implements Accumulator {
   readonly #finish: Finish<Numeric>;
   /** By scale, or by value for NaN and the infinities, so that what is removed leaves no trace. */
-  readonly #parts = new Map<number, { count: number; units: bigint }>();
+  readonly #parts = new Map<number, { count: number; units: Int8 }>();
   #count = 0;
 
   constructor(finish: Finish<Numeric>) {
@@ -80,8 +80,9 @@ export class NumericSum implements Accumulator {
   #change(value: Numeric, step: 1 | -1): void {
     const key = typeof value === 'number' ? value : value.scale;
     let part = this.#parts.get(key);
-    if (!part) this.#parts.set(key, (part = { count: 0, units: 0n }));
-    if (typeof value !== 'number') part.units += step > 0 ? value.units : -value.units;
+    if (!part) this.#parts.set(key, (part = { count: 0, units: 0 }));
+    if (typeof value !== 'number')
+      part.units = addExactly(part.units, step > 0 ? value.units : negate(value.units));
     part.count += step;
     this.#count += step;
   }

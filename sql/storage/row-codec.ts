@@ -13,6 +13,10 @@
  *   07        a bigint: a 4-byte length, then decimal digits
  *   08, 09    a Latin-1 or a UTF-8 string: a 4-byte length, then the bytes
  *   0a        anything else: a 4-byte length, then the type's binary wire format
+ *   0b        a finite numeric: a 2-byte scale, then its units as another value
+ *   0c        what a type packs into a string, as another value
+ *   0d        an array: a 4-byte length, then as values the number of dimensions, each one's
+ *             length and lower bound, and the elements
  *   10 to 7f  the integers 0 to 111
  *   80 to ff  a Latin-1 string of 0 to 127 bytes, which follow
  *
@@ -24,6 +28,9 @@
  */
 import type { Bytes } from '../../engine/bytes.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
+import { type Dimension, SqlArray } from '../types/array-value.ts';
+import { Decimal } from '../types/decimal.ts';
+import type { Int8 } from '../types/integer.ts';
 import type { Row, SqlType, Value } from '../types/type.ts';
 
 const nullTag = 0x00;
@@ -37,13 +44,16 @@ const bigintTag = 0x07;
 const latin1Tag = 0x08;
 const utf8Tag = 0x09;
 const sentTag = 0x0a;
+const decimalTag = 0x0b;
+const packedTag = 0x0c;
+const arrayTag = 0x0d;
 const tinyIntegerTag = 0x10;
 const shortLatin1Tag = 0x80;
 
 const tinyIntegerMax = shortLatin1Tag - tinyIntegerTag - 1;
 const shortLatin1Max = 0xff - shortLatin1Tag;
 const sizedHeaderBytes = 5;
-/** Room for any value of fixed size, or for the headers of a padded string. */
+/** Room for any value of fixed size, or for the headers of a value that holds another. */
 const fixedBytesMax = 9;
 const paddingMin = 4;
 const paddingMax = 0xffff;
@@ -69,18 +79,42 @@ export function encodeRow(table: RowShape, row: Row): Bytes {
   let end = 0;
   for (let position = 0; position < columns.length; position++) {
     const column = columns[position];
-    const value = row[position];
-    reserve(end, fixedBytesMax);
-    if (value === null || column.dropped) buffer[end++] = nullTag;
-    else if (typeof value === 'number') end = writeNumber(value, end);
-    else if (typeof value === 'string') end = writeString(value, end);
-    else if (typeof value === 'boolean') buffer[end++] = value ? trueTag : falseTag;
-    else if (typeof value === 'bigint') end = writeText(bigintTag, value.toString(), end);
-    else end = writeSent(column.type.send(value), end);
+    end = writeValue(column.dropped ? null : row[position], column.type, end);
   }
   const bytes = buffer.toString('latin1', 0, end);
   buffer = sharedBuffer;
   return bytes;
+}
+
+function writeValue(value: Value, type: SqlType, at: number): number {
+  reserve(at, fixedBytesMax);
+  if (typeof value === 'number') return writeNumber(value, at);
+  if (typeof value === 'string') return writeString(value, at);
+  if (typeof value === 'bigint') return writeText(bigintTag, value.toString(), at);
+  if (value !== null && typeof value === 'object') return writeObject(value, type, at);
+  buffer[at] = value === null ? nullTag : value ? trueTag : falseTag;
+  return at + 1;
+}
+
+function writeObject(value: object, type: SqlType, at: number): number {
+  if (value instanceof Decimal) {
+    writeHeader(decimalTag, value.scale, at);
+    return writeValue(value.units, type, at + 3);
+  }
+  if (type.element && value instanceof SqlArray) return writeArray(value, type.element, at);
+  if (!type.packing) return writeSent(type.send(value), at);
+  buffer[at] = packedTag;
+  return writeValue(type.packing.pack(value), type, at + 1);
+}
+
+function writeArray({ dimensions, elements }: SqlArray, element: SqlType, start: number): number {
+  let at = writeNumber(dimensions.length, start + sizedHeaderBytes);
+  for (const { length, lowerBound } of dimensions) {
+    at = writeValue(lowerBound, element, writeValue(length, element, at));
+  }
+  for (const value of elements) at = writeValue(value, element, at);
+  writeHeader(arrayTag, at - start - sizedHeaderBytes, start);
+  return at;
 }
 
 function reserve(used: number, more: number): void {
@@ -230,7 +264,8 @@ function skipValue(bytes: Bytes, at: number): number {
   if (tag === int16Tag) return at + 3;
   if (tag === int32Tag) return at + 5;
   if (tag === doubleTag) return at + 9;
-  if (tag === paddedTag) return skipValue(bytes, at + 3);
+  if (tag === paddedTag || tag === decimalTag) return skipValue(bytes, at + 3);
+  if (tag === packedTag) return skipValue(bytes, at + 1);
   return at + sizedHeaderBytes + readInt32(bytes, at + 1);
 }
 
@@ -258,9 +293,30 @@ function readValue(bytes: Bytes, at: number, type: SqlType): Value {
       const padding = count < blanks.length ? blanks[count] : ' '.repeat(count);
       return (readValue(bytes, at + 3, type) as string) + padding;
     }
+    case decimalTag:
+      return new Decimal(readValue(bytes, at + 3, type) as Int8, readUint16(bytes, at + 1));
+    case packedTag:
+      return type.packing?.unpack(readValue(bytes, at + 1, type) as string) as Value;
+    case arrayTag:
+      return readArray(bytes, at, type.element as SqlType);
     default:
       return readSized(tag, bytes.slice(at + sizedHeaderBytes, skipValue(bytes, at)), type);
   }
+}
+
+function readArray(bytes: Bytes, start: number, element: SqlType): SqlArray {
+  const end = skipValue(bytes, start);
+  let at = start + sizedHeaderBytes;
+  const dimensions: Dimension[] = [];
+  for (let left = bytes.charCodeAt(at++) - tinyIntegerTag; left > 0; left--) {
+    const length = readValue(bytes, at, element) as number;
+    at = skipValue(bytes, at);
+    dimensions.push({ length, lowerBound: readValue(bytes, at, element) as number });
+    at = skipValue(bytes, at);
+  }
+  const elements: Value[] = [];
+  for (; at < end; at = skipValue(bytes, at)) elements.push(readValue(bytes, at, element));
+  return new SqlArray(elements, dimensions);
 }
 
 function readSized(tag: number, payload: Bytes, type: SqlType): Value {

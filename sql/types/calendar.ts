@@ -92,8 +92,8 @@ export function eraYear(year: number): number {
 
 export function splitMicros(total: Int8): Moment {
   if (typeof total === 'number') {
-    const micros = floorMod(total, microsPerDay);
-    return { days: Math.round((total - micros) / microsPerDay), micros };
+    const days = Math.floor(total / microsPerDay);
+    return { days, micros: total - days * microsPerDay };
   }
   const micros = floorMod(Number(total % BigInt(microsPerDay)), microsPerDay);
   return { days: Number((total - BigInt(micros)) / BigInt(microsPerDay)), micros };
@@ -118,8 +118,8 @@ export function formatDate(days: number, rest = ''): string {
 
 /** `hh:mm:ss.ffffff`, without trailing fractional zeros. */
 export function formatClock(micros: number, extraHours = 0): string {
-  const fraction = micros % microsPerSecond;
-  const seconds = (micros - fraction) / microsPerSecond;
+  const seconds = Math.floor(micros / microsPerSecond);
+  const fraction = micros - seconds * microsPerSecond;
   const hours = zeroPad(Math.floor(seconds / 3600) + extraHours, 2);
   const clock = `${hours}:${zeroPad(Math.floor(seconds / 60) % 60, 2)}:${zeroPad(seconds % 60, 2)}`;
   return fraction === 0 ? clock : `${clock}.${trimZeros(zeroPad(fraction, 6))}`;
@@ -127,7 +127,9 @@ export function formatClock(micros: number, extraHours = 0): string {
 
 /** `+05`, `+05:30` or `-04:56:02`. */
 export function formatOffset(seconds: number, withMinutes = false): string {
-  if (seconds === 0 && !withMinutes) return '+00';
+  if (seconds % 3600 === 0) {
+    return `${seconds < 0 ? '-' : '+'}${zeroPad(Math.abs(seconds) / 3600, 2)}${withMinutes ? ':00' : ''}`;
+  }
   const clock = formatClock(Math.abs(seconds) * microsPerSecond);
-  return (seconds < 0 ? '-' : '+') + clock.replace(withMinutes ? /:00$/ : /(:00)+$/, '');
+  return (seconds < 0 ? '-' : '+') + clock.replace(/:00$/, '');
 }

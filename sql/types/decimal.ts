@@ -1,5 +1,14 @@
 import { SqlError } from '../errors.ts';
 import { divisionByZero } from './errors.ts';
+import {
+  addExactly,
+  divideExactly,
+  type Int8,
+  multiplyExactly,
+  narrow,
+  negate,
+  remainder,
+} from './integer.ts';
 import { trimZeros } from './scanning.ts';
 
 export const wholeDigitsMax = 131072;
@@ -17,6 +26,14 @@ export function powerOfTen(exponent: number): bigint {
   return smallPowers[exponent] ?? 10n ** BigInt(exponent);
 }
 
+const exactPowers = smallPowers.map(narrow);
+
+function timesPowerOfTen(value: Int8, exponent: number): Int8 {
+  return exponent === 0
+    ? value
+    : multiplyExactly(value, exactPowers[exponent] ?? powerOfTen(exponent));
+}
+
 export function numericOverflow(): SqlError {
   return new SqlError('22003', 'value overflows numeric format');
 }
@@ -28,44 +45,64 @@ export function clampScale(...atLeast: number[]): number {
 export type Rounding = 'nearest' | 'truncate' | 'floor' | 'ceiling';
 
 /** `nearest` takes halves away from zero. */
-function divideRounding(dividend: bigint, divisor: bigint, rounding: Rounding): bigint {
-  const quotient = dividend / divisor;
+function divideRounding(dividend: Int8, divisor: Int8, rounding: Rounding): Int8 {
+  const quotient = divideExactly(dividend, divisor);
   if (rounding === 'truncate') return quotient;
-  const rest = dividend - quotient * divisor;
-  if (rest === 0n) return quotient;
-  const negative = dividend < 0n !== divisor < 0n;
+  const rest = remainder(dividend, divisor);
+  if (rest === 0) return quotient;
+  const negative = dividend < 0 !== divisor < 0;
   const away =
     rounding === 'nearest'
-      ? absolute(rest) * 2n >= absolute(divisor)
+      ? multiplyExactly(absolute(rest), 2) >= absolute(divisor)
       : negative === (rounding === 'floor');
-  return away ? quotient + (negative ? -1n : 1n) : quotient;
+  return away ? addExactly(quotient, negative ? -1 : 1) : quotient;
 }
 
-function absolute(value: bigint): bigint {
-  return value < 0n ? -value : value;
+function absolute(value: Int8): Int8 {
+  return value < 0 ? negate(value) : value;
+}
+
+/** So few digits are exact in a number. */
+const shortLengthMax = 15;
+
+/** The usual spelling: digits, perhaps with a minus and a point between them. */
+function parseShort(text: string): Decimal | undefined {
+  const { length } = text;
+  const first = text.charCodeAt(0) === 45 ? 1 : 0;
+  if (length === first || length > shortLengthMax) return undefined;
+  let units = 0;
+  let scale = 0;
+  for (let at = first; at < length; at++) {
+    const digit = text.charCodeAt(at) - 48;
+    if (digit >= 0 && digit <= 9) units = units * 10 + digit;
+    else if (text[at] === '.' && scale === 0 && at < length - 1) scale = length - 1 - at;
+    else return undefined;
+  }
+  return new Decimal(first === 0 ? units : 0 - units, scale);
 }
 
 /** A finite `numeric`: `units` × 10^-`scale`. The scale is never negative and shows in output. */
 export class Decimal {
-  readonly units: bigint;
+  /** A number wherever that is exact, since it is several times faster. */
+  readonly units: Int8;
   readonly scale: number;
 
-  constructor(units: bigint, scale: number) {
-    this.units = units;
+  constructor(units: Int8, scale: number) {
+    this.units = typeof units === 'bigint' ? narrow(units) : units;
     this.scale = scale;
   }
 
   static of(integer: number | bigint): Decimal {
-    return new Decimal(BigInt(integer), 0);
+    return new Decimal(
+      typeof integer === 'number' && Number.isSafeInteger(integer) ? integer + 0 : BigInt(integer),
+      0,
+    );
   }
 
   /** Reads digits with an optional sign, point and exponent. */
   static parse(text: string): Decimal | undefined {
-    if (text.length <= 15 && /^-?\d+(?:\.\d+)?$/.test(text)) {
-      // The usual case: so few digits are exact in a number.
-      const scale = text.length - (text.indexOf('.') + 1 || text.length);
-      return new Decimal(BigInt(Math.round(Number(text) * 10 ** scale)), scale);
-    }
+    const short = parseShort(text);
+    if (short) return short;
     const match = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i.exec(text);
     if (!match) return undefined;
     const [, sign, whole, fraction = '', exponent = '0'] = match;
@@ -79,7 +116,11 @@ export class Decimal {
   }
 
   get sign(): number {
-    return this.units < 0n ? -1 : this.units > 0n ? 1 : 0;
+    return this.units < 0 ? -1 : this.units > 0 ? 1 : 0;
+  }
+
+  get bigUnits(): bigint {
+    return BigInt(this.units);
   }
 
   get digits(): string {
@@ -87,29 +128,39 @@ export class Decimal {
   }
 
   get isInteger(): boolean {
-    return this.units % powerOfTen(this.scale) === 0n;
+    return remainder(this.units, timesPowerOfTen(1, this.scale)) === 0;
   }
 
   /** The position and value of the first digit in base 10000, which decide result scales. */
   get leading(): { weight: number; digit: number } {
-    if (this.units === 0n) return { weight: 0, digit: 0 };
+    if (this.units === 0) return { weight: 0, digit: 0 };
     const { digits } = this;
     const exponent = digits.length - this.scale - 1;
     const weight = Math.floor(exponent / 4);
     const width = exponent - weight * 4 + 1;
-    return { weight, digit: Number(digits.slice(0, width).padEnd(width, '0')) };
+    let digit = 0;
+    for (let at = 0; at < width; at++) {
+      digit = digit * 10 + (at < digits.length ? digits.charCodeAt(at) - 48 : 0);
+    }
+    return { weight, digit };
   }
 
   /** This value, unless it has more digits than the type can hold. */
   checked(): Decimal {
+    if (typeof this.units === 'number') return this;
     if (absolute(this.units) >= surelyFits && this.digits.length - this.scale > wholeDigitsMax) {
       throw numericOverflow();
     }
     return this;
   }
 
-  #unitsAt(scale: number): bigint {
-    return scale === this.scale ? this.units : this.units * powerOfTen(scale - this.scale);
+  /** Whether the units have at most so many digits. */
+  fitsDigits(count: number): boolean {
+    return absolute(this.units) < timesPowerOfTen(1, count);
+  }
+
+  #unitsAt(scale: number): Int8 {
+    return timesPowerOfTen(this.units, scale - this.scale);
   }
 
   compare(other: Decimal): number {
@@ -120,16 +171,16 @@ export class Decimal {
   }
 
   negate(): Decimal {
-    return new Decimal(-this.units, this.scale);
+    return new Decimal(negate(this.units), this.scale);
   }
 
   abs(): Decimal {
-    return this.units < 0n ? this.negate() : this;
+    return this.units < 0 ? this.negate() : this;
   }
 
   add(other: Decimal): Decimal {
     const scale = Math.max(this.scale, other.scale);
-    return new Decimal(this.#unitsAt(scale) + other.#unitsAt(scale), scale);
+    return new Decimal(addExactly(this.#unitsAt(scale), other.#unitsAt(scale)), scale);
   }
 
   subtract(other: Decimal): Decimal {
@@ -137,7 +188,7 @@ export class Decimal {
   }
 
   multiply(other: Decimal): Decimal {
-    const product = new Decimal(this.units * other.units, this.scale + other.scale);
+    const product = new Decimal(multiplyExactly(this.units, other.units), this.scale + other.scale);
     return product.scale > scaleMax ? product.round(scaleMax) : product;
   }
 
@@ -154,42 +205,47 @@ export class Decimal {
     scale = this.quotientScale(divisor),
     rounding: Rounding = 'nearest',
   ): Decimal {
-    if (divisor.units === 0n) throw divisionByZero();
-    const top = this.units * powerOfTen(scale + divisor.scale);
-    const bottom = divisor.units * powerOfTen(this.scale);
+    if (divisor.units === 0) throw divisionByZero();
+    const shift = scale + divisor.scale - this.scale;
+    const top = timesPowerOfTen(this.units, Math.max(shift, 0));
+    const bottom = timesPowerOfTen(divisor.units, Math.max(-shift, 0));
     return new Decimal(divideRounding(top, bottom, rounding), scale);
   }
 
   remainder(divisor: Decimal): Decimal {
-    if (divisor.units === 0n) throw divisionByZero();
+    if (divisor.units === 0) throw divisionByZero();
     const scale = Math.max(this.scale, divisor.scale);
-    return new Decimal(this.#unitsAt(scale) % divisor.#unitsAt(scale), scale);
+    return new Decimal(remainder(this.#unitsAt(scale), divisor.#unitsAt(scale)), scale);
   }
 
   /** A negative scale rounds to the left of the point. */
   round(scale: number, rounding: Rounding = 'nearest'): Decimal {
     if (scale === this.scale) return this;
     if (scale > this.scale) return new Decimal(this.#unitsAt(scale), scale);
-    const units = divideRounding(this.units, powerOfTen(this.scale - scale), rounding);
-    return scale < 0 ? new Decimal(units * powerOfTen(-scale), 0) : new Decimal(units, scale);
+    const units = divideRounding(this.units, timesPowerOfTen(1, this.scale - scale), rounding);
+    return scale < 0 ? new Decimal(timesPowerOfTen(units, -scale), 0) : new Decimal(units, scale);
   }
 
   /** The same value without trailing fractional zeros. */
   trimmed(): Decimal {
-    if (this.scale === 0 || this.units % 10n !== 0n) return this;
-    if (this.units === 0n) return Decimal.of(0);
+    if (this.scale === 0 || remainder(this.units, 10) !== 0) return this;
+    if (this.units === 0) return Decimal.of(0);
     const { digits } = this;
     return this.round(Math.max(0, this.scale - (digits.length - trimZeros(digits).length)));
   }
 
   toNumber(): number {
-    return Number(this.toString());
+    // Dividing one exact number by another rounds correctly.
+    const [units, power] = [this.units, exactPowers[this.scale]];
+    return typeof units === 'number' && typeof power === 'number'
+      ? units / power
+      : Number(this.toString());
   }
 
   toString(): string {
     if (this.scale === 0) return this.units.toString();
     const digits = this.digits.padStart(this.scale + 1, '0');
     const point = digits.length - this.scale;
-    return `${this.units < 0n ? '-' : ''}${digits.slice(0, point)}.${digits.slice(point)}`;
+    return `${this.units < 0 ? '-' : ''}${digits.slice(0, point)}.${digits.slice(point)}`;
   }
 }

@@ -8,9 +8,10 @@ import type { Ordering, SqlType } from './type.ts';
 export type Int8 = number | bigint;
 
 const safeMax = BigInt(Number.MAX_SAFE_INTEGER);
+const safeMin = -safeMax;
 
 export function narrow(value: bigint): Int8 {
-  return value >= -safeMax && value <= safeMax ? Number(value) : value;
+  return value >= safeMin && value <= safeMax ? Number(value) : value;
 }
 
 export function addExactly(left: Int8, right: Int8): Int8 {
@@ -33,13 +34,16 @@ export function multiplyExactly(left: Int8, right: Int8): Int8 {
 /** The quotient, rounded towards zero. */
 export function divideExactly(left: Int8, right: Int8): Int8 {
   if (typeof left === 'number' && typeof right === 'number') {
-    return (left - (left % right)) / right + 0;
+    // Between safe integers, rounding never carries a quotient up to the next whole number.
+    return Math.trunc(left / right) + 0;
   }
   return narrow(BigInt(left) / BigInt(right));
 }
 
 export function remainder(left: Int8, right: Int8): Int8 {
-  if (typeof left === 'number' && typeof right === 'number') return (left % right) + 0;
+  // `%` is slow beyond 32 bits.
+  if (typeof left === 'number' && typeof right === 'number')
+    return left - Math.trunc(left / right) * right;
   return narrow(BigInt(left) % BigInt(right));
 }
 

@@ -17,7 +17,13 @@ export function checkJsonSize(values: number): void {
   throw new SqlError('54000', `number of JSON elements exceeds the maximum allowed (${piecesMax})`);
 }
 
-const plainString = /"[^"\\\0-\x1f]*"/y;
+const [quote, backslash] = [0x22, 0x5c];
+
+/** One of `{}[],:`. */
+function isPunctuation(code: number): boolean {
+  return (code | 0x20) === 0x7b || (code | 0x20) === 0x7d || code === 0x2c || code === 0x3a;
+}
+
 const stringPiece = /[^"\\\0-\x1f]+|\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
 const numberOrWord =
   /(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null)(?![\w\x80-\uffff]|(?<=(?<![\d.eE+-])-?\d+)\.)/y;
@@ -29,6 +35,8 @@ export class JsonScanner {
   #start = 0;
   #end = 0;
   #previousEnd = 0;
+  /** Whether the next token is a string with escapes. */
+  #escaped = false;
   #depth = 0;
   #values = 0;
 
@@ -44,7 +52,8 @@ export class JsonScanner {
 
   /** Takes a string, number, `true`, `false` or `null`, as it is written. */
   scalar(): string {
-    if (this.next === undefined || '{}[],:'.includes(this.next)) this.#unexpected('JSON value');
+    if (this.next === undefined || isPunctuation(this.#text.charCodeAt(this.#start)))
+      this.#unexpected('JSON value');
     const token = this.#token;
     this.#advance();
     return token;
@@ -52,9 +61,10 @@ export class JsonScanner {
 
   /** Takes a string and decodes it. */
   string(): string {
-    const token = this.#token;
-    const value = token.includes('\\') ? (JSON.parse(token) as string) : token.slice(1, -1);
-    if (token.includes('\\u')) {
+    const value = this.#escaped
+      ? (JSON.parse(this.#token) as string)
+      : this.#text.slice(this.#start + 1, this.#end - 1);
+    if (this.#escaped) {
       if (value.includes('\0'))
         this.#fail(
           '\\u0000 cannot be converted to text.',
@@ -87,11 +97,16 @@ export class JsonScanner {
   /** Takes any value, as it is written. */
   raw(): string {
     const start = this.#start;
-    if (this.next === '[') this.array(() => this.raw());
-    else if (this.next === '{') this.object(() => this.raw(), false);
-    else this.scalar();
+    this.#skip();
     return this.#text.slice(start, this.#previousEnd);
   }
+
+  readonly #skip = (): void => {
+    const { next } = this;
+    if (next === '[') this.array(this.#skip);
+    else if (next === '{') this.object(this.#skip, false);
+    else this.scalar();
+  };
 
   finish(): void {
     if (this.next !== undefined) this.#unexpected('end of input');
@@ -125,13 +140,17 @@ export class JsonScanner {
 
   #advance(): void {
     this.#previousEnd = this.#end;
-    let next = this.#text[this.#end];
-    while (next === ' ' || next === '\n' || next === '\t' || next === '\r')
-      next = this.#text[++this.#end];
-    this.#start = this.#end;
-    if (next === undefined) return;
-    if ('{}[],:'.includes(next)) this.#end++;
-    else if (next === '"') this.#scanString();
+    const text = this.#text;
+    let at = this.#end;
+    let code = 0;
+    for (; at < text.length; at++) {
+      code = text.charCodeAt(at);
+      if (code !== 0x20 && code !== 0x0a && code !== 0x09 && code !== 0x0d) break;
+    }
+    this.#start = this.#end = at;
+    if (at === text.length) return;
+    if (isPunctuation(code)) this.#end++;
+    else if (code === quote) this.#scanString();
     else if (!this.#match(numberOrWord)) {
       this.#match(invalidToken);
       this.#end = Math.max(this.#end, this.#start + 1);
@@ -140,7 +159,15 @@ export class JsonScanner {
   }
 
   #scanString(): void {
-    if (this.#match(plainString)) return;
+    const text = this.#text;
+    let at = this.#end + 1;
+    let code = text.charCodeAt(at);
+    while (code >= 0x20 && code !== quote && code !== backslash) code = text.charCodeAt(++at);
+    this.#escaped = code !== quote;
+    if (!this.#escaped) {
+      this.#end = at + 1;
+      return;
+    }
     for (this.#end++; this.#match(stringPiece););
     const next = this.#text[this.#end];
     if (next === '"') {

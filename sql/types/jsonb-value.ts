@@ -1,23 +1,57 @@
 /** A `jsonb` value in memory. */
 import { Decimal } from './decimal.ts';
-import { compareText } from './unicode.ts';
+import { compareText, utf8Length } from './unicode.ts';
 
 /** JSON's null, which is a value and not SQL's NULL. */
 export const jsonNull = { json: 'null', toString: (): string => 'null' } as const;
 
 export type JsonbArray = readonly Jsonb[];
 /** In the order that `makeObject` gives. */
-export type JsonbObject = ReadonlyMap<string, Jsonb>;
+export interface JsonbObject extends Iterable<[string, Jsonb]> {
+  readonly size: number;
+  get(key: string): Jsonb | undefined;
+  entries(): Iterable<[string, Jsonb]>;
+  values(): Iterable<Jsonb>;
+}
 export type Jsonb = typeof jsonNull | boolean | string | Decimal | JsonbArray | JsonbObject;
 
 export type JsonKind = 'null' | 'string' | 'number' | 'boolean' | 'array' | 'object';
+
+/** An object that is decoded only when all its members are wanted. Any other is a `Map`. */
+export abstract class LazyObject implements JsonbObject {
+  #members: Map<string, Jsonb> | undefined;
+
+  abstract get(key: string): Jsonb | undefined;
+
+  protected abstract decode(): Map<string, Jsonb>;
+
+  protected get members(): Map<string, Jsonb> {
+    return (this.#members ??= this.decode());
+  }
+
+  get size(): number {
+    return this.members.size;
+  }
+
+  entries(): Iterable<[string, Jsonb]> {
+    return this.members;
+  }
+
+  values(): Iterable<Jsonb> {
+    return this.members.values();
+  }
+
+  [Symbol.iterator](): Iterator<[string, Jsonb]> {
+    return this.members.entries();
+  }
+}
 
 export function isArray(value: Jsonb | undefined): value is JsonbArray {
   return Array.isArray(value);
 }
 
 export function isObject(value: Jsonb | undefined): value is JsonbObject {
-  return value instanceof Map;
+  return value instanceof LazyObject || value instanceof Map;
 }
 
 export function isScalar(value: Jsonb): value is Exclude<Jsonb, JsonbArray | JsonbObject> {
@@ -33,11 +67,11 @@ export function kindOf(value: Jsonb): JsonKind {
 
 export type Member = readonly [string, Jsonb];
 
-function compareMembers([left]: Member, [right]: Member): number {
-  return Buffer.byteLength(left) - Buffer.byteLength(right) || compareText(left, right);
-}
-
 /** Shorter keys come first, and the last of a repeated key wins. */
 export function makeObject(members: readonly Member[]): JsonbObject {
-  return new Map(members.toSorted(compareMembers));
+  const sized = members.map((member) => ({ member, size: utf8Length(member[0]) }));
+  sized.sort((a, b) => a.size - b.size || compareText(a.member[0], b.member[0]));
+  const object = new Map<string, Jsonb>();
+  for (const { member } of sized) object.set(member[0], member[1]);
+  return object;
 }

@@ -5,7 +5,7 @@ import { Decimal } from './decimal.ts';
 import { checkLength, expectAtLeast } from './errors.ts';
 import { encodeInteger } from './integer.ts';
 import { checkJsonDepth, JsonScanner } from './json-scanner.ts';
-import { loadJsonb, storeJsonb } from './jsonb-storage.ts';
+import { packJsonb, unpackJsonb } from './jsonb-storage.ts';
 import { isArray, isScalar, type Jsonb, jsonNull, makeObject, type Member } from './jsonb-value.ts';
 import { numericOrdering } from './numeric.ts';
 import { textOrdering } from './text.ts';
@@ -38,18 +38,24 @@ export function parseJsonb(text: string): Jsonb {
   return value;
 }
 
+const escaped = /["\\\0-\x1f]/;
+
+export function quoteJson(text: string): string {
+  return escaped.test(text) ? JSON.stringify(text) : `"${text}"`;
+}
+
 export function formatJsonb(value: Jsonb, pretty = false, depth = 1): string {
-  if (isScalar(value)) return typeof value === 'string' ? JSON.stringify(value) : String(value);
+  if (isScalar(value)) return typeof value === 'string' ? quoteJson(value) : String(value);
   checkJsonDepth(depth);
   const indent = pretty ? `\n${'    '.repeat(depth)}` : '';
   let text = '';
   for (const [key, item] of value.entries()) {
-    const label = typeof key === 'string' ? `${JSON.stringify(key)}: ` : '';
+    const label = typeof key === 'string' ? `${quoteJson(key)}: ` : '';
     const formatted = formatJsonb(item, pretty, depth + 1);
     checkLength(text.length + formatted.length);
     text += (text === '' ? indent : `,${indent || ' '}`) + label + formatted;
   }
-  text += indent.slice(0, -4);
+  if (pretty) text += indent.slice(0, -4);
   return isArray(value) ? `[${text}]` : `{${text}}`;
 }
 
@@ -88,8 +94,10 @@ export const jsonbType: SqlType<Jsonb> = {
   input: parseJsonb,
   output: (value) => formatJsonb(value),
   receive: (bytes, context) =>
-    context ? parseJsonb(versionedText(bytes, 'jsonb')) : loadJsonb(bytes),
-  send: (value, context) => (context ? versionedBytes(formatJsonb(value)) : storeJsonb(value)),
+    context ? parseJsonb(versionedText(bytes, 'jsonb')) : unpackJsonb(bytes.toString()),
+  send: (value, context) =>
+    context ? versionedBytes(formatJsonb(value)) : Buffer.from(packJsonb(value)),
+  packing: { pack: packJsonb, unpack: unpackJsonb },
   ordering: {
     compare(left, right) {
       if (left instanceof Decimal && right instanceof Decimal) return left.compare(right);

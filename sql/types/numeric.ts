@@ -25,14 +25,21 @@ export function parseNumeric(text: string): Numeric {
 /** The class of the value, then its exponent, then its digits in pairs, then a terminator. */
 function encodeKey(value: Numeric): Key {
   if (typeof value === 'number') return value < 0 ? '\x01' : value > 0 ? '\x05' : '\x06';
-  if (value.units === 0n) return '\x03';
+  if (value.units === 0) return '\x03';
   const all = value.digits;
   const digits = trimZeros(all);
   let key = encodeInteger(all.length - value.scale);
   for (let i = 0; i < digits.length; i += 2) {
     key += String.fromCharCode(1 + Number(digits[i] + (digits[i + 1] ?? '0')));
   }
-  return value.units < 0n ? `\x02${complement(key)}\xff` : `\x04${key}\x00`;
+  return value.units < 0 ? `\x02${complement(key)}\xff` : `\x04${key}\x00`;
+}
+
+/** Values of up to 15 digits are told apart by the nearest float. */
+function hashKey(value: Numeric): string | number {
+  if (typeof value === 'number') return String(value);
+  const short = value.scale <= 15 && value.fitsDigits(15) ? value : value.trimmed();
+  return short.scale <= 15 && short.fitsDigits(15) ? short.toNumber() : short.toString();
 }
 
 export const numericOrdering: Ordering<Numeric> = {
@@ -40,7 +47,7 @@ export const numericOrdering: Ordering<Numeric> = {
     typeof left === 'number' || typeof right === 'number'
       ? compareFloats(signOrSpecial(left), signOrSpecial(right))
       : left.compare(right),
-  hashKey: (value) => String(typeof value === 'number' ? value : value.trimmed()),
+  hashKey,
   encodeKey,
 };
 
@@ -91,7 +98,7 @@ function send(value: Numeric): Buffer {
     const [sign] = [...specialSigns].filter(([, special]) => Object.is(special, value))[0];
     return Buffer.from([0, 0, 0, 0, sign >> 8, 0, 0, Number.isNaN(value) ? 0 : 32]);
   }
-  const all = value.units === 0n ? '' : value.digits;
+  const all = value.units === 0 ? '' : value.digits;
   const wholeDigits = all.length - value.scale;
   const weight = all === '' ? 0 : Math.floor((wholeDigits - 1) / 4);
   const digits = all && '0'.repeat(4 * (weight + 1) - wholeDigits) + trimZeros(all);
@@ -99,7 +106,7 @@ function send(value: Numeric): Buffer {
   const bytes = Buffer.allocUnsafe(8 + 2 * count);
   bytes.writeUInt16BE(count, 0);
   bytes.writeInt16BE(weight, 2);
-  bytes.writeUInt16BE(value.units < 0n ? negativeSign : 0, 4);
+  bytes.writeUInt16BE(value.units < 0 ? negativeSign : 0, 4);
   bytes.writeUInt16BE(value.scale, 6);
   for (let i = 0; i < count; i++) {
     bytes.writeUInt16BE(Number(digits.slice(4 * i, 4 * i + 4).padEnd(4, '0')), 8 + 2 * i);
@@ -136,7 +143,7 @@ const modifier: Modifier<Numeric> = {
     }
     const rounded = value.round(scaleOf(packed));
     const wholeDigits = precisionOf(packed) - scaleOf(packed);
-    if (rounded.abs().units < powerOfTen(wholeDigits + rounded.scale)) return rounded;
+    if (rounded.fitsDigits(wholeDigits + rounded.scale)) return rounded;
     const bound = wholeDigits === 0 ? '1' : `10^${wholeDigits}`;
     throw fieldOverflow(packed, `must round to an absolute value less than ${bound}`);
   },

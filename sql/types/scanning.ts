@@ -23,8 +23,11 @@ export function trimZeros(digits: string): string {
   return digits.slice(0, lengthWithoutTrailing(digits, 48));
 }
 
+const twoDigits = Array.from({ length: 100 }, (_, value) => String(value).padStart(2, '0'));
+
 export function zeroPad(value: number | bigint, width: number): string {
-  return String(value).padStart(width, '0');
+  const short = width === 2 && typeof value === 'number' ? twoDigits[value] : undefined;
+  return short ?? String(value).padStart(width, '0');
 }
 
 /** NaN or an infinity, if `word` spells one. */

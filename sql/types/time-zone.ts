@@ -159,9 +159,14 @@ export function findZoneOrAbbreviation(name: string): TimeZone | undefined {
   return offset === undefined ? findTimeZone(name) : fixedZone(offset, name.toUpperCase());
 }
 
+let lastSession = { name: 'UTC', zone: utc };
+
 /** The zone of a session, whose setting has been through `canonicalTimeZone`. */
 export function sessionZone(context: { readonly timeZone: string }): TimeZone {
-  return findTimeZone(context.timeZone) as TimeZone;
+  if (context.timeZone !== lastSession.name) {
+    lastSession = { name: context.timeZone, zone: findTimeZone(context.timeZone) as TimeZone };
+  }
+  return lastSession.zone;
 }
 
 /** The setting for a zone that is `offset` seconds east of Greenwich. */

@@ -63,6 +63,9 @@ export interface SqlType<T extends Value = Value> {
   receive(bytes: Buffer, context?: FormatContext): T;
   send(value: T, context?: FormatContext): Buffer;
 
+  /** For values that are objects: a stored form that is read in place, without a `Buffer`. */
+  readonly packing?: { pack(value: T): string; unpack(text: string): T };
+
   /** Absent when values cannot be compared. */
   readonly ordering?: Ordering<T>;
   /** Absent when the type takes no modifier. */

@@ -36,13 +36,28 @@ export function decodeUtf8(bytes: Buffer): string {
   }
 }
 
+/** Most texts differ early, and a loop finds that sooner than a call into the runtime does. */
+const comparedInLoopMax = 24;
+
 export function compareText(left: string, right: string): number {
-  if (left === right) return 0;
-  // The two orders differ only where a surrogate meets a unit above the surrogates.
-  if (!surrogateOrAbove.test(left) || !surrogateOrAbove.test(right)) return left < right ? -1 : 1;
-  let at = 0;
-  while (left.charCodeAt(at) === right.charCodeAt(at)) at++;
-  return (left.codePointAt(at) ?? -1) - (right.codePointAt(at) ?? -1);
+  const shared = Math.min(left.length, right.length);
+  for (let at = 0; at < shared; at++) {
+    const one = left.charCodeAt(at);
+    const other = right.charCodeAt(at);
+    if (one !== other) {
+      if (one < 0xd800 || other < 0xd800) return one - other;
+      return (left.codePointAt(at) as number) - (right.codePointAt(at) as number);
+    }
+    if (at !== comparedInLoopMax) continue;
+    if (left === right) return 0;
+    // The two orders differ only where a surrogate meets a unit above the surrogates.
+    if (!surrogateOrAbove.test(left)) return left < right ? -1 : 1;
+  }
+  return left.length - right.length;
+}
+
+export function utf8Length(text: string): number {
+  return isAscii(text) ? text.length : Buffer.byteLength(text);
 }
 
 /** The number of UTF-16 units in the character at `offset`. */
@@ -68,6 +83,7 @@ export function characterOffset(text: string, count: number): number {
 
 /** Characters from `start` up to `end`, counted from zero and clipped to the text. */
 export function sliceCharacters(text: string, start: number, end = Infinity): string {
+  if (!surrogate.test(text)) return text.slice(Math.max(start, 0), Math.max(end, 0));
   return text.slice(characterOffset(text, start), characterOffset(text, end));
 }
 

@@ -1,11 +1,20 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { civilFromDays, daysFromCivil, unixEpochDays } from '../../sql/types/calendar.ts';
+import { LazyObject } from '../../sql/types/jsonb-value.ts';
 import { recordType, SqlRecord } from '../../sql/types/record.ts';
 import { compareText } from '../../sql/types/unicode.ts';
 import { context, samples } from './values.ts';
 
 const settings = { seed: 15, numRuns: 60 };
+
+expect.addEqualityTesters([
+  function lazyObjects(left, right, testers) {
+    if (!(left instanceof LazyObject)) return undefined;
+    const found = [...right].map(([key]) => [key, left.get(key)]);
+    return this.equals(found, [...right], testers) && this.equals([...left], [...right], testers);
+  },
+]);
 
 describe.for(samples)('$name', ({ type, values }) => {
   test('keys and hash keys agree with comparison, and no key begins another', () => {
