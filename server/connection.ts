@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import type { Logger } from 'pino';
+import type { Verifier } from '../sql/access/passwords.ts';
 import { SqlError } from '../sql/errors.ts';
 import { outageError } from '../sql/session/client-error.ts';
 import type { Session } from '../sql/session/session.ts';
@@ -13,7 +14,6 @@ import { Conversation, fromProtocolError, type ConversationOwner } from './conve
 import { authenticate } from './login.ts';
 import { readRequest, type EncryptionPolicy } from './opening.ts';
 import type { Outbox } from './outbox.ts';
-import type { Verifier } from './scram.ts';
 import { WireClient, type ClientOwner } from './wire-client.ts';
 
 /** What all connections of one server share. */
@@ -131,7 +131,7 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
     }
     const { sql } = this.#context;
     if (!sql) throw new SqlError('57P03', 'the database system is starting up');
-    const user = yield* authenticate(this.#channel, request, verifier);
+    const user = yield* authenticate(this.#channel, request, verifier, sql);
     if (sql.sessions.size >= connectionsMax) {
       throw new SqlError('53300', 'sorry, too many clients already');
     }

@@ -6,31 +6,64 @@ import {
   readSaslInitialResponse,
   type Startup,
 } from '../net/postgres/frontend.ts';
+import { loginVerifier, requireLoginRole } from '../sql/access/admission.ts';
+import { matchesPassword, type Verifier } from '../sql/access/passwords.ts';
 import { SqlError } from '../sql/errors.ts';
-import { superuser } from '../sql/settings/checks.ts';
+import type { SqlServer } from '../sql/session/sql-server.ts';
 import type { Task } from '../txn/task.ts';
 import type { Channel } from './channel.ts';
-import { ScramExchange, scramMechanism, type Verifier } from './scram.ts';
+import { runTask } from './node.ts';
+import { ScramExchange, scramMechanism } from './scram.ts';
 
-/** Gives the role that the client has shown itself to be. Without a verifier, it is trusted. */
+/**
+ * Gives the role that the client has shown itself to be. `configured` is the server's own password;
+ * without one, clients are trusted.
+ */
 export function* authenticate(
   channel: Channel,
   startup: Startup,
-  verifier: Verifier | undefined,
+  configured: Verifier | undefined,
+  { catalogs }: SqlServer,
 ): Task<string> {
   if (startup.version !== protocolVersion || startup.extensions.length > 0) {
     channel.writer.negotiateProtocolVersion(startup.extensions);
   }
   const user = startup.parameters.get('user');
   if (!user) throw new SqlError('28000', 'no PostgreSQL user name specified in startup packet');
-  if (verifier) yield* checkPassword(channel, user, verifier);
+  yield* catalogs.refresh();
+  if (configured) {
+    const verifier = loginVerifier(catalogs, user, configured);
+    const signature = yield* exchangeProofs(channel, verifier);
+    // The password may have been changed while the client took its time.
+    yield* catalogs.refresh();
+    if (
+      !signature ||
+      !loginVerifier(catalogs, user, configured).storedKey.equals(verifier.storedKey)
+    ) {
+      throw new SqlError('28P01', `password authentication failed for user "${user}"`);
+    }
+    channel.writer.authentication('saslFinal', signature);
+  }
   channel.writer.authentication('ok');
-  if (user !== superuser) throw new SqlError('28000', `role "${user}" does not exist`);
-  return user;
+  return requireLoginRole(catalogs, user).name;
 }
 
-/** An unknown role goes through the same steps, so that it looks like a wrong password. */
-function* checkPassword(channel: Channel, user: string, verifier: Verifier): Task<void> {
+/** For a login that sends the password itself, as HTTP's does. A refusal takes as long for any name. */
+export async function isSuperuserLogin(
+  { catalogs }: SqlServer,
+  configured: Verifier | undefined,
+  name: string,
+  password: string,
+): Promise<boolean> {
+  await runTask(catalogs.refresh());
+  const role = catalogs.findRole(name);
+  const proven =
+    !configured || (await matchesPassword(loginVerifier(catalogs, name, configured), password));
+  return proven && role !== undefined && role.login && role.superuser;
+}
+
+/** Gives the server's final message, or undefined if the password is wrong. */
+function* exchangeProofs(channel: Channel, verifier: Verifier): Task<string | undefined> {
   const { reader, writer } = channel;
   writer.authentication('sasl', `${scramMechanism}\0\0`);
   yield* awaitResponse(channel);
@@ -41,11 +74,7 @@ function* checkPassword(channel: Channel, user: string, verifier: Verifier): Tas
   const exchange = new ScramExchange(verifier, response);
   writer.authentication('saslContinue', exchange.challenge);
   yield* awaitResponse(channel);
-  const signature = exchange.verify(reader.text(reader.remaining));
-  if (signature === undefined || user !== superuser) {
-    throw new SqlError('28P01', `password authentication failed for user "${user}"`);
-  }
-  writer.authentication('saslFinal', signature);
+  return exchange.verify(reader.text(reader.remaining));
 }
 
 function* awaitResponse(channel: Channel): Task<void> {

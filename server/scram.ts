@@ -1,46 +1,9 @@
 /** The server's side of SCRAM-SHA-256 (RFC 5802 and RFC 7677), without channel binding. */
-import { createHash, createHmac, pbkdf2Sync, randomBytes, timingSafeEqual } from 'node:crypto';
-import { saslprep } from '@mongodb-js/saslprep';
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { hmac, sha256, type Verifier } from '../sql/access/passwords.ts';
 import { SqlError } from '../sql/errors.ts';
 
 export const scramMechanism = 'SCRAM-SHA-256';
-
-const iterations = 4096;
-const keyBytes = 32;
-
-/** Enough to check a password, and not enough to log in with. */
-export interface Verifier {
-  readonly salt: Buffer;
-  readonly storedKey: Buffer;
-  readonly serverKey: Buffer;
-}
-
-function hmac(key: Buffer, text: string): Buffer {
-  return createHmac('sha256', key).update(text).digest();
-}
-
-function sha256(bytes: Uint8Array): Buffer {
-  return createHash('sha256').update(bytes).digest();
-}
-
-/** Like libpq, takes a password that SASLprep refuses as it is. */
-function normalize(password: string): string {
-  try {
-    return saslprep(password) || password;
-  } catch {
-    return password;
-  }
-}
-
-export function createVerifier(password: string): Verifier {
-  const salt = randomBytes(16);
-  const salted = pbkdf2Sync(normalize(password), salt, iterations, keyBytes, 'sha256');
-  return {
-    salt,
-    storedKey: sha256(hmac(salted, 'Client Key')),
-    serverKey: hmac(salted, 'Server Key'),
-  };
-}
 
 function malformed(detail: string): SqlError {
   return new SqlError('08P01', 'malformed SCRAM message', { detail });
@@ -66,7 +29,7 @@ export class ScramExchange {
     this.#header = match[1];
     this.#clientFirstBare = match[2];
     this.#nonce = match[3] + randomBytes(18).toString('base64');
-    this.challenge = `r=${this.#nonce},s=${verifier.salt.toString('base64')},i=${iterations}`;
+    this.challenge = `r=${this.#nonce},s=${verifier.salt.toString('base64')},i=${verifier.iterations}`;
   }
 
   /** The server's final message, or undefined if the password is wrong. */

@@ -1,8 +1,9 @@
 import { tmpdir } from 'node:os';
 import { pino, type Logger } from 'pino';
+import { firstRoleName } from '../sql/access/builtin-roles.ts';
+import { createVerifier } from '../sql/access/passwords.ts';
 import { parserReady } from '../sql/parser/parse.ts';
 import { SqlServer } from '../sql/session/sql-server.ts';
-import { superuser } from '../sql/settings/checks.ts';
 import { connectionsMax } from '../sql/settings/definitions.ts';
 import { hostAndPort, isLoopback, isWildcard, localAddress, resolveHost } from './addresses.ts';
 import type { Certificate } from './certificate.ts';
@@ -12,7 +13,6 @@ import { defaults } from './defaults.ts';
 import { listen } from './listener.ts';
 import { openNode, runTask, type NodeOptions } from './node.ts';
 import { Resources } from './resources.ts';
-import { createVerifier } from './scram.ts';
 import { StartupError, step } from './startup-error.ts';
 
 export interface ServerOptions extends Pick<NodeOptions, 'budgets' | 'flushDelayMs'> {
@@ -175,6 +175,7 @@ function checkOptions({ ephemeral, dataDirectory, host, auth, password }: Server
 }
 
 function connectionUrl(address: string, port: number, password: string | undefined): string {
-  const login = password === undefined ? superuser : `${superuser}:${encodeURIComponent(password)}`;
+  const login =
+    password === undefined ? firstRoleName : `${firstRoleName}:${encodeURIComponent(password)}`;
   return `postgres://${login}@${hostAndPort(localAddress(address), port)}/postgres`;
 }

@@ -102,9 +102,9 @@ function bindUnrecorded(node: Node, context: FromContext): From {
 }
 
 export function findTable(range: RangeVar, { statement }: Scope): TableDescriptor {
-  const { catalog, settings } = statement.session;
+  const { catalog, searchPath } = statement.session;
   const name = qualifiedName(range);
-  const relation = catalog.findRelation(name, settings.searchPath);
+  const relation = catalog.findRelation(name, searchPath);
   if (relation?.kind === 'table') return relation;
   const shown = name.schema ? `${name.schema}.${name.name}` : name.name;
   if (relation?.kind === 'sequence')
@@ -130,11 +130,9 @@ function bindNamed(
   const systemView = findSystemView(name);
   if (systemView) return fromSystemView(systemView, range, outer);
 
-  const { catalog, settings } = statement.session;
+  const { catalog, searchPath } = statement.session;
   const { frozen, alias } = range;
-  const found = frozen
-    ? catalog.relation(frozen.id)
-    : catalog.findRelation(name, settings.searchPath);
+  const found = frozen ? catalog.relation(frozen.id) : catalog.findRelation(name, searchPath);
   const relation = found ?? findTable(range, outer);
   statement.useTable(relation, lockMode(alias?.aliasname ?? name.name));
   statement.recorder?.relation(range, relation, catalog.schema(relation.schemaId).name);

@@ -48,8 +48,8 @@ export function bindTarget(
   scope: Scope,
 ): { scan: Scan; source: Source; view?: ViewTarget } {
   const { statement } = scope;
-  const { catalog, settings } = statement.session;
-  const found = catalog.findRelation(qualifiedName(range), settings.searchPath);
+  const { catalog, searchPath } = statement.session;
+  const found = catalog.findRelation(qualifiedName(range), searchPath);
   statement.writes ??= verb;
   if (found?.kind === 'view') {
     statement.useTable(found, LockMode.rowExclusive);

@@ -51,9 +51,9 @@ class Thawing {
 
   #relation({ frozen, ...range }: Frozen<RangeVar, FrozenRelation>): Node {
     if (!frozen) return { RangeVar: range };
-    const { catalog, settings } = this.#session;
+    const { catalog, searchPath } = this.#session;
     const relation = catalog.relation(frozen.id);
-    const visible = catalog.findByName(relation, settings.searchPath)?.id === relation.id;
+    const visible = catalog.findByName(relation, searchPath)?.id === relation.id;
     const [relname, schemaname] = this.#path(relation, visible).toReversed();
     const named = { ...range, schemaname, relname, alias: undefined };
     const name = range.alias?.aliasname ?? range.relname ?? relname;
@@ -86,10 +86,10 @@ class Thawing {
   }
 
   #typeName({ frozen, ...typeName }: Frozen<TypeName, SqlType>): TypeName {
-    const { catalog, settings } = this.#session;
+    const { catalog, searchPath } = this.#session;
     const found = frozen && catalog.findEnumById(enumIdOf(frozen) ?? frozen.oid);
     if (!found) return typeName;
-    const visible = catalog.findEnum(found, settings.searchPath) === found;
+    const visible = catalog.findEnum(found, searchPath) === found;
     return { ...typeName, names: this.#path(found, visible).map(stringNode) };
   }
 

@@ -1,6 +1,7 @@
 import type { Bytes } from '../../engine/bytes.ts';
 import type { Timestamp, Transaction } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
+import type { SearchPath } from '../access/search-path.ts';
 import type { Catalog, QualifiedName } from './catalog.ts';
 import type { CatalogStore, Revision, Stored } from './catalog-store.ts';
 import { mentionedBy } from './dependencies.ts';
@@ -10,6 +11,7 @@ import {
   type EnumDescriptor,
   type ForeignKeyDescriptor,
   type RelationDescriptor,
+  type RoleDescriptor,
   type SchemaDescriptor,
   type SequenceDescriptor,
   type TableDescriptor,
@@ -20,9 +22,10 @@ import {
   indexEntries,
   labels,
   type RelationEntry,
+  rolesId,
   type SchemaMember,
-  type TableEntry,
   tableEntry,
+  type TableEntry,
 } from './entries.ts';
 import { EntrySet, type Slot } from './entry-set.ts';
 import { decodeEntry, encodeEntry, entryKey } from './stored-form.ts';
@@ -76,6 +79,29 @@ export class CatalogEditor implements Catalog {
     return this.#revision.changedAt;
   }
 
+  /** `database` as it is now, where that is as it was when the session began. */
+  get currentDatabase(): DatabaseDescriptor {
+    return (this.#entries.get(this.database.id) as DatabaseDescriptor | undefined) ?? this.database;
+  }
+
+  /** Of any database. */
+  entry(id: number): Entry | undefined {
+    return this.#entries.get(id);
+  }
+
+  role(id: number): RoleDescriptor | undefined {
+    const entry = this.#entries.get(id);
+    return entry?.kind === 'role' ? entry : undefined;
+  }
+
+  findRole(name: string): RoleDescriptor | undefined {
+    return this.findChild(rolesId, name);
+  }
+
+  roles(): RoleDescriptor[] {
+    return this.children(rolesId);
+  }
+
   schema(id: number): SchemaDescriptor {
     const entry = this.#entries.get(id);
     if (entry?.kind !== 'schema') throw new Error(`no schema has id ${id}`);
@@ -109,27 +135,34 @@ export class CatalogEditor implements Catalog {
     return this.#entries.table(id);
   }
 
-  findRelation(name: QualifiedName, searchPath: readonly string[]): RelationDescriptor | undefined {
+  findRelation(name: QualifiedName, searchPath: SearchPath): RelationDescriptor | undefined {
     const entry = this.findByName(name, searchPath);
     if (entry?.kind === 'table') return this.table(entry.id);
     return entry?.kind === 'index' ? undefined : entry;
   }
 
   /** Like `findRelation`, but finds indexes too. */
-  findByName(name: QualifiedName, searchPath: readonly string[]): RelationEntry | undefined {
-    const path = searchPath.includes(temporarySchemaAlias)
-      ? searchPath
-      : [temporarySchemaAlias, ...searchPath];
-    return this.#search(name, path).find((entry) => entry.kind !== 'enum');
+  findByName(name: QualifiedName, searchPath: SearchPath): RelationEntry | undefined {
+    const { schemas } = searchPath;
+    const path = schemas.includes(temporarySchemaAlias)
+      ? schemas
+      : [temporarySchemaAlias, ...schemas];
+    return this.#search(name, searchPath, path).find((entry) => entry.kind !== 'enum');
   }
 
-  findEnum(name: QualifiedName, searchPath: readonly string[]): EnumDescriptor | undefined {
+  findEnum(name: QualifiedName, searchPath: SearchPath): EnumDescriptor | undefined {
     return this.#search(name, searchPath).find((entry) => entry.kind === 'enum');
   }
 
-  #search({ schema, name }: QualifiedName, searchPath: readonly string[]): SchemaMember[] {
-    return (schema === undefined ? searchPath : [schema]).flatMap((schemaName) => {
+  /** Throws if the name is qualified with a schema that the role may not use. */
+  #search(
+    { schema, name, location }: QualifiedName,
+    searchPath: SearchPath,
+    schemas = searchPath.schemas,
+  ): SchemaMember[] {
+    return (schema === undefined ? schemas : [schema]).flatMap((schemaName) => {
       const found = this.findSchema(schemaName);
+      if (found && schema !== undefined) searchPath.requireUsage(found, location);
       return (found && this.findChild<SchemaMember>(found.id, name)) ?? [];
     });
   }
@@ -170,8 +203,8 @@ export class CatalogEditor implements Catalog {
     return this.#entries.labelled(labels.ownedBy(tableId));
   }
 
-  /** The tables, indexes and views that use this relation or enum; see `mentionedBy`. */
-  mentioning(id: number): RelationEntry[] {
+  /** The entries that use this relation, enum or role; see `mentionedBy`. */
+  mentioning<E extends Entry = RelationEntry>(id: number): E[] {
     return this.#entries.labelled(labels.mentions(id));
   }
 

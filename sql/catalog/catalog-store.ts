@@ -1,12 +1,15 @@
 import type { Coordinator, Timestamp, Transaction, TxnSession } from '../../txn/api.ts';
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { publicId } from '../access/acl.ts';
+import { firstRoleId, initialRoles, predefinedRoles } from '../access/builtin-roles.ts';
+import { allPrivileges, Privilege } from '../access/privileges.ts';
 import { SqlError } from '../errors.ts';
 import { CatalogEditor } from './catalog-editor.ts';
 import { ChangeLog, type Changes } from './change-log.ts';
 import { Counters, IdAllocator, internally } from './counters.ts';
-import type { DatabaseDescriptor, TableDescriptor } from './descriptors.ts';
-import { type Entry, labels, rootId } from './entries.ts';
+import type { DatabaseDescriptor, RoleDescriptor, TableDescriptor } from './descriptors.ts';
+import { type Entry, labels, rolesId, rootId } from './entries.ts';
 import { EntrySet } from './entry-set.ts';
 import { EnumTypes } from './enum-types.ts';
 import { nameLock } from './object-locks.ts';
@@ -21,13 +24,26 @@ import {
   readEntries,
 } from './stored-form.ts';
 
-/** The schema that a new database starts with. */
-export const publicSchema = { name: 'public', comment: 'standard public schema' };
+const { pg_database_owner: databaseOwnerId } = predefinedRoles;
 
-const initialEntries: readonly Entry[] = [
-  { kind: 'database', id: 5, name: 'postgres' },
-  { kind: 'schema', id: 2200, databaseId: 5, ...publicSchema },
-];
+/** The schema that a new database starts with. Only the database's owner may create in it. */
+export const publicSchema = {
+  name: 'public',
+  comment: 'standard public schema',
+  ownerId: databaseOwnerId,
+  acl: [
+    { granteeId: databaseOwnerId, privileges: allPrivileges.schema },
+    { granteeId: publicId, privileges: Privilege.usage },
+  ].map((item) => ({ ...item, grantorId: databaseOwnerId, grantable: 0 })),
+};
+
+function initialEntries(): Entry[] {
+  return [
+    { kind: 'database', id: 5, name: 'postgres', ownerId: firstRoleId },
+    { kind: 'schema', id: 2200, databaseId: 5, ...publicSchema },
+    ...initialRoles(),
+  ];
+}
 
 const idRecord = 'next id';
 const keyspaceRecord = 'next keyspace';
@@ -103,6 +119,10 @@ export class CatalogStore {
     return this.committed.named(rootId, name);
   }
 
+  findRole(name: string): RoleDescriptor | undefined {
+    return this.committed.named(rolesId, name);
+  }
+
   /**
    * Finds the database for a new connection, after any DROP DATABASE that is under way. The caller
    * registers its session without waiting in between, so that the next one will see it.
@@ -147,7 +167,11 @@ export class CatalogStore {
     revisions: Iterable<Revision>,
     timestamp: Timestamp,
   ): void {
+    let changesAll = false;
     for (const [id, entry] of changes) {
+      const kind = (entry ?? this.committed.get(id))?.kind;
+      // Either decides what the sessions of other databases may do.
+      changesAll ||= kind === 'role' || (kind === 'database' && this.#revisions.has(id));
       if (!entry) {
         this.#revisions.delete(id);
         this.#movedAt.delete(id);
@@ -158,7 +182,7 @@ export class CatalogStore {
       if (entry?.kind === 'enum') this.enumTypes.name(id, entry.name);
     }
     this.#changedAt = Math.max(this.#changedAt, timestamp);
-    for (const revision of revisions) {
+    for (const revision of changesAll ? this.#revisions.values() : revisions) {
       revision.version = this.newVersion();
       revision.changedAt = Math.max(revision.changedAt, timestamp);
     }
@@ -216,7 +240,7 @@ export class CatalogStore {
 function* loadOrFound(transaction: Transaction): Task<Changes['entries']> {
   const stored = yield* readEntries(transaction.latest);
   if (stored.size > 0) return stored;
-  for (const entry of initialEntries) {
+  for (const entry of initialEntries()) {
     const bytes = encodeEntry(entry);
     stored.set(entry.id, (yield* transaction.insert(entryKey(entry), bytes)) ?? bytes);
   }

@@ -1,4 +1,5 @@
 import type { Timestamp } from '../../txn/api.ts';
+import type { SearchPath } from '../access/search-path.ts';
 import type {
   DatabaseDescriptor,
   ForeignKeyDescriptor,
@@ -24,7 +25,7 @@ export interface Catalog {
   schema(id: number): SchemaDescriptor;
   findSchema(name: string): SchemaDescriptor | undefined;
   table(id: number): TableDescriptor;
-  findRelation(name: QualifiedName, searchPath: readonly string[]): RelationDescriptor | undefined;
+  findRelation(name: QualifiedName, searchPath: SearchPath): RelationDescriptor | undefined;
   /** The foreign keys whose parent is this table. */
   referencesTo(tableId: number): readonly ForeignKeyDescriptor[];
   statistics(tableId: number): TableStatistics | undefined;

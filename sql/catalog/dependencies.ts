@@ -1,10 +1,12 @@
 /** What an entry refers to by id, and so cannot outlive. */
+import { rolesIn } from '../access/acl.ts';
 import type { Expression } from '../binder/expression.ts';
 import { walk } from '../binder/expression-tools.ts';
 import type { ColumnDescriptor, IndexDescriptor } from './descriptors.ts';
 import type { Entry } from './entries.ts';
 import { enumIdOf } from './enum-types.ts';
 import { relationsNamedIn } from './regclass.ts';
+import { firstUserId } from './stored-form.ts';
 
 /** The enums that the expressions use and the relations that they name. */
 export function mentionedIn(...expressions: readonly (Expression | undefined)[]): number[] {
@@ -30,6 +32,22 @@ export function mentionedByColumn({ type, generated, dropped }: ColumnDescriptor
 
 /** Foreign keys and owned sequences are tracked apart from these. */
 export function mentionedBy(entry: Entry): number[] {
+  // The built-in roles cannot be dropped.
+  return [...objectsUsedBy(entry), ...rolesNamedBy(entry).filter((id) => id >= firstUserId)];
+}
+
+function rolesNamedBy(entry: Entry): number[] {
+  if (entry.kind === 'index') return [];
+  if (entry.kind === 'role') return entry.memberships.map(({ roleId }) => roleId);
+  const columns = 'columns' in entry ? entry.columns : [];
+  const defaults = ('defaultAcls' in entry && entry.defaultAcls) || [];
+  return [
+    ...[entry, ...defaults].map(({ ownerId }) => ownerId),
+    ...[entry, ...columns, ...defaults].flatMap(({ acl }) => rolesIn(acl)),
+  ];
+}
+
+function objectsUsedBy(entry: Entry): number[] {
   switch (entry.kind) {
     case 'table':
       return [

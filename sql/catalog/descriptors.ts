@@ -1,5 +1,6 @@
 /** What the catalog knows. A descriptor never changes; DDL writes a new one under the same id. */
 import type { Node } from '@pgsql/types';
+import type { Acl, Owned } from '../access/acl.ts';
 import type { Expression } from '../binder/expression.ts';
 import type { SqlType, Value } from '../types/type.ts';
 
@@ -7,19 +8,73 @@ interface Commented {
   readonly comment?: string;
 }
 
-export interface DatabaseDescriptor extends Commented {
+/** A value that new sessions start with. */
+export interface StoredSetting {
+  readonly name: string;
+  readonly value: string;
+  /** Limits a role's setting to one database. */
+  readonly databaseId?: number;
+}
+
+export interface Membership {
+  readonly roleId: number;
+  readonly grantorId: number;
+  readonly admin: boolean;
+}
+
+export interface RoleDescriptor extends Commented {
+  readonly kind: 'role';
+  readonly id: number;
+  readonly name: string;
+  readonly superuser: boolean;
+  readonly inherit: boolean;
+  readonly createRole: boolean;
+  readonly createDatabase: boolean;
+  readonly login: boolean;
+  /** These two are only kept and shown. */
+  readonly replication: boolean;
+  readonly bypassRowSecurity: boolean;
+  /** -1 for none. */
+  readonly connectionLimit: number;
+  /** A verifier; see `access/passwords.ts`. */
+  readonly password?: string;
+  /** When the password expires, as a `timestamptz`. */
+  readonly validUntil?: bigint;
+  /** The roles that this one belongs to. */
+  readonly memberships: readonly Membership[];
+  readonly settings?: readonly StoredSetting[];
+  /** Only on the first role: a secret that all nodes make up the salts of unknown roles from. */
+  readonly decoySeed?: string;
+}
+
+/** What ALTER DEFAULT PRIVILEGES has set for one role's new objects of one kind. */
+export interface DefaultAcl {
+  readonly kind: 'table' | 'sequence' | 'function' | 'enum' | 'schema';
+  readonly ownerId: number;
+  readonly acl: Acl;
+}
+
+export interface DatabaseDescriptor extends Commented, Owned {
   readonly kind: 'database';
   readonly id: number;
   readonly name: string;
+  readonly connectionLimit?: number;
+  /** Any role with CREATEDB may copy it, and nobody may drop it. */
+  readonly isTemplate?: boolean;
+  readonly settings?: readonly StoredSetting[];
+  /** These replace the built-in defaults. */
+  readonly defaultAcls?: readonly DefaultAcl[];
 }
 
-export interface SchemaDescriptor extends Commented {
+export interface SchemaDescriptor extends Commented, Owned {
   readonly kind: 'schema';
   readonly id: number;
   readonly databaseId: number;
   /** Belongs to one session and goes with it. */
   readonly temporary?: boolean;
   readonly name: string;
+  /** These add to the database's. */
+  readonly defaultAcls?: readonly DefaultAcl[];
 }
 
 export interface ColumnDescriptor extends Commented {
@@ -36,6 +91,8 @@ export interface ColumnDescriptor extends Commented {
   readonly missing: Value;
   /** A dropped column keeps its position, so that stored rows need no rewrite. */
   readonly dropped: boolean;
+  /** Adds to the table's. */
+  readonly acl?: Acl;
 }
 
 export interface IndexKey {
@@ -91,7 +148,7 @@ export interface TableStatistics {
   readonly distinct: readonly number[];
 }
 
-export interface TableDescriptor extends Commented {
+export interface TableDescriptor extends Commented, Owned {
   readonly kind: 'table';
   readonly id: number;
   readonly schemaId: number;
@@ -117,7 +174,7 @@ export interface SequencePosition {
   readonly called: boolean;
 }
 
-export interface SequenceDescriptor extends Commented {
+export interface SequenceDescriptor extends Commented, Owned {
   readonly kind: 'sequence';
   readonly id: number;
   readonly schemaId: number;
@@ -137,7 +194,7 @@ export interface SequenceDescriptor extends Commented {
   readonly initial: SequencePosition;
 }
 
-export type ViewColumn = Pick<ColumnDescriptor, 'name' | 'type' | 'modifier' | 'comment'>;
+export type ViewColumn = Pick<ColumnDescriptor, 'name' | 'type' | 'modifier' | 'comment' | 'acl'>;
 
 /** A relation, enum or primary key that a view depends on. */
 export interface ViewUse {
@@ -146,7 +203,7 @@ export interface ViewUse {
   readonly columns: readonly number[];
 }
 
-export interface ViewDescriptor extends Commented {
+export interface ViewDescriptor extends Commented, Owned {
   readonly kind: 'view';
   readonly id: number;
   readonly schemaId: number;
@@ -155,6 +212,10 @@ export interface ViewDescriptor extends Commented {
   /** Only the binder reads it; see `binder/views.ts`. */
   readonly query: Node;
   readonly uses: readonly ViewUse[];
+  /** What it reads is checked against the current role, not against its owner. */
+  readonly securityInvoker?: boolean;
+  /** No condition from outside is tried on rows that the view leaves out. */
+  readonly securityBarrier?: boolean;
 }
 
 export type RelationDescriptor = TableDescriptor | SequenceDescriptor | ViewDescriptor;
@@ -165,7 +226,7 @@ export interface EnumValue {
   readonly key: string;
 }
 
-export interface EnumDescriptor extends Commented {
+export interface EnumDescriptor extends Commented, Owned {
   readonly kind: 'enum';
   readonly id: number;
   readonly schemaId: number;

@@ -8,6 +8,7 @@ import type {
   DatabaseDescriptor,
   EnumDescriptor,
   IndexDescriptor,
+  RoleDescriptor,
   SchemaDescriptor,
   SequenceDescriptor,
   TableDescriptor,
@@ -28,10 +29,15 @@ export type RelationEntry = TableEntry | IndexEntry | SequenceDescriptor | ViewD
 /** These share one set of names in a schema. */
 export type SchemaMember = RelationEntry | EnumDescriptor;
 
-export type Entry = DatabaseDescriptor | SchemaDescriptor | SchemaMember;
+/** A database or anything in it. */
+export type DatabaseObject = DatabaseDescriptor | SchemaDescriptor | SchemaMember;
+
+export type Entry = RoleDescriptor | DatabaseObject;
 
 /** The parent of every database. */
 export const rootId = 0;
+/** The parent of every role. */
+export const rolesId = 1;
 
 /** The ways to look entries up, other than by id. */
 export const labels = {
@@ -49,6 +55,7 @@ export const labels = {
 };
 
 export function parentOf(entry: Entry): number {
+  if (entry.kind === 'role') return rolesId;
   if (entry.kind === 'database') return rootId;
   return entry.kind === 'schema' ? entry.databaseId : entry.schemaId;
 }

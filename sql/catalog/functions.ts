@@ -1,11 +1,14 @@
 /** The SQL functions on sequences and relation names. */
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { requirePrivilege } from '../access/checks.ts';
+import { Privilege } from '../access/privileges.ts';
 import type { Expression } from '../binder/expression.ts';
 import { constant } from '../binder/expression-tools.ts';
 import { SqlError } from '../errors.ts';
 import type { Execution } from '../executor/execution.ts';
 import { defineBlocking, defineScalar, stable, volatile } from '../functions/define.ts';
+import { registerInternal } from '../functions/registry.ts';
 import { resolveFunction } from '../functions/resolve.ts';
 import type { BlockingRoutine, Resolved } from '../functions/routine.ts';
 import type { Session } from '../session/session.ts';
@@ -55,11 +58,12 @@ function requireWritable(session: Session, call: string): void {
   throw new SqlError('25006', `cannot execute ${call} in a read-only transaction`);
 }
 
-function* nextval({ session, transaction }: Execution, id: number): Task<Int8> {
+function* nextval({ session, transaction }: Execution, id: number, checked = true): Task<Int8> {
   const locked = transaction.tryLock(tableLockTarget(id), LockMode.rowExclusive);
   if (!locked || session.server.catalogs.mayBeStale)
     yield* lockTable(session, id, LockMode.rowExclusive);
   const sequence = sequenceById(session, id);
+  if (checked) requirePrivilege(session, Privilege.usage | Privilege.update, sequence);
   requireWritable(session, 'nextval()');
   const value = asInt8(yield* session.server.sequences.next(sequence, session.txn));
   const drawn = drawnBy(session);
@@ -72,6 +76,7 @@ function* setval(execution: Execution, id: number, value: Int8, called = true): 
   const { session } = execution;
   yield* lockTable(session, id, LockMode.rowExclusive);
   const sequence = sequenceById(session, id);
+  requirePrivilege(session, Privilege.update, sequence);
   requireWritable(session, 'setval()');
   const { name, minimum, maximum } = sequence;
   if (value < minimum || value > maximum) {
@@ -86,7 +91,9 @@ function* setval(execution: Execution, id: number, value: Int8, called = true): 
 }
 
 function currval({ session }: Execution, id: number): Int8 {
-  const { name } = sequenceById(session, id);
+  const sequence = sequenceById(session, id);
+  requirePrivilege(session, Privilege.usage | Privilege.select, sequence);
+  const { name } = sequence;
   const value = drawnBy(session).values.get(id);
   if (value !== undefined) return value;
   throw new SqlError('55000', `currval of sequence "${name}" is not yet defined in this session`);
@@ -126,9 +133,22 @@ defineScalar(
   stable,
 );
 
+/** Whoever may insert into a table needs no privilege on the sequence of its identity column. */
+const nextIdentity: BlockingRoutine = {
+  kind: 'blocking',
+  name: 'next_identity',
+  parameters: [regclassType],
+  returns: int8Type,
+  ...volatile,
+  strict: true,
+  implement: () => (execution, id) => nextval(execution, id as number, false),
+};
+registerInternal(nextIdentity);
+
 /** The default of a serial or identity column, before its cast to the column's type. */
-export function nextValueCall(sequenceId: number): Expression {
-  const callee = resolveFunction('nextval', [regclassType]) as Resolved<BlockingRoutine>;
+export function nextValueCall(sequenceId: number, isIdentity: boolean): Expression {
+  const named = resolveFunction('nextval', [regclassType]) as Resolved<BlockingRoutine>;
+  const callee = isIdentity ? { ...named, routine: nextIdentity } : named;
   const args = [constant(regclassType, sequenceId)];
   return { kind: 'call', syntax: 'function', type: int8Type, callee, args };
 }

@@ -15,9 +15,9 @@ export class RelationNames {
   }
 
   find(text: string): { readonly id: number } | undefined {
-    const { catalog, settings } = this.#session;
+    const { catalog, searchPath } = this.#session;
     const name = this.#parse(text);
-    return findSystemRelation(name) ?? catalog.findByName(name, settings.searchPath);
+    return findSystemRelation(name) ?? catalog.findByName(name, searchPath);
   }
 
   idOf(text: string): number {
@@ -28,13 +28,13 @@ export class RelationNames {
 
   /** Qualified only where the bare name would find something else. An unknown id stays a number. */
   nameOf(id: number): string {
-    const { catalog, settings } = this.#session;
+    const { catalog, searchPath } = this.#session;
     const system = systemRelationWithId(id)?.view;
     if (system)
       return system.schema === 'pg_catalog' ? system.name : `${system.schema}.${system.name}`;
     const entry = catalog.findById(id);
     if (!entry) return String(id);
-    const visible = catalog.findByName({ name: entry.name }, settings.searchPath)?.id === id;
+    const visible = catalog.findByName({ name: entry.name }, searchPath)?.id === id;
     return visible ? quoteIdentifier(entry.name) : qualified(catalog, entry);
   }
 

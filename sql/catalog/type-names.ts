@@ -29,9 +29,9 @@ export class TypeNames implements UserTypes {
   }
 
   findByPath(parts: readonly string[]): SqlType | undefined {
-    const { catalog, settings } = this.#session;
+    const { catalog, searchPath } = this.#session;
     const name = { schema: parts.at(-2), name: parts[parts.length - 1] };
-    const found = parts.length <= 2 ? catalog.findEnum(name, settings.searchPath) : undefined;
+    const found = parts.length <= 2 ? catalog.findEnum(name, searchPath) : undefined;
     return found && this.byOid(found.id);
   }
 
@@ -40,10 +40,10 @@ export class TypeNames implements UserTypes {
   }
 
   nameOf(oid: number): string | undefined {
-    const { catalog, settings } = this.#session;
+    const { catalog, searchPath } = this.#session;
     const found = this.#enum(oid);
     if (!found) return undefined;
-    const visible = catalog.findEnum({ name: found.name }, settings.searchPath) === found;
+    const visible = catalog.findEnum({ name: found.name }, searchPath) === found;
     const name = visible ? quoteIdentifier(found.name) : qualified(catalog, found);
     return found.id === oid ? name : `${name}[]`;
   }

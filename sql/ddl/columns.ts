@@ -40,7 +40,7 @@ import { evaluator, type TableChange } from './table-change.ts';
 const columnsMax = 1600;
 const systemColumns: readonly string[] = ['tableoid', 'cmax', 'xmax', 'cmin', 'xmin', 'ctid'];
 
-type TableIdentity = Pick<TableDescriptor, 'id' | 'schemaId' | 'name'>;
+type TableIdentity = Pick<TableDescriptor, 'id' | 'schemaId' | 'name' | 'ownerId'>;
 
 export function requireUserColumnName(name: string): void {
   if (!systemColumns.includes(name)) return;
@@ -104,8 +104,8 @@ function* countingDefault(
     options.name?.name ?? (yield* chooseRelationName(session, table, [column.name], 'seq'));
   yield* claimRelationName(session, table.schemaId, name);
   const owner = { tableId: table.id, column: position };
-  const sequence = yield* addSequence(session, table.schemaId, name, { ...options, type }, owner);
-  return assign(nextValueCall(sequence.id), column, undefined);
+  const sequence = yield* addSequence(session, table, name, { ...options, type }, owner);
+  return assign(nextValueCall(sequence.id, column.identity !== undefined), column, undefined);
 }
 
 export function requireIdentityType(type: SqlType): void {
@@ -228,7 +228,13 @@ export function* addIdentity(change: TableChange, action: SetIdentity): Task<voi
   if (!column.notNull) throw refuse('must be declared NOT NULL before identity can be added');
   if (column.identity) throw refuse('is already an identity column');
   if (column.default || column.generated) throw refuse('already has a default value');
-  const value = yield* countingDefault(session, table, position, column, action.sequence);
+  const value = yield* countingDefault(
+    session,
+    table,
+    position,
+    { ...column, identity: action.identity },
+    action.sequence,
+  );
   change.updateColumn(position, { identity: action.identity, default: value });
 }
 

@@ -1,5 +1,6 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { newOwnership } from '../access/new-objects.ts';
 import type { ColumnDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import { Execution } from '../executor/execution.ts';
@@ -36,13 +37,16 @@ export function* createTable(
   const id = yield* ids.allocate();
   yield* lockTable(session, id, LockMode.accessExclusive);
 
+  const ownership = newOwnership(session.catalog, 'table', session.rights.id, schemaId);
   const whole = yield* withCopies(session, definition);
   const bare: ColumnDescriptor[] = [];
   for (const column of whole.columns) {
     if (bare.some((earlier) => earlier.name === column.name)) {
       throw new SqlError('42701', `column "${column.name}" specified more than once`);
     }
-    bare.push(yield* makeColumn(session, { id, schemaId, name }, bare.length, column));
+    bare.push(
+      yield* makeColumn(session, { id, schemaId, name, ...ownership }, bare.length, column),
+    );
   }
   // A default may use the sequence of a later column.
   const columns = bare.map((column, i) => withDefault(column, whole.columns[i]));
@@ -56,6 +60,7 @@ export function* createTable(
     id,
     schemaId,
     name,
+    ...ownership,
     keyspace,
     generation: 0,
     columns,

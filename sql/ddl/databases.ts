@@ -32,7 +32,7 @@ export function* createDatabase(
   const { ids } = session.server.catalogs;
   const { catalog, transaction } = session;
   const databaseId = yield* ids.allocate();
-  catalog.put(transaction, { kind: 'database', id: databaseId, name });
+  catalog.put(transaction, { kind: 'database', id: databaseId, name, ownerId: session.rights.id });
   if (template) return yield* copyDatabase(session, template, databaseId);
   const id = yield* ids.allocate();
   catalog.put(transaction, { kind: 'schema', id, databaseId, ...publicSchema });

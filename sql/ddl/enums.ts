@@ -1,5 +1,6 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { newOwnership } from '../access/new-objects.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { EnumDescriptor, EnumValue } from '../catalog/descriptors.ts';
 import { keyBetween } from '../catalog/enum-types.ts';
@@ -38,7 +39,15 @@ export function* createEnum(
   const { ids, enumTypes } = session.server.catalogs;
   const id = yield* ids.allocate();
   enumTypes.name(id, name.name);
-  session.catalog.put(session.transaction, { kind: 'enum', id, schemaId, name: name.name, values });
+  const ownership = newOwnership(session.catalog, 'enum', session.rights.id, schemaId);
+  session.catalog.put(session.transaction, {
+    kind: 'enum',
+    id,
+    schemaId,
+    name: name.name,
+    values,
+    ...ownership,
+  });
 }
 
 export function* addLabel(session: Session, name: QualifiedName, added: NewLabel): Task<void> {
@@ -119,7 +128,7 @@ function* lockEnum(
     throw unsupported(`changing the built-in type ${name.name}`);
   }
   for (let lockedId: number | undefined; ;) {
-    const type = session.catalog.findEnum(name, session.settings.searchPath);
+    const type = session.catalog.findEnum(name, session.searchPath);
     if (!type || type.id === lockedId) return type;
     yield* lockObject(session, usageLock(type.id), mode);
     lockedId = type.id;

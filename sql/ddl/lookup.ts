@@ -30,7 +30,7 @@ export function* lockEntry(
   tableMode: LockMode = mode,
 ): Task<RelationEntry | undefined> {
   const find = (): RelationEntry | undefined =>
-    session.catalog.findByName(name, session.settings.searchPath);
+    session.catalog.findByName(name, session.searchPath);
   for (;;) {
     const entry = find();
     if (entry?.kind !== 'index') return yield* lockRelation(session, name, mode);

@@ -48,7 +48,7 @@ export function* maintain(session: Session, job: Maintenance): Task<void> {
 }
 
 function targetsOf(
-  { catalog, settings }: Session,
+  { catalog, searchPath }: Session,
   job: Maintenance,
 ): { entry: RelationEntry; columns: readonly string[] }[] {
   if (job.tables.length === 0) {
@@ -58,7 +58,7 @@ function targetsOf(
       .flatMap((entry) => (entry.kind === 'table' ? [{ entry, columns: [] }] : []));
   }
   return job.tables.map(({ name, columns }) => {
-    const entry = catalog.findByName(name, settings.searchPath);
+    const entry = catalog.findByName(name, searchPath);
     if (!entry) throw missingRelation(catalog, name);
     return { entry, columns };
   });
@@ -78,7 +78,7 @@ export function* lockTables(
     throw new SqlError('25P01', 'LOCK TABLE can only be used in transaction blocks');
   }
   for (const name of names) {
-    const entry = session.catalog.findByName(name, session.settings.searchPath);
+    const entry = session.catalog.findByName(name, session.searchPath);
     if (entry && entry.kind !== 'table' && entry.kind !== 'view') {
       throw new SqlError('42809', `cannot lock relation "${entry.name}"`, {
         detail: notSupportedFor(entry),

@@ -37,7 +37,7 @@ export function* lockSchema(
 
 /** The schema that a new relation goes into, which then cannot be dropped. */
 export function* creationSchema(session: Session, name: QualifiedName): Task<SchemaDescriptor> {
-  for (const candidate of name.schema === undefined ? session.settings.searchPath : [name.schema]) {
+  for (const candidate of name.schema === undefined ? session.searchPath.schemas : [name.schema]) {
     if (candidate === temporarySchemaAlias) return yield* temporarySchema(session);
     const schema = yield* lockSchema(session, candidate, LockMode.accessShare);
     if (schema) return schema;

@@ -1,5 +1,6 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { newOwnership } from '../access/new-objects.ts';
 import type { SchemaDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
@@ -12,7 +13,13 @@ export function* createSchema(session: Session, name: string, ifNotExists: boole
   if (yield* claimSchemaName(session, name)) {
     const id = yield* session.server.catalogs.ids.allocate();
     const databaseId = session.catalog.database.id;
-    session.catalog.put(session.transaction, { kind: 'schema', id, databaseId, name });
+    session.catalog.put(session.transaction, {
+      kind: 'schema',
+      id,
+      databaseId,
+      name,
+      ...newOwnership(session.catalog, 'schema', session.rights.id),
+    });
   } else if (ifNotExists) notice(session, `schema "${name}" already exists, skipping`, '42P06');
   else throw new SqlError('42P06', `schema "${name}" already exists`);
 }

@@ -1,5 +1,6 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { newOwnership } from '../access/new-objects.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { SequenceDescriptor, SequencePosition } from '../catalog/descriptors.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
@@ -13,7 +14,11 @@ import { lockEntry, lockTarget, requireColumn } from './lookup.ts';
 import { claimRelationName, creationSchema } from './names.ts';
 
 type Owner = SequenceDescriptor['owner'];
-type Settings = Omit<SequenceDescriptor, 'kind' | 'id' | 'schemaId' | 'name' | 'counterId'>;
+type Settings = Omit<
+  SequenceDescriptor,
+  'kind' | 'id' | 'schemaId' | 'name' | 'counterId' | 'ownerId'
+>;
+type Place = Pick<SequenceDescriptor, 'schemaId' | 'ownerId'>;
 
 export function isSequenceType(type: SqlType): boolean {
   return type === int2Type || type === int4Type || type === int8Type;
@@ -27,14 +32,15 @@ export function* createSequence(
 ): Task<void> {
   const schema = yield* creationSchema(session, name);
   if (!(yield* claimRelationName(session, schema.id, name.name, ifNotExists))) return;
-  const owner = yield* findOwner(session, schema.id, options);
-  yield* addSequence(session, schema.id, name.name, options, owner);
+  const place = { schemaId: schema.id, ownerId: session.rights.id };
+  const owner = yield* findOwner(session, place, options);
+  yield* addSequence(session, place, name.name, options, owner);
 }
 
 /** The caller has claimed the name. */
 export function* addSequence(
   session: Session,
-  schemaId: number,
+  { schemaId, ownerId }: Place,
   name: string,
   options: SequenceOptions,
   owner: Owner,
@@ -46,6 +52,7 @@ export function* addSequence(
     id,
     schemaId,
     name,
+    ...newOwnership(session.catalog, 'sequence', ownerId, schemaId),
     counterId: id,
     ...settings,
     owner,
@@ -62,7 +69,7 @@ export function* alterSequence(
   const sequence = yield* lockTarget(session, target, LockMode.shareRowExclusive);
   if (sequence?.kind !== 'sequence') return;
   if (options.owner !== undefined) {
-    const owner = yield* findOwner(session, sequence.schemaId, options);
+    const owner = yield* findOwner(session, sequence, options);
     const table = sequence.owner && session.catalog.table(sequence.owner.tableId);
     if (sequence.owner && table?.columns[sequence.owner.column].identity) {
       throw new SqlError('0A000', 'cannot change ownership of identity sequence', {
@@ -90,12 +97,19 @@ export function* changeSequence(
   session.catalog.put(session.transaction, { ...sequence, ...settings, counterId });
 }
 
-function* findOwner(session: Session, schemaId: number, { owner }: SequenceOptions): Task<Owner> {
+function* findOwner(
+  session: Session,
+  { schemaId, ownerId }: Place,
+  { owner }: SequenceOptions,
+): Task<Owner> {
   if (!owner) return undefined;
   const table = yield* lockEntry(session, owner.table, LockMode.accessShare);
   if (!table) throw missingRelation(session.catalog, owner.table);
   if (table.kind !== 'table') {
     throw new SqlError('42809', `sequence cannot be owned by relation "${table.name}"`);
+  }
+  if (table.ownerId !== ownerId) {
+    throw new SqlError('55000', 'sequence must have same owner as table it is linked to');
   }
   if (table.schemaId !== schemaId) {
     throw new SqlError('55000', 'sequence must be in same schema as table it is linked to');

@@ -6,6 +6,7 @@
 import type { Coordinator, LockTarget, Transaction } from '../../txn/api.ts';
 import { LockMode } from '../../txn/lock-modes.ts';
 import { awaitPromise, Fiber, type Task } from '../../txn/task.ts';
+import { firstRoleId } from '../access/builtin-roles.ts';
 import type { CatalogStore } from '../catalog/catalog-store.ts';
 import { internally } from '../catalog/counters.ts';
 import type { DatabaseDescriptor, SchemaDescriptor } from '../catalog/descriptors.ts';
@@ -38,7 +39,14 @@ export function* temporarySchema(session: Session): Task<SchemaDescriptor> {
   if (!catalog.temporarySchema) {
     const databaseId = catalog.database.id;
     const name = `pg_temp_${id}`;
-    catalog.put(session.transaction, { kind: 'schema', id, databaseId, name, temporary: true });
+    catalog.put(session.transaction, {
+      kind: 'schema',
+      id,
+      databaseId,
+      name,
+      ownerId: firstRoleId,
+      temporary: true,
+    });
   }
   return catalog.schema(id);
 }

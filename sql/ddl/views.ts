@@ -1,5 +1,6 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { newOwnership } from '../access/new-objects.ts';
 import type { ViewBody } from '../binder/views.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { ViewColumn, ViewDescriptor } from '../catalog/descriptors.ts';
@@ -43,6 +44,7 @@ export function* createView(session: Session, definition: ViewDefinition): Task<
     id,
     schemaId: schema.id,
     name,
+    ...newOwnership(catalog, 'table', session.rights.id, schema.id),
     ...body,
     columns,
   });

@@ -10,6 +10,13 @@ export function register(...routines: Routine[]): void {
   }
 }
 
+const internalByKey = new Map<string, Routine>();
+
+/** For a routine that the catalog may hold, but that no statement can name. */
+export function registerInternal(routine: Routine): void {
+  internalByKey.set(routineKey(routine), routine);
+}
+
 export function routinesNamed(name: string): readonly Routine[] {
   return byName.get(name) ?? [];
 }
@@ -25,5 +32,7 @@ export function routineKey(routine: Routine): string {
 
 export function routineByKey(key: string): Routine | undefined {
   const name = key.slice(0, key.lastIndexOf('('));
-  return routinesNamed(name).find((routine) => routineKey(routine) === key);
+  return (
+    routinesNamed(name).find((routine) => routineKey(routine) === key) ?? internalByKey.get(key)
+  );
 }

@@ -1,6 +1,5 @@
 /** The objects that every database has, under the oids that PostgreSQL gives them. */
 import { foldCase } from '../identifiers.ts';
-import { superuser } from '../settings/checks.ts';
 
 export const catalogSchemaId = 11;
 /** Schema `latchkey` is not listed, since tools would take it for a user's and try to dump it. */
@@ -11,7 +10,7 @@ export const systemSchemaIds: ReadonlyMap<string, number> = new Map([
 
 /** There is one role that can log in, and it owns everything but the schema `public`. */
 export const ownerId = 10;
-export const ownerName = superuser;
+export const ownerName = 'postgres';
 export const databaseOwnerId = 6171;
 export const roleNames: ReadonlyMap<number, string> = new Map([
   [ownerId, ownerName],

@@ -71,7 +71,7 @@ function makeView(
     const { session, format } = execution;
     const objects = objectsOf(session.catalog);
     // Printed names and constants depend on these.
-    const settings = `${session.settings.searchPathText} ${format.timeZone} ${format.extraFloatDigits}`;
+    const settings = `${session.rights.id} ${session.settings.searchPathText} ${format.timeZone} ${format.extraFloatDigits}`;
     const kept = objects.rows.get(definition);
     if (kept?.settings === settings) return kept.rows;
     const fresh = definition.records(objects, execution).map(toRow);

@@ -100,16 +100,16 @@ function defineVisibility(
   defineScalar(`pg_${kind}_is_visible`, [oidType], boolType, isVisible, stable);
 }
 
-defineVisibility('table', ({ session: { catalog, settings } }, id) => {
+defineVisibility('table', ({ session: { catalog, searchPath } }, id) => {
   const system = systemRelationWithId(id);
   if (system) return system.view.schema === 'pg_catalog';
   const entry = catalog.findById(id);
-  return entry ? catalog.findByName({ name: entry.name }, settings.searchPath)?.id === id : null;
+  return entry ? catalog.findByName({ name: entry.name }, searchPath)?.id === id : null;
 });
-defineVisibility('type', ({ session: { catalog, settings } }, id) => {
+defineVisibility('type', ({ session: { catalog, searchPath } }, id) => {
   if (typeByOid(id)) return true;
   const entry = catalog.findEnumById(enumIdOfOid(id));
-  return entry ? catalog.findEnum({ name: entry.name }, settings.searchPath) === entry : null;
+  return entry ? catalog.findEnum({ name: entry.name }, searchPath) === entry : null;
 });
 for (const kind of ['function', 'operator']) {
   defineVisibility(kind, (_, id) => routineWithId(id) !== undefined || null);

@@ -72,7 +72,9 @@ defineCatalogView('pg_sequences', {
     })),
   *complete(row, { session }) {
     const [schema, name] = row as string[];
-    const sequence = session.catalog.findRelation({ schema, name }, []);
+    const { catalog } = session;
+    const home = catalog.findChild(catalog.database.id, schema);
+    const sequence = home && catalog.findChild(home.id, name);
     if (sequence?.kind !== 'sequence') return row;
     const { value, called } = yield* session.server.sequences.position(sequence);
     return row.with(row.length - 1, called ? narrow(value) : null);

@@ -34,7 +34,6 @@ export class CompiledQuery {
   readonly freeLiterals: ReadonlySet<number> | undefined;
   readonly #catalogVersion: number;
   readonly #searchPath: string;
-  readonly #user: string;
 
   constructor(bound: BoundStatement, statement: StatementContext, readable?: ReadableTables) {
     const { session, slots } = statement;
@@ -55,15 +54,13 @@ export class CompiledQuery {
     this.writes = statement.writes;
     this.freeLiterals = slots.shareable && !readable ? slots.freeLiterals() : undefined;
     this.#catalogVersion = readable ? -1 : session.catalog.version;
-    this.#searchPath = session.settings.searchPathText;
-    this.#user = session.user;
+    this.#searchPath = session.searchPath.key;
   }
 
-  isValidFor({ catalog, settings, user }: Session): boolean {
+  isValidFor(session: Session): boolean {
     return (
-      this.#catalogVersion === catalog.version &&
-      this.#searchPath === settings.searchPathText &&
-      this.#user === user
+      this.#catalogVersion === session.catalog.version &&
+      this.#searchPath === session.searchPath.key
     );
   }
 

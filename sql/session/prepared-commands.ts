@@ -72,6 +72,8 @@ export function bindDiscard({ target = 'DISCARD_ALL' }: DiscardStmt): Command {
     session.block.notifications.unlisten();
     session.statements.clear();
     session.portals.closeIf((portal) => portal.lifetime === 'session');
+    session.identity.set('session_authorization', undefined, false);
+    session.identity.set('role', undefined, false);
     session.settings.resetAll();
     session.txn.unlockAll('advisory');
   });

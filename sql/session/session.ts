@@ -1,5 +1,8 @@
 import type { Snapshot, Transaction, TxnSession } from '../../txn/api.ts';
 import type { Fiber, Task, Wait } from '../../txn/task.ts';
+import { Identity } from '../access/identity.ts';
+import type { Rights } from '../access/rights.ts';
+import type { SearchPath } from '../access/search-path.ts';
 import type { CatalogEditor } from '../catalog/catalog-editor.ts';
 import type { DatabaseDescriptor } from '../catalog/descriptors.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
@@ -7,7 +10,7 @@ import { TypeNames } from '../catalog/type-names.ts';
 import { SqlError, type Notice } from '../errors.ts';
 import { foldCase } from '../identifiers.ts';
 import { Inbox } from '../notifications/inbox.ts';
-import { parseSetting, type Settings } from '../settings/settings.ts';
+import { parseSetting, requireMaySet, Settings } from '../settings/settings.ts';
 import type { FormatContext } from '../types/type.ts';
 import type { Client } from './client.ts';
 import { clientError } from './client-error.ts';
@@ -34,7 +37,7 @@ interface SessionParts {
   readonly id: number;
   readonly txn: TxnSession;
   readonly database: DatabaseDescriptor;
-  readonly settings: Settings;
+  readonly roleId: number;
 }
 
 /** What `pg_stat_activity` shows. Times are in milliseconds since 1970. */
@@ -75,7 +78,7 @@ class SessionFormat implements FormatContext {
 export class Session {
   readonly id: number;
   readonly server: SqlServer;
-  readonly user: string;
+  readonly identity: Identity;
   readonly database: DatabaseDescriptor;
   readonly address: string;
   readonly port: number;
@@ -100,14 +103,14 @@ export class Session {
   constructor(server: SqlServer, options: SessionOptions, parts: SessionParts) {
     this.id = parts.id;
     this.server = server;
-    this.user = options.user;
     this.database = parts.database;
     this.address = options.address;
     this.port = options.port;
     this.client = options.client;
     this.txn = parts.txn;
-    this.settings = parts.settings;
     this.catalog = server.catalogs.editor(parts.database);
+    this.settings = new Settings(parts.roleId, (id) => this.catalog.role(id));
+    this.identity = new Identity(this.catalog, this.settings, parts.roleId);
     this.format = new SessionFormat(this);
     this.#options = options;
     const now = Date.now();
@@ -124,6 +127,15 @@ export class Session {
   /** Begins one if none is open. */
   get transaction(): Transaction {
     return this.block.transaction;
+  }
+
+  /** What the current role may do. */
+  get rights(): Rights {
+    return this.identity.rights;
+  }
+
+  get searchPath(): SearchPath {
+    return this.identity.searchPath;
   }
 
   get status(): TransactionBlock['status'] {
@@ -229,7 +241,11 @@ export class Session {
 
   setSetting(name: string, value: string | undefined, local: boolean): void {
     const parsed = (): string => parseSetting(name, value ?? this.settings.get(name));
-    switch (foldCase(name)) {
+    const key = foldCase(name);
+    switch (key) {
+      case 'role':
+      case 'session_authorization':
+        return this.identity.set(key, value, local);
       case 'transaction_isolation':
         return this.block.setIsolation(parsed());
       case 'transaction_read_only':
@@ -237,6 +253,7 @@ export class Session {
       case 'transaction_deferrable':
         return this.block.setDeferrable(parsed() === 'on');
       default:
+        requireMaySet(name, this.rights.isSuperuser);
         return this.settings.set(name, value, local);
     }
   }

@@ -1,5 +1,6 @@
 import type { Coordinator } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
+import { applyStartingSettings, requireAdmissible, requireLoginRole } from '../access/admission.ts';
 import { CatalogStore } from '../catalog/catalog-store.ts';
 import '../catalog/functions.ts';
 import { Sequences } from '../catalog/sequences.ts';
@@ -8,7 +9,6 @@ import { TemporarySweeper } from '../ddl/temporary.ts';
 import '../functions/index.ts';
 import { NotificationHub } from '../notifications/hub.ts';
 import '../pg-catalog/index.ts';
-import { Settings } from '../settings/settings.ts';
 import { timestampFromUnixMs } from '../types/timestamp.ts';
 import { Pacer } from './pacer.ts';
 import { PlanCache } from './plan-cache.ts';
@@ -51,7 +51,6 @@ export class SqlServer {
   }
 
   *connect(options: SessionOptions): Task<Session> {
-    const settings = new Settings(options.parameters, options.user);
     const node = this.coordinator.cluster?.mesh.membership.self.id;
     do this.#lastSessionId = nextSessionId(this.#lastSessionId, node);
     while (this.sessions.has(this.#lastSessionId));
@@ -59,7 +58,10 @@ export class SqlServer {
     const txn = this.coordinator.openSession(id);
     try {
       const database = yield* this.catalogs.admit(txn, options.database);
-      const session = new Session(this, options, { id, txn, database, settings });
+      const role = requireLoginRole(this.catalogs, options.user);
+      const session = new Session(this, options, { id, txn, database, roleId: role.id });
+      requireAdmissible(session, role);
+      applyStartingSettings(session, role, options.parameters);
       this.sessions.set(id, session);
       return session;
     } catch (error) {

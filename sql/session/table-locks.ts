@@ -41,7 +41,7 @@ export function* lockRelation(
 ): Task<RelationDescriptor | undefined> {
   let lockedId: number | undefined;
   for (;;) {
-    const relation = session.catalog.findRelation(name, session.settings.searchPath);
+    const relation = session.catalog.findRelation(name, session.searchPath);
     if (!relation || relation.id === lockedId) return relation;
     if (!(yield* lockTable(session, relation.id, mode, wait))) {
       throw new SqlError('55P03', `could not obtain lock on relation "${name.name}"`);

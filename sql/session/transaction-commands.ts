@@ -119,8 +119,12 @@ export function bindSetConstraints({ constraints, deferred = false }: Constraint
   });
 }
 
-function requireDeferrable({ catalog, settings }: Session, name: string, deferred: boolean): void {
-  const schemas = settings.searchPath.flatMap((schema) => catalog.findSchema(schema) ?? []);
+function requireDeferrable(
+  { catalog, searchPath }: Session,
+  name: string,
+  deferred: boolean,
+): void {
+  const schemas = searchPath.schemas.flatMap((schema) => catalog.findSchema(schema) ?? []);
   const schema = schemas.find(({ id }) => catalog.hasConstraint(id, name));
   if (!schema) throw new SqlError('42704', `constraint "${name}" does not exist`);
   const keys = catalog

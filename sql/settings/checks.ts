@@ -1,4 +1,3 @@
-import { SqlError } from '../errors.ts';
 import { splitIdentifiers } from '../identifiers.ts';
 import { intervalType } from '../types/builtin.ts';
 import { canonicalTimeZone, offsetZoneName } from '../types/time-zone.ts';
@@ -91,14 +90,5 @@ export function existing(what: string, names: readonly string[]): Kind {
   return checkedText((text, name) => {
     if (names.includes(text)) return text;
     throw invalidValue(name, text, { detail: `${what} "${text}" does not exist.` });
-  });
-}
-
-export const superuser = 'postgres';
-
-export function role(...placeholders: string[]): Kind {
-  return checkedText((text) => {
-    if (text === superuser || placeholders.includes(text)) return text;
-    throw new SqlError('22023', `role "${text}" does not exist`);
   });
 }

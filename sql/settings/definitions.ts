@@ -25,6 +25,8 @@ export interface Definition {
   readonly list?: 'words' | 'names';
   /** Left alone by RESET ALL and left out of SHOW ALL. */
   readonly identity?: boolean;
+  /** Only a superuser may set it. */
+  readonly privileged?: boolean;
 }
 
 type Traits = Omit<Definition, 'name' | 'kind' | 'initial' | 'description'>;
@@ -81,8 +83,8 @@ define('search_path', checks.nameList, '"$user", public', 'Schemas to look for n
 });
 define('statement_timeout', milliseconds, '0', 'Fails a statement that runs this long.');
 define('TimeZone', checks.timeZone, 'UTC', 'Zone for reading and printing times.', { reported });
-define('role', checks.role('none'), 'none', 'The current role.', { identity: true });
-define('session_authorization', checks.role(), checks.superuser, "The session's role.", {
+define('role', anyText, 'none', 'The current role.', { identity: true });
+define('session_authorization', anyText, '', "The session's role.", {
   reported,
   identity: true,
 });
@@ -125,8 +127,16 @@ limited('lc_messages', anyText, [...locales, 'en_US.UTF-8'], 'Language of messag
 limited('lc_monetary', anyText, locales, 'Locale for amounts of money.');
 limited('lc_numeric', anyText, locales, 'Locale for numbers.');
 limited('lc_time', anyText, locales, 'Locale for dates and times.');
+limited(
+  'password_encryption',
+  choice(['md5', 'scram-sha-256']),
+  ['scram-sha-256'],
+  'How passwords are kept.',
+);
 limited('quote_all_identifiers', boolean, ['off'], 'Whether generated SQL quotes every name.');
-limited('session_replication_role', replicationRole, ['origin', 'local'], 'Which triggers fire.');
+limited('session_replication_role', replicationRole, ['origin', 'local'], 'Which triggers fire.', {
+  privileged: true,
+});
 limited('standard_conforming_strings', boolean, ['on'], 'Whether backslashes are literal.', {
   reported,
 });
@@ -168,7 +178,6 @@ inert('maintenance_work_mem', integer(1024, integerMax, 'kB'), '65536');
 inert('max_parallel_maintenance_workers', integer(0, 1024), '0');
 inert('max_parallel_workers', integer(0, 1024), '0');
 inert('max_parallel_workers_per_gather', integer(0, 1024), '0');
-inert('password_encryption', choice(['md5', 'scram-sha-256']), 'scram-sha-256');
 inert('plan_cache_mode', choice(['auto', 'force_generic_plan', 'force_custom_plan']), 'auto');
 inert('random_page_cost', real(0), '4');
 inert('row_security', boolean, 'on');

@@ -1,8 +1,9 @@
 import type { Isolation } from '../../txn/api.ts';
+import type { IdentitySetting } from '../access/identity.ts';
+import type { RoleDescriptor } from '../catalog/descriptors.ts';
 import { SqlError, type Notice } from '../errors.ts';
-import { foldCase, splitIdentifiers } from '../identifiers.ts';
+import { foldCase } from '../identifiers.ts';
 import { definitions, messageLevels, type Definition } from './definitions.ts';
-import { startupSettings } from './startup.ts';
 
 /** One assignment of the open transaction. Undefined stands for the value that RESET gives. */
 interface Change {
@@ -49,6 +50,11 @@ function checkSettable(name: string): void {
   });
 }
 
+export function requireMaySet(name: string, isSuperuser: boolean): void {
+  if (isSuperuser || !findDefinition(name)?.privileged) return;
+  throw new SqlError('42501', `permission denied to set parameter "${name}"`);
+}
+
 /** Checks that `name` can be set to `text`, and gives the value's canonical form. */
 export function parseSetting(name: string, text: string): string {
   checkSettable(name);
@@ -66,8 +72,9 @@ export class Settings {
   // What statements consult, kept ready so that they need no look-up.
   timeZone = '';
   extraFloatDigits = 0;
-  /** With `$user` expanded. */
-  searchPath: readonly string[] = [];
+  /** The role whose rights count, and the one that SET ROLE NONE goes back to. */
+  roleId = 0;
+  sessionRoleId = 0;
   searchPathText = '';
   statementTimeoutMs = 0;
   lockTimeoutMs = 0;
@@ -78,7 +85,7 @@ export class Settings {
   defaultReadOnly = false;
   applicationName = '';
 
-  readonly #user: string;
+  readonly #roleOf: (id: number) => RoleDescriptor | undefined;
   /** What RESET goes back to, where that is not the built-in value. */
   readonly #defaults = new Map<string, string>();
   readonly #assigned = new Map<string, string>();
@@ -86,12 +93,14 @@ export class Settings {
   readonly #reported = new Map<string, string>();
   #mayHaveReports = true;
 
-  /** `startupParameters` are those of the startup packet, `user` and `options` included. */
-  constructor(startupParameters: ReadonlyMap<string, string>, user: string) {
-    this.#user = user;
-    for (const [name, text] of startupSettings(startupParameters)) {
-      this.#defaults.set(foldCase(name), parseSetting(name, text));
-    }
+  constructor(loginId: number, roleOf: (id: number) => RoleDescriptor | undefined) {
+    this.#roleOf = roleOf;
+    this.assumeAtStart('session_authorization', loginId);
+  }
+
+  /** Sets what the session starts with, and RESET goes back to. */
+  setDefault(name: string, text: string): void {
+    this.#defaults.set(foldCase(name), parseSetting(name, text));
     this.#refresh();
   }
 
@@ -104,7 +113,9 @@ export class Settings {
   get(name: string): string {
     if (!this.has(name)) throw unrecognized(name);
     const key = foldCase(name);
+    if (key === 'is_superuser') return this.#roleOf(this.roleId)?.superuser ? 'on' : 'off';
     const setting = this.#setting(key);
+    if (definitions.get(key)?.identity) return this.#roleOf(Number(setting))?.name ?? 'none';
     return definitions.get(key)?.kind.show?.(setting) ?? setting;
   }
 
@@ -122,6 +133,17 @@ export class Settings {
   /** Reports an option that the server was started with. */
   reflect(name: 'ssl' | 'max_connections', setting: string): void {
     this.#defaults.set(name, setting);
+  }
+
+  /** These two settings hold ids, which `Identity` has checked. Zero is no role. */
+  assume(key: IdentitySetting, roleId: number | undefined, local: boolean): void {
+    this.#change(key, roleId?.toString(), local);
+    this.#refresh();
+  }
+
+  assumeAtStart(key: IdentitySetting, roleId: number): void {
+    this.#defaults.set(key, String(roleId));
+    this.#refresh();
   }
 
   resetAll(): void {
@@ -156,7 +178,7 @@ export class Settings {
     this.#mayHaveReports = false;
     const reports: [string, string][] = [];
     for (const key of reportedKeys) {
-      const value = this.#setting(key);
+      const value = this.get(key);
       if (this.#reported.get(key) === value) continue;
       this.#reported.set(key, value);
       reports.push([definitions.get(key)?.name ?? key, value]);
@@ -205,11 +227,9 @@ export class Settings {
     this.workMemoryBytes = Number(this.#setting('work_mem')) * 1024;
     this.defaultReadOnly = this.#setting('default_transaction_read_only') === 'on';
     this.applicationName = this.#setting('application_name');
-    const path = this.#setting('search_path');
-    if (path === this.searchPathText) return;
-    this.searchPathText = path;
-    const schemas = splitIdentifiers(path, ',') ?? [];
-    this.searchPath = schemas.map((schema) => (schema === '$user' ? this.#user : schema));
+    this.searchPathText = this.#setting('search_path');
+    this.sessionRoleId = Number(this.#setting('session_authorization'));
+    this.roleId = Number(this.#setting('role')) || this.sessionRoleId;
   }
 }
 

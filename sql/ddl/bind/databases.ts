@@ -38,7 +38,7 @@ function checkOption(name: string, option: DefElem, session: Session): void {
   const accepted = acceptedValues.get(name);
   if (accepted) {
     if (value !== undefined && !accepted.test(value)) throw refusal;
-  } else if (name === 'owner') requireRole(session, value ?? session.user);
+  } else if (name === 'owner') requireRole(session, value ?? 'postgres');
   else if (name === 'tablespace') requireTablespace(value);
   else if (name === 'allow_connections' || name === 'is_template') {
     if (value !== undefined && optionFlag(option) !== (name === 'allow_connections')) throw refusal;

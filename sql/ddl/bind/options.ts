@@ -48,15 +48,12 @@ export function dottedName(parts: readonly string[]): QualifiedName {
 
 /** There is one role, and it owns everything. */
 export function requireRole(session: Session, name: string): string {
-  if (name !== session.user) throw new SqlError('42704', `role "${name}" does not exist`);
+  if (!session.catalog.findRole(name)) throw new SqlError('42704', `role "${name}" does not exist`);
   return name;
 }
 
 export function bindRole(session: Session, { roletype, rolename }: RoleSpec): string {
-  return requireRole(
-    session,
-    roletype === 'ROLESPEC_PUBLIC' ? 'public' : (rolename ?? session.user),
-  );
+  return requireRole(session, roletype === 'ROLESPEC_PUBLIC' ? 'public' : (rolename ?? 'postgres'));
 }
 
 export function requireTablespace(name: string | undefined): void {

@@ -1,5 +1,6 @@
 /** What a session can ask about itself and its settings. */
 import { createRequire } from 'node:module';
+import { roleWithId } from '../../access/checks.ts';
 import { SqlError } from '../../errors.ts';
 import type { Session } from '../../session/session.ts';
 import { postgresVersion } from '../../settings/definitions.ts';
@@ -14,8 +15,20 @@ const { version } = createRequire(import.meta.url)('#package.json') as { version
 const versionText = `PostgreSQL ${postgresVersion} (Latchkey ${version}) on ${process.arch}-${process.platform}, Node.js ${process.versions.node}`;
 
 defineScalar('version', [], textType, () => versionText, stable);
-defineScalar('current_user', [], nameType, ({ session }) => session.user, stable);
-defineScalar('session_user', [], nameType, ({ session }) => session.user, stable);
+defineScalar(
+  'current_user',
+  [],
+  nameType,
+  ({ session }) => roleWithId(session.catalog, session.settings.roleId).name,
+  stable,
+);
+defineScalar(
+  'session_user',
+  [],
+  nameType,
+  ({ session }) => roleWithId(session.catalog, session.settings.sessionRoleId).name,
+  stable,
+);
 defineScalar(
   'current_database',
   [],
@@ -25,8 +38,8 @@ defineScalar(
 );
 defineScalar('pg_backend_pid', [], int4Type, ({ session }) => session.id, stable);
 
-function existingSchemas({ catalog, settings }: Session): string[] {
-  return [...new Set(settings.searchPath)].filter(
+function existingSchemas({ catalog, searchPath }: Session): string[] {
+  return [...new Set(searchPath.schemas)].filter(
     (name) => name === systemSchema || catalog.findSchema(name),
   );
 }
