@@ -1,10 +1,7 @@
 /** Each family of features at two sizes, to show slow ones and any that grows faster than its job. */
-import assert from 'node:assert/strict';
-import type pg from 'pg';
-import { withClient } from '../tests/support/clients.ts';
 import { figure, median, type Benchmark, type Result } from './benchmark.ts';
 import { families, schema } from './families.ts';
-import { alternate, compare, elapsedMs, withBoth, type Pair } from './servers.ts';
+import { compare, load, timeStatement, withBoth, type Pair } from './servers.ts';
 
 /** From one size to the other, linear work grows 100 times and quadratic work 10,000 times. */
 const growthMax = 500;
@@ -14,36 +11,15 @@ function sized(sql: string, rowCount: number): string {
   return sql.replaceAll('$rows', String(rowCount)).replaceAll('$list', list);
 }
 
-/** Times a statement that must give the same answer every time on both servers. */
-async function measure(urls: Pair<string>, rounds: number, sql: string): Promise<Pair<number[]>> {
-  const answers: unknown[] = [];
-  const times = await alternate(urls, rounds, (url) =>
-    withClient(url, async (client) => {
-      await client.query('BEGIN');
-      return elapsedMs(async () => {
-        const results: pg.QueryResult[] = [await client.query(sql)].flat();
-        answers.push(results.map(({ rowCount, rows }) => ({ rowCount, rows })));
-      });
-    }),
-  );
-  for (const answer of answers) assert.deepEqual(answer, answers[0], sql);
-  return times;
-}
-
 async function measureAll(
   urls: Pair<string>,
   rounds: number,
   rowCount: number,
 ): Promise<Pair<number[]>[]> {
-  await alternate(urls, 1, (url) =>
-    withClient(url, async (client) => {
-      await client.query(sized(schema, rowCount));
-      await client.query('VACUUM ANALYZE');
-    }),
-  );
+  await load(urls, sized(schema, rowCount));
   const times: Pair<number[]>[] = [];
   for (const sql of Object.values(families)) {
-    times.push(await measure(urls, rounds, sized(sql, rowCount)));
+    times.push(await timeStatement(urls, rounds, sized(sql, rowCount)));
   }
   return times;
 }

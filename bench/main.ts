@@ -4,8 +4,9 @@ import { InvalidArgumentError, program } from 'commander';
 import { format } from 'prettier';
 import { exitOnInterrupt } from '../tests/support/scratch.ts';
 import { figure, type Benchmark, type BenchmarkOptions, type Result } from './benchmark.ts';
-import { copy } from './copy.ts';
+import { bulk } from './bulk.ts';
 import { threeNodes } from './cluster.ts';
+import { crud } from './crud.ts';
 import { deadlock } from './deadlock.ts';
 import { detector } from './detector.ts';
 import { embedding } from './embedding.ts';
@@ -13,14 +14,23 @@ import { endurance } from './endurance.ts';
 import { features } from './features.ts';
 import { hotRow } from './hot-row.ts';
 import { introspection } from './introspection.ts';
+import { jobQueue } from './job-queue.ts';
 import { largeTransaction } from './large-transaction.ts';
-import { pgbench } from './pgbench.ts';
+import { orderEntry } from './order-entry.ts';
+import { largerScale, pgbench } from './pgbench.ts';
 import { resolution } from './resolution.ts';
 import { soak } from './soak.ts';
+import { sysbench } from './sysbench.ts';
 import { uncertainty } from './uncertainty.ts';
 
 const benchmarks: readonly Benchmark[] = [
   pgbench,
+  largerScale,
+  sysbench,
+  orderEntry,
+  jobQueue,
+  crud,
+  bulk,
   endurance,
   soak,
   hotRow,
@@ -28,7 +38,6 @@ const benchmarks: readonly Benchmark[] = [
   detector,
   resolution,
   largeTransaction,
-  copy,
   features,
   introspection,
   embedding,

@@ -1,5 +1,7 @@
 /** The two servers that are compared, both durable, and taking turns between them. */
-import { databaseUrl } from '../tests/support/clients.ts';
+import assert from 'node:assert/strict';
+import type pg from 'pg';
+import { databaseUrl, withClient } from '../tests/support/clients.ts';
 import {
   spawnLatchkey,
   type LatchkeyProcess,
@@ -64,12 +66,20 @@ export async function alternate<T>(
   return samples;
 }
 
+/** Runs the statements on both servers, and leaves their tables vacuumed and analysed. */
+export async function load(urls: Pair<string>, statements: string): Promise<void> {
+  await alternate(urls, 1, (url) =>
+    withClient(url, async (client) => {
+      await client.query(statements);
+      await client.query('VACUUM ANALYZE');
+    }),
+  );
+}
+
+export type Comparison = Result & { readonly ratio: number };
+
 /** The ratio is Latchkey's median over PostgreSQL's. */
-export function compare(
-  work: string,
-  unit: string,
-  samples: Pair<number[]>,
-): Result & { readonly ratio: number } {
+export function compare(work: string, unit: string, samples: Pair<number[]>): Comparison {
   const [latchkey, postgres] = [median(samples.latchkey), median(samples.postgres)];
   return {
     work,
@@ -83,4 +93,24 @@ export async function elapsedMs(work: () => Promise<unknown>): Promise<number> {
   const started = performance.now();
   await work();
   return performance.now() - started;
+}
+
+/** Times a statement that must give the same answer every time on both servers, and undoes it. */
+export async function timeStatement(
+  urls: Pair<string>,
+  rounds: number,
+  sql: string,
+): Promise<Pair<number[]>> {
+  const answers: unknown[] = [];
+  const times = await alternate(urls, rounds, (url) =>
+    withClient(url, async (client) => {
+      await client.query('BEGIN');
+      return elapsedMs(async () => {
+        const results: pg.QueryResult[] = [await client.query(sql)].flat();
+        answers.push(results.map(({ rowCount, rows }) => ({ rowCount, rows })));
+      });
+    }),
+  );
+  for (const answer of answers) assert.deepEqual(answer, answers[0], sql);
+  return times;
 }

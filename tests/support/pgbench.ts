@@ -17,17 +17,18 @@ export async function initializePgbench(url: string, args: readonly string[]): P
   assert.doesNotMatch(output, /error/i);
 }
 
-/** Throws unless every transaction succeeded. */
+/** Throws unless every transaction succeeded or, with `mayConflict`, lost to another. */
 export async function runPgbench(
   url: string,
   args: readonly string[],
   script?: string,
+  mayConflict = false,
 ): Promise<PgbenchRun> {
   const source = script === undefined ? [] : ['--no-vacuum', '--file=-'];
   const { exitCode, output } = await run('pgbench', [...source, ...args, url], { input: script });
   assert.equal(exitCode, 0, output);
   assert.doesNotMatch(output, /error/i);
-  assert.match(output, /number of failed transactions: 0 /);
+  if (!mayConflict) assert.match(output, /number of failed transactions: 0 /);
   return {
     transactions: Number(/actually processed: (\d+)/.exec(output)?.[1]),
     tps: Number(/^tps = ([\d.]+)/m.exec(output)?.[1]),

@@ -15,6 +15,7 @@ const debianPackages = {
   postgres: 'postgresql-15',
   etcd: 'etcd-server',
   openssl: 'openssl',
+  sysbench: 'sysbench',
 } as const;
 
 export type Program = keyof typeof debianPackages;
