@@ -22,6 +22,8 @@ export interface ChannelOwner {
   onInput(): void;
   /** The peer will send nothing more. May be called twice. */
   onDrop(error?: Error): void;
+  /** Output has been handed to the socket. */
+  onSent(): void;
   /** What must pass before the peer may see the output written so far. */
   pendingDurability(): Wait | undefined;
 }
@@ -193,6 +195,7 @@ export class Channel {
 
   #write(bytes: string | Buffer): void {
     if (!this.#socket.write(bytes, 'latin1')) this.#blockedBy = 'peer';
+    this.#owner.onSent();
   }
 
   #unblock(): void {

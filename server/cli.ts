@@ -9,6 +9,7 @@ interface StartFlags {
   readonly data: string;
   readonly host: string;
   readonly port: number;
+  readonly httpPort?: number;
   readonly auth: 'scram' | 'trust';
   readonly tlsCert?: string;
   readonly tlsKey?: string;
@@ -31,6 +32,12 @@ const startFlags = [
   option('--host <host>', 'address to listen on').default(defaults.host),
   wholeNumber('--port <number>', 'port to listen on; 0 takes a free one', 0, 65_535).default(
     defaults.port,
+  ),
+  wholeNumber(
+    '--http-port <number>',
+    'port for the health check, metrics and status page',
+    0,
+    65_535,
   ),
   option('--auth <method>', 'how clients log in; trust is for loopback only')
     .choices(['scram', 'trust'])
@@ -65,6 +72,7 @@ async function runStart(flags: StartFlags, command: Command): Promise<void> {
   const options = {
     ...(wantsEphemeral(command) ? { ephemeral: true } : { dataDirectory: data }),
     password: process.env.LATCHKEY_PASSWORD,
+    httpPort: flags.httpPort,
     tlsCert: flags.tlsCert,
     tlsKey: flags.tlsKey,
     allowPlaintext: isSwitchedOn(command, plaintextFlag),

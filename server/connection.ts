@@ -6,12 +6,14 @@ import { outageError } from '../sql/session/client-error.ts';
 import type { Session } from '../sql/session/session.ts';
 import type { SqlServer } from '../sql/session/sql-server.ts';
 import type { FormatContext } from '../sql/types/type.ts';
-import { CommitUnknownError } from '../txn/errors.ts';
+import { CommitUnknownError, DeadlockError } from '../txn/errors.ts';
 import { Fiber, type Task, type Wait } from '../txn/task.ts';
 import type { Cancellations } from './cancellations.ts';
 import { Channel, type ChannelOwner } from './channel.ts';
 import { Conversation, fromProtocolError, type ConversationOwner } from './conversation.ts';
 import { authenticate } from './login.ts';
+import type { ContentionMonitor } from './monitoring/contention.ts';
+import { RequestTimer, type RequestObserver } from './monitoring/request-timer.ts';
 import { readRequest, type EncryptionPolicy } from './opening.ts';
 import type { Outbox } from './outbox.ts';
 import { WireClient, type ClientOwner } from './wire-client.ts';
@@ -27,6 +29,9 @@ export interface ConnectionContext extends EncryptionPolicy {
   readonly loginTimeoutMs: number;
   readonly connectionsMax: number;
   readonly cancellations: Cancellations;
+  readonly contention: ContentionMonitor;
+  /** Present while there is an HTTP port to report on. */
+  observer?: RequestObserver;
 }
 
 /** Stops the work of a client that is not there to be told. */
@@ -39,6 +44,7 @@ const connectionLost = new SqlError('08006', 'connection to client lost');
 export class Connection implements ChannelOwner, ConversationOwner, ClientOwner {
   /** Settles when both the session and the socket are closed. */
   readonly closed: Promise<unknown>;
+  readonly requestTimer: RequestTimer | undefined;
   readonly #address: string;
   readonly #port: number;
   readonly #context: ConnectionContext;
@@ -57,6 +63,7 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
     this.#address = socket.remoteAddress ?? '';
     this.#port = socket.remotePort ?? 0;
     this.#context = context;
+    this.requestTimer = context.observer && new RequestTimer(context.observer);
     this.#channel = new Channel(socket, context.outbox, this);
     const sessionClosed = new Promise<void>((resolve) => (this.#onSessionClosed = resolve));
     this.closed = Promise.all([sessionClosed, this.#channel.closed]);
@@ -92,6 +99,18 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
     this.terminate(connectionLost);
   }
 
+  onSent(): void {
+    this.requestTimer?.onSent();
+  }
+
+  onError(error: SqlError, cause: unknown): void {
+    this.#context.observer?.observeError(error.code);
+    if (error.code === 'XX000') this.#logInternalError(cause);
+    if (cause instanceof DeadlockError && this.#session) {
+      this.#context.contention.recordDeadlock(cause, this.#session);
+    }
+  }
+
   pendingDurability(): Wait | undefined {
     return this.#session?.pendingDurability();
   }
@@ -109,11 +128,11 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
     if (this.#ending && !(cause instanceof CommitUnknownError)) return this.#ending;
     const error = outageError(cause) ?? fromProtocolError(cause);
     if (error instanceof SqlError) return (this.#ending = error);
-    this.logInternalError(error);
+    this.#logInternalError(error);
     return (this.#ending = new SqlError('XX000', 'internal error'));
   }
 
-  logInternalError(error: unknown): void {
+  #logInternalError(error: unknown): void {
     this.#context.logger.error({ err: error, session: this.#session?.id }, 'internal error');
   }
 
@@ -181,6 +200,7 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
       const { code, message } = reason;
       const facts = { code, session: this.#session?.id, client: this.#address };
       this.#context.logger[code === '57P01' ? 'debug' : 'warn'](facts, message);
+      this.#context.observer?.observeError(code);
       this.#channel.writer.report('FATAL', reason);
     }
     this.#channel.close();
@@ -188,7 +208,7 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
       if (this.#session) this.#context.cancellations.remove(this.#session);
       this.#session?.close();
     } catch (error) {
-      this.logInternalError(error);
+      this.#logInternalError(error);
     }
     this.#onSessionClosed?.();
   }

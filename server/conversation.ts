@@ -17,17 +17,20 @@ import { QueryProtocol } from '../sql/session/protocol.ts';
 import type { Session } from '../sql/session/session.ts';
 import type { Task } from '../txn/task.ts';
 import type { Channel } from './channel.ts';
+import type { RequestTimer } from './monitoring/request-timer.ts';
 
 /** A pipeline of short statements looks at the clock once in this many messages. */
 const messagesPerPause = 16;
 
 export interface ConversationOwner {
   readonly isEnding: boolean;
+  readonly requestTimer: RequestTimer | undefined;
   /** Throws if the connection is ending. */
   checkOpen(): void;
   /** The client said goodbye. */
   onDrop(): void;
-  logInternalError(error: unknown): void;
+  /** A request has failed with `cause`, and the client gets `error`. */
+  onError(error: SqlError, cause: unknown): void;
 }
 
 /** Gives the codec's errors the shape of all others. */
@@ -69,6 +72,7 @@ export class Conversation {
       if (type === 0) return;
       if (type === Frontend.terminate) return this.#owner.onDrop();
       if (this.#skippingToSync && type !== Frontend.sync) continue;
+      this.#owner.requestTimer?.onMessage();
       const endsBatch =
         type === Frontend.query || type === Frontend.sync || type === Frontend.functionCall;
       try {
@@ -94,6 +98,7 @@ export class Conversation {
     this.#skippingToSync = false;
     this.#reportSettings();
     this.#writer.readyForQuery(this.#session.status);
+    this.#owner.requestTimer?.onAnswered();
     this.#channel.send();
   }
 
@@ -154,7 +159,7 @@ export class Conversation {
   *#report(thrown: unknown): Task<void> {
     if (this.#owner.isEnding) throw thrown;
     const error = yield* this.#session.fail(fromProtocolError(thrown));
-    if (error.code === 'XX000') this.#owner.logInternalError(thrown);
+    this.#owner.onError(error, thrown);
     this.#writer.report('ERROR', error);
     this.#channel.send();
   }

@@ -12,6 +12,7 @@ export type StartOptions = Pick<
   | 'dataDirectory'
   | 'host'
   | 'port'
+  | 'httpPort'
   | 'auth'
   | 'password'
   | 'logger'
@@ -30,8 +31,13 @@ export interface Database {
   close(): Promise<void>;
 }
 
+export interface RunningDatabase extends Database {
+  /** Of the status page, if `httpPort` was given. */
+  readonly httpUrl: string | undefined;
+}
+
 /** Resolves once clients can connect. Rejects with a `StartupError` for what a user can mend. */
-export async function start(options: StartOptions = {}): Promise<Database> {
+export async function start(options: StartOptions = {}): Promise<RunningDatabase> {
   const server = await startServer({ ...options, port: options.port ?? 0 });
   let running = true;
 
@@ -53,7 +59,7 @@ export async function start(options: StartOptions = {}): Promise<Database> {
     return { url: url.href, fork, close };
   }
 
-  return database(new URL(server.url), async () => {
+  const first = database(new URL(server.url), async () => {
     running = false;
     // A pool's `end` resolves before its goodbyes are read, and it would report a FATAL as an error.
     // Two turns span one whole poll of the sockets.
@@ -61,4 +67,5 @@ export async function start(options: StartOptions = {}): Promise<Database> {
     await setImmediate();
     await server.close();
   });
+  return { ...first, httpUrl: server.httpUrl };
 }

@@ -4,6 +4,7 @@ import { SqlError } from '../sql/errors.ts';
 import type { SqlServer } from '../sql/session/sql-server.ts';
 import { Cancellations } from './cancellations.ts';
 import { Connection, type ConnectionContext } from './connection.ts';
+import { ContentionMonitor } from './monitoring/contention.ts';
 import { Outbox } from './outbox.ts';
 
 /** Thousands of clients may connect in the same instant. The system lowers this to its own limit. */
@@ -15,6 +16,7 @@ const keepAliveInitialDelay = 60_000;
 
 export interface Listener {
   readonly port: number;
+  readonly context: ConnectionContext;
   /** Until this is called, logins are refused with 57P03. */
   serve(sql: SqlServer): void;
   /** Refuses logins again, ends every connection and waits for its session to close. */
@@ -22,7 +24,10 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-export type ListenerOptions = Omit<ConnectionContext, 'sql' | 'outbox' | 'cancellations'>;
+export type ListenerOptions = Omit<
+  ConnectionContext,
+  'sql' | 'outbox' | 'cancellations' | 'contention'
+>;
 
 export const shuttingDown = new SqlError(
   '57P01',
@@ -38,6 +43,7 @@ export async function listen(
   const context: ConnectionContext = {
     ...options,
     cancellations,
+    contention: new ContentionMonitor(),
     outbox: new Outbox(),
     sql: undefined,
   };
@@ -55,6 +61,7 @@ export async function listen(
   function serve(sql: SqlServer | undefined): void {
     context.sql = sql;
     cancellations.forwardThrough(sql?.coordinator.cluster?.mesh);
+    if (sql) context.contention.answerPeers(sql);
   }
   async function withdraw(reason: SqlError): Promise<void> {
     serve(undefined);
@@ -63,6 +70,7 @@ export async function listen(
   }
   return {
     port: (server.address() as AddressInfo).port,
+    context,
     serve,
     withdraw,
     async close(): Promise<void> {

@@ -22,6 +22,8 @@ export interface ServerOptions extends Pick<NodeOptions, 'budgets' | 'flushDelay
   readonly host?: string;
   /** 0 takes a free port. */
   readonly port?: number;
+  /** Serves the health check, the metrics and the status page, on `host`. 0 takes a free port. */
+  readonly httpPort?: number;
   readonly auth?: 'scram' | 'trust';
   /** Without it, SCRAM uses the data directory's password file. */
   readonly password?: string;
@@ -46,6 +48,8 @@ export interface Server {
   readonly port: number;
   /** Includes the password, if one is needed. */
   readonly url: string;
+  /** Of the status page, if there is an HTTP port. */
+  readonly httpUrl: string | undefined;
   readonly directory: string;
   /** Where the password is kept, unless it was given or none is needed. */
   readonly passwordFile: string | undefined;
@@ -79,7 +83,7 @@ async function open(
   resources: Resources,
 ): Promise<Omit<Server, 'close'>> {
   const { host = defaults.host, port = defaults.port, auth = defaults.auth } = options;
-  const { logger, onFatal, budgets, flushDelayMs, ephemeral } = options;
+  const { logger, onFatal, budgets, flushDelayMs, ephemeral, httpPort } = options;
   const path = ephemeral ? undefined : (options.dataDirectory ?? defaults.dataDirectory);
   const listening = `listen on ${host} port ${port}`;
   const storing = `write to the data directory ${path ?? `in ${tmpdir()}`}`;
@@ -103,6 +107,7 @@ async function open(
   const stored = (): string => directory.password(cluster && sharedPassword(cluster));
   const password =
     auth === 'scram' ? (options.password ?? (await step(storing, stored))) : undefined;
+  const monitoring = httpPort !== undefined && (await import('./monitoring/http-server.ts'));
   await parserReady();
 
   const storage = {
@@ -124,6 +129,15 @@ async function open(
     connectionsMax: options.connectionsMax ?? connectionsMax,
   };
   const listener = resources.add(await step(listening, () => listen(address, port, admission)));
+  let httpUrl: string | undefined;
+  if (monitoring && httpPort !== undefined) {
+    const http = resources.add(
+      await step(`listen for HTTP on ${host} port ${httpPort}`, () =>
+        monitoring.listenForHttp(address, httpPort, listener.context),
+      ),
+    );
+    httpUrl = `${certificate ? 'https' : 'http'}://${hostAndPort(localAddress(address), http.port)}/`;
+  }
   if (sql) listener.serve(sql);
   if (cluster) {
     // Loaded only now, so that a lone node does not wait for etcd's client.
@@ -135,6 +149,7 @@ async function open(
   return {
     port: listener.port,
     url: connectionUrl(address, listener.port, password),
+    httpUrl,
     directory: directory.path,
     passwordFile: usesFile ? directory.passwordFile : undefined,
     reloadCertificate: certificate && (() => certificate.reload()),

@@ -56,5 +56,8 @@ function greeting(server: Server, ephemeral: boolean): string {
   const password = url.password ? `PGPASSWORD="${source}" ` : '';
   url.password = '';
   const data = ephemeral ? 'is deleted when it stops' : `is in ${server.directory}`;
-  return `Latchkey is ready. Its data ${data}. Connect with:\n\n  ${password}psql ${shellWord(url.href)}\n`;
+  const page = server.httpUrl
+    ? `\nIts status page, for the same login, is at ${server.httpUrl}\n`
+    : '';
+  return `Latchkey is ready. Its data ${data}. Connect with:\n\n  ${password}psql ${shellWord(url.href)}\n${page}`;
 }

@@ -52,7 +52,7 @@ async function expectWorkingInstall(specifier: string, global: boolean): Promise
   const command = join(cwd, global ? 'bin' : 'node_modules/.bin', name);
   expect((await run(cwd, command, '--version')).stdout).toBe(`${version}\n`);
 
-  const server = launch(command, ['start', '--port', '0'], {
+  const server = launch(command, ['start', '--port', '0', '--http-port', '0'], {
     cwd,
     env: { LATCHKEY_PASSWORD: 'secret' },
   });
@@ -61,6 +61,11 @@ async function expectWorkingInstall(specifier: string, global: boolean): Promise
     return scalar(client, 'INSERT INTO t VALUES (7) RETURNING n');
   });
   expect(inserted).toBe(7);
+  const [page] = /http:\S+/.exec(await server.printed('http:'))!;
+  const headers = { authorization: `Basic ${btoa('postgres:secret')}` };
+  for (const path of ['', 'style.css', 'main.js', 'metrics']) {
+    expect((await fetch(page + path, { headers })).status).toBe(200);
+  }
   expect((await server.stop()).code).toBe(0);
   return cwd;
 }

@@ -16,6 +16,7 @@ const debianPackages = {
   etcd: 'etcd-server',
   openssl: 'openssl',
   sysbench: 'sysbench',
+  chromium: 'chromium',
 } as const;
 
 export type Program = keyof typeof debianPackages;
