@@ -12,7 +12,6 @@ import { SqlError } from '../sql/errors.ts';
 import type { SqlServer } from '../sql/session/sql-server.ts';
 import type { Task } from '../txn/task.ts';
 import type { Channel } from './channel.ts';
-import { runTask } from './node.ts';
 import { ScramExchange, scramMechanism } from './scram.ts';
 
 /**
@@ -55,7 +54,6 @@ export async function isSuperuserLogin(
   name: string,
   password: string,
 ): Promise<boolean> {
-  await runTask(catalogs.refresh());
   const role = catalogs.findRole(name);
   const proven =
     !configured || (await matchesPassword(loginVerifier(catalogs, name, configured), password));

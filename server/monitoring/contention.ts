@@ -110,9 +110,9 @@ function describeSessions(sql: SqlServer, pids: number[]): SessionSummary[] {
   const now = Date.now();
   return pids
     .flatMap((pid) => sql.sessions.get(pid) ?? [])
-    .map(({ id, user, activity }) => ({
+    .map(({ id, catalog, identity, activity }) => ({
       pid: id,
-      user,
+      user: catalog.role(identity.loginId)?.name ?? '',
       active: activity.active,
       query: abridge(activity.query),
       transactionAgeMs: now - (activity.transactionStartedAt ?? now),

@@ -1,10 +1,14 @@
+import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
+import { isUnreachable } from '../../sql/session/client-error.ts';
 import type { SqlServer } from '../../sql/session/sql-server.ts';
 import type { ConnectionContext } from '../connection.ts';
 import { isSuperuserLogin } from '../login.ts';
+import { runTask } from '../node.ts';
 
 const waitingMax = 100;
+const refreshTimeoutMs = 1000;
 
 export type Verdict = 'admitted' | 'refused' | 'busy' | 'foreign';
 
@@ -26,6 +30,7 @@ export class HttpLogin {
     const [, user, password] =
       /^([^:]+):(.*)$/s.exec(Buffer.from(encoded, 'base64').toString()) ?? [];
     if (user === undefined) return 'refused';
+    await refreshRoles(sql);
     if (this.#waiting >= waitingMax) return 'busy';
     this.#waiting++;
     const checked = this.#turn.then(() => isSuperuserLogin(sql, verifier, user, password));
@@ -33,6 +38,16 @@ export class HttpLogin {
     if (await checked) return 'admitted';
     logger.warn({ client: socket.remoteAddress }, 'HTTP login failed');
     return 'refused';
+  }
+}
+
+/** An outage is when the page is wanted most, so then the roles as last known will do. */
+async function refreshRoles(sql: SqlServer): Promise<void> {
+  const signal = AbortSignal.timeout(refreshTimeoutMs);
+  try {
+    await Promise.race([runTask(sql.catalogs.refresh(), signal), once(signal, 'abort')]);
+  } catch (error) {
+    if (!isUnreachable(error)) throw error;
   }
 }
 
