@@ -115,7 +115,7 @@ function describeSessions(sql: SqlServer, pids: number[]): SessionSummary[] {
       user: catalog.role(identity.loginId)?.name ?? '',
       active: activity.active,
       query: abridge(activity.query),
-      transactionAgeMs: now - (activity.transactionStartedAt ?? now),
+      transactionAgeMs: activity.transactionStartedAt && now - activity.transactionStartedAt,
     }));
 }
 

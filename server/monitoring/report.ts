@@ -36,7 +36,7 @@ export interface SessionSummary {
   readonly user: string;
   readonly active: boolean;
   readonly query: string;
-  readonly transactionAgeMs: number;
+  readonly transactionAgeMs: number | undefined;
 }
 
 export interface Deadlock {

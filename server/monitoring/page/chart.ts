@@ -12,15 +12,34 @@ export interface Chart {
   readonly series: readonly Series[];
   readonly format: (value: number) => string;
   readonly height: number;
+  readonly logarithmic?: boolean;
+}
+
+interface Scale {
+  readonly ticks: readonly number[];
+  /** From 0 at the bottom to 1 at the top. */
+  place(value: number): number;
 }
 
 const margin = { left: 52, right: 6, top: 12, bottom: 18 };
 const spanMsMin = 60_000;
 
-/** The least of 2, 4, 6, 8 or 10 times a power of ten that is no less, so that its half is round. */
-function roundUp(value: number): number {
-  const power = 10 ** Math.floor(Math.log10(value));
-  return Math.ceil(value / power / 2) * 2 * power;
+/** Ends at 2, 4, 6, 8 or 10 times a power of ten, so that its half is round too. */
+function linearScale(values: readonly number[]): Scale {
+  const most = Math.max(0, ...values) || 1;
+  const power = 10 ** Math.floor(Math.log10(most));
+  const top = Math.ceil(most / power / 2) * 2 * power;
+  return { ticks: [0, top / 2, top], place: (value) => value / top };
+}
+
+function logarithmicScale(values: readonly number[]): Scale {
+  const exponents = values.length > 0 ? values.map(Math.log10) : [0];
+  const low = Math.floor(Math.min(...exponents));
+  const decades = Math.floor(Math.max(...exponents)) + 1 - low;
+  return {
+    ticks: Array.from({ length: decades + 1 }, (_, index) => 10 ** (low + index)),
+    place: (value) => (Math.log10(value) - low) / decades,
+  };
 }
 
 export function drawChart(chart: Chart, history: readonly Sample[], width: number): Element[] {
@@ -28,14 +47,14 @@ export function drawChart(chart: Chart, history: readonly Sample[], width: numbe
   const latest = history.at(-1);
   const end = latest?.at ?? Date.now();
   const start = Math.min(history.at(0)?.at ?? end, end - spanMsMin);
-  const values = series.flatMap(({ field }) => history.map((sample) => sample[field] ?? 0));
-  const top = roundUp(Math.max(0, ...values) || 1);
+  const values = series.flatMap(({ field }) => history.flatMap((sample) => sample[field] ?? []));
+  const scale = (chart.logarithmic ? logarithmicScale : linearScale)(values);
   const [right, bottom] = [width - margin.right, height - margin.bottom];
   const x = (at: number): number =>
     margin.left + ((at - start) / (end - start)) * (right - margin.left);
-  const y = (value: number): number => bottom - (value / top) * (bottom - margin.top);
+  const y = (value: number): number => bottom - scale.place(value) * (bottom - margin.top);
 
-  const axes = [0, top / 2, top].flatMap((value) => [
+  const axes = scale.ticks.flatMap((value) => [
     svg('path', { class: 'grid', d: `M${margin.left},${y(value)}H${right}` }),
     svg('text', { x: margin.left - 8, y: y(value) + 4, 'text-anchor': 'end' }, format(value)),
   ]);

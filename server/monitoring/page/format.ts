@@ -32,5 +32,9 @@ export function sessionName(pid: number): string {
 export function describeSession(session: SessionSummary | undefined): string {
   if (!session) return '';
   const { user, active, transactionAgeMs, query } = session;
-  return `${user}, ${active ? 'active' : 'idle'}, ${duration(transactionAgeMs)} in: ${query}`;
+  const state =
+    transactionAgeMs === undefined
+      ? 'transaction ending'
+      : `${active ? 'active' : 'idle'}, began ${duration(transactionAgeMs || 1)} ago`;
+  return `${user} · ${state} · ${query}`;
 }

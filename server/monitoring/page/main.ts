@@ -24,6 +24,7 @@ const charts: Record<string, Chart> = {
       { name: '99th percentile', tone: 'amber', field: 'p99' },
     ],
     format: duration,
+    logarithmic: true,
     height: 140,
   },
   backlog: {

@@ -7,7 +7,7 @@ import { empty, svg } from './dom.ts';
 import { describeSession, sessionName } from './format.ts';
 
 const leavesMax = 3;
-const labelLengthMax = 22;
+const labelLengthMax = 24;
 const size = { character: 6.7, padding: 14, height: 20, row: 26, gap: 30 };
 
 interface Vertex {
