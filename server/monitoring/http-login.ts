@@ -47,7 +47,7 @@ async function refreshRoles(sql: SqlServer): Promise<void> {
   try {
     await Promise.race([runTask(sql.catalogs.refresh(), signal), once(signal, 'abort')]);
   } catch (error) {
-    if (!isUnreachable(error)) throw error;
+    if (!signal.aborted && !isUnreachable(error)) throw error;
   }
 }
 

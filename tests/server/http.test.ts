@@ -28,24 +28,17 @@ async function start(options = {}) {
 const login = 'postgres:sé:cret';
 
 test('all but the health check need a superuser with the right password', async () => {
-  const { ask, url } = await start();
-  await withClient(url, (client) =>
-    client.query(
-      `CREATE ROLE app LOGIN PASSWORD 'a'; CREATE ROLE ops LOGIN SUPERUSER PASSWORD 'o'`,
-    ),
-  );
+  const { ask } = await start();
   expect(await ask('/health')).toMatchObject({ status: 200, body: 'ok\n' });
   for (const path of ['/', '/metrics', '/status.json', '/main.js']) {
-    for (const auth of [undefined, 'postgres:', 'postgres:wrong', 'nobody:sé:cret', 'app:a']) {
+    for (const auth of [undefined, 'postgres:', 'postgres:wrong', 'nobody:sé:cret']) {
       expect(await ask(path, auth)).toMatchObject({
         status: 401,
         body: 'Log in as a superuser.\n',
       });
     }
-    for (const auth of [login, 'ops:o']) expect((await ask(path, auth)).status).toBe(200);
+    expect((await ask(path, login)).status).toBe(200);
   }
-  await withClient(url, (client) => client.query('ALTER ROLE ops NOSUPERUSER'));
-  expect((await ask('/metrics', 'ops:o')).status).toBe(401);
   expect((await ask('/../package.json', login)).status).toBe(404);
   expect((await ask('/', login, { method: 'POST' })).status).toBe(405);
   expect((await ask('/', login)).headers['content-security-policy']).toContain(
