@@ -9,6 +9,9 @@ export type Space = (typeof spaces)[number];
  *
  * Writes are queued. They become readable in order, at any time up to the next `commit`, and
  * durable in order, at any time up to the next `sync`: a crash keeps a prefix of them.
+ *
+ * A write that fails, as on a full disk, leaves a hole: later ones may still be stored. So a write
+ * that vouches for others is made only after a `commit` of those has succeeded.
  */
 export interface BackingStore {
   get(space: Space, key: Key): Bytes | undefined;

@@ -1,5 +1,6 @@
 /** The three encodings that log entries, versions, intents and records are made of. */
 import type { Bytes } from './bytes.ts';
+import { DamageError } from './errors.ts';
 
 export const timestampBytes = 7;
 
@@ -56,7 +57,7 @@ export class Decoder {
   uint(): number {
     let value = 0;
     for (let scale = 1; ; scale *= 0x80) {
-      const byte = this.#bytes.charCodeAt(this.#offset++);
+      const byte = this.#bytes.charCodeAt(this.#take(1));
       value += (byte & 0x7f) * scale;
       if (!(byte & 0x80)) return value;
     }
@@ -64,13 +65,11 @@ export class Decoder {
 
   bytes(): Bytes {
     const length = this.uint();
-    this.#offset += length;
-    return this.#bytes.slice(this.#offset - length, this.#offset);
+    return this.#bytes.slice(this.#take(length), this.#offset);
   }
 
   timestamp(): number {
-    this.#offset += timestampBytes;
-    return decodeTimestamp(this.#bytes, this.#offset - timestampBytes);
+    return decodeTimestamp(this.#bytes, this.#take(timestampBytes));
   }
 
   /** A count, then that many items. */
@@ -82,6 +81,14 @@ export class Decoder {
 
   rest(): Bytes {
     return this.#bytes.slice(this.#offset);
+  }
+
+  /** Passes `count` bytes, and returns where they begin. */
+  #take(count: number): number {
+    const start = this.#offset;
+    this.#offset += count;
+    if (this.#offset <= this.#bytes.length) return start;
+    throw new DamageError('an entry is cut short');
   }
 }
 

@@ -27,6 +27,7 @@ export class CommitLog {
   /** Segments that are no longer written to, oldest first, each with its last position. */
   readonly #sealed: { segment: number; last: Position }[] = [];
   #segment = 1;
+  #lastWrittenSegment = 0;
   #offset = 0;
   #last: Position = 0;
   #durable: Position = 0;
@@ -111,9 +112,10 @@ export class CommitLog {
     } else this.#open.waiters.push(done);
   }
 
-  /** Removes the segments that hold nothing after `checkpoint`. */
+  /** Removes the segments that hold nothing after `checkpoint`, but never the only one. */
   trim(checkpoint: Position): void {
-    while (this.#sealed.length > 0 && this.#sealed[0].last <= checkpoint) {
+    const kept = this.#segment === this.#lastWrittenSegment ? 0 : 1;
+    while (this.#sealed.length > kept && this.#sealed[0].last <= checkpoint) {
       this.#device.remove(this.#sealed[0].segment);
       this.#sealed.shift();
     }
@@ -152,6 +154,7 @@ export class CommitLog {
     this.#durable += group.entries.length;
     this.counters.entries += group.entries.length;
     this.counters.flushes++;
+    this.#lastWrittenSegment = this.#segment;
     this.#flushing = undefined;
     if (this.#open.entries.length > 0) this.#environment.defer(this.#flush);
     for (const done of group.waiters) done();

@@ -1,12 +1,15 @@
 /** The engine's files in a data directory: `format`, `store.mdb` and the segments in `log`. */
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { StorageError } from './errors.ts';
+import { DamageError, isDamage, StorageError } from './errors.ts';
 import { FileLogDevice, syncDirectory, type FileLogOptions } from './file-log-device.ts';
 import { LmdbBackingStore } from './lmdb-backing-store.ts';
 
-const formatVersion = '1';
+export const formatVersion = '1';
+
+/** A restore builds the files in this folder of the data directory, and removes it last. */
+export const restoreFolder = 'restoring';
 
 export interface DataFiles {
   readonly logDevice: FileLogDevice;
@@ -20,6 +23,9 @@ export async function openDataFiles(options: FileLogOptions): Promise<DataFiles>
   const storePath = join(directory, 'store.mdb');
   const logDirectory = join(directory, 'log');
   await mkdir(directory, { recursive: true, mode: 0o700 });
+  if (existsSync(join(directory, restoreFolder))) {
+    throw new StorageError(`A restore into ${directory} was cut short, so run it again.`);
+  }
   await checkFormat(directory, existsSync(storePath) || existsSync(logDirectory), durable);
   // They are created in this order: the log's folder, the store, the first segment.
   if (existsSync(storePath) && !existsSync(logDirectory)) {
@@ -28,10 +34,11 @@ export async function openDataFiles(options: FileLogOptions): Promise<DataFiles>
   await mkdir(logDirectory, { recursive: true, mode: 0o700 });
   if (durable) await syncDirectory(directory);
   const logDevice = new FileLogDevice({ ...options, directory: logDirectory });
-  if (!existsSync(storePath) && logDevice.segments().length > 0) {
+  const storeBytes = statSync(storePath, { throwIfNoEntry: false })?.size ?? 0;
+  if (storeBytes === 0 && logDevice.segments().length > 0) {
     throw new StorageError(`The data directory ${directory} has lost its file store.mdb.`);
   }
-  const backingStore = new LmdbBackingStore(storePath, durable);
+  const backingStore = openStore(storePath, durable);
   if (durable) await syncDirectory(directory);
   return {
     logDevice,
@@ -41,6 +48,16 @@ export async function openDataFiles(options: FileLogOptions): Promise<DataFiles>
       await backingStore.close();
     },
   };
+}
+
+function openStore(path: string, durable: boolean): LmdbBackingStore {
+  try {
+    return new LmdbBackingStore(path, durable);
+  } catch (error) {
+    const { message } = error as Error;
+    if (isDamage(error)) throw new DamageError(`${path}: ${message}`);
+    throw new StorageError(`Cannot open ${path}: ${message}.`, { cause: error });
+  }
 }
 
 async function checkFormat(directory: string, hasData: boolean, durable: boolean): Promise<void> {

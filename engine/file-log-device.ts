@@ -131,6 +131,10 @@ export class FileLogDevice implements LogDevice {
         await file.write(zeros, 0, Math.min(zeros.length, bytes - offset), offset);
       }
       await file.sync();
+    } catch (error) {
+      // Otherwise each attempt to start on a full disk would use up what room has been made.
+      await rm(path, { force: true });
+      throw error;
     } finally {
       await file.close();
     }

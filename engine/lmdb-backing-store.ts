@@ -9,6 +9,7 @@ import { open, type Database, type RootDatabase } from 'lmdb';
 import { spaces, type BackingStore, type Space } from './backing-store.ts';
 import { keyAfter, type Bytes, type Key, type Span } from './bytes.ts';
 import type { Done } from './commit-log.ts';
+import { StorageError } from './errors.ts';
 
 type Table = Database<Bytes, Key>;
 type Visit = (key: Key, value: Bytes) => boolean;
@@ -25,6 +26,7 @@ const chunkBytes = 1900;
 const aboveAllChunks = '\xff'.repeat(chunkBytes + 2);
 
 export class LmdbBackingStore implements BackingStore {
+  readonly #path: string;
   readonly #root: RootDatabase;
   readonly #tops: Record<Space, Level>;
   readonly #branches: Table;
@@ -32,14 +34,19 @@ export class LmdbBackingStore implements BackingStore {
   #failure: Error | undefined;
 
   constructor(path: string, durable: boolean) {
+    this.#path = path;
     // A commit includes its fsync, so that one promise tells of every failure.
-    this.#root = open({
+    const settings = {
       path,
       noSubdir: true,
       noSync: !durable,
       overlappingSync: false,
       strictAsyncOrder: true,
-    });
+      // Its batches have promises that nobody is given, so a failure would end the process.
+      eventTurnBatching: false,
+      txnStartThreshold: 1000,
+    };
+    this.#root = open(settings);
     const encoder = new Latin1Encoder();
     const openTable = (name: string): Table => {
       // Binary keys get LMDB's own bytewise order; the default order misplaces zero bytes.
@@ -101,8 +108,11 @@ export class LmdbBackingStore implements BackingStore {
     if (write === this.#lastWrite) return;
     this.#lastWrite = write;
     write.catch((error: Error & { commitError?: Promise<never> }) => {
-      this.#failure ??= error;
-      error.commitError?.catch((cause: Error) => (this.#failure = cause));
+      // lmdb prints the cause itself, and learns it only later.
+      error.commitError?.catch(() => {});
+      this.#failure ??= new StorageError(
+        `Cannot write to ${this.#path}: the disk is full or has failed.`,
+      );
     });
   }
 

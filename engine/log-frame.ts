@@ -65,8 +65,11 @@ function readFrame(segment: Buffer, offset: number): Frame | undefined {
   const entries: Bytes[] = [];
   for (let at = body; at < end;) {
     const start = at + 4;
+    if (start > end) return undefined;
     at = start + segment.readUInt32LE(at);
+    if (at > end) return undefined;
     entries.push(segment.toString('latin1', start, at));
   }
-  return { offset, end, first: segment.readDoubleLE(offset + 16), entries };
+  const first = segment.readDoubleLE(offset + 16);
+  return Number.isSafeInteger(first) && first > 0 ? { offset, end, first, entries } : undefined;
 }

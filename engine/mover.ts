@@ -1,10 +1,11 @@
 import type { BackingStore } from './backing-store.ts';
-import { allKeys, type Key } from './bytes.ts';
+import { allKeys, type Bytes, type Key } from './bytes.ts';
 import { Decoder, encodeUint } from './codec.ts';
 import type { CommitLog, Done } from './commit-log.ts';
 import type { Environment } from './environment.ts';
 import { collectHistory, storeVersions } from './history.ts';
 import { Memtable } from './memtable.ts';
+import type { PlainSpace } from './mutation.ts';
 import type { OrderedMap } from './ordered-map.ts';
 import type { Snapshots } from './snapshots.ts';
 import type { Position } from './version.ts';
@@ -129,17 +130,29 @@ export class Mover {
     yield* this.#inSlices(memtable.versions, (key, newest) => {
       storeVersions(backing, key, newest, readers);
     });
-    for (const space of ['intents', 'records'] as const) {
-      yield* this.#inSlices(memtable[space], (key, value) => {
-        if (value === null) backing.remove(space, key);
-        else backing.put(space, key, value);
-      });
+    yield* this.#inSlices(memtable.intents, (key, value) =>
+      this.#storePlain('intents', key, value),
+    );
+    // The last record and the checkpoint each vouch for all that came before them.
+    const lastRecord = memtable.records.keys(allKeys, true)();
+    yield* this.#inSlices(memtable.records, (key, value) => {
+      if (key !== lastRecord) this.#storePlain('records', key, value);
+    });
+    if (lastRecord !== undefined) {
+      yield (done) => backing.commit(done);
+      this.#storePlain('records', lastRecord, memtable.records.values.get(lastRecord) ?? null);
     }
+    yield (done) => backing.commit(done);
     const position = memtable.last;
     const timestamp = Math.max(this.checkpoint.timestamp, memtable.newestTimestamp);
     backing.put('records', checkpointKey, encodeUint(position) + encodeUint(timestamp));
     yield (done) => backing.commit(done);
     this.checkpoint = { position, timestamp };
+  }
+
+  #storePlain(space: PlainSpace, key: Key, value: Bytes | null): void {
+    if (value === null) this.#options.backing.remove(space, key);
+    else this.#options.backing.put(space, key, value);
   }
 
   *#inSlices<V>(map: OrderedMap<V>, store: (key: Key, value: V) => void): Steps {

@@ -1,6 +1,7 @@
 /** What a log entry is made of. Replaying mutations in order is idempotent. */
 import type { Bytes, Key } from './bytes.ts';
 import { Decoder, encodeBytes, encodeTimestamp } from './codec.ts';
+import { DamageError } from './errors.ts';
 
 /** The spaces whose keys have one value and no history. */
 export type PlainSpace = 'intents' | 'records';
@@ -38,6 +39,7 @@ export function decodeMutations(entry: Bytes): Mutation[] {
   for (const decoder = new Decoder(entry); !decoder.done;) {
     const tag = decoder.uint();
     const space = loggedSpaces[tag >> 1];
+    if (space === undefined) throw new DamageError('a log entry is of no known kind');
     const key = decoder.bytes();
     const value = tag & 1 ? decoder.bytes() : undefined;
     mutations.push(

@@ -69,7 +69,7 @@ export class Store {
     const { environment, logDevice, backingStore, budgets } = options;
     this.#options = options;
     this.#backing = backingStore;
-    this.log = new CommitLog(environment, logDevice, budgets.segmentBytes, this.#fail);
+    this.log = new CommitLog(environment, logDevice, budgets.segmentBytes, this.fail);
     const mover = new Mover({
       environment,
       backing: backingStore,
@@ -77,7 +77,7 @@ export class Store {
       snapshots: this.snapshots,
       memtableBytes: budgets.memtableBytes,
       sliceKeys: budgets.sliceKeys,
-      onFailure: this.#fail,
+      onFailure: this.fail,
     });
     this.log.recover(mover.checkpoint.position, (entry, position) => {
       mover.active.apply(decodeMutations(entry), position, this.snapshots);
@@ -114,7 +114,13 @@ export class Store {
   /** Applies mutations that are durable in another node's log, or that a crash may lose. */
   apply(mutations: readonly Mutation[], position: Position = 0): void {
     const memtable = this.#mover.active;
-    memtable.apply(mutations, position, this.snapshots);
+    try {
+      memtable.apply(mutations, position, this.snapshots);
+    } catch (error) {
+      // Half of an entry is in memory, and only a replay of the log can mend that.
+      this.fail(error as Error);
+      throw error;
+    }
     memtable.last = this.log.last;
     this.#newestTimestamp = Math.max(this.#newestTimestamp, memtable.newestTimestamp);
     this.#newestTrailTimestamp = Math.max(
@@ -231,13 +237,13 @@ export class Store {
   }
 
   startLoad(): BulkLoad {
-    return new BulkLoad(this.#backing, this.#fail);
+    return new BulkLoad(this.#backing, this.fail);
   }
 
   /** Makes loads and erasures durable. */
   syncBacking(done: Done): void {
     this.#backing.sync((error) => {
-      if (error) this.#fail(error);
+      if (error) this.fail(error);
       done(error);
     });
   }
@@ -254,7 +260,8 @@ export class Store {
     return keys.length < sliceKeys ? undefined : spanPast(span, keys[keys.length - 1], false);
   }
 
-  readonly #fail = (error: Error): void => {
+  /** Stops the node: nothing becomes durable any more. */
+  readonly fail = (error: Error): void => {
     if (this.#failed) return;
     this.#failed = true;
     this.#options.onFatal(error);

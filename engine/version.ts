@@ -1,6 +1,7 @@
 /** Versions, and how the backing store holds them. */
 import type { Bytes, Key } from './bytes.ts';
 import { decodeTimestamp, Decoder, encodeBytes, encodeTimestamp, timestampBytes } from './codec.ts';
+import { DamageError } from './errors.ts';
 
 /** An entry's place in the commit log, from one. Zero stands for anything known to be durable. */
 export type Position = number;
@@ -42,6 +43,9 @@ export function encodeVersion(
 
 export function decodeVersion(bytes: Bytes): StoredVersion {
   const flags = bytes.charCodeAt(0);
+  if (flags > (deletedFlag | extendedFlag) || bytes.length < headerBytes) {
+    throw new DamageError('a version has no valid header');
+  }
   const timestamp = decodeTimestamp(bytes, 1);
   let value = bytes.slice(headerBytes);
   let link = 0;

@@ -41,8 +41,14 @@ export function* openKvNode(options: KvNodeOptions): Task<KvNode> {
   const budgets = { ...defaultBudgets, ...options.budgets };
   const onFatal = once(options.onFatal);
   const store = new Store({ ...options, budgets, onFatal });
-  const run = startRun(store);
+  if (store.log.last > 0 && options.logDevice.segments().length === 0) {
+    throw new StorageError('The data directory has lost its commit log.');
+  }
+  // What was replayed may only be in the system's cache, so nothing is logged behind it yet. This
+  // also frees the old segments before a new one needs room.
   yield (wake) => store.checkpoint(wake);
+  const run = startRun(store);
+  yield (wake) => store.log.whenDurable(store.log.last, wake);
 
   const records = new Records(store, budgets.intentSpans);
   const recovered = records.list().toSorted((a, b) => a.timestamp - b.timestamp);

@@ -129,6 +129,13 @@ describe('a data directory', () => {
     ['another format version', (at) => fs.writeFileSync(at('format'), '2\n'), /version "2"/],
     ['no format version', (at) => fs.rmSync(at('format')), /no format version/],
     ['no store', (at) => fs.rmSync(at('store.mdb')), /lost its file store\.mdb/],
+    ['an emptied store', (at) => fs.truncateSync(at('store.mdb')), /lost its file store\.mdb/],
+    ['rubbish for a store', (at) => fs.writeFileSync(at('store.mdb'), 'x'.repeat(9999)), /damaged/],
+    [
+      'no log segments',
+      (at) => fs.readdirSync(at('log')).forEach((name) => fs.rmSync(at(`log/${name}`))),
+      /lost its commit log/,
+    ],
     ['no log', (at) => fs.rmSync(at('log'), { recursive: true }), /lost its commit log/],
   ])('with %s is refused', async (_, damage, message) => {
     await (await open()).close();

@@ -109,6 +109,8 @@ export class SimulatedBackingStore extends Device implements BackingStore {
   #writes: Write[] = [];
   #readableCount = 0;
   #durableCount = 0;
+  /** A failing disk drops some writes, and may still take those after them. */
+  #hasHole = false;
 
   keys(space: Space): Key[] {
     return [...this.#readable[space].keys()].toSorted();
@@ -140,7 +142,9 @@ export class SimulatedBackingStore extends Device implements BackingStore {
 
   commit(done: Done): void {
     const count = this.#writes.length;
+    const hasHole = this.#hasHole;
     this.later(() => {
+      if (hasHole) return done(new DiskFailure());
       this.#makeReadable(count);
       done();
     });
@@ -161,10 +165,15 @@ export class SimulatedBackingStore extends Device implements BackingStore {
     this.#makeDurable(this.random.pick([least, most, this.random.integer(least, most)]));
     this.#readable = copyOf(this.#durable);
     this.#writes = [];
+    this.#hasHole = false;
     this.#readableCount = this.#durableCount = 0;
   }
 
   #queue(write: Write): void {
+    if (this.failing && this.random.chance(0.2)) {
+      this.#hasHole = true;
+      return;
+    }
     const count = this.#writes.push(write);
     if (this.random.chance(0.2)) this.later(() => this.#makeReadable(count));
   }

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import type { RunningServer } from './clients.ts';
 
-const cliPath = fileURLToPath(new URL('../../dist/server/cli.js', import.meta.url));
+export const cliPath = fileURLToPath(new URL('../../dist/server/cli.js', import.meta.url));
 
 export interface ProcessOptions {
   /** Without it the server is ephemeral. */
@@ -13,12 +13,16 @@ export interface ProcessOptions {
   readonly args?: readonly string[];
   readonly nodeArgs?: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
+  /** A write that would make any file longer fails, much as it does on a full disk. */
+  readonly fileBytesMax?: number;
 }
 
 export interface LatchkeyProcess extends RunningServer {
   readonly pid: number;
   /** Everything that it has printed or logged. */
   output(): string;
+  /** Its exit code, once it is gone. */
+  readonly exitCode: Promise<number | null>;
   /** Resolves once the process is gone. */
   kill(signal: NodeJS.Signals): Promise<void>;
 }
@@ -33,14 +37,24 @@ export class StartFailure extends Error {
 }
 
 export async function spawnLatchkey(options: ProcessOptions = {}): Promise<LatchkeyProcess> {
-  const { dataDirectory, args = [], nodeArgs = [] } = options;
+  const { dataDirectory, args = [], nodeArgs = [], fileBytesMax } = options;
   const storage = dataDirectory === undefined ? ['--ephemeral'] : ['--data', dataDirectory];
   const network = ['--host', '127.0.0.1', '--port', '0', '--auth', 'trust'];
-  const child = spawn(
+  const command = [
     process.execPath,
-    [...nodeArgs, cliPath, 'start', ...storage, ...network, ...args],
-    { env: { PATH: process.env.PATH, TMPDIR: process.env.TMPDIR, ...options.env } },
-  );
+    ...nodeArgs,
+    cliPath,
+    'start',
+    ...storage,
+    ...network,
+    ...args,
+  ];
+  if (fileBytesMax !== undefined) {
+    command.unshift('/bin/sh', '-c', 'ulimit -f "$0" && exec "$@"', String(fileBytesMax >> 9));
+  }
+  const child = spawn(command[0], command.slice(1), {
+    env: { PATH: process.env.PATH, TMPDIR: process.env.TMPDIR, ...options.env },
+  });
   const abandon = (): boolean => child.kill('SIGKILL');
   process.prependOnceListener('exit', abandon);
   const exited = once(child, 'close').finally(() => process.off('exit', abandon));
@@ -61,5 +75,13 @@ export async function spawnLatchkey(options: ProcessOptions = {}): Promise<Latch
     child.kill(signal);
     await exited;
   }
-  return { port, pid: child.pid!, output: () => output, kill, close: () => kill('SIGTERM') };
+  const exitCode = exited.then(([code]) => code as number | null);
+  return {
+    port,
+    pid: child.pid!,
+    output: () => output,
+    exitCode,
+    kill,
+    close: () => kill('SIGTERM'),
+  };
 }

@@ -1,3 +1,4 @@
+import { isDamage } from '../../engine/errors.ts';
 import type { Timestamp } from '../api.ts';
 import type { RangeDirectory } from '../range-directory.ts';
 import {
@@ -86,7 +87,12 @@ export class RangeServer implements Transport {
     if (!this.#ranges.isCurrent(range) && !siteRequests.has(kind)) {
       return new Later(nextTurn(this.#context.environment));
     }
-    return this.#handlers[kind](this.#context, request, range);
+    try {
+      return this.#handlers[kind](this.#context, request, range);
+    } catch (error) {
+      if (isDamage(error)) this.#context.store.fail(error);
+      throw error;
+    }
   }
 
   /** Commits an open record at `timestamp`, or without one aborts it. */
