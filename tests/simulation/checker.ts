@@ -275,7 +275,7 @@ function expectedOutcome(
   const row = sawOwn ? seen : entriesOf(state).find(([, value]) => rowOf(value) === rowOf(seen[1]));
   if (!row) return { kind: 'deleted' };
   const [key, value] = row;
-  const rewritten = writes.some((write) => write.key === key && (!sawOwn || write.time > snapshot));
+  const rewritten = writes.some((write) => write.key === key && write.time > snapshot);
   if (rewritten) return { kind: 'rewritten' };
   return value === seen[1] ? { kind: 'unchanged' } : { kind: 'changed', key, value };
 }

@@ -3,7 +3,7 @@ import { Violation } from './history.ts';
 import { plants } from './plants.ts';
 import { Simulation } from './simulation.ts';
 
-const seeds = Array.from({ length: 600 }, (_, index) => index + 1);
+const seeds = Array.from({ length: 800 }, (_, index) => index + 1);
 
 test(`${seeds.length} seeds keep every rule, and reach what they are meant to`, () => {
   const reached = {};
