@@ -6,7 +6,10 @@ import { DamageError, isDamage, StorageError } from './errors.ts';
 import { FileLogDevice, syncDirectory, type FileLogOptions } from './file-log-device.ts';
 import { LmdbBackingStore } from './lmdb-backing-store.ts';
 
-export const formatVersion = '1';
+/** A backup holds stored rows too, so the version in `sql/backup/format.ts` rises with this. */
+const formatVersion = '1';
+
+export const dataFileNames = ['format', 'format.new', 'log', 'store.mdb', 'store.mdb-lock'];
 
 /** A restore builds the files in this folder of the data directory, and removes it last. */
 export const restoreFolder = 'restoring';

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addBackupCommands } from './backup/commands.ts';
 import { clusterFlags, readClusterFlags } from './cluster-flags.ts';
 import { defaults } from './defaults.ts';
 import { isSwitchedOn, option, wholeNumber } from './flags.ts';
@@ -102,5 +103,7 @@ const startCommand = program
   )
   .action(runStart);
 for (const flag of [...startFlags, ...clusterFlags]) startCommand.addOption(flag);
+
+addBackupCommands(program);
 
 await program.parseAsync();

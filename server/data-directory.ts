@@ -35,15 +35,7 @@ export class DataDirectory {
   password(initial = randomBytes(18).toString('hex')): string {
     const file = this.passwordFile;
     if (!fs.existsSync(file)) this.#writePassword(initial);
-    // Windows has no such bits; there the file inherits the directory's access list.
-    if (process.platform !== 'win32' && (fs.statSync(file).mode & 0o077) !== 0) {
-      throw new StartupError(
-        `The password file ${file} is open to other users, so run chmod 600 on it.`,
-      );
-    }
-    const password = fs.readFileSync(file, 'utf8').replace(/^\ufeff|[\r\n]+$/g, '');
-    if (/^[^\0\r\n\ufffd]+$/.test(password)) return password;
-    throw new StartupError(`The password file ${file} must hold one line of UTF-8 text.`);
+    return readPasswordFile(file);
   }
 
   close(): void {
@@ -59,4 +51,16 @@ export class DataDirectory {
     fs.writeFileSync(draft, `${password}\n`, options);
     fs.renameSync(draft, this.passwordFile);
   }
+}
+
+export function readPasswordFile(file: string): string {
+  // Windows has no such bits; there the file inherits the directory's access list.
+  if (process.platform !== 'win32' && (fs.statSync(file).mode & 0o077) !== 0) {
+    throw new StartupError(
+      `The password file ${file} is open to other users, so run chmod 600 on it.`,
+    );
+  }
+  const password = fs.readFileSync(file, 'utf8').replace(/^\ufeff|[\r\n]+$/g, '');
+  if (/^[^\0\r\n\ufffd]+$/.test(password)) return password;
+  throw new StartupError(`The password file ${file} must hold one line of UTF-8 text.`);
 }

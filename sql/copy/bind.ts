@@ -1,6 +1,7 @@
 import type { CopyStmt, Node, RangeVar } from '@pgsql/types';
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { bindBackup } from '../backup/stream.ts';
 import { names, qualifiedName, rejectUnknown } from '../binder/syntax.ts';
 import { bindTableExpression } from '../binder/table-expression.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
@@ -16,6 +17,8 @@ import { bindOptions, type CopyOptions, noSuchColumn } from './options.ts';
 export function bindCopy(statement: CopyStmt): Command {
   const isFrom = statement.is_from === true;
   if (statement.filename !== undefined) throw serverAccessRefused(statement);
+  const backup = bindBackup(statement);
+  if (backup) return backup;
   rejectUnknown(
     statement,
     ['relation', 'query', 'attlist', 'is_from', 'options', 'whereClause'],

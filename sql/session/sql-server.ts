@@ -1,7 +1,9 @@
+import type { Key } from '../../engine/bytes.ts';
 import type { Coordinator } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
 import { applyStartingSettings, requireAdmissible, requireLoginRole } from '../access/admission.ts';
 import { CatalogStore } from '../catalog/catalog-store.ts';
+import { internally } from '../catalog/counters.ts';
 import '../catalog/functions.ts';
 import { Sequences } from '../catalog/sequences.ts';
 import { serveDatabaseUsers } from '../ddl/database-users.ts';
@@ -9,6 +11,7 @@ import { TemporarySweeper } from '../ddl/temporary.ts';
 import '../functions/index.ts';
 import { NotificationHub } from '../notifications/hub.ts';
 import '../pg-catalog/index.ts';
+import { eraPrefix, readEra } from '../storage/row-key-era.ts';
 import { timestampFromUnixMs } from '../types/timestamp.ts';
 import { Pacer } from './pacer.ts';
 import { PlanCache } from './plan-cache.ts';
@@ -30,12 +33,20 @@ export class SqlServer {
   readonly plans = new PlanCache();
   /** How many of the sessions' transactions have ended in each way. */
   readonly transactions = { committed: 0, rolledBack: 0 };
+  #eraPrefix: Key = '';
   #lastSessionId = 0;
   #lastUnixMs = 0;
   #lastTime = 0;
 
   static *open(coordinator: Coordinator, scratchDirectory: string): Task<SqlServer> {
-    return new SqlServer(coordinator, yield* CatalogStore.open(coordinator), scratchDirectory);
+    const era = yield* internally(coordinator, ({ latest }) => readEra(latest));
+    const server = new SqlServer(
+      coordinator,
+      yield* CatalogStore.open(coordinator),
+      scratchDirectory,
+    );
+    server.#eraPrefix = eraPrefix(era);
+    return server;
   }
 
   private constructor(coordinator: Coordinator, catalogs: CatalogStore, scratchDirectory: string) {
@@ -68,6 +79,11 @@ export class SqlServer {
       txn.close();
       throw error;
     }
+  }
+
+  /** For a row of a table without a primary key. No row has had it before. */
+  newRowKey(): Key {
+    return this.#eraPrefix + this.coordinator.uniqueKey();
   }
 
   /** The wall clock as a `timestamptz`. Readings within one millisecond count up its microseconds. */

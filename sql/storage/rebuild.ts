@@ -91,7 +91,7 @@ export function* rewriteTable(
   transform?: (row: Row) => Task<Row>,
 ): Task<void> {
   const { transaction } = execution;
-  const { coordinator } = execution.session.server;
+  const { server } = execution.session;
   const primary = newTable.primaryKey && new IndexKeys(newTable, newTable.primaryKey);
   const prefix = keyspacePrefix(newTable.keyspace);
   const batch = new LoadBatch(keyspaceSpan(newTable.keyspace), primary !== undefined);
@@ -114,7 +114,7 @@ export function* rewriteTable(
       if (transform) rules.complete(execution, row);
       rules.checkNotNull(execution, row);
       if (rules.hasConditions) yield* rules.checkConditions(execution, row);
-      const suffix = primary ? primary.rowSuffix(execution, row) : coordinator.uniqueKey();
+      const suffix = primary ? primary.rowSuffix(execution, row) : server.newRowKey();
       batch.add(prefix + suffix, transform ? encodeRow(newTable, row) : bytes);
     }
     if (batch.full) yield* flush();

@@ -233,7 +233,7 @@ export class TableWriter {
   #newSuffix(execution: Execution, row: Row): Key {
     return this.#primary
       ? this.#primary.rowSuffix(execution, row)
-      : execution.session.server.coordinator.uniqueKey();
+      : execution.session.server.newRowKey();
   }
 
   *#addEntry(execution: Execution, index: IndexKeys, row: Row, suffix: Key): Task<void> {
