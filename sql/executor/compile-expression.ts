@@ -5,6 +5,7 @@
 import type { Task } from '../../txn/task.ts';
 import { argumentsOf, ownVolatility } from '../binder/expression-tools.ts';
 import type { ColumnId, Expression, Lazy, Subquery } from '../binder/expression.ts';
+import type { Pausing } from '../functions/routine.ts';
 import type { Row, Value } from '../types/type.ts';
 import type { Execution } from './execution.ts';
 import { arrayFrom, combinerOf, type Combiner } from './forms.ts';
@@ -17,6 +18,8 @@ export type Compiled<T = Value> =
   | { readonly suspends: true; readonly evaluate: Evaluate<Task<T>>; readonly perRun?: false };
 
 export interface Input {
+  /** Calls that could pause must run to their end instead. */
+  readonly immediate?: boolean;
   /** Where a column is in the row; negative for an outer column. */
   indexOf(id: ColumnId): number;
   compileSubquery(subquery: Subquery, left: Compiled<Row>): Evaluate<Task<Value>>;
@@ -30,8 +33,8 @@ const tableRow: Input = {
 };
 
 /** For an expression from the catalog, over a whole row of its table. */
-export function compileTableExpression(expression: Expression): Compiled {
-  return compileExpression(expression, tableRow);
+export function compileTableExpression(expression: Expression, immediate = false): Compiled {
+  return compileExpression(expression, { ...tableRow, immediate });
 }
 
 export function compileExpression(expression: Expression, input: Input): Compiled {
@@ -60,6 +63,7 @@ export function compileExpression(expression: Expression, input: Input): Compile
       return compileInner(
         expression,
         argumentsOf(expression).map((one) => compileExpression(one, input)),
+        input,
       );
   }
 }
@@ -102,7 +106,23 @@ function isLazy(expression: Inner): expression is Lazy {
   return ['and', 'or', 'coalesce', 'case'].includes(expression.kind);
 }
 
-function compileInner(expression: Inner, args: readonly Compiled[]): Compiled {
+function pausingCall(pausing: Pausing<Value>, args: Compiled<Row>): Compiled {
+  return {
+    suspends: true,
+    *evaluate(row, execution) {
+      const values = args.suspends
+        ? yield* args.evaluate(row, execution)
+        : args.evaluate(row, execution);
+      return values.includes(null) ? null : yield* pausing(execution, ...values);
+    },
+  };
+}
+
+function compileInner(expression: Inner, args: readonly Compiled[], input: Input): Compiled {
+  if (expression.kind === 'call' && expression.callee.routine.kind === 'scalar') {
+    const { pausing } = expression.callee.routine;
+    if (pausing && !input.immediate) return pausingCall(pausing, rowOf(args));
+  }
   if (expression.kind === 'call' && expression.callee.routine.kind === 'blocking') {
     const { routine } = expression.callee;
     const call = routine.implement(expression.callee);

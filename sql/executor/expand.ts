@@ -21,7 +21,9 @@ export function compileExpand(plan: Expand<Plan>, compiler: Compiler): Opener {
       width: ids.length,
       *start(row, execution) {
         const given = yield* valueOf(values, row, execution);
-        const rows = callee.routine.strict && given.includes(null) ? [] : call(execution, ...given);
+        const { strict, pausing } = callee.routine;
+        if (strict && given.includes(null)) return [].values();
+        const rows = pausing ? yield* pausing(execution, ...given) : call(execution, ...given);
         return rows[Symbol.iterator]();
       },
     };

@@ -10,7 +10,8 @@ import type { Execution } from '../executor/execution.ts';
 import { recordType } from '../types/builtin.ts';
 import type { Row, SqlType, Value } from '../types/type.ts';
 import { register } from './registry.ts';
-import type { Accumulator, Comparison, Routine, Signature } from './routine.ts';
+import type { Accumulator, Comparison, Pacing, Pausing, Routine, Signature } from './routine.ts';
+import { withoutPausing } from './step-budget.ts';
 
 export interface Options {
   readonly volatility?: Routine['volatility'];
@@ -147,6 +148,52 @@ export function defineSet<
   const rows: Body<P, O, Iterable<Row>> = (execution, ...args) =>
     asRows(body(execution, ...args) as Iterable<Value>);
   define('set', name, { parameters, returns }, () => rows, options);
+}
+
+type PausingBody<P extends Types, Q extends Types, Result> = NoInfer<
+  (
+    pacing: Pacing,
+    ...args: [...Declared<P, object>, ...Partial<Declared<Q, object>>]
+  ) => Task<Result>
+>;
+
+function registerPausing(
+  kind: 'scalar' | 'set',
+  name: string,
+  required: Types,
+  optional: Types,
+  returns: SqlType,
+  pausing: Pausing<unknown>,
+): void {
+  const body = (_: Execution, ...args: Value[]): unknown =>
+    withoutPausing(name, (pacing) => pausing(pacing, ...args));
+  for (let count = 0; count <= optional.length; count++) {
+    const parameters = [...required, ...optional.slice(0, count)];
+    define(kind, name, { parameters, returns }, () => body, { pausing } as Options);
+  }
+}
+
+/** `defineOptional` for work that can be long. */
+export function definePausing<const P extends Types, const Q extends Types, R extends SqlType>(
+  name: string,
+  required: P,
+  optional: Q,
+  returns: R,
+  body: PausingBody<P, Q, ValueOf<R> | null>,
+): void {
+  registerPausing('scalar', name, required, optional, returns, body as Pausing<unknown>);
+}
+
+export function definePausingSet<const P extends Types, const Q extends Types, R extends SqlType>(
+  name: string,
+  required: P,
+  optional: Q,
+  returns: R,
+  body: PausingBody<P, Q, Iterable<ValueOf<R> | null>>,
+): void {
+  registerPausing('set', name, required, optional, returns, function* (pacing, ...args) {
+    return asRows(yield* (body as Pausing<Iterable<Value>>)(pacing, ...args));
+  });
 }
 
 /** A function that returns rows with named columns. */

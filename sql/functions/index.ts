@@ -24,7 +24,7 @@ import './number-to-char.ts';
 import './numeric-math.ts';
 import './numeric-powers.ts';
 import './ordered-sets.ts';
-import './regex.ts';
+import './regex/functions.ts';
 import './series.ts';
 import './statistics.ts';
 import './strings.ts';

@@ -22,8 +22,8 @@ import { isPredicate, type JsonPath, type PathNode, type PathStep } from '../typ
 import type { Ordering, SqlType } from '../types/type.ts';
 import { floatToNumeric } from './conversions.ts';
 import { defineOptional, defineScalar, defineSet } from './define.ts';
-import { compileRegex } from './regex-engine.ts';
-import { StepBudget } from './step-budget.ts';
+import { compileRegex, Matcher } from './regex/matcher.ts';
+import { StepBudget, withoutPausing } from './step-budget.ts';
 
 /** `null` is unknown. */
 type Truth = boolean | null;
@@ -273,7 +273,9 @@ class PathRun {
       });
       return unlessDataError(() =>
         this.#any(this.#operands(node.operand, scope), (item) =>
-          typeof item === 'string' ? regex.test(item) : null,
+          typeof item === 'string'
+            ? withoutPausing('like_regex', (pacing) => new Matcher(regex, item, pacing).test())
+            : null,
         ),
       );
     }

@@ -4,8 +4,9 @@ import { boolType, bpcharType, byteaType, nameType, textType } from '../types/bu
 import { piecewise } from '../types/errors.ts';
 import { characterCount, lowerCase, unitsAt } from '../types/unicode.ts';
 import { defineGeneric, defineScalar } from './define.ts';
-import { compileRegex } from './regex-engine.ts';
-import { quoteRegex } from './regex-syntax.ts';
+import { compileRegex, Matcher as RegexMatcher } from './regex/matcher.ts';
+import { quoteRegex } from './regex/syntax.ts';
+import { withoutPausing } from './step-budget.ts';
 
 /** What stands between two `%`: literal text, and `null` for each `_`. */
 type Segment = (string | null)[];
@@ -63,7 +64,7 @@ function regexMatcher(segments: Segment[]): Matcher {
     segment.map((part) => (part === null ? '.' : quoteRegex(part))).join(''),
   );
   const regex = compileRegex(`^${sources.join('.*')}$`);
-  return (text) => regex.test(text);
+  return (text) => withoutPausing('LIKE', (pacing) => new RegexMatcher(regex, text, pacing).test());
 }
 
 function matcherOf(segments: Segment[]): Matcher {

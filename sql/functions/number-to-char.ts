@@ -84,7 +84,7 @@ function layDigits(
   if (integer === '0' && decimals !== '') integer = '';
   integer = integer.padStart(zeros, '0');
   const first = whole.length - integer.length;
-  const point = fraction !== '' && !integer.endsWith('NaN') ? '.' : '';
+  const point = (fraction !== '' || integer[0] === '#') && !integer.endsWith('NaN') ? '.' : '';
   return { cells: point ? integer + point + decimals : integer, first };
 }
 

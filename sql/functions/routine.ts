@@ -1,4 +1,4 @@
-import type { Task } from '../../txn/task.ts';
+import type { Task, Wait } from '../../txn/task.ts';
 import type { Execution } from '../executor/execution.ts';
 import type { Row, SqlType, Value } from '../types/type.ts';
 
@@ -33,12 +33,21 @@ interface RoutineBase extends Signature {
 
 export type Implementation<Result> = (execution: Execution, ...args: Value[]) => Result;
 
+/** Long work asks for a pause now and then, and yields the wait if it gets one. */
+export interface Pacing {
+  pause(): Wait | undefined;
+}
+
+/** The same work as `implement` gives, but pausing for other sessions, and so without a limit. */
+export type Pausing<Result> = (pacing: Pacing, ...args: Value[]) => Task<Result>;
+
 /** A function, operator or cast. */
 export interface ScalarRoutine extends RoutineBase {
   readonly kind: 'scalar';
   /** Set only if both sides share an `Ordering` and this is that ordering's comparison. */
   readonly comparison?: Comparison;
   implement(signature: Signature): Implementation<Value>;
+  readonly pausing?: Pausing<Value>;
 }
 
 /** A function that may wait, such as `pg_sleep` or `nextval`. */
@@ -49,7 +58,7 @@ export interface BlockingRoutine extends RoutineBase {
 
 export interface SetRoutine extends RoutineBase {
   readonly kind: 'set';
-
+  readonly pausing?: Pausing<Iterable<Row>>;
   implement(signature: Signature): Implementation<Iterable<Row>>;
 }
 

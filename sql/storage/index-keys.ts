@@ -15,7 +15,7 @@ export type Evaluate = (row: Row, execution: Execution) => Value;
 
 /** For expressions that call nothing that waits, as is true of all immutable ones. */
 export function compileImmediate(expression: Expression): Evaluate {
-  const compiled = compileTableExpression(expression);
+  const compiled = compileTableExpression(expression, true);
   if (compiled.suspends) throw new Error('an index or cast expression must not wait');
   return compiled.evaluate;
 }

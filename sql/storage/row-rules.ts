@@ -4,6 +4,7 @@ import type { TableDescriptor } from '../catalog/descriptors.ts';
 import { compileTableExpression } from '../executor/compile-expression.ts';
 import type { Execution } from '../executor/execution.ts';
 import type { Row } from '../types/type.ts';
+import { compileImmediate, type Evaluate } from './index-keys.ts';
 import type { RowErrors } from './violations.ts';
 
 interface Check {
@@ -26,7 +27,7 @@ export class RowRules {
   readonly #table: TableDescriptor;
   readonly #errors: RowErrors;
   readonly #required: readonly number[];
-  readonly #generated: readonly { position: number; value: Check['condition'] }[];
+  readonly #generated: readonly { position: number; value: Evaluate }[];
   readonly #checks: readonly Check[];
 
   constructor(table: TableDescriptor, errors: RowErrors) {
@@ -36,7 +37,7 @@ export class RowRules {
       column.notNull && !column.dropped ? position : [],
     );
     this.#generated = table.columns.flatMap(({ generated }, position) =>
-      generated ? { position, value: compileTableExpression(generated) } : [],
+      generated ? { position, value: compileImmediate(generated) } : [],
     );
     // PostgreSQL tries checks in the order of their names.
     this.#checks = table.checks
@@ -49,9 +50,7 @@ export class RowRules {
 
   /** Fills in the generated columns. Their expressions are immutable, and so never wait. */
   complete(execution: Execution, row: Row): void {
-    for (const { position, value } of this.#generated) {
-      if (!value.suspends) row[position] = value.evaluate(row, execution);
-    }
+    for (const { position, value } of this.#generated) row[position] = value(row, execution);
   }
 
   checkNotNull(execution: Execution, row: Row): void {

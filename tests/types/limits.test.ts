@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { failure, scalar } from '../support/clients.ts';
 import { useLatchkey } from '../support/latchkey.ts';
 
@@ -19,10 +19,9 @@ test.for([
   ["repeat('{', 100000)::int[]", '54000'],
   ["'a' ~ '((a{255}){255}){255}'", '2201B'],
   ["'a' ~ (repeat('(', 20000) || repeat(')', 20000))", '2201B'],
-  ["'aa' ~ '(a)\\1'", '0A000'],
-  ["'ab' ~ 'a(?=b)'", '0A000'],
+  ["repeat('ab', 3000) ~ ANY (ARRAY['(.+)(.+)\\2\\1(.)\\3'])", '54000'],
   ["'a' @@ 'b'::text", '0A000'],
-  ['sind(30)', '0A000'],
+  ["to_ascii('a')", '0A000'],
   [
     "jsonb_path_query_array(to_jsonb(array_fill(0, '{9000}')), '$[*] ? (exists($[*] ? (exists($[*]))))')",
     '54000',
@@ -40,9 +39,18 @@ test('the deepest JSON that is accepted can be stored, compared and read back', 
   expect(await scalar(client, 'SELECT j::text FROM t WHERE j @> j GROUP BY j')).toBe(deep);
 });
 
-test('a search that would take hours is stopped, and its pattern still works', async () => {
-  const client = await server.client();
-  const count = (length) => `SELECT regexp_count(repeat('a', ${length}), 'a|a.*b')`;
-  expect((await failure(client.query(count(5_000_000)))).code).toBe('54000');
-  expect(await scalar(client, count(3))).toBe(3);
+test.for([
+  "regexp_count(repeat('a', 5000000), 'a|a.*b')",
+  "regexp_matches(repeat('a', 5000000), 'a|a.*b', 'g')",
+  "repeat('ab', 3000) ~ '(.+)(.+)\\2\\1(.)\\3'",
+])('%s, which would take hours, lets others work and cancel it', async (expression) => {
+  const database = await server.database();
+  const [client, other] = [await database.connect(), await database.connect()];
+  const pid = await scalar(client, 'SELECT pg_backend_pid()');
+  const stopped = failure(client.query(`SELECT ${expression}`));
+  const state = `SELECT state FROM pg_stat_activity WHERE pid = ${pid}`;
+  await vi.waitUntil(async () => (await scalar(other, state)) === 'active', 30_000);
+  await other.query(`SELECT pg_cancel_backend(${pid})`);
+  expect((await stopped).code).toBe('57014');
+  expect(await scalar(client, "SELECT regexp_count('aaa', 'a|a.*b')")).toBe(3);
 });
