@@ -33,6 +33,8 @@ const benchmarks: readonly Benchmark[] = [
   bulk,
   endurance,
   soak,
+  beyondMemory,
+  neighbours,
   hotRow,
   deadlock,
   detector,
