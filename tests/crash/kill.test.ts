@@ -1,12 +1,16 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { watch } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { databaseUrl, withClient } from '../support/clients.ts';
-import { spawnLatchkey } from '../support/latchkey-process.ts';
+import { cliPath, spawnLatchkey } from '../support/latchkey-process.ts';
 import { temporaryDirectory } from '../support/suites.ts';
-import { LargeUpdates, SchemaChanges, Transfers } from './workloads.ts';
+import { Appends, BulkLoads, LargeUpdates, SchemaChanges, Transfers } from './workloads.ts';
 
-const rounds = Number(process.env.CRASH_ROUNDS ?? 6);
+const rounds = Number(process.env.CRASH_ROUNDS ?? 5);
 const smallBudgets = new URL('small-budgets.js', import.meta.url).href;
 
 /** Runs the workloads until `trigger` has finished `steps` transactions, then kills the server. */
@@ -30,6 +34,18 @@ async function crashUnderLoad(server, workloads, trigger, steps) {
   await killed;
 }
 
+/** Kills a server as soon as its recovery writes to the store, or else once it is up. */
+async function crashInRecovery({ dataDirectory, nodeArgs }) {
+  const args = [...nodeArgs, cliPath, 'start', '--data', dataDirectory, '--port=0', '--auth=trust'];
+  const child = spawn(process.execPath, args, { env: {}, stdio: ['ignore', 'pipe', 'ignore'] });
+  const kill = () => child.kill('SIGKILL');
+  const watcher = watch(join(dataDirectory, 'store.mdb'), kill);
+  child.stdout.on('data', kill);
+  const [, signal] = await once(child, 'close');
+  watcher.close();
+  expect(signal).toBe('SIGKILL');
+}
+
 test.for([
   { name: 'default budgets', nodeArgs: [] },
   { name: 'small budgets', nodeArgs: ['--import', smallBudgets] },
@@ -38,7 +54,13 @@ test.for([
   { timeout: rounds * 20_000 },
   async ({ nodeArgs }) => {
     const options = { dataDirectory: temporaryDirectory(), nodeArgs };
-    const workloads = [new Transfers(), new LargeUpdates(), new SchemaChanges()];
+    const workloads = [
+      new Transfers(),
+      new LargeUpdates(),
+      new SchemaChanges(),
+      new BulkLoads(),
+      new Appends(),
+    ];
     let server = await spawnLatchkey(options);
     onTestFinished(() => server.kill('SIGKILL'));
     await withClient(databaseUrl(server), async (client) => {
@@ -50,6 +72,7 @@ test.for([
       // Each workload in turn has just had a commit acknowledged; the others are anywhere.
       const trigger = workloads[round % workloads.length];
       await crashUnderLoad(server, workloads, trigger, length * trigger.clients ** 2);
+      if (round % 4 === 3) await crashInRecovery(options);
       server = await spawnLatchkey(options);
       await withClient(databaseUrl(server), async (client) => {
         for (const workload of workloads) await workload.check(client);

@@ -1,5 +1,7 @@
 /** Work that a crash interrupts. Each kind remembers what it was told, and judges the recovery. */
+import { finished } from 'node:stream/promises';
 import type pg from 'pg';
+import { from as copyFrom } from 'pg-copy-streams';
 import { expect } from 'vitest';
 import { failure, rows, scalar } from '../support/clients.ts';
 
@@ -138,6 +140,54 @@ export class SchemaChanges extends Versions implements Workload {
     expect((await failure(duplicate)).code).toBe('23505');
     for (const absent of [version - 1, version + 1]) {
       expect((await failure(client.query(`TABLE "copy_${absent}"`))).code).toBe('42P01');
+    }
+    return version;
+  }
+}
+
+const loadedRows = 2500;
+
+/** A bulk load, which bypasses the log, and then more writes than even the default buffer holds. */
+export class BulkLoads extends Versions implements Workload {
+  readonly schema = `
+    CREATE TABLE cargo (id int PRIMARY KEY, version int);
+    CREATE INDEX ON cargo (version, id);
+    INSERT INTO cargo SELECT generate_series(1, ${loadedRows}), 0`;
+
+  protected async advance(client: pg.Client, version: number): Promise<void> {
+    await client.query('TRUNCATE cargo');
+    const lines = Array.from({ length: loadedRows }, (_, index) => `${index + 1}\t-1\n`);
+    await finished(client.query(copyFrom('COPY cargo FROM STDIN')).end(lines.join('')));
+    await client.query(`UPDATE cargo SET version = ${version} WHERE id % 3 > 0`);
+  }
+
+  protected async inspect(client: pg.Client): Promise<number> {
+    const version = Number(await scalar(client, 'SELECT max(version) FROM cargo'));
+    const expected = `CASE WHEN ${version} > 0 AND id % 3 = 0 THEN -1 ELSE ${version} END`;
+    const count = `SELECT count(*)::int FROM cargo WHERE version + 0 = ${expected}`;
+    expect(await scalar(client, count)).toBe(loadedRows);
+    expect(await scalar(client, `${count} AND version >= -1`)).toBe(loadedRows);
+    return version;
+  }
+}
+
+/** A window of rows under keys that the node makes up, with an index whose keys are long. */
+export class Appends extends Versions implements Workload {
+  readonly schema = `
+    CREATE TABLE event (version int, label text UNIQUE);
+    INSERT INTO event SELECT i, repeat('x', 2000) || i FROM generate_series(-49, 0) i`;
+
+  protected async advance(client: pg.Client, version: number): Promise<void> {
+    await client.query(`INSERT INTO event VALUES (${version}, repeat('x', 2000) || ${version})`);
+    await client.query(`DELETE FROM event WHERE label = repeat('x', 2000) || (${version - 50})`);
+  }
+
+  protected async inspect(client: pg.Client): Promise<number> {
+    const version = Number(await scalar(client, 'SELECT max(version) FROM event'));
+    const window = Array.from({ length: 50 }, (_, index) => version - 49 + index);
+    for (const source of ['event', "event WHERE label > 'x'"]) {
+      const found = await rows(client, `SELECT version FROM ${source} ORDER BY version`);
+      expect(found.flat()).toEqual(window);
     }
     return version;
   }
