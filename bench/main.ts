@@ -5,6 +5,7 @@ import { format } from 'prettier';
 import { exitOnInterrupt } from '../tests/support/scratch.ts';
 import { figure, type Benchmark, type BenchmarkOptions, type Result } from './benchmark.ts';
 import { bulk } from './bulk.ts';
+import { beyondMemory } from './beyond-memory.ts';
 import { threeNodes } from './cluster.ts';
 import { crud } from './crud.ts';
 import { deadlock } from './deadlock.ts';
