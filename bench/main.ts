@@ -17,6 +17,7 @@ import { hotRow } from './hot-row.ts';
 import { introspection } from './introspection.ts';
 import { jobQueue } from './job-queue.ts';
 import { largeTransaction } from './large-transaction.ts';
+import { neighbours } from './neighbours.ts';
 import { orderEntry } from './order-entry.ts';
 import { largerScale, pgbench } from './pgbench.ts';
 import { resolution } from './resolution.ts';
