@@ -1,3 +1,6 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { serialize } from 'pg-protocol';
 import { pino } from 'pino';
@@ -117,4 +120,15 @@ test('damaged logins cause no internal error', async () => {
   expect(await (await RawClient.open(databaseUrl(server))).query('SELECT 1')).toContain(
     'dataRow 1',
   );
+});
+
+test.each(['postgres', 'rpc'])('the %s decoder takes damage within its caps', async (decoder) => {
+  const script = join(import.meta.dirname, 'fuzz-decoders.js');
+  const args = ['--max-old-space-size=48', script, decoder, settings.seed, settings.numRuns * 5];
+  const { stdout } = await promisify(execFile)(process.execPath, args.map(String), {
+    timeout: 50_000,
+  });
+  const { read, refused, residentMegabytes } = JSON.parse(stdout);
+  expect(Math.min(read, refused)).toBeGreaterThan(settings.numRuns);
+  expect(residentMegabytes).toBeLessThan(256);
 });
