@@ -3,6 +3,7 @@ import type { TLSSocket } from 'node:tls';
 import { BackendWriter } from '../net/postgres/backend.ts';
 import { MessageReader } from '../net/postgres/message-reader.ts';
 import { commitUnknown } from '../sql/session/client-error.ts';
+import { requireBufferSpace } from '../sql/memory.ts';
 import type { Encryption } from '../sql/session/client.ts';
 import { decodeUtf8 } from '../sql/types/unicode.ts';
 import type { Task, Wait } from '../txn/task.ts';
@@ -36,7 +37,7 @@ interface Output {
 /** One socket's messages, with back-pressure both ways. */
 export class Channel {
   readonly reader = new MessageReader(decodeUtf8);
-  readonly writer = new BackendWriter();
+  readonly writer = new BackendWriter(requireBufferSpace);
   /** Settles when the socket is closed. */
   readonly closed: Promise<void>;
   #socket: Socket;
@@ -96,7 +97,13 @@ export class Channel {
     this.#socket.resume();
   }
 
+  /** Throws if there is no room for the rest of a large message. */
+  checkBacklog(): void {
+    if (this.reader.backlog > backlogBytesMax) requireBufferSpace();
+  }
+
   *moreInput(): Task<void> {
+    this.checkBacklog();
     this.wantInput();
     yield (wake) => {
       this.#wakeReader = wake;

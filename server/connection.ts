@@ -11,6 +11,7 @@ import { Fiber, type Task, type Wait } from '../txn/task.ts';
 import type { Cancellations } from './cancellations.ts';
 import { Channel, type ChannelOwner } from './channel.ts';
 import { Conversation, fromProtocolError, type ConversationOwner } from './conversation.ts';
+import { describeFault } from './faults.ts';
 import { authenticate } from './login.ts';
 import type { ContentionMonitor } from './monitoring/contention.ts';
 import { RequestTimer, type RequestObserver } from './monitoring/request-timer.ts';
@@ -133,7 +134,10 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
   }
 
   #logInternalError(error: unknown): void {
-    this.#context.logger.error({ err: error, session: this.#session?.id }, 'internal error');
+    this.#context.logger.error(
+      { fault: describeFault(error), session: this.#session?.id },
+      'internal error',
+    );
   }
 
   get format(): FormatContext {

@@ -12,6 +12,7 @@ import {
 import type { MessageReader } from '../net/postgres/message-reader.ts';
 import { ProtocolError } from '../net/postgres/protocol-error.ts';
 import { SqlError, unsupported } from '../sql/errors.ts';
+import { largeValueBytes, noteAllocation } from '../sql/memory.ts';
 import type { ResultColumn } from '../sql/session/client.ts';
 import { QueryProtocol } from '../sql/session/protocol.ts';
 import type { Session } from '../sql/session/session.ts';
@@ -69,13 +70,14 @@ export class Conversation {
     for (let served = 1; ; served++) {
       this.#owner.checkOpen();
       const type = this.#reader.next(sessionLimits);
-      if (type === 0) return;
+      if (type === 0) return this.#channel.checkBacklog();
       if (type === Frontend.terminate) return this.#owner.onDrop();
       if (this.#skippingToSync && type !== Frontend.sync) continue;
       this.#owner.requestTimer?.onMessage();
       const endsBatch =
         type === Frontend.query || type === Frontend.sync || type === Frontend.functionCall;
       try {
+        if (this.#reader.remaining >= largeValueBytes) noteAllocation(2 * this.#reader.remaining);
         if (type === Frontend.query) yield* this.#protocol.query(readText(this.#reader));
         else yield* this.#answer(type);
         if (!endsBatch && this.#shouldGiveWay(served)) yield* this.#giveWay();

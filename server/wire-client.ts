@@ -16,6 +16,9 @@ export interface ClientOwner {
   abort(cause: unknown): Error;
 }
 
+/** Ends a batch of wide rows early. */
+const outputBytesMax = 1024 * 1024;
+
 const copyMessages = new Set<number>([
   Frontend.copyData,
   Frontend.copyDone,
@@ -50,11 +53,17 @@ export class WireClient implements Client {
     this.#writer.rowDescription(columns, allText);
   }
 
-  rows(rows: readonly Row[], columns: readonly ResultColumn[], formats: readonly number[]): void {
+  rows(
+    rows: readonly Row[],
+    from: number,
+    columns: readonly ResultColumn[],
+    formats: readonly number[],
+  ): number {
     this.#owner.checkOpen();
     const writer = this.#writer;
     const format = this.#owner.format;
-    for (const row of rows) {
+    for (let at = from; at < rows.length; at++) {
+      const row = rows[at];
       writer.beginDataRow(columns.length);
       for (let index = 0; index < columns.length; index++) {
         const value = row[index];
@@ -65,7 +74,9 @@ export class WireClient implements Client {
         else writer.sizedText(type.output(value, format));
       }
       writer.end();
+      if (writer.length > outputBytesMax) return at + 1;
     }
+    return rows.length;
   }
 
   complete(tag: string): void {

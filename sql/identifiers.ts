@@ -1,3 +1,5 @@
+import { doubled, replaceCharacters } from './types/escaping.ts';
+
 /** The keywords of PostgreSQL 15 that cannot stand everywhere as a bare name. */
 const keywords = new Set(
   `all analyse analyze and any array as asc asymmetric authorization between bigint binary bit
@@ -18,7 +20,7 @@ const keywords = new Set(
 /** Quotes a name only where it would not read back as itself. */
 export function quoteIdentifier(name: string): string {
   const plain = /^[a-z_][a-z0-9_]*$/.test(name) && !keywords.has(name);
-  return plain ? name : `"${name.replaceAll('"', '""')}"`;
+  return plain ? name : `"${replaceCharacters(name, /"/g, doubled)}"`;
 }
 
 /** Lowers ASCII letters only, as SQL does with a bare name. */

@@ -47,6 +47,8 @@ export interface LockInfo {
 export interface TxnSession {
   /** A longer lock wait throws `LockTimeoutError`. Zero means no limit. */
   lockTimeoutMs: number;
+  /** How many locks it holds in this node's memory. */
+  readonly lockCount: number;
   begin(isolation: Isolation): Transaction;
   /** A lock that outlives transactions. Grants are counted. False only when `wait` is false. */
   lock(target: LockTarget, mode: LockMode, wait: boolean): Task<boolean>;

@@ -4,10 +4,18 @@ const noBytes = Buffer.alloc(0);
 const lengthBytes = 4;
 /** Up to this length, building a string by hand is cheaper than a call into Node. */
 const shortTextBytes = 8;
+const joinedBytesMax = 4096;
+
+/** Outside Node's pool, where a small buffer would keep a whole slab alive. */
+function joinApart(first: Buffer, second: Buffer): Buffer {
+  const joined = Buffer.allocUnsafeSlow(first.length + second.length);
+  joined.set(second, first.copy(joined));
+  return joined;
+}
 
 /**
- * Cuts a stream into messages and reads their fields where they lie. Chunks are joined only when a
- * message spans several, and not before all of it has come, so a claimed length allocates nothing.
+ * Cuts a stream into messages and reads their fields where they lie. A message that spans several
+ * chunks is not put together before all of it has come, so a claimed length allocates nothing.
  * Chunks are never reused: what `bytes` returns stays valid.
  */
 export class MessageReader {
@@ -41,7 +49,10 @@ export class MessageReader {
       this.#buffer = chunk;
       this.#cursor = this.#end = 0;
     } else {
-      this.#queued.push(chunk);
+      // Each chunk costs hundreds of bytes of heap, however few it holds.
+      const last = this.#queued.at(-1);
+      if (!last || last.length + chunk.length > joinedBytesMax) this.#queued.push(chunk);
+      else this.#queued[this.#queued.length - 1] = joinApart(last, chunk);
       this.#queuedBytes += chunk.length;
     }
   }

@@ -5,6 +5,7 @@ const initialBytes = 1024;
 const keptBytesMax = 16 * 1024;
 /** What libpq, like PostgreSQL itself, is prepared to hold. */
 const messageBytesMax = 2 ** 30 - 1;
+const largeMessageBytes = 1024 * 1024;
 /** Up to this length, copying ASCII by hand is cheaper than a call into Node. */
 const shortTextLength = 40;
 
@@ -17,6 +18,12 @@ export class MessageWriter {
   /** The end of the last whole message. */
   #length = 0;
   #cursor = 0;
+  readonly #requireSpace: () => void;
+
+  /** `requireSpace` is asked before the buffer grows large, and may throw. */
+  constructor(requireSpace: () => void) {
+    this.#requireSpace = requireSpace;
+  }
 
   get length(): number {
     return this.#length;
@@ -147,6 +154,7 @@ export class MessageWriter {
     if (needed - this.#length > messageBytesMax) {
       throw new ProtocolError('result row is larger than 1 GB', '54000');
     }
+    if (needed - this.#length > largeMessageBytes) this.#requireSpace();
     const factor = this.#buffer.length <= keptBytesMax ? 4 : 2;
     const grown = Buffer.allocUnsafe(Math.max(needed, this.#buffer.length * factor));
     this.#buffer.copy(grown, 0, 0, this.#cursor);

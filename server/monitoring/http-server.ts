@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage, type OutgoingHttpHeaders } from 'no
 import { createServer as createTcpServer, type AddressInfo, type Socket } from 'node:net';
 import type { SqlServer } from '../../sql/session/sql-server.ts';
 import type { ConnectionContext } from '../connection.ts';
+import { describeFault } from '../faults.ts';
 import { History } from './history.ts';
 import { HttpLogin, type Verdict } from './http-login.ts';
 import { Metrics } from './metrics.ts';
@@ -90,8 +91,8 @@ export async function listenForHttp(
 
   const http = createServer(async (request, response) => {
     deadlines.get(request.socket)?.refresh();
-    const reply = await answer(request).catch((err: unknown) => {
-      context.logger.error({ err }, 'internal error');
+    const reply = await answer(request).catch((error: unknown) => {
+      context.logger.error({ fault: describeFault(error) }, 'internal error');
       return plain(500, 'Internal error.');
     });
     const headers = { ...commonHeaders, ...reply.headers, 'content-type': reply.type };

@@ -1,4 +1,5 @@
 /** Writes records in the text and CSV formats. */
+import { replaceCharacters } from '../types/escaping.ts';
 import type { CopyOptions } from './options.ts';
 
 export type LineWriter = (fields: readonly (string | null)[]) => string;
@@ -33,7 +34,7 @@ function textField({ delimiter }: CopyOptions): FieldWriter {
   const special = anyOf(`\\${delimiter}${Object.keys(controls).join('')}`);
   const needsEscape = new RegExp(special.source);
   const escape = (character: string): string => `\\${controls[character] ?? character}`;
-  return (text) => (needsEscape.test(text) ? text.replace(special, escape) : text);
+  return (text) => (needsEscape.test(text) ? replaceCharacters(text, special, escape) : text);
 }
 
 function csvField(options: CopyOptions, forceQuote: readonly boolean[]): FieldWriter {
@@ -44,7 +45,7 @@ function csvField(options: CopyOptions, forceQuote: readonly boolean[]): FieldWr
   const marker = forceQuote.length === 1 ? '\\.' : undefined;
   return (text, column) =>
     forceQuote[column] || text === nullText || text === marker || special.test(text)
-      ? quote + text.replace(escaped, (character) => escape + character) + quote
+      ? quote + replaceCharacters(text, escaped, (character) => escape + character) + quote
       : text;
 }
 

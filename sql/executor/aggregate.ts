@@ -2,6 +2,7 @@ import type { Task } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
 import type { Aggregate, AggregateCall, WindowCall } from '../binder/relation.ts';
 import type { Accumulator } from '../functions/routine.ts';
+import { noteTableGrowth, noteValue } from '../memory.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { RowShape } from '../storage/row-codec.ts';
 import type { Row } from '../types/type.ts';
@@ -131,7 +132,7 @@ class AggregateOperator extends BufferedOperator {
         const late =
           order && held[at] ? yield* sortRows([...held[at].values()], order, execution) : [];
         for (const input of late) add(accumulators[at], input);
-        row.push(accumulators[at].result());
+        row.push(noteValue(accumulators[at].result()));
       }
       rows.push(row);
     }
@@ -176,7 +177,10 @@ class AggregateOperator extends BufferedOperator {
         for (let at = 0; at < calls.length; at++) {
           const { add, order, distinct } = calls[at];
           if (!order) add(accumulators[at], row);
-          else (held[at] ??= new Map()).set(distinct ? distinct(row) : held[at].size, row);
+          else {
+            noteTableGrowth((held[at] ??= new Map()));
+            held[at].set(distinct ? distinct(row) : held[at].size, row);
+          }
         }
       }
     });

@@ -6,9 +6,10 @@ import type { Task } from '../../txn/task.ts';
 import { argumentsOf, ownVolatility } from '../binder/expression-tools.ts';
 import type { ColumnId, Expression, Lazy, Subquery } from '../binder/expression.ts';
 import type { Pausing } from '../functions/routine.ts';
-import type { Row, Value } from '../types/type.ts';
+import { largeValueBytes } from '../memory.ts';
+import type { Row, SqlType, Value } from '../types/type.ts';
 import type { Execution } from './execution.ts';
-import { arrayFrom, combinerOf, type Combiner } from './forms.ts';
+import { arrayFrom, combinerOf, hasBoundedSize, type Combiner } from './forms.ts';
 
 type Evaluate<T> = (row: Row, execution: Execution) => T;
 
@@ -138,17 +139,27 @@ function compileInner(expression: Inner, args: readonly Compiled[], input: Input
   if (!functions) return { suspends: true, evaluate: suspending(expression, args) };
   const evaluate = isLazy(expression) ? lazy(expression, functions) : eager(expression, functions);
   const perRun = args.every((one) => one.perRun) && ownVolatility(expression) !== 'volatile';
-  return { suspends: false, perRun, evaluate: perRun ? oncePerRun(evaluate) : evaluate };
+  return {
+    suspends: false,
+    perRun,
+    evaluate: perRun ? oncePerRun(evaluate, expression.type) : evaluate,
+  };
 }
 
-function oncePerRun(evaluate: Evaluate<Value>): Evaluate<Value> {
+/** A plan outlives its runs, so a value that may be large is kept by the run instead. */
+function oncePerRun(evaluate: Evaluate<Value>, type: SqlType): Evaluate<Value> {
+  const isBounded = hasBoundedSize(type);
   let runId = 0;
-  let value: Value = null;
+  let kept: Value | undefined;
   return (row, execution) => {
-    if (runId !== execution.id) {
-      value = evaluate(row, execution);
-      runId = execution.id;
+    if (runId === execution.id) {
+      return kept === undefined ? (execution.memos.get(evaluate) as Value) : kept;
     }
+    const value = evaluate(row, execution);
+    const isSmall = isBounded || (typeof value === 'string' && value.length < largeValueBytes);
+    kept = isSmall ? value : undefined;
+    if (!isSmall) execution.memos.set(evaluate, value);
+    runId = execution.id;
     return value;
   };
 }

@@ -1,15 +1,13 @@
-import { getHeapStatistics } from 'node:v8';
 import type { Snapshot, Transaction } from '../../txn/api.ts';
 import type { Task, Wait } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
-import { SqlError } from '../errors.ts';
+import { requireMemory } from '../memory.ts';
 import type { Session } from '../session/session.ts';
 import type { FormatContext, Value } from '../types/type.ts';
 import { ScratchFile } from './scratch-file.ts';
 
 const rowsPerClockCheck = 256;
-const rowsPerHeapCheck = 8192;
-const heapFractionMax = 0.75;
+const rowsPerHeapCheck = 1024;
 
 interface Memo {
   readonly outer: readonly Value[];
@@ -65,11 +63,7 @@ export class Execution {
     this.#rowsSinceHeapCheck += rows;
     if (this.#rowsSinceHeapCheck < rowsPerHeapCheck) return;
     this.#rowsSinceHeapCheck = 0;
-    const heap = getHeapStatistics();
-    if (heap.used_heap_size < heap.heap_size_limit * heapFractionMax) return;
-    throw new SqlError('53200', 'out of memory', {
-      detail: 'The statement sorts, groups or joins more rows than the heap can hold.',
-    });
+    requireMemory();
   }
 
   get scratch(): ScratchFile {

@@ -2,9 +2,10 @@
 import type { Call, Cast, Expression, Form, OperatorForm } from '../binder/expression.ts';
 import { findCast } from '../functions/casts.ts';
 import type { Implementation, ScalarRoutine } from '../functions/routine.ts';
+import { noteValue } from '../memory.ts';
 import { SqlArray } from '../types/array-value.ts';
 import { SqlRecord } from '../types/record.ts';
-import { noModifier, type Value } from '../types/type.ts';
+import { noModifier, type SqlType, type Value } from '../types/type.ts';
 import { orderingOf, type HashKey } from './row-keys.ts';
 
 export interface Combiner {
@@ -16,6 +17,15 @@ export interface Combiner {
 /** Shorter arrays are searched faster than they are hashed. */
 const hashedLengthMin = 9;
 
+export function hasBoundedSize({ length, category }: SqlType): boolean {
+  return length > 0 || category === 'N';
+}
+
+function noted(expression: Call | Cast, combine: Implementation<Value>): Implementation<Value> {
+  if (hasBoundedSize(expression.type)) return combine;
+  return (execution, ...values) => noteValue(combine(execution, ...values));
+}
+
 /** A call must be to a routine that does not block. */
 export function combinerOf(expression: Call | Cast | Form | OperatorForm): Combiner {
   const lenient = (combine: Implementation<Value>): Combiner => ({ strict: false, combine });
@@ -23,10 +33,13 @@ export function combinerOf(expression: Call | Cast | Form | OperatorForm): Combi
   switch (expression.kind) {
     case 'call': {
       const routine = expression.callee.routine as ScalarRoutine;
-      return { strict: routine.strict, combine: routine.implement(expression.callee) };
+      return {
+        strict: routine.strict,
+        combine: noted(expression, routine.implement(expression.callee)),
+      };
     }
     case 'cast':
-      return strict(converter(expression));
+      return strict(noted(expression, converter(expression)));
     case 'not':
       return strict((_, value) => !value);
     case 'isNull':

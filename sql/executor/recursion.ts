@@ -1,6 +1,7 @@
 import type { Task } from '../../txn/task.ts';
 import { idsOf } from '../binder/relation-tools.ts';
 import type { Recursion } from '../binder/relation.ts';
+import { noteTableGrowth } from '../memory.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { Row } from '../types/type.ts';
 import type { Compiler } from './compiler.ts';
@@ -13,7 +14,11 @@ export function compileRecursion(plan: Recursion<Plan>, compiler: Compiler): Ope
   const keyOf = hasher(plan.columns, idsOf(plan.columns), 'alike');
   return (execution) => {
     const seen = new Set<HashKey>();
-    const isNew = (row: Row): boolean => plan.all || seen.size < seen.add(keyOf(row)).size;
+    const isNew = (row: Row): boolean => {
+      if (plan.all) return true;
+      noteTableGrowth(seen);
+      return seen.size < seen.add(keyOf(row)).size;
+    };
     return new RecursionOperator(initial(execution), step, plan.workId, isNew, execution);
   };
 }

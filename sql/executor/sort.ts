@@ -1,4 +1,5 @@
 import type { Task } from '../../txn/task.ts';
+import { batchLimit, isBatchFull } from '../memory.ts';
 import type { RowShape } from '../storage/row-codec.ts';
 import type { Row } from '../types/type.ts';
 import type { Execution } from './execution.ts';
@@ -137,9 +138,11 @@ export class SortOperator implements Operator {
     const wanted = this.#wanted;
     let kept: Row[] = [];
     let last: Row | undefined;
+    let full = batchLimit();
     yield* consume(this.#input, this.#execution, (rows) => {
       for (const row of rows) if (!last || compare(row, last) < 0) kept.push(row);
-      if (kept.length < wanted * 2 + batchRows) return;
+      if (kept.length < wanted * 2 + (isBatchFull(full) ? 1 : batchRows)) return;
+      full = batchLimit();
       kept = kept.toSorted(compare).slice(0, wanted);
       last = kept.at(-1);
     });

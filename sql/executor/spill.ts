@@ -1,7 +1,9 @@
 /** What sorts and hash tables use to stay within `work_mem`. */
 import type { Task } from '../../txn/task.ts';
+import { heapBytesMax, noteAllocation } from '../memory.ts';
 import { decodeRows, encodeRow, type RowShape } from '../storage/row-codec.ts';
-import type { Row } from '../types/type.ts';
+import { SqlArray } from '../types/array-value.ts';
+import type { Row, Value } from '../types/type.ts';
 import type { Execution } from './execution.ts';
 import { BufferedOperator, type Operator } from './operator.ts';
 import type { HashKey } from './row-keys.ts';
@@ -12,12 +14,23 @@ const partitionCount = 32;
 /** Beyond this, the rows of a partition mostly share one key, and splitting again would not help. */
 const depthMax = 3;
 
+export function rowBytes(row: readonly Value[]): number {
+  let bytes = 32 + 8 * row.length;
+  for (const value of row) {
+    if (typeof value === 'string') bytes += 32 + value.length;
+    else if (typeof value !== 'object' || value === null) continue;
+    else bytes += 128 + (value instanceof SqlArray ? rowBytes(value.elements) : 0);
+  }
+  return bytes;
+}
+
 /** Tracks roughly how much heap an operator's rows take. */
 export class Budget {
   #bytesLeft: number;
 
   constructor(execution: Execution, depth = 0) {
-    this.#bytesLeft = depth < depthMax ? execution.session.settings.workMemoryBytes : Infinity;
+    const bytes = Math.min(execution.session.settings.workMemoryBytes, heapBytesMax / 6);
+    this.#bytesLeft = depth < depthMax ? bytes : Infinity;
   }
 
   get exceeded(): boolean {
@@ -25,12 +38,7 @@ export class Budget {
   }
 
   charge(row: Row, overheadBytes: number): void {
-    let bytes = overheadBytes + 32 + 8 * row.length;
-    for (const value of row) {
-      if (typeof value === 'string') bytes += 32 + value.length;
-      else if (typeof value === 'object' && value !== null) bytes += 128;
-    }
-    this.#bytesLeft -= bytes;
+    this.#bytesLeft -= overheadBytes + rowBytes(row);
   }
 }
 
@@ -59,6 +67,7 @@ export class SpilledRows extends BufferedOperator {
     const extent = this.#extents.at(this.#read++);
     const bytes = extent ? this.#execution.scratch.read(extent) : this.#pending;
     if (!extent) this.#pending = '';
+    noteAllocation(bytes.length);
     const pause = this.#execution.pause();
     if (pause) yield pause;
     return bytes === '' ? undefined : decodeRows(this.#shape, bytes);

@@ -1,6 +1,7 @@
 /** The operators that look at one row at a time. */
 import type { Task } from '../../txn/task.ts';
 import { SqlError } from '../errors.ts';
+import { batchLimit, isBatchFull } from '../memory.ts';
 import type { Row } from '../types/type.ts';
 import { valueOf, type Compiled } from './compile-expression.ts';
 import type { Execution } from './execution.ts';
@@ -74,6 +75,8 @@ export class ProjectOperator implements Operator {
   readonly #input: Operator;
   readonly #row: Compiled<Row>;
   readonly #execution: Execution;
+  /** The rest of a batch whose results were too large to make at once. */
+  #unread: Row[] | undefined;
 
   constructor(input: Operator, row: Compiled<Row>, execution: Execution) {
     this.#input = input;
@@ -89,11 +92,17 @@ export class ProjectOperator implements Operator {
     const made = this.#row;
     const execution = this.#execution;
     const rows: Row[] = [];
-    for (const row of yield* this.#input.next(limit)) {
+    const input = this.#unread ?? (yield* this.#input.next(limit));
+    const full = batchLimit();
+    for (const row of input) {
       rows.push(
         made.suspends ? yield* made.evaluate(row, execution) : made.evaluate(row, execution),
       );
+      if (rows.length === limit || isBatchFull(full)) break;
     }
+    this.#unread = rows.length < input.length ? input.slice(rows.length) : undefined;
+    const pause = this.#unread && execution.pause();
+    if (pause) yield pause;
     return rows;
   }
 }

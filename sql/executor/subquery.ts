@@ -2,6 +2,7 @@ import type { Task } from '../../txn/task.ts';
 import type { ColumnId, Subquery } from '../binder/expression.ts';
 import { freeColumns, isVolatileRelation } from '../binder/relation-tools.ts';
 import { SqlError } from '../errors.ts';
+import { noteAllocation } from '../memory.ts';
 import type { Row, Value } from '../types/type.ts';
 import { valueOf, type Compiled } from './compile-expression.ts';
 import type { Compiler } from './compiler.ts';
@@ -125,6 +126,7 @@ function quantifier(
   const byPosition = columns.map((column, id) => ({ ...column, id }));
   const keyOf = hasher(byPosition, [...columns.keys()], 'distinct');
   return (rows) => {
+    noteAllocation(96 * rows.length);
     const keys = new Set<HashKey>(rows.map(keyOf));
     const withNulls = rows.filter((row) => row.includes(null));
     const searchNulls = search(columns.length === 1 ? withNulls.slice(0, 1) : withNulls);

@@ -1,4 +1,5 @@
 import { prefixEnd, prefixSpan, type Bytes, type Key, type Span } from '../../engine/bytes.ts';
+import { batchLimit, isBatchFull } from '../memory.ts';
 import type { Task } from '../../txn/task.ts';
 import type { IndexKey } from '../catalog/descriptors.ts';
 import type { KeyRange, Plan, TableScan } from '../planner/plan.ts';
@@ -166,6 +167,7 @@ class TableScanOperator implements Operator {
         : values.evaluate(noRow, execution),
     ));
     const rows: Row[] = [];
+    const full = batchLimit();
     while (this.#position < targets.length && rows.length < limit) {
       const target = targets[this.#position];
       const before = rows.length;
@@ -191,7 +193,7 @@ class TableScanOperator implements Operator {
       const pause = cutShort ? execution.pause() : execution.pauseAfter(rows.length - before);
       if (pause) yield pause;
       // The rows may be large, and a batch should then hold few.
-      if (cutShort && rows.length > 0) break;
+      if ((cutShort || isBatchFull(full)) && rows.length > 0) break;
     }
     return rows;
   }

@@ -2,6 +2,7 @@ import type { Task } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
 import type { Window, WindowCall } from '../binder/relation.ts';
 import type { Accumulator, WindowPartition } from '../functions/routine.ts';
+import { noteValue } from '../memory.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { Row, Value } from '../types/type.ts';
 import { feeder } from './aggregate.ts';
@@ -84,7 +85,7 @@ function compileCall(call: WindowCall, layout: readonly ColumnId[]): Computer {
         spend(stretch.end - end);
         for (; end < stretch.end; end++) add(accumulator, rows[end]);
       }
-      return (result = accumulator.result());
+      return (result = noteValue(accumulator.result()));
     };
   };
 }

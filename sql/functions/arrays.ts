@@ -1,5 +1,6 @@
 /** Operators and functions on arrays. */
 import { SqlError } from '../errors.ts';
+import { noteAllocation } from '../memory.ts';
 import {
   checkElementCount,
   type Dimension,
@@ -16,7 +17,7 @@ import {
   int4Type,
   textType,
 } from '../types/builtin.ts';
-import { checkLength, piecesMax, piecewise } from '../types/errors.ts';
+import { checkLength, piecewise } from '../types/errors.ts';
 import { orderingOf } from '../types/ordering.ts';
 import { arrayOf } from '../types/registry.ts';
 import type { FormatContext, SqlType, Value } from '../types/type.ts';
@@ -347,9 +348,13 @@ defineGeneric(
 );
 
 export function splitText(text: string, delimiter: string): string[] {
-  const parts = delimiter === '' ? [text] : text.split(delimiter, piecesMax + 1);
-  checkElementCount(parts.length);
-  return parts;
+  if (delimiter === '') return [text];
+  let count = 1;
+  for (let at = 0; (at = text.indexOf(delimiter, at)) >= 0; at += delimiter.length) {
+    checkElementCount(++count);
+  }
+  noteAllocation(48 * count);
+  return text.split(delimiter);
 }
 
 function split(text: string, delimiter: string | null, nullText: string | null = null): Value[] {

@@ -5,6 +5,7 @@ import { SqlError, unsupported } from '../errors.ts';
 import { byteaType, int4Type, int8Type, nameType, textType, uuidType } from '../types/builtin.ts';
 import { decodeEscapes, decodeHex, encodeHex, toBuffer } from '../types/bytea.ts';
 import { checkLength, invalidParameter, piecewise } from '../types/errors.ts';
+import { replaceCharacters } from '../types/escaping.ts';
 import { checkInt4, type Int8 } from '../types/integer.ts';
 import { decodeUtf8, toUtf8 } from '../types/unicode.ts';
 import { defineScalar, stable, volatile } from './define.ts';
@@ -15,7 +16,7 @@ interface Codec {
 }
 
 function decodeBase64(text: string): Bytes {
-  const symbols = text.replace(/[ \t\r\n]/g, '');
+  const symbols = replaceCharacters(text, /[ \t\r\n]/g, () => '');
   const bad = /[^A-Za-z0-9+/=]/u.exec(symbols);
   if (bad)
     throw invalidParameter(`invalid symbol "${bad[0]}" found while decoding base64 sequence`);

@@ -1,5 +1,6 @@
 /** Functions on text, and those that `bytea` shares with it. Positions count characters from 1. */
 import { SqlError } from '../errors.ts';
+import { noteAllocation } from '../memory.ts';
 import { checkElementCount } from '../types/array-value.ts';
 import {
   anyNonArrayType,
@@ -150,6 +151,7 @@ defineScalar('replace', [textType, textType, textType], textType, (_, text, from
   let [result, copied, count] = ['', 0, 0];
   for (let at; (at = text.indexOf(from, copied)) >= 0; copied = at + from.length) {
     checkElementCount(++count);
+    noteAllocation(64);
     result = concatenate(result, text.slice(copied, at) + to);
   }
   return concatenate(result, text.slice(copied));

@@ -3,6 +3,7 @@ import { SqlError } from '../errors.ts';
 import { quoteIdentifier } from '../identifiers.ts';
 import { anyElementType, anyType, int4Type, textType } from '../types/builtin.ts';
 import { checkLength, invalidParameter, piecewise } from '../types/errors.ts';
+import { doubled, replaceCharacters } from '../types/escaping.ts';
 import type { FormatContext, SqlType, Value } from '../types/type.ts';
 import { characterCount } from '../types/unicode.ts';
 import { joinTexts } from './arrays.ts';
@@ -13,7 +14,7 @@ type Text = string | null;
 
 function quoteLiteral(text: Text): string {
   if (text === null) return 'NULL';
-  return `${text.includes('\\') ? 'E' : ''}'${text.replace(/['\\]/g, '$&$&')}'`;
+  return `${text.includes('\\') ? 'E' : ''}'${replaceCharacters(text, /['\\]/g, doubled)}'`;
 }
 
 function outputAll(types: readonly SqlType[], values: Value[], format: FormatContext): Text[] {

@@ -2,11 +2,18 @@ import { Worker } from 'node:worker_threads';
 import type { ParseResult, RawStmt } from '@pgsql/types';
 import { loadModule, parseSync } from 'libpg-query';
 import { awaitPromise, type Task } from '../../txn/task.ts';
+import { Signal } from '../../txn/waits.ts';
 import { SqlError } from '../errors.ts';
+import { noteAllocation } from '../memory.ts';
 
 /** The parser blocks for about 300 ms a megabyte and never gives its memory back. */
 const inlineLengthMax = 128 * 1024;
 const textLengthMax = 64 * 1024 * 1024;
+
+/** Each may take gigabytes. */
+const workersMax = 2;
+let workers = 0;
+const workerEnded = new Signal();
 
 interface ParserFailure {
   readonly message: string;
@@ -40,8 +47,14 @@ export function* parse(text: string): Task<RawStmt[]> {
 }
 
 function* parseInWorker(text: string): Task<RawStmt[]> {
+  while (workers >= workersMax) yield workerEnded.wait;
   const workerData = { text, from: import.meta.url };
   const worker = new Worker(workerSource, { eval: true, workerData, execArgv: [] });
+  workers++;
+  worker.once('exit', () => {
+    workers--;
+    workerEnded.notify();
+  });
   try {
     const reply = yield* awaitPromise(
       new Promise<{ json: string } | { failure: ParserFailure }>((resolve) => {
@@ -49,6 +62,8 @@ function* parseInWorker(text: string): Task<RawStmt[]> {
       }),
     );
     if ('failure' in reply) throw toSqlError(reply.failure);
+    // For the tree, and the plan that is made from it.
+    noteAllocation(6 * reply.json.length);
     return (JSON.parse(reply.json) as ParseResult).stmts ?? [];
   } finally {
     void worker.terminate();

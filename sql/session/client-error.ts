@@ -12,6 +12,9 @@ import { SqlError } from '../errors.ts';
 import { describeWait } from '../system-views/locks.ts';
 import type { Session } from './session.ts';
 
+const tooLarge =
+  /maximum size exceeded|^Invalid (string|array) length|^Cannot create a string longer|^Maximum BigInt size/;
+
 /** Whatever a statement threw, as the error that its client gets. */
 export function clientError(thrown: unknown, session: Session): SqlError {
   if (thrown instanceof SqlError) return withPosition(thrown, session.activity.query);
@@ -41,9 +44,10 @@ export function clientError(thrown: unknown, session: Session): SqlError {
     if (thrown.message.includes('call stack')) {
       return new SqlError('54001', 'stack depth limit exceeded');
     }
-    if (/maximum size exceeded|Invalid (string|array) length/.test(thrown.message)) {
-      return new SqlError('54000', 'a value or an intermediate result is too large');
-    }
+    if (thrown.message.includes('allocation failed')) return new SqlError('53200', 'out of memory');
+  }
+  if (thrown instanceof Error && tooLarge.test(thrown.message)) {
+    return new SqlError('54000', 'a value or an intermediate result is too large');
   }
   return (
     outageError(thrown) ??

@@ -17,8 +17,16 @@ export interface Client {
   readonly encryption?: Encryption;
   /** Called before the rows of a simple query. */
   describe(columns: readonly ResultColumn[]): void;
-  /** `formats` holds the codes of Bind: none for all text, one for all columns, or one each. */
-  rows(rows: readonly Row[], columns: readonly ResultColumn[], formats: readonly number[]): void;
+  /**
+   * Takes rows from the index `from` until it has much to send, and gives the index of the next.
+   * `formats` holds the codes of Bind: none for all text, one for all columns, or one each.
+   */
+  rows(
+    rows: readonly Row[],
+    from: number,
+    columns: readonly ResultColumn[],
+    formats: readonly number[],
+  ): number;
   complete(tag: string): void;
   emptyQuery(): void;
   notice(notice: Notice): void;

@@ -2,6 +2,7 @@
 import type { ClosePortalStmt, DeclareCursorStmt, FetchStmt } from '@pgsql/types';
 import type { Task } from '../../txn/task.ts';
 import { SqlError, unsupported } from '../errors.ts';
+import { rowBytes } from '../executor/spill.ts';
 import type { Row } from '../types/type.ts';
 import { command, type Command, type CommandResult } from './command.ts';
 import { Portal } from './portal.ts';
@@ -12,6 +13,9 @@ import { Statement } from './statement.ts';
 const option = { binary: 0x1, scroll: 0x2, hold: 0x20 };
 /** What the parser gives for ALL. */
 const fetchAll = 2 ** 31 - 1;
+
+/** A row that was built value by value has room to spare. */
+const rowSlackBytes = 128;
 
 /** A cursor that holds all its rows, so that it can move freely and outlive its transaction. */
 interface Scroll {
@@ -34,10 +38,15 @@ export function bindDeclare({ portalname = '', options = 0, query }: DeclareCurs
       throw unsupported('a cursor over a statement that writes');
     }
     const portal = new Portal(statement, [], []);
+    session.holdings.add((portal.bytes += statement.bytes));
     session.portals.add(portalname, portal);
     portal.start(session, runnable);
     if (!(options & (option.scroll | option.hold))) return;
-    scrolls.set(portal, { rows: (yield* portal.gather(session, Infinity)).rows, position: 0 });
+    const { rows } = yield* portal.gather(session, Infinity);
+    const bytes = rows.reduce((sum, row) => sum + rowBytes(row) + rowSlackBytes, 0);
+    session.holdings.add(bytes);
+    portal.bytes += bytes;
+    scrolls.set(portal, { rows, position: 0 });
     if (options & option.hold) portal.lifetime = 'session, once committed';
   });
 }

@@ -14,6 +14,8 @@ export class Portal {
   readonly statement: Statement;
   readonly formats: readonly number[];
   lifetime: 'transaction' | 'session, once committed' | 'session' = 'transaction';
+  /** Roughly what it keeps. Only a named one is told. */
+  bytes = 1024;
   readonly #parameters: readonly Value[];
   #runnable: Runnable | undefined;
   /** Set while a query has more to do. */
@@ -78,8 +80,10 @@ export class Portal {
       count += rows.length;
       if (!columns) continue;
       session.reveal();
-      sink.rows(rows, columns, this.formats);
-      if (sink.congested) yield* sink.drain();
+      for (let taken = 0; taken < rows.length;) {
+        taken = sink.rows(rows, taken, columns, this.formats);
+        if (sink.congested) yield* sink.drain();
+      }
     }
     return undefined;
   }
@@ -88,9 +92,10 @@ export class Portal {
   *gather(session: Session, maxRows: number): Task<{ tag: string | undefined; rows: Row[] }> {
     const rows: Row[] = [];
     const execution = this.#run?.execution;
-    const take = (batch: readonly Row[]): void => {
+    const take = (batch: readonly Row[]): number => {
       rows.push(...batch);
       execution?.checkMemory(batch.length);
+      return batch.length;
     };
     const sink = { rows: take, congested: false, drain: () => session.client.drain() };
     return { tag: yield* this.run(session, maxRows, sink), rows };

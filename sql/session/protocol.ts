@@ -86,7 +86,12 @@ export class QueryProtocol {
     const parameters = values.map((value, at) =>
       this.#readParameter(value, types[at], at, portalName),
     );
-    session.portals.add(portalName, new Portal(statement, parameters, resultFormats));
+    const portal = new Portal(statement, parameters, resultFormats);
+    if (portalName !== '') {
+      for (const value of values) portal.bytes += 32 + (value?.length ?? 0);
+      session.holdings.add((portal.bytes += portalName.length));
+    }
+    session.portals.add(portalName, portal);
   }
 
   #readParameter(
@@ -181,5 +186,6 @@ export function addStatement(session: Session, name: string, statement: Statemen
   if (session.statements.has(name)) {
     throw new SqlError('42P05', `prepared statement "${name}" already exists`);
   }
+  if (name !== '') session.holdings.add(name.length + statement.bytes);
   session.statements.set(name, statement);
 }

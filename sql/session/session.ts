@@ -14,6 +14,7 @@ import { parseSetting, requireMaySet, Settings } from '../settings/settings.ts';
 import type { FormatContext } from '../types/type.ts';
 import type { Client } from './client.ts';
 import { clientError } from './client-error.ts';
+import { entryBytes, Holdings } from './holdings.ts';
 import { Portals } from './portals.ts';
 import type { SqlServer } from './sql-server.ts';
 import type { Statement } from './statement.ts';
@@ -90,6 +91,7 @@ export class Session {
   readonly activity: Activity;
   readonly block = new TransactionBlock(this);
   readonly inbox = new Inbox(this);
+  readonly holdings = new Holdings(this);
   readonly portals = new Portals();
   /** By name, those of the protocol and of PREPARE alike. */
   readonly statements = new Map<string, Statement>();
@@ -254,6 +256,7 @@ export class Session {
         return this.block.setDeferrable(parsed() === 'on');
       default:
         requireMaySet(name, this.rights.isSuperuser);
+        this.holdings.add(entryBytes + name.length + (value?.length ?? 0));
         return this.settings.set(name, value, local);
     }
   }

@@ -36,6 +36,13 @@ export class Statement {
     this.#parameterTypes = declaredTypes;
   }
 
+  /** Roughly what its text, tree and plan take. The text of a node may be a whole script. */
+  get bytes(): number {
+    const { node } = this.#origin;
+    const treeBytes = node ? 6 * JSON.stringify(node).length : 64 * this.text.length;
+    return 4096 + this.text.length + treeBytes;
+  }
+
   get isEmpty(): boolean {
     return !this.#origin.source && !this.#origin.node;
   }

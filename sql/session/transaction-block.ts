@@ -4,8 +4,10 @@ import type { ForeignKeyDescriptor } from '../catalog/descriptors.ts';
 import { applyOnCommit } from '../ddl/temporary.ts';
 import { SqlError } from '../errors.ts';
 import { Execution } from '../executor/execution.ts';
+import { noteAllocation } from '../memory.ts';
 import { NotificationRequests } from '../notifications/requests.ts';
 import { isolationOf } from '../settings/settings.ts';
+import { entryBytes } from './holdings.ts';
 import type { Portal } from './portal.ts';
 import type { Session } from './session.ts';
 
@@ -32,6 +34,10 @@ interface Mark {
   readonly deferredCount: number;
   readonly notifications: number;
   readonly portals: readonly Portal[];
+}
+
+function markBytes({ portals }: Pick<Mark, 'portals'>): number {
+  return entryBytes + 8 * portals.length;
 }
 
 const noDeferrals: Deferrals = { named: new Map() };
@@ -140,6 +146,7 @@ export class TransactionBlock {
   }
 
   defer(check: DeferredCheck): void {
+    noteAllocation(entryBytes);
     this.#deferred.push(check);
   }
 
@@ -223,8 +230,14 @@ export class TransactionBlock {
     if (inBlock) this.status = 'E';
   }
 
+  get savepointBytes(): number {
+    return this.#marks.reduce((bytes, mark) => bytes + markBytes(mark), 0);
+  }
+
   savepoint(name: string): void {
-    const { catalog, settings, portals } = this.#session;
+    const { catalog, settings, holdings } = this.#session;
+    const portals = this.#session.portals.all();
+    holdings.add(markBytes({ portals }));
     this.#marks.push({
       name,
       savepoint: this.transaction.savepoint(),
@@ -235,7 +248,7 @@ export class TransactionBlock {
       deferred: this.#deferred,
       deferredCount: this.#deferred.length,
       notifications: this.notifications.count,
-      portals: portals.all(),
+      portals,
     });
   }
 

@@ -153,6 +153,15 @@ export class Settings {
     this.#refresh();
   }
 
+  /** Roughly what the assignments take. */
+  get bytes(): number {
+    const changes = this.#changes.map(({ key, after }) => [key, after ?? '']);
+    return [...this.#defaults, ...this.#assigned, ...changes].reduce(
+      (bytes, [key, value]) => bytes + 128 + key.length + value.length,
+      0,
+    );
+  }
+
   mark(): number {
     return this.#changes.length;
   }

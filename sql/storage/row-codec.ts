@@ -28,6 +28,8 @@
  */
 import type { Bytes } from '../../engine/bytes.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
+import { SqlError } from '../errors.ts';
+import { largeValueBytes, noteAllocation } from '../memory.ts';
 import { type Dimension, SqlArray } from '../types/array-value.ts';
 import { Decimal } from '../types/decimal.ts';
 import type { Int8 } from '../types/integer.ts';
@@ -52,6 +54,8 @@ const shortLatin1Tag = 0x80;
 
 const tinyIntegerMax = shortLatin1Tag - tinyIntegerTag - 1;
 const shortLatin1Max = 0xff - shortLatin1Tag;
+/** Holds the longest value, and leaves room in a JavaScript string for what the log adds. */
+const rowBytesMax = 384 * 2 ** 20;
 const sizedHeaderBytes = 5;
 /** Room for any value of fixed size, or for the headers of a value that holds another. */
 const fixedBytesMax = 9;
@@ -81,9 +85,17 @@ export function encodeRow(table: RowShape, row: Row): Bytes {
     const column = columns[position];
     end = writeValue(column.dropped ? null : row[position], column.type, end);
   }
-  const bytes = buffer.toString('latin1', 0, end);
+  const filled = buffer;
   buffer = sharedBuffer;
-  return bytes;
+  if (end >= largeValueBytes) admitRow(end);
+  return filled.toString('latin1', 0, end);
+}
+
+function admitRow(size: number): void {
+  if (size > rowBytesMax) {
+    throw new SqlError('54000', `row is too big: size ${size}, maximum size ${rowBytesMax}`);
+  }
+  noteAllocation(size);
 }
 
 function writeValue(value: Value, type: SqlType, at: number): number {
@@ -215,6 +227,7 @@ export function rowDecoder(table: TableDescriptor, positions: readonly number[])
   const missing = positions.map((position) => table.columns[position].missing);
   return (bytes, into, offset) => {
     const size = bytes.length;
+    if (size >= largeValueBytes) noteAllocation(size);
     let at = 0;
     let position = 0;
     for (let n = 0; n < positions.length; n++) {
@@ -234,6 +247,7 @@ export function wholeRowDecoder(
   const last = isRead.lastIndexOf(true);
   const absent: Row = columns.map((column, at) => (isRead[at] ? column.missing : null));
   return (bytes) => {
+    if (bytes.length >= largeValueBytes) noteAllocation(bytes.length);
     const row = absent.slice();
     for (let position = 0, at = 0; position <= last && at < bytes.length; position++) {
       if (isRead[position]) row[position] = readValue(bytes, at, columns[position].type);

@@ -1,4 +1,5 @@
 import { SqlError } from '../errors.ts';
+import { noteAllocation } from '../memory.ts';
 import { piecesMax } from './errors.ts';
 import type { Value } from './type.ts';
 
@@ -48,6 +49,7 @@ export class SqlArray {
 
   constructor(elements: readonly Value[], dimensions: readonly Dimension[]) {
     checkElementCount(elements.length);
+    if (elements.length >= 64) noteAllocation(16 * elements.length);
     checkDimensionCount(dimensions.length);
     for (const { length, lowerBound } of dimensions) {
       if (lowerBound + length >= 2 ** 31) {

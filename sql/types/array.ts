@@ -8,13 +8,14 @@ import {
   SqlArray,
 } from './array-value.ts';
 import { exactly, expectAtLeast } from './errors.ts';
+import { replaceCharacters } from './escaping.ts';
 import { encodeInteger } from './integer.ts';
 import { compareNullsLast, encodeNullsLast } from './ordering.ts';
 import type { FormatContext, Modifier, Ordering, SqlType, Value } from './type.ts';
 
 function quoteElement(text: string): string {
   if (!/^$|^null$|[{},"\\ \t-\r]/i.test(text)) return text;
-  return `"${text.replace(/["\\]/g, '\\$&')}"`;
+  return `"${replaceCharacters(text, /["\\]/g, (character) => `\\${character}`)}"`;
 }
 
 function output(array: SqlArray, element: SqlType, context: FormatContext): string {

@@ -1,6 +1,7 @@
 import type { Bytes } from '../../engine/bytes.ts';
 import { SqlError } from '../errors.ts';
 import { checkLength, invalidParameter, piecewise } from './errors.ts';
+import { replaceCharacters } from './escaping.ts';
 import type { SqlType } from './type.ts';
 import { sliceCharacters, toUtf8 } from './unicode.ts';
 
@@ -62,6 +63,6 @@ export const byteaType: SqlType<Bytes> = {
   ordering: {
     compare: compareBytes,
     hashKey: (value) => value,
-    encodeKey: (value) => `${value.replaceAll('\0', '\0\xff')}\0\x01`,
+    encodeKey: (value) => `${replaceCharacters(value, /\0/g, () => '\0\xff')}\0\x01`,
   },
 };

@@ -1,5 +1,6 @@
 /** Errors and limits that many types share. */
 import { SqlError } from '../errors.ts';
+import { noteAllocation } from '../memory.ts';
 
 /** The longest text or bytea that a function builds. JavaScript's strings end at twice this. */
 export const valueLengthMax = 2 ** 28;
@@ -13,10 +14,13 @@ export const piecesMax = 2 ** 24;
 
 /** Gives `text` back if it is short enough to be worked on one character at a time. */
 export function piecewise(text: string): string {
-  if (text.length <= piecesMax) return text;
-  throw new SqlError('54000', `string is too long for this operation`, {
-    detail: `The limit is ${piecesMax} characters.`,
-  });
+  if (text.length > piecesMax) {
+    throw new SqlError('54000', `string is too long for this operation`, {
+      detail: `The limit is ${piecesMax} characters.`,
+    });
+  }
+  noteAllocation(48 * text.length);
+  return text;
 }
 
 export function invalidInput(typeName: string, text: string, code = '22P02'): SqlError {

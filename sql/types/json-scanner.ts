@@ -1,5 +1,6 @@
 /** JSON syntax, with PostgreSQL's errors. Numbers stay text, so that no digit is lost. */
 import { SqlError } from '../errors.ts';
+import { noteAllocation } from '../memory.ts';
 import { piecesMax } from './errors.ts';
 
 const depthMax = 1000;
@@ -125,6 +126,7 @@ export class JsonScanner {
         this.#advance();
       }
       checkJsonSize(++this.#values);
+      if (this.#values % 64 === 0) noteAllocation(64 * 64);
       item(first);
     }
     this.#advance();
@@ -197,14 +199,16 @@ export class JsonScanner {
   }
 
   #fail(detail: string, code = '22P02', message = 'invalid input syntax for type json'): never {
-    const lines = this.#text.slice(0, this.#end).split('\n');
-    const line = lines[lines.length - 1];
+    const read = this.#text.slice(0, this.#end);
+    let [lineNumber, lineStart] = [1, 0];
+    for (let at; (at = read.indexOf('\n', lineStart)) >= 0; lineStart = at + 1) lineNumber++;
+    const line = read.slice(lineStart);
     const excerpt = line.length > excerptLength + 2 ? `...${line.slice(1 - excerptLength)}` : line;
     const more =
       this.next !== undefined && /[^\r\n]/.test(this.#text[this.#end] ?? '') ? '...' : '';
     throw new SqlError(code, message, {
       detail,
-      where: `JSON data, line ${lines.length}: ${excerpt}${more}`,
+      where: `JSON data, line ${lineNumber}: ${excerpt}${more}`,
     });
   }
 }

@@ -1,6 +1,7 @@
 /** Rows as values: `ROW(...)` and whole-row references. Each value carries its own field types. */
 import { deserialize, serialize } from 'node:v8';
 import { SqlError } from '../errors.ts';
+import { doubled, replaceCharacters } from './escaping.ts';
 import { sendInt4 } from './integer.ts';
 import { compareNullsLast, encodeNullsLast, orderingOf } from './ordering.ts';
 import type { FormatContext, SqlType, Value } from './type.ts';
@@ -22,7 +23,7 @@ function refuseInput(): never {
 }
 
 function quoteField(text: string): string {
-  return /^$|["\\(), \t-\r]/.test(text) ? `"${text.replace(/["\\]/g, '$&$&')}"` : text;
+  return /^$|["\\(), \t-\r]/.test(text) ? `"${replaceCharacters(text, /["\\]/g, doubled)}"` : text;
 }
 
 function output({ types, values }: SqlRecord, context: FormatContext): string {

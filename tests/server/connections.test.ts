@@ -185,10 +185,10 @@ describe('limits', () => {
     expect(await (await RawClient.open(server.url)).query('SELECT 1')).toContain('dataRow 1');
   });
 
-  test('hundreds of clients can connect at once', async () => {
+  test('2,000 clients can connect at once', async () => {
     const server = await ownServer();
     const clients = await Promise.all(
-      Array.from({ length: 400 }, () => RawClient.open(server.url)),
+      Array.from({ length: 2000 }, () => RawClient.open(server.url)),
     );
     const replies = await Promise.all(
       clients.map((client) => client.query('SELECT pg_backend_pid()')),
@@ -231,12 +231,12 @@ test('the function call protocol is refused', async () => {
   ]);
 });
 
-test('a bug in the middle of a row fails one statement and is logged', async () => {
+test('a bug in the middle of a row fails one statement and is logged, without its data', async () => {
   const log: string[] = [];
   const server = await ownServer({ logger: pino({}, { write: (line) => log.push(line) }) });
   const client = await RawClient.open(server.url);
   const output = vi.spyOn(float8Type, 'output').mockImplementation(() => {
-    throw new TypeError('planted');
+    throw new TypeError('cannot convert\n    at a row value');
   });
   onTestFinished(() => output.mockRestore());
   expect(await client.query('SELECT 1 AS a, 2::float8 AS b')).toEqual([
@@ -244,7 +244,12 @@ test('a bug in the middle of a row fails one statement and is logged', async () 
     expect.stringContaining('error ERROR XX000'),
     'readyForQuery I',
   ]);
-  expect(log.join()).toContain('TypeError: planted');
+  const { fault } = JSON.parse(log[0]);
+  expect([fault.type, fault.stack[0]]).toEqual([
+    'TypeError',
+    expect.stringContaining(import.meta.filename),
+  ]);
+  expect(log.join()).not.toContain('a row value');
   expect(await client.query('SELECT 1')).toContain('dataRow 1');
 });
 

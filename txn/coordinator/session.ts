@@ -30,6 +30,10 @@ export class CoordinatedSession implements TxnSession, Participant {
     return this.#transaction?.header.id;
   }
 
+  get lockCount(): number {
+    return this.owner.grantCount + this.owner.sessionPins.size;
+  }
+
   get branches(): Branches | undefined {
     return this.#transaction?.branches;
   }

@@ -2,6 +2,7 @@
 import type { LockTarget } from '../../../txn/api.ts';
 import { LockMode } from '../../../txn/lock-modes.ts';
 import type { Execution } from '../../executor/execution.ts';
+import { entryBytes } from '../../session/holdings.ts';
 import { boolType, int4Type, int8Type, voidType } from '../../types/builtin.ts';
 import type { Int8 } from '../../types/integer.ts';
 import { defineBlocking, defineScalar, volatile } from '../define.ts';
@@ -28,12 +29,14 @@ for (const keyTypes of [[int8Type], [int4Type, int4Type]]) {
     for (const { infix, owner } of scopes) {
       const name = `advisory${infix}_lock${suffix}`;
       defineBlocking(`pg_${name}`, keyTypes, voidType, function* (execution, ...key) {
+        execution.session.holdings.add(entryBytes);
         yield* owner(execution).lock(targetOf(execution, key), mode, true);
         return '';
       });
-      defineBlocking(`pg_try_${name}`, keyTypes, boolType, (execution, ...key) =>
-        owner(execution).lock(targetOf(execution, key), mode, false),
-      );
+      defineBlocking(`pg_try_${name}`, keyTypes, boolType, (execution, ...key) => {
+        execution.session.holdings.add(entryBytes);
+        return owner(execution).lock(targetOf(execution, key), mode, false);
+      });
     }
     defineScalar(
       `pg_advisory_unlock${suffix}`,
