@@ -1,4 +1,5 @@
 /** Who waits for whom. Every node keeps this, so that any node's page can show the whole cluster. */
+import { withoutPasswords } from '../../sql/access/passwords.ts';
 import type { Session } from '../../sql/session/session.ts';
 import type { SqlServer } from '../../sql/session/sql-server.ts';
 import { LockSubjects } from '../../sql/system-views/lock-subjects.ts';
@@ -28,8 +29,8 @@ export class ContentionMonitor {
   recordDeadlock({ cycle }: DeadlockError, victim: Session): void {
     const steps = cycle.slice(0, claimsMax).map((edge) => {
       const query = victim.server.sessions.get(edge.sessionId)?.activity.query;
-      const wants = abridge(describeWait(edge, victim));
-      return { pid: edge.sessionId, wants, query: query && abridge(query) };
+      const wants = abridge(describeWait(edge, victim, true));
+      return { pid: edge.sessionId, wants, query: query && abridge(withoutPasswords(query)) };
     });
     this.deadlockCount++;
     if (this.#deadlocks.unshift({ at: Date.now(), steps }) > deadlocksMax) this.#deadlocks.pop();
@@ -114,7 +115,7 @@ function describeSessions(sql: SqlServer, pids: number[]): SessionSummary[] {
       pid: id,
       user: catalog.role(identity.loginId)?.name ?? '',
       active: activity.active,
-      query: abridge(activity.query),
+      query: abridge(withoutPasswords(activity.query)),
       transactionAgeMs: activity.transactionStartedAt && now - activity.transactionStartedAt,
     }));
 }

@@ -24,8 +24,7 @@ export function loginVerifier(
   const role = catalogs.findRole(name);
   const fallback = role?.id === firstRoleId ? configured : undefined;
   const verifier = role?.password === undefined ? fallback : parseVerifier(role.password);
-  const expired =
-    role?.validUntil !== undefined && role.validUntil < timestampFromUnixMs(Date.now());
+  const expired = Number(role?.validUntil ?? Infinity) < timestampFromUnixMs(Date.now());
   if (verifier && !expired) return verifier;
   const { decoySeed = '' } = catalogs.committed.get(firstRoleId) as RoleDescriptor;
   return decoyVerifier(decoySeed, name);

@@ -86,3 +86,11 @@ export function parseVerifier(text: string): Verifier | undefined {
   const [salt, storedKey, serverKey] = match.slice(2).map((part) => Buffer.from(part, 'base64'));
   return { iterations: Number(match[1]), salt, storedKey, serverKey };
 }
+
+/** A statement's text as others may be shown it: cut off where it could go on with a password. */
+export function withoutPasswords(text: string): string {
+  const isAboutRoles = /\b(create|alter)\b/i.test(text) && /\b(role|user|group)\b/i.test(text);
+  // A column of this name is followed by a type or an operator, and never by a string or a comment.
+  const match = isAboutRoles ? /\bpassword\b(?=\s*(e?'|u&'|\$|--|\/\*))/i.exec(text) : null;
+  return match ? `${text.slice(0, match.index + match[0].length)} <hidden>` : text;
+}

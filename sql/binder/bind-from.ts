@@ -1,5 +1,7 @@
 import type { Alias, Node, RangeVar } from '@pgsql/types';
 import { LockMode } from '../../txn/lock-modes.ts';
+import { firstRoleId } from '../access/builtin-roles.ts';
+import { Privilege } from '../access/privileges.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
 import { sequenceColumns } from '../catalog/functions.ts';
 import { SqlError, unsupported } from '../errors.ts';
@@ -26,7 +28,13 @@ import {
   type Source,
 } from './scope.ts';
 import { names, qualifiedName, unsupportedNode } from './syntax.ts';
-import { expandView, frozenTableSource, type Frozen, type FrozenRelation } from './views.ts';
+import {
+  behindBarrier,
+  expandView,
+  type Frozen,
+  type FrozenRelation,
+  frozenTableSource,
+} from './views.ts';
 
 export interface From extends Names {
   readonly relation: Relation;
@@ -137,19 +145,37 @@ function bindNamed(
   statement.useTable(relation, lockMode(alias?.aliasname ?? name.name));
   statement.recorder?.relation(range, relation, catalog.schema(relation.schemaId).name);
   if (relation.kind === 'sequence') {
+    statement.needs.add(relation).add(Privilege.select);
     const row = { relation: singleRow, columns: sequenceColumns(relation) };
     return fromQuery(row, name.name, alias, 'other', outer);
   }
   if (relation.kind === 'view') {
-    return fromQuery(expandView(relation, statement, frozen), name.name, alias, 'subquery', outer);
+    const need = statement.needs.add(relation).add(Privilege.select);
+    const query = expandView(relation, statement, need, frozen);
+    return fromQuery(
+      relation.securityBarrier ? behindBarrier(query) : query,
+      name.name,
+      alias,
+      'subquery',
+      outer,
+    );
   }
   const scan = statement.newScan(relation);
   statement.recorder?.scan(scan);
-  const source = frozen ? frozenTableSource(scan, name.name, frozen) : tableSource(scan, name.name);
+  const need = statement.needs.addScan(scan).add(Privilege.select);
+  const source = frozen
+    ? frozenTableSource(scan, name.name, need, frozen)
+    : tableSource(scan, name.name, need);
   return fromSource(scan, aliased(source, alias));
 }
 
 function fromSystemView(view: SystemView, { relname = '', alias }: RangeVar, outer: Scope): From {
+  if (view.secret) {
+    const kind = findSystemRelation(view)?.kind ?? 'view';
+    outer.statement.needs
+      .add({ kind, name: view.name, ownerId: firstRoleId })
+      .add(Privilege.select);
+  }
   const references = view.columns.map((column) => outer.statement.newColumn(column));
   const columns = view.columns.map((column, at) => ({ ...column, expression: references[at] }));
   const relation = { kind: 'systemScan', view, ids: idsOf(references) } as const;

@@ -1,5 +1,7 @@
 import type { InferClause, InsertStmt, Node, OnConflictClause, ResTarget } from '@pgsql/types';
 import { RowLockMode } from '../../txn/lock-modes.ts';
+import type { Needs } from '../access/needs.ts';
+import { Privilege } from '../access/privileges.ts';
 import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { withInputs } from '../storage/row-rules.ts';
@@ -48,7 +50,7 @@ export function bindInsert(node: InsertStmt, outer: Scope): Write {
     view,
   } = bindTarget('INSERT', node.relation ?? {}, withScope);
   if (view && node.onConflictClause) throw unsupported('ON CONFLICT on a view');
-  const wholeRow = rowMaker(target.table, node.cols, node.override, view);
+  const wholeRow = rowMaker(target, outer.statement.needs, node.cols, node.override, view);
   const source = bindSource(node, target.table, wholeRow, withScope);
   const scope = innerScope(withScope, namesOf(names), 'INSERT');
   const onConflict = node.onConflictClause && bindOnConflict(node.onConflictClause, target, scope);
@@ -63,11 +65,13 @@ type RowMaker = (
 
 /** Makes a whole row of the table, with defaults and casts. `undefined` stands for DEFAULT. */
 export function rowMaker(
-  table: TableDescriptor,
+  target: Scan,
+  needs: Needs,
   columnList: readonly Node[] | undefined,
   override: InsertStmt['override'],
   view?: ViewTarget,
 ): RowMaker {
+  const { table } = target;
   const listed = bodies(view?.rename(columnList) ?? columnList, 'ResTarget');
   const named = listedPositions(table, listed);
   return (values, nodes) => {
@@ -83,6 +87,7 @@ export function rowMaker(
         location: listed[values.length].location,
       });
     }
+    needs.use(target, Privilege.insert, positions.slice(0, values.length));
     const row = table.columns.map((_, position) => defaultValue(table, position));
     for (const [index, value] of values.entries()) {
       const column = table.columns[positions[index]];
@@ -165,6 +170,11 @@ function bindOnConflict(clause: OnConflictClause, target: Scan, scope: Scope): O
   const { table } = target;
   const unique = [table.primaryKey ?? [], table.indexes].flat().filter((index) => index.unique);
   const arbiters = clause.infer ? inferArbiters(clause.infer, unique, target, scope) : unique;
+  const { needs } = scope.statement;
+  if (clause.infer) {
+    const inferred = arbiters.flatMap((index) => index.keys.map((key) => key.expression));
+    needs.use(target, Privilege.select, [...referencedColumns(...inferred)]);
+  }
   if (clause.action === 'ONCONFLICT_NOTHING') return { arbiters };
   if (!clause.infer) {
     const message = 'ON CONFLICT DO UPDATE requires inference specification or constraint name';
@@ -174,7 +184,7 @@ function bindOnConflict(clause: OnConflictClause, target: Scan, scope: Scope): O
     });
   }
   const excluded = scope.statement.newScan(table);
-  const sources = [...scope.sources, tableSource(excluded, 'excluded')];
+  const sources = [...scope.sources, tableSource(excluded, 'excluded', needs.of(target))];
   const columns = sources.flatMap((source) => source.columns);
   const both = { ...inClause(scope, 'UPDATE'), sources, columns };
   const newRow = bindAssignments(clause.targetList, target, both);

@@ -1,4 +1,5 @@
 import type { MergeStmt, MergeWhenClause } from '@pgsql/types';
+import { Privilege } from '../access/privileges.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { bindCondition, bindExpression } from './bind-expression.ts';
 import { beside, bindFrom } from './bind-from.ts';
@@ -61,6 +62,7 @@ function bindAction(
     inClause(scope, 'MERGE WHEN conditions'),
     'WHEN',
   );
+  const { needs } = scope.statement;
   const when = { matched, condition };
   switch (clause.commandType) {
     case 'CMD_UPDATE':
@@ -74,10 +76,14 @@ function bindAction(
       const values = nodes.map((node) =>
         'SetToDefault' in node ? undefined : bindExpression(node, scope),
       );
-      const newRow = rowMaker(target.table, clause.targetList, clause.override)(values, nodes);
+      const newRow = rowMaker(target, needs, clause.targetList, clause.override)(values, nodes);
       return { ...when, effect: 'insert', newRow };
     }
+    case 'CMD_DELETE':
+      needs.use(target, Privilege.delete);
+      return { ...when, effect: 'delete' };
     default:
-      return { ...when, effect: clause.commandType === 'CMD_DELETE' ? 'delete' : 'nothing' };
+      needs.use(target, Privilege.select);
+      return { ...when, effect: 'nothing' };
   }
 }

@@ -8,6 +8,7 @@ import type {
   UpdateStmt,
 } from '@pgsql/types';
 import { LockMode } from '../../txn/lock-modes.ts';
+import { Privilege } from '../access/privileges.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import { bindCondition, bindExpression } from './bind-expression.ts';
@@ -19,7 +20,7 @@ import { bindTargets, filtered } from './bind-select.ts';
 import { bindRowSubquery } from './bind-subquery.ts';
 import { bindWith } from './bind-with.ts';
 import { assign } from './coerce.ts';
-import { alwaysTrue, and, constant } from './expression-tools.ts';
+import { alwaysTrue, constant } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import type { Relation, Scan } from './relation.ts';
 import { inClause, innerScope, tableSource, type Query, type Scope, type Source } from './scope.ts';
@@ -61,7 +62,10 @@ export function bindTarget(
   const table = findTable(range, scope);
   statement.useTable(table, LockMode.rowExclusive);
   const scan = statement.newScan(table);
-  return { scan, source: tableSource(scan, range.alias?.aliasname ?? table.name) };
+  return {
+    scan,
+    source: tableSource(scan, range.alias?.aliasname ?? table.name, statement.needs.addScan(scan)),
+  };
 }
 
 export function withReturning(
@@ -84,9 +88,10 @@ function bindModify(verb: 'UPDATE' | 'DELETE', node: UpdateStmt & DeleteStmt, ou
   const from = bindFrom(node.fromClause ?? node.usingClause, withScope, { first });
   const scope = innerScope(withScope, from, verb);
   const written = bindCondition(node.whereClause, inClause(scope, 'WHERE'), 'WHERE');
-  const condition = view ? and([view.condition, written]) : written;
+  const condition = view ? view.restrict(written) : written;
   const assignments = view?.rename(node.targetList) ?? node.targetList;
   const newRow = verb === 'UPDATE' ? bindAssignments(assignments, target, scope) : undefined;
+  if (!newRow) outer.statement.needs.use(target, Privilege.delete);
   const modify = {
     kind: 'modify',
     verb,
@@ -127,6 +132,7 @@ export function bindAssignments(
   const values = assignments.flatMap((assignment) => assignedValues(assignment, scope));
   for (const [index, assignment] of assignments.entries()) {
     const position = columnPosition(table, assignment);
+    scope.statement.needs.use(target, Privilege.update, [position]);
     const column = table.columns[position];
     const earlier = assignments.slice(0, index).filter(({ name }) => name === column.name);
     if (earlier.some((other) => !other.indirection || !assignment.indirection)) {

@@ -1,4 +1,5 @@
 import type { JoinExpr } from '@pgsql/types';
+import { noteRead } from '../access/needs.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { bindCondition } from './bind-expression.ts';
 import { aliased, beside, bindItem, type From, type FromContext } from './bind-from.ts';
@@ -70,6 +71,7 @@ function mergeColumns(
       throw new SqlError('42701', `column name "${name}" appears more than once in USING clause`);
     }
     const pair = [sharedColumn(left, name, 'left'), sharedColumn(right, name, 'right')];
+    pair.forEach(noteRead);
     const unified = unify([pair[0].expression, pair[1].expression], 'JOIN/USING', undefined);
     conditions.push(applyOperator('=', pair[0].expression, pair[1].expression));
     if (node.jointype === 'JOIN_FULL')

@@ -153,6 +153,8 @@ export interface Limit<Input = Relation> {
   readonly offset: Expression;
   /** WITH TIES: the rows that equal the last one in these keys are kept too. */
   readonly ties?: readonly SortKey[];
+  /** It limits nothing, and only stands for a view's `security_barrier`. */
+  readonly barrier?: boolean;
 }
 
 /** A relation and the columns, in order, that its reader takes from it. */

@@ -1,6 +1,7 @@
 /** FOR UPDATE and its weaker kin. */
 import type { LockingClause, SelectStmt } from '@pgsql/types';
 import { LockMode, RowLockMode } from '../../txn/lock-modes.ts';
+import { Privilege } from '../access/privileges.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import type { LockedScan } from './relation.ts';
 import type { Scope } from './scope.ts';
@@ -58,6 +59,7 @@ export function bindLockedScans(select: SelectStmt, { sources, statement }: Scop
         `${syntax} cannot be applied to the nullable side of an outer join`,
       );
     }
+    statement.needs.use(scan, Privilege.update);
     statement.writes ??= `SELECT ${syntax}`;
     const policies = clauses.map((clause) => clause.waitPolicy);
     if (policies.includes('LockWaitError')) return [{ scan, mode, policy: 'nowait' }];

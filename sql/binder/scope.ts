@@ -1,4 +1,5 @@
 /** The names that an expression can see, and what its place in the statement allows. */
+import { type ColumnNeed, type Need, noteRead } from '../access/needs.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { textType } from '../types/builtin.ts';
 import { wholeRow } from './bind-record.ts';
@@ -15,6 +16,7 @@ export interface NamedColumn {
   readonly source?: string;
   /** The stored column that it repeats. */
   readonly origin?: { readonly tableId: number; readonly columnNumber: number };
+  readonly access?: ColumnNeed;
 }
 
 /** Something in FROM that a qualified name can refer to. */
@@ -82,11 +84,19 @@ export function namesOf(source: Source): Names {
   return { sources: [source], columns: source.columns };
 }
 
-export function tableSource(scan: Scan, name: string): Source {
+export function tableSource(scan: Scan, name: string, need: Need): Source {
   const columns = scan.table.columns.flatMap((column, position): NamedColumn[] => {
     if (column.dropped) return [];
     const origin = { tableId: scan.table.id, columnNumber: position + 1 };
-    return [{ name: column.name, expression: scan.columns[position], source: name, origin }];
+    return [
+      {
+        name: column.name,
+        expression: scan.columns[position],
+        source: name,
+        origin,
+        access: { need, position },
+      },
+    ];
   });
   return {
     name,
@@ -158,8 +168,9 @@ export function findColumn(scope: Scope, path: readonly string[], location?: num
   throw new SqlError('42703', `column ${shown} does not exist`, { location });
 }
 
-/** A reference that remembers where it was written, in case grouping turns out to forbid it. */
+/** Reads a column. The reference remembers where it was written, in case grouping forbids it. */
 export function useColumn(scope: Scope, column: NamedColumn, location?: number): Expression {
+  noteRead(column);
   const expression = { ...column.expression };
   const label = column.source ? `${column.source}.${column.name}` : column.name;
   scope.statement.references.set(expression, { label, location });

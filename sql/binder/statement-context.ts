@@ -1,5 +1,6 @@
 import type { LockTarget } from '../../txn/api.ts';
 import type { LockMode } from '../../txn/lock-modes.ts';
+import { Needs } from '../access/needs.ts';
 import type { RelationDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
@@ -35,6 +36,7 @@ export class StatementContext {
   readonly slots: Slots;
   /** The tables to lock before the statement runs. */
   readonly tables: TableUse[] = [];
+  readonly needs = new Needs();
   /** The statement's own WITH queries, which alone may write. */
   topLevelTables: readonly object[] = [];
   /** The WITH queries that write. They run to their end whether or not they are read. */

@@ -2,8 +2,9 @@
 import type { Node } from '@pgsql/types';
 import type { ViewDescriptor } from '../catalog/descriptors.ts';
 import { SqlError, unsupported } from '../errors.ts';
+import { boolType } from '../types/builtin.ts';
 import type { WriteVerb } from './bind-write.ts';
-import { and, referencedColumns, rewrite } from './expression-tools.ts';
+import { and, constant, referencedColumns, rewrite } from './expression-tools.ts';
 import type { ColumnId, Expression } from './expression.ts';
 import type { Scan } from './relation.ts';
 import type { NamedColumn } from './scope.ts';
@@ -17,8 +18,8 @@ export class ViewTarget {
   readonly scan: Scan;
   /** Over the scan's columns. */
   readonly columns: readonly NamedColumn[];
-  /** Which of the table's rows the view shows. */
-  readonly condition: Expression;
+  /** Which of the table's rows the view shows, from the outside in, parted at each barrier. */
+  readonly #conditions: readonly Expression[];
   readonly #name: string;
   readonly #action: string;
 
@@ -26,12 +27,19 @@ export class ViewTarget {
     if (verb === 'MERGE') throw unsupported(`MERGE into view "${view.name}"`);
     this.#name = view.name;
     this.#action = actions[verb];
-    const query = expandView(view, statement);
-    const conditions: Expression[] = [];
+    const need = statement.needs.add(view);
+    const query = expandView(view, statement, need);
+    const layers: Expression[][] = view.securityBarrier ? [[], []] : [[]];
     const computed = new Map<ColumnId, Expression>();
     let { relation } = query;
-    while (relation.kind === 'filter' || relation.kind === 'sort' || relation.kind === 'extend') {
-      if (relation.kind === 'filter') conditions.unshift(relation.condition);
+    while (
+      relation.kind === 'filter' ||
+      relation.kind === 'sort' ||
+      relation.kind === 'extend' ||
+      (relation.kind === 'limit' && relation.barrier)
+    ) {
+      if (relation.kind === 'limit') layers.push([]);
+      if (relation.kind === 'filter') layers.at(-1)?.unshift(relation.condition);
       if (relation.kind === 'extend') {
         for (const { id, expression } of relation.columns) computed.set(id, expression);
       }
@@ -43,11 +51,22 @@ export class ViewTarget {
       });
     }
     this.scan = relation;
+    statement.needs.writesThrough(need, relation);
     this.columns = query.columns.map((column) => ({
       ...column,
       expression: inlined(column.expression, computed),
     }));
-    this.condition = inlined(and(conditions), computed);
+    this.#conditions = layers.map((conditions) => inlined(and(conditions), computed));
+  }
+
+  /** The view's rows for which `written` holds. Past a barrier, it is tried on no other row. */
+  restrict(written: Expression): Expression {
+    const [outermost, ...inner] = this.#conditions;
+    const otherwise = constant(boolType, false);
+    return inner.reduce(
+      (outer, own) => and([own, { kind: 'case', type: boolType, args: [own, outer, otherwise] }]),
+      and([outermost, written]),
+    );
   }
 
   /** The same column list or SET list, under the table's names for the columns. */

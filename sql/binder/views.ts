@@ -4,12 +4,14 @@
  * each node that depends on those is frozen when the view is made: it carries its answer.
  */
 import type { A_Const, Node, RangeVar, TypeName } from '@pgsql/types';
+import type { Need } from '../access/needs.ts';
 import { mentionedIn } from '../catalog/dependencies.ts';
 import type { RelationDescriptor, ViewDescriptor, ViewUse } from '../catalog/descriptors.ts';
 import { enumIdOf } from '../catalog/enum-types.ts';
 import { regclassType } from '../catalog/regclass.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
+import { int8Type } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import { bindQuery } from './bind-query.ts';
 import { settled } from './coerce.ts';
@@ -126,18 +128,25 @@ export function bindLiteral(
 }
 
 /** A table with the columns, and under the names, that a view knew. */
-export function frozenTableSource(scan: Scan, name: string, frozen: FrozenRelation): Source {
+export function frozenTableSource(
+  scan: Scan,
+  name: string,
+  need: Need,
+  frozen: FrozenRelation,
+): Source {
   const columns = frozen.columns.flatMap((column, position): NamedColumn[] => {
     if (column === null) return [];
     const { dropped, type } = scan.table.columns[position];
-    return [{ name: column, expression: dropped ? constant(type, null) : scan.columns[position] }];
+    if (dropped) return [{ name: column, expression: constant(type, null) }];
+    return [{ name: column, expression: scan.columns[position], access: { need, position } }];
   });
-  return { ...tableSource(scan, name), schema: frozen.schema, columns };
+  return { ...tableSource(scan, name, need), schema: frozen.schema, columns };
 }
 
 export function expandView(
   view: ViewDescriptor,
   statement: StatementContext,
+  need: Need,
   frozen?: FrozenRelation,
 ): Query {
   const { recorder, expanding } = statement;
@@ -146,13 +155,24 @@ export function expandView(
   }
   expanding.add(view.id);
   statement.recorder = undefined;
-  const { relation, columns: bound } = bindQuery(view.query, rootScope(statement));
+  const { relation, columns: bound } = statement.needs.inside(view, () =>
+    bindQuery(view.query, rootScope(statement)),
+  );
+  need.columns = bound.map(({ expression }) => expression);
   statement.recorder = recorder;
   expanding.delete(view.id);
   const columns = view.columns.slice(0, frozen?.columns.length).map(({ name }, at) => ({
     name: frozen?.columns[at] ?? name,
     expression: bound[at].expression,
     origin: { tableId: view.id, columnNumber: at + 1 },
+    access: { need, position: at },
   }));
   return { relation, columns };
+}
+
+/** The planner moves no condition past a LIMIT, so none can fail on, and thereby show, a hidden row. */
+export function behindBarrier(query: Query): Query {
+  const none = constant(int8Type, null);
+  const limit = { kind: 'limit', input: query.relation, count: none, offset: none } as const;
+  return { ...query, relation: { ...limit, barrier: true } };
 }

@@ -13,7 +13,6 @@ import {
   textType,
 } from '../types/builtin.ts';
 import type { SqlType, Value } from '../types/type.ts';
-import { rootId } from './entries.ts';
 
 function keysOf({ session }: Execution, type: SqlType): string[] {
   return session.catalog.findEnumById(type.oid)?.values.map(({ key }) => key) ?? [];
@@ -100,8 +99,9 @@ defineScalar(
   [oidType, nameType],
   textType,
   ({ session }, id, systemCatalog) => {
-    const databases = systemCatalog === 'pg_database' ? session.catalog.children(rootId) : [];
-    return databases.find((database) => database.id === id)?.comment ?? null;
+    const entry = session.catalog.entry(id);
+    const catalogs: Record<string, string> = { database: 'pg_database', role: 'pg_authid' };
+    return (entry && catalogs[entry.kind] === systemCatalog && entry.comment) || null;
   },
   stable,
 );

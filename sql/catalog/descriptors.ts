@@ -38,8 +38,8 @@ export interface RoleDescriptor extends Commented {
   readonly connectionLimit: number;
   /** A verifier; see `access/passwords.ts`. */
   readonly password?: string;
-  /** When the password expires, as a `timestamptz`. */
-  readonly validUntil?: bigint;
+  /** When the password expires, as the digits of a `timestamptz`, or an infinity. */
+  readonly validUntil?: string;
   /** The roles that this one belongs to. */
   readonly memberships: readonly Membership[];
   readonly settings?: readonly StoredSetting[];

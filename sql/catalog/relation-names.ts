@@ -39,8 +39,7 @@ export class RelationNames {
   }
 
   schemaIdOf(text: string): number | undefined {
-    const [name = '', ...rest] = splitIdentifiers(text, '.') ?? [];
-    if (rest.length > 0) throw new SqlError('42602', 'invalid name syntax');
+    const name = singleName(text);
     return systemSchemaIds.get(name) ?? this.#session.catalog.findSchema(name)?.id;
   }
 
@@ -49,6 +48,15 @@ export class RelationNames {
     const own = catalog.children(catalog.database.id).find((schema) => schema.id === id);
     const name = own?.name ?? [...systemSchemaIds].find(([, each]) => each === id)?.[0];
     return name && quoteIdentifier(name);
+  }
+
+  roleIdOf(text: string): number | undefined {
+    return this.#session.catalog.findRole(singleName(text))?.id;
+  }
+
+  roleNameOf(id: number): string | undefined {
+    const role = this.#session.catalog.role(id);
+    return role && quoteIdentifier(role.name);
   }
 
   #parse(text: string): QualifiedName {
@@ -63,6 +71,12 @@ export class RelationNames {
     }
     return { schema: parts.at(-2), name: parts[parts.length - 1] };
   }
+}
+
+function singleName(text: string): string {
+  const [name = '', ...rest] = splitIdentifiers(text, '.') ?? [];
+  if (rest.length > 0) throw new SqlError('42602', 'invalid name syntax');
+  return name;
 }
 
 export function qualified(catalog: Catalog, { schemaId, name }: SchemaMember): string {

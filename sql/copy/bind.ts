@@ -1,6 +1,8 @@
 import type { CopyStmt, Node, RangeVar } from '@pgsql/types';
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { permissionDenied } from '../access/checks.ts';
+import { Privilege } from '../access/privileges.ts';
 import { bindBackup } from '../backup/stream.ts';
 import { names, qualifiedName, rejectUnknown } from '../binder/syntax.ts';
 import { bindTableExpression } from '../binder/table-expression.ts';
@@ -48,6 +50,8 @@ function* runFrom(session: Session, statement: CopyStmt): Task<number> {
     whereClause && bindTableExpression(session, whereClause, table, 'COPY FROM WHERE conditions');
   const options = bindOptions(statement.options, true);
   const positions = copiedPositions(table, names(attlist));
+  if (!session.rights.mayOnColumns(Privilege.insert, table, positions))
+    throw permissionDenied(table);
   checkFreeze(session, table, options);
   return yield* copyFrom(session, { table, positions, condition }, options);
 }
@@ -80,7 +84,10 @@ function* runTo(session: Session, statement: CopyStmt): Task<number> {
 function* openTable(session: Session, range: RangeVar, isFrom: boolean): Task<TableDescriptor> {
   const name = qualifiedName(range);
   const mode = isFrom ? LockMode.rowExclusive : LockMode.accessShare;
-  const relation = yield* lockRelation(session, name, mode);
+  const relation = yield* lockRelation(session, name, mode, (found) => {
+    const privilege = isFrom ? Privilege.insert : Privilege.select;
+    if (!session.rights.mayOnAnyColumn(privilege, found)) throw permissionDenied(found);
+  });
   if (relation?.kind === 'table') return relation;
   const kind = relation?.kind ?? (findSystemView(name) && 'view');
   if (!kind) {

@@ -1,5 +1,6 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import type { RelationEntry } from '../catalog/entries.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import { changeType } from './change-type.ts';
@@ -20,7 +21,8 @@ import {
   validateConstraint,
 } from './constraints.ts';
 import type { AlterAction, AlterTarget } from './definitions.ts';
-import { lockTarget, notSupportedFor, requireColumn } from './lookup.ts';
+import { lockTarget, notSupportedFor, requireColumn, wrongKind } from './lookup.ts';
+import { setRelationOwner } from './owners.ts';
 import { TableChange } from './table-change.ts';
 
 /** As in PostgreSQL, actions run in these passes, and in the order written only within each. */
@@ -47,8 +49,23 @@ export function* alterTable(
   actions: readonly AlterAction[],
 ): Task<void> {
   const entry = yield* lockTarget(session, target, Math.max(...actions.map(lockFor)) as LockMode);
-  const pending = actions.filter(({ kind }) => kind !== 'set owner' && kind !== 'set parameters');
-  if (!entry || pending.length === 0) return;
+  if (!entry) return;
+  const pending = actions.filter((action) => passes.some((pass) => pass.includes(passKey(action))));
+  if (pending.length > 0) yield* alterStructure(session, entry, pending);
+  for (const action of actions) {
+    const present = session.catalog.findById(entry.id) as RelationEntry;
+    if (action.kind === 'set owner') yield* setRelationOwner(session, present, action.owner);
+    if (action.kind !== 'set view options') continue;
+    if (present.kind !== 'view') throw wrongKind(present.name, 'view');
+    session.catalog.put(session.transaction, { ...present, ...action.options });
+  }
+}
+
+function* alterStructure(
+  session: Session,
+  entry: RelationEntry,
+  pending: AlterAction[],
+): Task<void> {
   if (entry.kind !== 'table') {
     const action = pending[0].kind.toUpperCase();
     const message = `ALTER action ${action} cannot be performed on relation "${entry.name}"`;

@@ -19,7 +19,13 @@ import {
   bindCreateTableAs,
   bindSelectInto,
 } from './bind/create.ts';
-import { bindCreateDatabase, bindDropDatabase } from './bind/databases.ts';
+import {
+  bindAlterDatabase,
+  bindCreateDatabase,
+  bindDatabaseSetting,
+  bindDropDatabase,
+} from './bind/databases.ts';
+import { bindDefaultPrivileges, bindGrant } from './bind/grants.ts';
 import { bindLock, bindTruncate, bindVacuum } from './bind/maintenance.ts';
 import {
   bindAlterEnum,
@@ -28,6 +34,7 @@ import {
   bindCreateView,
   objectName,
 } from './bind/objects.ts';
+import { bindRoleCommand } from './bind/roles.ts';
 import { dropRelations } from './drop.ts';
 import { dropEnums } from './enums.ts';
 import { dropSchemas } from './schemas.ts';
@@ -54,7 +61,13 @@ export function bindDdl(node: Node, session: Session): Command | undefined {
   if ('TruncateStmt' in node) return bindTruncate(node.TruncateStmt, session);
   if ('VacuumStmt' in node) return bindVacuum(node.VacuumStmt, session);
   if ('LockStmt' in node) return bindLock(node.LockStmt, session);
-  if (!('CreateTableAsStmt' in node)) return undefined;
+  if ('AlterDatabaseStmt' in node) return bindAlterDatabase(node.AlterDatabaseStmt, session);
+  if ('AlterDatabaseSetStmt' in node)
+    return bindDatabaseSetting(node.AlterDatabaseSetStmt, session);
+  if ('GrantStmt' in node) return bindGrant(node.GrantStmt, session);
+  if ('AlterDefaultPrivilegesStmt' in node)
+    return bindDefaultPrivileges(node.AlterDefaultPrivilegesStmt, session);
+  if (!('CreateTableAsStmt' in node)) return bindRoleCommand(node, session);
   const { into = {}, query, objtype, if_not_exists = false } = node.CreateTableAsStmt;
   relationKind(objtype, 'CREATE');
   return bindCreateTableAs(into, query as Node, if_not_exists, session);

@@ -1,5 +1,6 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { requireSuperuser } from '../access/checks.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { Entry, RelationEntry } from '../catalog/entries.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
@@ -11,11 +12,15 @@ import { requireDatabase } from './databases.ts';
 import type { RelationKind } from './definitions.ts';
 import { requireEnum } from './enums.ts';
 import { lockEntry, notSupportedFor, requireColumn, requireTable, wrongKind } from './lookup.ts';
+import { lockRole, requireCreateRole } from './roles.ts';
 import { requireSchema } from './schemas.ts';
 import { updateTable, withColumn, withConstraint, withIndex } from './table-change.ts';
 
 export type CommentTarget =
-  | { readonly kind: RelationKind | 'type' | 'schema' | 'database'; readonly name: QualifiedName }
+  | {
+      readonly kind: RelationKind | 'type' | 'schema' | 'database' | 'role';
+      readonly name: QualifiedName;
+    }
   | { readonly kind: 'column' | 'constraint'; readonly name: QualifiedName; readonly part: string };
 
 const mode = LockMode.shareUpdateExclusive;
@@ -31,6 +36,12 @@ export function* setComment(session: Session, target: CommentTarget, comment?: s
 }
 
 function* lockWhole(session: Session, { kind, name }: CommentTarget): Task<Entry> {
+  if (kind === 'role') {
+    return yield* lockRole(session, name.name, ({ superuser }) => {
+      if (superuser) requireSuperuser(session, 'comment on a superuser');
+      requireCreateRole(session, 'must have CREATEROLE privilege');
+    });
+  }
   if (kind === 'type') return yield* requireEnum(session, name);
   if (kind === 'schema') return yield* requireSchema(session, name.name, LockMode.exclusive);
   if (kind === 'database') return yield* requireDatabase(session, name.name, LockMode.exclusive);
@@ -40,7 +51,7 @@ function* lockWhole(session: Session, { kind, name }: CommentTarget): Task<Entry
 }
 
 function* lockRelationEntry(session: Session, name: QualifiedName): Task<RelationEntry> {
-  const entry = yield* lockEntry(session, name, mode, LockMode.accessShare);
+  const entry = yield* lockEntry(session, name, mode, { tableMode: LockMode.accessShare });
   if (!entry) throw missingRelation(session.catalog, name);
   return entry;
 }

@@ -1,6 +1,11 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
-import type { DatabaseDescriptor, SchemaDescriptor } from '../catalog/descriptors.ts';
+import { hasAttribute, refusal, requireMember, requireOwner } from '../access/checks.ts';
+import type {
+  DatabaseDescriptor,
+  RoleDescriptor,
+  SchemaDescriptor,
+} from '../catalog/descriptors.ts';
 import { rootId, type SchemaMember } from '../catalog/entries.ts';
 import { nameLock } from '../catalog/object-locks.ts';
 import { publicSchema } from '../catalog/catalog-store.ts';
@@ -16,15 +21,25 @@ import { claimName } from './names.ts';
 /** Both stand for an empty database. Nobody can connect to them. */
 const templates: readonly string[] = ['template0', 'template1'];
 
+export type DatabaseOptions = Pick<DatabaseDescriptor, 'connectionLimit' | 'isTemplate'>;
+
 export function* createDatabase(
   session: Session,
   name: string,
+  owner: RoleDescriptor,
+  options: DatabaseOptions,
   templateName = 'template1',
 ): Task<void> {
+  if (!hasAttribute(session, 'createDatabase'))
+    throw refusal('permission denied to create database');
+  requireMember(session, owner);
   const isEmpty = templates.includes(templateName);
   const template = isEmpty
     ? undefined
-    : yield* lockDatabase(session, templateName, LockMode.accessShare);
+    : yield* lockDatabase(session, templateName, LockMode.accessShare, (found) => {
+        if (found.isTemplate || session.rights.owns(found)) return;
+        throw refusal(`permission denied to copy database "${templateName}"`);
+      });
   if (!isEmpty && !template) {
     throw new SqlError('3D000', `template database "${templateName}" does not exist`);
   }
@@ -32,7 +47,14 @@ export function* createDatabase(
   const { ids } = session.server.catalogs;
   const { catalog, transaction } = session;
   const databaseId = yield* ids.allocate();
-  catalog.put(transaction, { kind: 'database', id: databaseId, name, ownerId: session.rights.id });
+  catalog.put(transaction, {
+    kind: 'database',
+    id: databaseId,
+    name,
+    ownerId: owner.id,
+    ...options,
+    defaultAcls: template?.defaultAcls,
+  });
   if (template) return yield* copyDatabase(session, template, databaseId);
   const id = yield* ids.allocate();
   catalog.put(transaction, { kind: 'schema', id, databaseId, ...publicSchema });
@@ -45,15 +67,16 @@ export function* dropDatabase(
 ): Task<void> {
   const database = yield* lockDatabase(session, name, LockMode.accessExclusive);
   if (!database) {
-    if (!ifExists) throw new SqlError('3D000', `database "${name}" does not exist`);
+    if (!ifExists) throw missingDatabase(name);
     notice(session, `database "${name}" does not exist, skipping`);
     return;
   }
   const { catalog } = session;
+  if (database.isTemplate) throw new SqlError('42809', 'cannot drop a template database');
   if (database.id === catalog.database.id) {
     throw new SqlError('55006', 'cannot drop the currently open database');
   }
-  yield* waitUntilUnused(session.server, database, force);
+  yield* waitUntilUnused(session, database, force);
   yield* session.server.catalogs.refresh();
 
   for (const schema of catalog.children<SchemaDescriptor>(database.id)) {
@@ -67,23 +90,45 @@ export function* dropDatabase(
   removeEntry(session, database);
 }
 
+function missingDatabase(name: string): SqlError {
+  return new SqlError('3D000', `database "${name}" does not exist`);
+}
+
+export function findDatabase({ catalog }: Session, name: string): DatabaseDescriptor {
+  const database = catalog.findChild<DatabaseDescriptor>(rootId, name);
+  if (!database) throw missingDatabase(name);
+  return database;
+}
+
+export function* alterDatabase(
+  session: Session,
+  name: string,
+  options: DatabaseOptions,
+): Task<void> {
+  const database = yield* requireDatabase(session, name, LockMode.exclusive);
+  session.catalog.put(session.transaction, { ...database, ...options });
+}
+
+/** Locks a database of the current role's. */
 export function* requireDatabase(
   session: Session,
   name: string,
   mode: LockMode,
 ): Task<DatabaseDescriptor> {
   const database = yield* lockDatabase(session, name, mode);
-  if (!database) throw new SqlError('3D000', `database "${name}" does not exist`);
+  if (!database) throw missingDatabase(name);
   return database;
 }
 
 export function* renameDatabase(session: Session, name: string, newName: string): Task<void> {
   const database = yield* requireDatabase(session, name, LockMode.accessExclusive);
+  if (!hasAttribute(session, 'createDatabase'))
+    throw refusal('permission denied to rename database');
   yield* claimDatabaseName(session, newName);
   if (database.id === session.catalog.database.id) {
     throw new SqlError('0A000', 'current database cannot be renamed');
   }
-  yield* waitUntilUnused(session.server, database, false);
+  yield* waitUntilUnused(session, database, false);
   session.catalog.put(session.transaction, { ...database, name: newName });
 }
 
@@ -98,7 +143,12 @@ function* lockDatabase(
   session: Session,
   name: string,
   mode: LockMode,
+  authorize = (database: DatabaseDescriptor): void => requireOwner(session, database),
 ): Task<DatabaseDescriptor | undefined> {
-  yield* lockObject(session, nameLock(rootId, name), mode);
-  return session.catalog.findChild(rootId, name);
+  for (let locked = false; ; locked = true) {
+    const database = session.catalog.findChild<DatabaseDescriptor>(rootId, name);
+    if (database) authorize(database);
+    if (!database || locked) return database;
+    yield* lockObject(session, nameLock(rootId, name), mode);
+  }
 }

@@ -1,7 +1,12 @@
 /** What DDL statements ask for, as plain data. Nothing here has been checked against the catalog. */
 import type { Expression } from '../binder/expression.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
-import type { ReferentialAction, TableDescriptor } from '../catalog/descriptors.ts';
+import type {
+  ReferentialAction,
+  RoleDescriptor,
+  TableDescriptor,
+  ViewDescriptor,
+} from '../catalog/descriptors.ts';
 import type { SqlType } from '../types/type.ts';
 
 export interface ColumnType {
@@ -157,8 +162,12 @@ export type AlterAction =
   | { readonly kind: 'validate constraint'; readonly name: string }
   /** SET STATISTICS and SET STORAGE, which only check that the column exists. */
   | { readonly kind: 'tune column'; readonly column: string }
-  /** Both are checked when they are bound, and then have nothing to change. */
-  | { readonly kind: 'set owner' | 'set parameters' };
+  | { readonly kind: 'set owner'; readonly owner: RoleDescriptor }
+  | { readonly kind: 'set view options'; readonly options: ViewOptions }
+  /** They are checked when they are bound, and then have nothing to change. */
+  | { readonly kind: 'set parameters' };
+
+export type ViewOptions = Pick<ViewDescriptor, 'securityInvoker' | 'securityBarrier'>;
 
 export type RelationKind = 'table' | 'index' | 'sequence' | 'view';
 

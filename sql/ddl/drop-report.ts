@@ -48,17 +48,25 @@ export class DropReport {
           ? `cannot drop ${[...this.#targets][0]} because other objects depend on it`
           : 'cannot drop desired object(s) because other objects depend on them';
       throw new SqlError('2BP01', message, {
-        detail: list(dependents.map((one) => `${one.description} depends on ${one.dependsOn}`)),
+        detail: listDependents(
+          dependents.map((one) => `${one.description} depends on ${one.dependsOn}`),
+        ),
         hint: 'Use DROP ... CASCADE to drop the dependent objects too.',
       });
     }
     const lines = dependents.map(({ description }) => `drop cascades to ${description}`);
     if (lines.length === 1) notice(session, lines[0]);
-    else notice(session, `drop cascades to ${lines.length} other objects`, '00000', list(lines));
+    else
+      notice(
+        session,
+        `drop cascades to ${lines.length} other objects`,
+        '00000',
+        listDependents(lines),
+      );
   }
 }
 
-function list(lines: readonly string[]): string {
+export function listDependents(lines: readonly string[]): string {
   const more = lines.length - dependentsListedMax;
   const rest = more > 0 ? [`and ${more} other ${more === 1 ? 'object' : 'objects'}`] : [];
   return [...lines.slice(0, dependentsListedMax), ...rest].join('\n');

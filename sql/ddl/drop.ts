@@ -1,5 +1,6 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { requireMayDrop } from '../access/checks.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
@@ -15,7 +16,9 @@ export function* dropRelations(
 ): Task<void> {
   const demolition = new Demolition(session);
   for (const name of names) {
-    const entry = yield* lockEntry(session, name, LockMode.accessExclusive);
+    const entry = yield* lockEntry(session, name, LockMode.accessExclusive, {
+      authorize: (found) => requireMayDrop(session, found),
+    });
     if (!entry) {
       const error = missing(session, kind, name);
       if (!ifExists) throw error;

@@ -1,5 +1,6 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { requireMayDrop, requireOwner } from '../access/checks.ts';
 import { newOwnership } from '../access/new-objects.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { EnumDescriptor, EnumValue } from '../catalog/descriptors.ts';
@@ -104,7 +105,7 @@ export function* dropEnums(
 ): Task<void> {
   const demolition = new Demolition(session);
   for (const name of names) {
-    const type = yield* lockEnum(session, name, LockMode.accessExclusive);
+    const type = yield* lockEnum(session, name, LockMode.accessExclusive, requireMayDrop);
     if (type) yield* demolition.addEnum(type);
     else if (ifExists) notice(session, `${missingType(session, name).message}, skipping`);
     else throw missingType(session, name);
@@ -114,21 +115,33 @@ export function* dropEnums(
 
 /** Keeps out other changes to the enum, but not its use. */
 export function* requireEnum(session: Session, name: QualifiedName): Task<EnumDescriptor> {
-  const type = yield* lockEnum(session, name, LockMode.exclusive);
+  const type = yield* lockEnum(session, name, LockMode.exclusive, requireOwner);
   if (!type) throw missingType(session, name);
   return type;
+}
+
+export function findEnum(session: Session, name: QualifiedName): EnumDescriptor {
+  refuseBuiltin(name);
+  const type = session.catalog.findEnum(name, session.searchPath);
+  if (!type) throw missingType(session, name);
+  return type;
+}
+
+function refuseBuiltin({ schema = 'pg_catalog', name }: QualifiedName): void {
+  if (schema === 'pg_catalog' && findType(name))
+    throw unsupported(`changing the built-in type ${name}`);
 }
 
 function* lockEnum(
   session: Session,
   name: QualifiedName,
   mode: LockMode,
+  authorize: (session: Session, type: EnumDescriptor) => void,
 ): Task<EnumDescriptor | undefined> {
-  if ((name.schema ?? 'pg_catalog') === 'pg_catalog' && findType(name.name)) {
-    throw unsupported(`changing the built-in type ${name.name}`);
-  }
+  refuseBuiltin(name);
   for (let lockedId: number | undefined; ;) {
     const type = session.catalog.findEnum(name, session.searchPath);
+    if (type) authorize(session, type);
     if (!type || type.id === lockedId) return type;
     yield* lockObject(session, usageLock(type.id), mode);
     lockedId = type.id;

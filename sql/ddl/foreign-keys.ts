@@ -1,11 +1,14 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { permissionDenied } from '../access/checks.ts';
+import { Privilege } from '../access/privileges.ts';
 import {
   allIndexes,
   type ForeignKeyDescriptor,
   type IndexDescriptor,
   type TableDescriptor,
 } from '../catalog/descriptors.ts';
+import type { RelationEntry } from '../catalog/entries.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
 import { SqlError } from '../errors.ts';
 import { findCast } from '../functions/casts.ts';
@@ -19,11 +22,16 @@ import { isTemporary } from './temporary.ts';
 
 export function* addForeignKey(change: TableChange, definition: ForeignKeyDefinition): Task<void> {
   const { session } = change;
-  const found = yield* lockEntry(session, definition.parent, LockMode.shareRowExclusive);
+  const authorize = (entry: RelationEntry, positions: readonly number[] = []): void => {
+    if (entry.kind === 'index') throw notATable(entry);
+    if (!session.rights.mayOnColumns(Privilege.references, entry, positions))
+      throw permissionDenied(entry);
+  };
+  const found = yield* lockEntry(session, definition.parent, LockMode.shareRowExclusive, {
+    authorize,
+  });
   if (!found) throw missingRelation(session.catalog, definition.parent);
-  if (found.kind !== 'table') {
-    throw new SqlError('42809', `referenced relation "${found.name}" is not a table`);
-  }
+  if (found.kind !== 'table') throw notATable(found);
   const parent = session.catalog.table(found.id);
   const { table } = change;
 
@@ -39,6 +47,7 @@ export function* addForeignKey(change: TableChange, definition: ForeignKeyDefini
   const named = positionsOf(parent, definition.parentColumns);
   const parentIndex = named.length > 0 ? uniqueIndexOn(parent, named) : primaryKeyOf(parent);
   const parentColumns = named.length > 0 ? named : (keyColumns(parentIndex) ?? []);
+  authorize(parent, parentColumns);
   if (columns.length !== parentColumns.length) {
     const message = 'number of referencing and referenced columns for foreign key disagree';
     throw new SqlError('42830', message);
@@ -62,6 +71,10 @@ export function* addForeignKey(change: TableChange, definition: ForeignKeyDefini
   requireComparableColumns(session, key);
   change.update(() => ({ ...table, foreignKeys: [...table.foreignKeys, key] }));
   change.foreignKeysToVerify.push(key);
+}
+
+function notATable({ name }: RelationEntry): SqlError {
+  return new SqlError('42809', `referenced relation "${name}" is not a table`);
 }
 
 export function requireComparableColumns({ catalog }: Session, key: ForeignKeyDescriptor): void {

@@ -1,6 +1,7 @@
 /** `CREATE TABLE ... (LIKE other)` turns the other table's descriptor back into definitions. */
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { Privilege } from '../access/privileges.ts';
 import type { Expression } from '../binder/expression.ts';
 import { rewrite } from '../binder/expression-tools.ts';
 import {
@@ -21,7 +22,7 @@ import type {
   TableExpression,
 } from './definitions.ts';
 import { columnExpression } from './indexes.ts';
-import { lockEntry, notSupportedFor, requireColumn } from './lookup.ts';
+import { lockEntry, needing, notSupportedFor, requireColumn } from './lookup.ts';
 
 export interface Copied {
   readonly columns: readonly ColumnDefinition[];
@@ -30,7 +31,12 @@ export interface Copied {
 }
 
 export function* copyDefinitions(session: Session, like: LikeDefinition): Task<Copied> {
-  const entry = yield* lockEntry(session, like.source, LockMode.accessShare);
+  const entry = yield* lockEntry(
+    session,
+    like.source,
+    LockMode.accessShare,
+    needing(session, Privilege.select),
+  );
   if (!entry) throw missingRelation(session.catalog, like.source);
   if (entry.kind === 'view') {
     const columns = entry.columns.map(({ name, type, modifier }) => ({

@@ -1,6 +1,8 @@
 /** Finding and locking what a DDL statement names. */
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { requireOwner, requirePrivilege } from '../access/checks.ts';
+import type { Privileges } from '../access/privileges.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
 import type { RelationEntry } from '../catalog/entries.ts';
@@ -22,21 +24,38 @@ export function wrongKind(name: string, wanted: RelationKind, hint?: string): Sq
   return new SqlError('42809', `"${name}" is not ${withArticle(wanted)}`, { hint });
 }
 
-/** Locks a table, sequence or index. An index's table is locked first, in `tableMode`. */
+export interface Locking {
+  /** For an index, the mode in which its table is locked first. By default the same. */
+  readonly tableMode?: LockMode;
+  /** Throws unless the current role may go on. By default it has to be the owner. */
+  readonly authorize?: (entry: RelationEntry) => void;
+}
+
+/** For a statement that needs a privilege rather than ownership. No index has any. */
+export function needing(session: Session, privilege: Privileges): Locking {
+  return {
+    authorize(entry) {
+      if (entry.kind === 'index') requireOwner(session, entry);
+      else requirePrivilege(session, privilege, entry);
+    },
+  };
+}
+
+/** Locks a table, view, sequence or index. */
 export function* lockEntry(
   session: Session,
   name: QualifiedName,
   mode: LockMode,
-  tableMode: LockMode = mode,
+  { tableMode = mode, authorize = (entry) => requireOwner(session, entry) }: Locking = {},
 ): Task<RelationEntry | undefined> {
-  const find = (): RelationEntry | undefined =>
-    session.catalog.findByName(name, session.searchPath);
-  for (;;) {
-    const entry = find();
-    if (entry?.kind !== 'index') return yield* lockRelation(session, name, mode);
+  for (let lockedId: number | undefined; ;) {
+    const entry = session.catalog.findByName(name, session.searchPath);
+    if (entry?.kind !== 'index') return yield* lockRelation(session, name, mode, authorize);
+    authorize(entry);
+    if (entry.id === lockedId) return entry;
     yield* lockTable(session, entry.tableId, tableMode);
     yield* lockTable(session, entry.id, mode);
-    if (find()?.id === entry.id) return find();
+    lockedId = entry.id;
   }
 }
 
@@ -44,8 +63,9 @@ export function* requireTable(
   session: Session,
   name: QualifiedName,
   mode: LockMode,
+  locking?: Locking,
 ): Task<TableDescriptor> {
-  const entry = yield* lockEntry(session, name, mode);
+  const entry = yield* lockEntry(session, name, mode, locking);
   if (!entry) throw missingRelation(session.catalog, name);
   if (entry.kind !== 'table') throw wrongKind(name.name, 'table');
   return session.catalog.table(entry.id);
@@ -57,7 +77,7 @@ export function* lockTarget(
   { kind, name, ifExists }: AlterTarget,
   mode: LockMode,
 ): Task<RelationEntry | undefined> {
-  const entry = yield* lockEntry(session, name, mode, LockMode.accessShare);
+  const entry = yield* lockEntry(session, name, mode, { tableMode: LockMode.accessShare });
   if (entry && kind !== 'table' && entry.kind !== kind) throw wrongKind(name.name, kind);
   if (entry) return entry;
   if (!ifExists) throw missingRelation(session.catalog, name);

@@ -1,8 +1,11 @@
 /** VACUUM, ANALYZE and LOCK TABLE. */
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { ownerIdOf, permissionDenied, requirePrivilege } from '../access/checks.ts';
+import { Privilege, type Privileges } from '../access/privileges.ts';
+import { Rights } from '../access/rights.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
-import type { SchemaDescriptor } from '../catalog/descriptors.ts';
+import type { SchemaDescriptor, ViewDescriptor } from '../catalog/descriptors.ts';
 import type { RelationEntry } from '../catalog/entries.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
 import { SqlError } from '../errors.ts';
@@ -24,6 +27,13 @@ export interface Maintenance {
 export function* maintain(session: Session, job: Maintenance): Task<void> {
   const { catalog, transaction } = session;
   for (const { entry, columns } of targetsOf(session, job)) {
+    const { rights } = session;
+    if (!catalog.findById(entry.id)) continue;
+    if (!rights.actsAs(ownerIdOf(catalog, entry)) && !rights.owns(catalog.currentDatabase)) {
+      const problem = `only table or database owner can ${job.command} it`;
+      if (job.tables.length > 0) warn(session, '01000', `skipping "${entry.name}" --- ${problem}`);
+      continue;
+    }
     if (entry.kind !== 'table') {
       const problem = `cannot ${job.command} non-tables or special system tables`;
       warn(session, '01000', `skipping "${entry.name}" --- ${problem}`);
@@ -68,6 +78,12 @@ function warn(session: Session, code: string, message: string): void {
   session.notice({ severity: 'WARNING', code, message });
 }
 
+function privilegesToLock(mode: LockMode): Privileges {
+  if (mode === LockMode.accessShare) return Privilege.select;
+  const changing = Privilege.update | Privilege.delete | Privilege.truncate;
+  return mode === LockMode.rowExclusive ? changing | Privilege.insert : changing;
+}
+
 export function* lockTables(
   session: Session,
   names: readonly QualifiedName[],
@@ -84,17 +100,38 @@ export function* lockTables(
         detail: notSupportedFor(entry),
       });
     }
-    const relation = yield* lockRelation(session, name, mode, wait);
+    const privileges = privilegesToLock(mode);
+    const relation = yield* lockRelation(
+      session,
+      name,
+      mode,
+      (found) => requirePrivilege(session, privileges, found),
+      wait,
+    );
     if (!relation) throw missingRelation(session.catalog, name);
-    // A view stands for what it reads. The loop also visits the ids that it adds.
-    const ids = new Set([relation.id]);
-    for (const id of ids) {
-      const part = session.catalog.findById(id);
-      if (part?.kind !== 'table' && part?.kind !== 'view') continue;
-      if (!(yield* lockObject(session, tableLockTarget(id), mode, wait))) {
-        throw new SqlError('55P03', `could not obtain lock on relation "${part.name}"`);
-      }
-      if (part.kind === 'view') for (const use of part.uses) ids.add(use.id);
+    if (relation.kind === 'view') yield* lockBeneath(session, relation, mode, wait, new Set());
+  }
+}
+
+/** A view stands for what it reads, as far as its owner may lock that. */
+function* lockBeneath(
+  session: Session,
+  view: ViewDescriptor,
+  mode: LockMode,
+  wait: boolean,
+  visited: Set<number>,
+): Task<void> {
+  if (visited.has(view.id)) return;
+  visited.add(view.id);
+  const { catalog } = session;
+  const rights = view.securityInvoker ? session.rights : new Rights(catalog, view.ownerId);
+  for (const { id } of view.uses) {
+    const part = catalog.findById(id);
+    if (part?.kind !== 'table' && part?.kind !== 'view') continue;
+    if (!rights.may(privilegesToLock(mode), part)) throw permissionDenied(part);
+    if (!(yield* lockObject(session, tableLockTarget(id), mode, wait))) {
+      throw new SqlError('55P03', `could not obtain lock on relation "${part.name}"`);
     }
+    if (part.kind === 'view') yield* lockBeneath(session, part, mode, wait, visited);
   }
 }

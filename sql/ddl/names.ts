@@ -1,6 +1,8 @@
 /** Choosing names, and keeping two transactions from taking the same one. */
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { refusal, requireOwner, requirePrivilege } from '../access/checks.ts';
+import { Privilege } from '../access/privileges.ts';
 import { temporarySchemaAlias } from '../catalog/catalog-editor.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { SchemaDescriptor } from '../catalog/descriptors.ts';
@@ -21,25 +23,48 @@ export function* lockSchema(
   session: Session,
   name: string,
   mode: LockMode,
+  authorize = (schema: SchemaDescriptor): void => requireOwner(session, schema),
 ): Task<SchemaDescriptor | undefined> {
+  for (let lockedId: number | undefined; ;) {
+    const schema = changeableSchema(session, name);
+    if (schema) authorize(schema);
+    if (!schema || schema.id === lockedId) return schema;
+    yield* lockObject(session, schemaLock(schema.id), mode);
+    lockedId = schema.id;
+  }
+}
+
+export function changeableSchema(session: Session, name: string): SchemaDescriptor | undefined {
   if (systemSchemas.includes(name)) {
     throw new SqlError('42501', `permission denied for schema ${name}`, {
       detail: 'System catalog modifications are currently disallowed.',
     });
   }
-  for (;;) {
-    const schema = session.catalog.findSchema(name);
-    if (!schema || schema.temporary) return undefined;
-    yield* lockObject(session, schemaLock(schema.id), mode);
-    if (session.catalog.findSchema(name)?.id === schema.id) return schema;
-  }
+  const schema = session.catalog.findSchema(name);
+  return schema?.temporary ? undefined : schema;
+}
+
+function requireMayCreate(session: Session, schema?: SchemaDescriptor, location?: number): void {
+  if (schema && !schema.temporary)
+    return requirePrivilege(session, Privilege.create, schema, location);
+  const database = session.catalog.currentDatabase;
+  if (session.rights.may(Privilege.temporary, database)) return;
+  throw refusal(
+    `permission denied to create temporary tables in database "${database.name}"`,
+    location,
+  );
 }
 
 /** The schema that a new relation goes into, which then cannot be dropped. */
 export function* creationSchema(session: Session, name: QualifiedName): Task<SchemaDescriptor> {
   for (const candidate of name.schema === undefined ? session.searchPath.schemas : [name.schema]) {
-    if (candidate === temporarySchemaAlias) return yield* temporarySchema(session);
-    const schema = yield* lockSchema(session, candidate, LockMode.accessShare);
+    if (candidate === temporarySchemaAlias) {
+      requireMayCreate(session, undefined, name.location);
+      return yield* temporarySchema(session);
+    }
+    const schema = yield* lockSchema(session, candidate, LockMode.accessShare, (found) =>
+      requireMayCreate(session, found, name.location),
+    );
     if (schema) return schema;
   }
   const message =
@@ -63,6 +88,7 @@ export function* claimRelationName(
   name: string,
   ifNotExists = false,
 ): Task<boolean> {
+  requireMayCreate(session, session.catalog.schema(schemaId));
   if (yield* claimName(session, schemaId, name)) return true;
   if (session.catalog.findChild(schemaId, name)?.kind === 'enum') {
     throw new SqlError('42710', `type "${name}" already exists`, {

@@ -10,6 +10,7 @@ import type { Session } from '../session/session.ts';
 import { lockTable } from '../session/table-locks.ts';
 import { formatType } from '../types/registry.ts';
 import { requireStorable } from './columns.ts';
+import type { ViewOptions } from './definitions.ts';
 import { lockEntry, notice, wrongKind } from './lookup.ts';
 import { claimRelationName, creationSchema } from './names.ts';
 import { isTemporary } from './temporary.ts';
@@ -18,6 +19,7 @@ export interface ViewDefinition {
   readonly name: QualifiedName;
   readonly columnNames: readonly string[];
   readonly replace: boolean;
+  readonly options: ViewOptions;
   /** Binds the query and locks what it reads. */
   bind(): Task<ViewBody>;
 }
@@ -33,7 +35,12 @@ export function* createView(session: Session, definition: ViewDefinition): Task<
   if (old) {
     if (old.kind !== 'view') throw wrongKind(name, 'view');
     session.checkNotInUse(old, 'CREATE OR REPLACE VIEW');
-    catalog.put(session.transaction, { ...old, ...body, columns: replaceColumns(old, columns) });
+    catalog.put(session.transaction, {
+      ...old,
+      ...body,
+      ...definition.options,
+      columns: replaceColumns(old, columns),
+    });
     return;
   }
   yield* claimRelationName(session, schema.id, name);
@@ -46,6 +53,7 @@ export function* createView(session: Session, definition: ViewDefinition): Task<
     name,
     ...newOwnership(catalog, 'table', session.rights.id, schema.id),
     ...body,
+    ...definition.options,
     columns,
   });
 }

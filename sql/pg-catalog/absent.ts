@@ -16,9 +16,6 @@ defineCatalogTable('pg_amproc', 2603, {
   columns: `oid:oid amprocfamily:oid amproclefttype:oid amprocrighttype:oid amprocnum:int2
     amproc:regproc`,
 });
-defineCatalogTable('pg_auth_members', 1261, {
-  columns: 'roleid:oid member:oid grantor:oid admin_option:bool',
-});
 defineCatalogView('pg_available_extensions', {
   columns: 'name default_version:text installed_version:text comment:text',
 });
@@ -28,12 +25,6 @@ defineCatalogTable('pg_cast', 2605, {
 defineCatalogTable('pg_conversion', 2607, {
   columns: `oid:oid conname connamespace:oid conowner:oid conforencoding:int4 contoencoding:int4
     conproc:regproc condefault:bool`,
-});
-defineCatalogTable('pg_db_role_setting', 2964, {
-  columns: 'setdatabase:oid setrole:oid setconfig:_text',
-});
-defineCatalogTable('pg_default_acl', 826, {
-  columns: 'oid:oid defaclrole:oid defaclnamespace:oid defaclobjtype:char defaclacl:_aclitem',
 });
 defineCatalogTable('pg_event_trigger', 3466, {
   columns: 'oid:oid evtname evtevent evtowner:oid evtfoid:oid evtenabled:char evttags:_text',
@@ -56,9 +47,6 @@ defineCatalogTable('pg_foreign_table', 3118, {
 defineCatalogTable('pg_inherits', 2611, {
   columns: 'inhrelid:oid inhparent:oid inhseqno:int4 inhdetachpending:bool',
 });
-defineCatalogTable('pg_init_privs', 3394, {
-  columns: 'objoid:oid classoid:oid objsubid:int4 privtype:char initprivs:_aclitem',
-});
 defineCatalogTable('pg_largeobject_metadata', 2995, {
   columns: 'oid:oid lomowner:oid lomacl:_aclitem',
 });
@@ -69,6 +57,7 @@ defineCatalogView('pg_matviews', {
 defineCatalogTable('pg_opfamily', 2753, {
   columns: 'oid:oid opfmethod:oid opfname opfnamespace:oid opfowner:oid',
 });
+defineCatalogTable('pg_parameter_acl', 6243, { columns: 'oid:oid parname:text paracl:_aclitem' });
 defineCatalogTable('pg_partitioned_table', 3350, {
   columns: `partrelid:oid partstrat:char partnatts:int2 partdefid:oid partattrs:int2vector
     partclass:oidvector partcollation:oidvector partexprs:pg_node_tree`,

@@ -1,5 +1,7 @@
 /** The objects that every database has, under the oids that PostgreSQL gives them. */
-import { foldCase } from '../identifiers.ts';
+import { type Acl, defaultAcl, publicId } from '../access/acl.ts';
+import { firstRoleId } from '../access/builtin-roles.ts';
+import { Privilege, type Privileges } from '../access/privileges.ts';
 
 export const catalogSchemaId = 11;
 /** Schema `latchkey` is not listed, since tools would take it for a user's and try to dump it. */
@@ -8,18 +10,21 @@ export const systemSchemaIds: ReadonlyMap<string, number> = new Map([
   ['information_schema', 13_000],
 ]);
 
-/** There is one role that can log in, and it owns everything but the schema `public`. */
-export const ownerId = 10;
-export const ownerName = 'postgres';
-export const databaseOwnerId = 6171;
-export const roleNames: ReadonlyMap<number, string> = new Map([
-  [ownerId, ownerName],
-  [databaseOwnerId, 'pg_database_owner'],
-]);
+export const builtinOwnerId = firstRoleId;
 
-export function roleIdOf(name: string): number | undefined {
-  return [...roleNames].find(([, each]) => each === foldCase(name))?.[0];
+/** The list of a built-in object on which everyone has these privileges. */
+export function openTo(kind: 'table' | 'schema', privileges: Privileges): Acl {
+  const everyone = { granteeId: publicId, grantorId: builtinOwnerId, privileges, grantable: 0 };
+  return [...defaultAcl(kind, builtinOwnerId), everyone];
 }
+
+export const systemSchemas = [...systemSchemaIds].map(([name, id]) => ({
+  kind: 'schema' as const,
+  id,
+  name,
+  ownerId: builtinOwnerId,
+  acl: openTo('schema', Privilege.usage),
+}));
 
 export const heapMethodId = 2;
 export const btreeMethodId = 403;
@@ -32,6 +37,7 @@ export const utf8EncodingId = 6;
 export const classIds = {
   type: 1247,
   relation: 1259,
+  role: 1260,
   database: 1262,
   default: 2604,
   constraint: 2606,

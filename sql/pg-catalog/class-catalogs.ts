@@ -1,12 +1,16 @@
 /** The catalogs of relations and their columns. */
+import type { Owned } from '../access/acl.ts';
 import type { Expression } from '../binder/expression.ts';
-import { allIndexes, type TableDescriptor } from '../catalog/descriptors.ts';
+import type { CatalogEditor } from '../catalog/catalog-editor.ts';
+import { allIndexes, type TableDescriptor, type ViewDescriptor } from '../catalog/descriptors.ts';
 import type { Execution } from '../executor/execution.ts';
 import { keyColumns } from '../storage/index-keys.ts';
+import { SqlArray } from '../types/array-value.ts';
 import { boolType, int8Type } from '../types/builtin.ts';
 import { narrow } from '../types/integer.ts';
 import { noModifier } from '../types/type.ts';
-import { btreeMethodId, heapMethodId, ownerId } from './builtin-objects.ts';
+import { aclValue } from './acl-text.ts';
+import { btreeMethodId, heapMethodId } from './builtin-objects.ts';
 import { defineCatalogTable, type Fields } from './define.ts';
 import { defaultOf, type Index, type Objects } from './objects.ts';
 import {
@@ -48,9 +52,19 @@ export function hasTriggers({ session }: Execution, table: TableDescriptor): boo
   return table.foreignKeys.length > 0 || session.catalog.referencesTo(table.id).length > 0;
 }
 
+function viewOptions({ securityBarrier, securityInvoker }: ViewDescriptor): SqlArray | null {
+  const options = Object.entries({
+    security_barrier: securityBarrier,
+    security_invoker: securityInvoker,
+  })
+    .filter(([, value]) => value !== undefined)
+    .map((option) => option.join('='));
+  return options.length > 0 ? SqlArray.of(options) : null;
+}
+
 function classRecords(objects: Objects, execution: Execution): Fields[] {
   const record = (
-    { id, name, schemaId }: { id: number; name: string; schemaId: number },
+    { id, name, schemaId, ownerId, acl }: { id: number; name: string; schemaId: number } & Owned,
     relkind: string,
     relnatts: number,
     more?: Fields,
@@ -59,6 +73,7 @@ function classRecords(objects: Objects, execution: Execution): Fields[] {
     relname: name,
     relnamespace: schemaId,
     relowner: ownerId,
+    relacl: aclValue(execution.session.catalog, acl),
     reltuples: -1,
     relpersistence: isTemporary(objects, schemaId) ? 't' : 'p',
     relkind,
@@ -81,13 +96,20 @@ function classRecords(objects: Objects, execution: Execution): Fields[] {
       }),
     ),
     ...objects.indexes.map(({ table, index }) =>
-      record({ ...index, schemaId: table.schemaId }, 'i', indexColumns({ table, index }).length, {
-        relam: btreeMethodId,
-        relfilenode: index.keyspace,
-      }),
+      record(
+        { ...index, schemaId: table.schemaId, ownerId: table.ownerId },
+        'i',
+        indexColumns({ table, index }).length,
+        {
+          relam: btreeMethodId,
+          relfilenode: index.keyspace,
+        },
+      ),
     ),
     ...objects.sequences.map((sequence) => record(sequence, 'S', sequenceColumns.length)),
-    ...objects.views.map((view) => record(view, 'v', view.columns.length)),
+    ...objects.views.map((view) =>
+      record(view, 'v', view.columns.length, { reloptions: viewOptions(view) }),
+    ),
     ...listedSystemRelations().map((relation) =>
       record(relation, relation.kind === 'table' ? 'r' : 'v', relation.columns.length),
     ),
@@ -105,7 +127,12 @@ defineCatalogTable('pg_class', 1259, {
   records: classRecords,
 });
 
-function attribute(attrelid: number, column: ListedColumn, position: number): Fields {
+function attribute(
+  catalog: CatalogEditor,
+  attrelid: number,
+  column: ListedColumn,
+  position: number,
+): Fields {
   const { type, dropped = false } = column;
   const { byValue, align, storage } = layoutOf(type);
   return {
@@ -128,6 +155,7 @@ function attribute(attrelid: number, column: ListedColumn, position: number): Fi
     attisdropped: dropped,
     attislocal: true,
     attcollation: collationOf(type),
+    attacl: aclValue(catalog, column.acl),
   };
 }
 
@@ -138,12 +166,14 @@ defineCatalogTable('pg_attribute', 1249, {
     attidentity:char attgenerated:char attisdropped:bool attislocal:bool attinhcount:int4
     attcollation:oid attacl:_aclitem attoptions:_text attfdwoptions:_text
     attmissingval:_text`,
-  records: (objects) =>
+  records: (objects, { session }) =>
     [
       ...tablesAndViews(objects),
       ...objects.indexes.map((each) => ({ id: each.index.id, columns: indexColumns(each) })),
       ...objects.sequences.map(({ id }) => ({ id, columns: sequenceColumns })),
-    ].flatMap(({ id, columns }) => columns.map((column, at) => attribute(id, column, at))),
+    ].flatMap(({ id, columns }) =>
+      columns.map((column, at) => attribute(session.catalog, id, column, at)),
+    ),
 });
 
 defineCatalogTable('pg_attrdef', 2604, {

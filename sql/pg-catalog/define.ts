@@ -20,6 +20,7 @@ export interface Definition {
   /** The rows can change while this database's catalog does not, and so are not kept. */
   readonly changing?: boolean;
   readonly complete?: SystemView['complete'];
+  readonly secret?: boolean;
 }
 
 /** What a catalog table's column holds when a record leaves it out. In a view it is NULL. */
@@ -70,7 +71,7 @@ function makeView(
     if (!definition.records) return [];
     const { session, format } = execution;
     const objects = objectsOf(session.catalog);
-    // Printed names and constants depend on these.
+    // What is listed, and how names and constants are printed, depends on these.
     const settings = `${session.rights.id} ${session.settings.searchPathText} ${format.timeZone} ${format.extraFloatDigits}`;
     const kept = objects.rows.get(definition);
     if (kept?.settings === settings) return kept.rows;
@@ -79,7 +80,7 @@ function makeView(
     return fresh;
   }
 
-  return { schema, name, columns, rows, complete: definition.complete };
+  return { schema, name, columns, rows, complete: definition.complete, secret: definition.secret };
 }
 
 function parseColumn(text: string): { name: string; type: SqlType } {

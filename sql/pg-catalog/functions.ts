@@ -14,13 +14,12 @@ import {
   byteCollationId,
   defaultCollationId,
   defaultTablespaceId,
-  roleNames,
   utf8EncodingId,
 } from './builtin-objects.ts';
 import { constraintDefinition, indexColumn, indexDefinition } from './definitions.ts';
 import { objectsOf } from './objects.ts';
 import { routineWithId } from './routines.ts';
-import { nodeTreeType } from './types.ts';
+import { nodeTreeType, regroleType } from './types.ts';
 
 function expressionText(
   execution: Execution,
@@ -124,7 +123,7 @@ defineScalar(
   'pg_get_userbyid',
   [oidType],
   nameType,
-  (_, id) => roleNames.get(id) ?? `unknown (OID=${id})`,
+  ({ session }, id) => session.catalog.role(id)?.name ?? `unknown (OID=${id})`,
   stable,
 );
 defineScalar(
@@ -168,5 +167,12 @@ defineScalar(
   ({ session: { catalog } }, id) =>
     id !== catalog.temporarySchema?.id &&
     objectsOf(catalog).schemas.some((schema) => schema.id === id && schema.temporary),
+  stable,
+);
+defineScalar(
+  'to_regrole',
+  [textType],
+  regroleType,
+  ({ format }, name) => format.relations?.roleIdOf(name) ?? null,
   stable,
 );

@@ -1,51 +1,54 @@
-/** The one role that can log in is a superuser, so it has every privilege on whatever exists. */
+/** The functions that ask about privileges. An unknown oid gives NULL, and an unknown name an error. */
+import { defaultAcl, publicId, type Securable } from '../access/acl.ts';
+import { nounOf, requireRole } from '../access/checks.ts';
+import {
+  allPrivileges,
+  eachPrivilege,
+  privilegeNamed,
+  type SecurableKind,
+} from '../access/privileges.ts';
+import { Rights, type SecurableRelation } from '../access/rights.ts';
+import type { DatabaseDescriptor, SchemaDescriptor } from '../catalog/descriptors.ts';
+import { enumIdOfOid } from '../catalog/enum-types.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
-import { SqlError } from '../errors.ts';
-import type { Execution } from '../executor/execution.ts';
-import { defineScalar, stable } from '../functions/define.ts';
+import { findDatabase } from '../ddl/databases.ts';
+import { requireColumn } from '../ddl/lookup.ts';
+import { SqlError, unsupported } from '../errors.ts';
+import { defineScalar, defineTable, stable } from '../functions/define.ts';
 import { register } from '../functions/registry.ts';
-import { quoteIdentifier } from '../identifiers.ts';
+import type { Session } from '../session/session.ts';
+import { systemRelationWithId } from '../system-views/registry.ts';
 import { SqlArray } from '../types/array-value.ts';
 import { boolType, charType, int2Type, nameType, oidType, textType } from '../types/builtin.ts';
 import { invalidParameter } from '../types/errors.ts';
-import { arrayOf } from '../types/registry.ts';
+import { arrayOf, typeByOid } from '../types/registry.ts';
+import { regtypeType } from '../types/regtype.ts';
 import type { SqlType, Value } from '../types/type.ts';
-import { roleNames } from './builtin-objects.ts';
+import { aclValue, parseAclItem, roleText } from './acl-text.ts';
+import { builtinOwnerId, systemSchemas } from './builtin-objects.ts';
+import { listedSystemRelation } from './relations.ts';
+import { routineWithId } from './routines.ts';
 import { aclItemType } from './types.ts';
 
-type Lookup = (execution: Execution, name: string) => void;
+type Reference = string | number;
 
-const requireRelation: Lookup = ({ session }, name) => void new RelationNames(session).idOf(name);
-
-const lookups: Readonly<Record<string, Lookup>> = {
-  table: requireRelation,
-  sequence: requireRelation,
-  any_column: requireRelation,
-  column: requireRelation,
-  schema({ session }, name) {
-    if (new RelationNames(session).schemaIdOf(quoteIdentifier(name)) !== undefined) return;
-    throw new SqlError('3F000', `schema "${name}" does not exist`);
-  },
-  database({ session }, name) {
-    if (session.server.catalogs.findDatabase(name)) return;
-    throw new SqlError('3D000', `database "${name}" does not exist`);
-  },
-};
-
-function requireRole(role: Value): void {
-  if (typeof role !== 'string' || [...roleNames.values()].includes(role)) return;
-  throw new SqlError('42704', `role "${role}" does not exist`);
+/** One item of a list such as `SELECT, INSERT WITH GRANT OPTION`. */
+interface Wanted {
+  readonly word: string;
+  readonly withOption: boolean;
 }
 
-/** Takes an optional role, an object by name or oid, any `details`, and the privilege's name. */
-function definePrivilege(
-  name: string,
-  objectTypes: SqlType[],
-  details: SqlType[],
-  lookUp: Lookup,
-): void {
+type Answer = (
+  session: Session,
+  rights: Rights,
+  args: Reference[],
+  wanted: Wanted[],
+) => boolean | null;
+
+/** Takes an optional role, an object by name or oid, any `details`, and the list. One item is enough. */
+function defineInquiry(name: string, nameLike: SqlType, details: SqlType[], answer: Answer): void {
   for (const role of [[], [nameType], [oidType]]) {
-    for (const object of objectTypes) {
+    for (const object of [nameLike, oidType]) {
       register({
         kind: 'scalar',
         name,
@@ -55,52 +58,196 @@ function definePrivilege(
         strict: true,
         implement:
           () =>
-          (execution, ...args) => {
-            const which = args[role.length];
-            if (role.length > 0) requireRole(args[0]);
-            if (typeof which === 'string') lookUp(execution, which);
-            return true;
+          ({ session }, ...args): Value => {
+            const rights =
+              role.length > 0 ? rightsOf(session, args[0] as Reference) : session.rights;
+            const wanted = String(args.at(-1)).split(',').map(parseWanted);
+            return answer(session, rights, args.slice(role.length, -1) as Reference[], wanted);
           },
       });
     }
   }
 }
 
-for (const [kind, lookUp] of Object.entries(lookups)) {
-  for (const details of kind === 'column' ? [[textType], [int2Type]] : [[]]) {
-    definePrivilege(`has_${kind}_privilege`, [textType, oidType], details, lookUp);
-  }
+function parseWanted(text: string): Wanted {
+  const word = text.trim().replace(/ WITH (GRANT|ADMIN) OPTION$/i, '');
+  return { word, withOption: word !== text.trim() };
 }
-definePrivilege('pg_has_role', [nameType, oidType], [], (_, role) => requireRole(role));
 
-/** By kind of object: what its owner and what everyone may do when nothing was granted. */
-const defaultPrivileges: Readonly<Record<string, readonly [owner: string, everyone: string]>> = {
-  c: ['', ''],
-  d: ['CTc', 'Tc'],
-  f: ['X', 'X'],
-  F: ['U', ''],
-  l: ['U', 'U'],
-  L: ['rw', ''],
-  n: ['UC', ''],
-  r: ['arwdDxt', ''],
-  s: ['rwU', ''],
-  S: ['U', ''],
-  t: ['C', ''],
-  T: ['U', 'U'],
+function roleIdOf({ catalog }: Session, role: Reference): number {
+  return typeof role === 'number' ? role : requireRole(catalog, role).id;
+}
+
+function rightsOf(session: Session, role: Reference): Rights {
+  return new Rights(session.catalog, role === 'public' ? publicId : roleIdOf(session, role));
+}
+
+function unrecognized({ word }: Wanted): SqlError {
+  return invalidParameter(`unrecognized privilege type: "${word}"`);
+}
+
+/** A test of whether the role has, on one object, any of what is wanted. */
+function tester(
+  rights: Rights,
+  kind: SecurableKind,
+  wanted: Wanted[],
+): (object: Securable) => boolean {
+  let [held, grantable] = [0, 0];
+  for (const each of wanted) {
+    const bit = (privilegeNamed(each.word) ?? 0) & allPrivileges[kind];
+    if (!bit) throw unrecognized(each);
+    if (each.withOption) grantable |= bit;
+    else held |= bit;
+  }
+  return (object) =>
+    (held !== 0 && rights.may(held, object)) || (rights.grantable(object) & grantable) !== 0;
+}
+
+type Relation = SecurableRelation & { readonly columns?: readonly { readonly name: string }[] };
+
+function findRelation(session: Session, which: Reference): Relation | undefined {
+  const id = typeof which === 'string' ? new RelationNames(session).idOf(which) : which;
+  const system = systemRelationWithId(id);
+  if (system) return listedSystemRelation(system);
+  const entry = session.catalog.findById(id);
+  if (entry?.kind !== 'index') return entry;
+  return { kind: 'table', name: entry.name, ownerId: session.catalog.table(entry.tableId).ownerId };
+}
+
+const finders = {
+  table: findRelation,
+  sequence(session: Session, which: Reference): Securable | undefined {
+    const found = findRelation(session, which);
+    if (!found || found.kind === 'sequence') return found;
+    throw new SqlError('42809', `"${found.name}" is not a sequence`);
+  },
+  schema({ catalog }: Session, which: Reference): Securable | undefined {
+    const all = [...systemSchemas, ...catalog.children<SchemaDescriptor>(catalog.database.id)];
+    const found = all.find(({ id, name }) => id === which || name === which);
+    if (found || typeof which === 'number') return found;
+    throw new SqlError('3F000', `schema "${which}" does not exist`);
+  },
+  database(session: Session, which: Reference): DatabaseDescriptor | undefined {
+    if (typeof which === 'string') return findDatabase(session, which);
+    const entry = session.catalog.entry(which);
+    return entry?.kind === 'database' ? entry : undefined;
+  },
+  enum({ catalog, format }: Session, which: Reference): Securable | undefined {
+    const oid = typeof which === 'string' ? regtypeType.input(which, format) : which;
+    const builtin = typeByOid(oid);
+    if (builtin) return { kind: 'enum', name: builtin.name, ownerId: builtinOwnerId };
+    return catalog.findEnumById(enumIdOfOid(oid));
+  },
+  function(_: Session, which: Reference): Securable | undefined {
+    if (typeof which === 'string') throw unsupported('has_function_privilege by name');
+    const routine = routineWithId(which);
+    return routine && { kind: 'function', name: routine.name, ownerId: builtinOwnerId };
+  },
 };
+
+for (const kind of Object.keys(finders) as (keyof typeof finders)[]) {
+  defineInquiry(
+    `has_${nounOf({ kind })}_privilege`,
+    textType,
+    [],
+    (session, rights, [which], wanted) => {
+      const object = finders[kind](session, which);
+      const test = tester(rights, kind, wanted);
+      return object ? test(object) : null;
+    },
+  );
+}
+
+/** The table, and each of its columns that is asked about, as objects of their own. */
+function withColumns(relation: Relation, position?: number): Securable[] {
+  const columns = (relation.columns ?? []).filter(
+    (_, at) => position === undefined || at === position,
+  );
+  return [relation, ...columns.map(({ acl }) => ({ ...relation, kind: 'column' as const, acl }))];
+}
+
+defineInquiry('has_any_column_privilege', textType, [], (session, rights, [which], wanted) => {
+  const relation = findRelation(session, which);
+  const test = tester(rights, 'column', wanted);
+  return relation ? withColumns(relation).some(test) : null;
+});
+
+for (const columnType of [textType, int2Type]) {
+  defineInquiry(
+    'has_column_privilege',
+    textType,
+    [columnType],
+    (session, rights, [which, column], wanted) => {
+      const relation = findRelation(session, which);
+      const test = tester(rights, 'column', wanted);
+      if (!relation) return null;
+      const { name, columns = [] } = relation;
+      const position =
+        typeof column === 'number' ? column - 1 : requireColumn({ name, columns }, column);
+      return columns[position] && !columns[position].dropped
+        ? withColumns(relation, position).some(test)
+        : null;
+    },
+  );
+}
+
+defineInquiry('pg_has_role', nameType, [], (session, rights, [role], wanted) => {
+  const id = roleIdOf(session, role);
+  const answers = wanted.map((each) => {
+    if (!/^(usage|member)$/i.test(each.word)) throw unrecognized(each);
+    if (each.withOption) return rights.isAdminOf(id);
+    return /^usage$/i.test(each.word) ? rights.actsAs(id) : rights.isMemberOf(id);
+  });
+  return answers.includes(true);
+});
+
+const kindsByLetter: Readonly<Record<string, SecurableKind>> = {
+  c: 'column',
+  d: 'database',
+  f: 'function',
+  l: 'enum',
+  n: 'schema',
+  r: 'table',
+  s: 'sequence',
+  T: 'enum',
+};
+
+/** What the owner may do with the kinds of object that only PostgreSQL has. */
+const ownerLetters: Readonly<Record<string, string>> = { F: 'U', L: 'rw', S: 'U', t: 'C' };
 
 defineScalar(
   'acldefault',
   [charType, oidType],
   arrayOf(aclItemType),
-  (_, kind, roleId) => {
-    if (!Object.hasOwn(defaultPrivileges, kind)) {
-      throw invalidParameter(`unrecognized object type abbreviation: ${kind}`);
+  ({ session: { catalog } }, letter, ownerId) => {
+    if (Object.hasOwn(kindsByLetter, letter)) {
+      return aclValue(catalog, defaultAcl(kindsByLetter[letter], ownerId));
     }
-    const role = roleNames.get(roleId) ?? roleId;
-    const [owner, everyone] = defaultPrivileges[kind];
-    const items = [everyone && `=${everyone}/${role}`, owner && `${role}=${owner}/${role}`];
-    return SqlArray.of(items.filter(Boolean));
+    if (!Object.hasOwn(ownerLetters, letter)) {
+      throw invalidParameter(`unrecognized object type abbreviation: ${letter}`);
+    }
+    const owner = roleText(catalog, ownerId);
+    return SqlArray.of([`${owner}=${ownerLetters[letter]}/${owner}`]);
   },
+  stable,
+);
+
+defineTable(
+  'aclexplode',
+  [arrayOf(aclItemType)],
+  { grantor: oidType, grantee: oidType, privilege_type: textType, is_grantable: boolType },
+  ({ session }, acl) =>
+    acl.elements.flatMap((text) => {
+      const { grantorId, granteeId, privileges, grantable } = parseAclItem(
+        session.catalog,
+        String(text),
+      );
+      return eachPrivilege(privileges).map(({ bit, name }) => [
+        grantorId,
+        granteeId,
+        name,
+        (grantable & bit) !== 0,
+      ]);
+    }),
   stable,
 );

@@ -1,12 +1,15 @@
 /** Users' and system relations in one shape, for the catalogs that list both. */
+import type { Owned } from '../access/acl.ts';
+import { allPrivileges, Privilege, type Privileges } from '../access/privileges.ts';
+import type { Rights, SecurableRelation } from '../access/rights.ts';
 import type { ColumnDescriptor } from '../catalog/descriptors.ts';
-import { systemRelations } from '../system-views/registry.ts';
-import { systemSchemaIds } from './builtin-objects.ts';
+import { type SystemRelation, systemRelations } from '../system-views/registry.ts';
+import { builtinOwnerId, openTo, systemSchemaIds } from './builtin-objects.ts';
 import type { Objects } from './objects.ts';
 
 export type ListedColumn = Pick<ColumnDescriptor, 'name' | 'type'> & Partial<ColumnDescriptor>;
 
-export interface ListedRelation {
+export interface ListedRelation extends Owned {
   readonly kind: 'table' | 'view';
   readonly id: number;
   readonly schemaId: number;
@@ -14,11 +17,26 @@ export interface ListedRelation {
   readonly columns: readonly ListedColumn[];
 }
 
+export function listedSystemRelation({ id, kind, view }: SystemRelation): ListedRelation {
+  const { schema, name, columns, secret } = view;
+  const acl = secret ? undefined : openTo('table', Privilege.select);
+  const schemaId = systemSchemaIds.get(schema) ?? 0;
+  return { kind, id, schemaId, name, columns, ownerId: builtinOwnerId, acl };
+}
+
 export function listedSystemRelations(): ListedRelation[] {
-  return systemRelations().flatMap(({ id, kind, view: { schema, name, columns } }) => {
-    const schemaId = systemSchemaIds.get(schema);
-    return schemaId === undefined ? [] : { kind, id, schemaId, name, columns };
-  });
+  return systemRelations()
+    .map(listedSystemRelation)
+    .filter(({ schemaId }) => schemaId !== 0);
+}
+
+/** `information_schema` lists only what the role owns or has one of these privileges on. */
+export function concerns(
+  rights: Rights,
+  relation: SecurableRelation,
+  privileges: Privileges = allPrivileges[relation.kind],
+): boolean {
+  return rights.owns(relation) || rights.mayOnAnyColumn(privileges, relation);
 }
 
 export function tablesAndViews({ tables, views }: Objects): ListedRelation[] {

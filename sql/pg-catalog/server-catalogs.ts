@@ -1,42 +1,31 @@
-/** The catalogs of databases, schemas, roles and other things that hold objects. */
-import { SqlArray } from '../types/array-value.ts';
+/** The catalogs of databases, schemas and other things that hold objects. */
+import type { DatabaseDescriptor } from '../catalog/descriptors.ts';
+import { rootId } from '../catalog/entries.ts';
+import { aclValue } from './acl-text.ts';
 import {
   btreeMethodId,
+  builtinOwnerId,
   byteCollationId,
   catalogSchemaId,
   classIds,
-  databaseOwnerId,
   defaultCollationId,
   defaultTablespaceId,
   heapMethodId,
-  ownerId,
-  ownerName,
-  roleNames,
+  systemSchemas,
   utf8EncodingId,
 } from './builtin-objects.ts';
-import { defineCatalogTable, defineCatalogView } from './define.ts';
-import { schemaNames } from './relations.ts';
+import { defineCatalogTable } from './define.ts';
 
 const locale = 'C.UTF-8';
 
-/** As PostgreSQL sets it up. `pg_dump` would write out any difference. */
-const publicPrivileges = SqlArray.of([
-  'pg_database_owner=UC/pg_database_owner',
-  '=U/pg_database_owner',
-]);
-
-export function schemaOwnerId(name: string): number {
-  return name === 'public' ? databaseOwnerId : ownerId;
-}
-
 defineCatalogTable('pg_namespace', classIds.schema, {
   columns: 'oid:oid nspname nspowner:oid nspacl:_aclitem',
-  records: (objects) =>
-    [...schemaNames(objects)].map(([oid, nspname]) => ({
-      oid,
-      nspname,
-      nspowner: schemaOwnerId(nspname),
-      nspacl: nspname === 'public' ? publicPrivileges : null,
+  records: ({ schemas }, { session }) =>
+    [...systemSchemas, ...schemas].map(({ id, name, ownerId, acl }) => ({
+      oid: id,
+      nspname: name,
+      nspowner: ownerId,
+      nspacl: aclValue(session.catalog, acl),
     })),
 });
 
@@ -46,14 +35,16 @@ defineCatalogTable('pg_database', classIds.database, {
     datcollate:text datctype:text daticulocale:text datcollversion:text datacl:_aclitem`,
   changing: true,
   records: (_, { session }) =>
-    session.server.catalogs.databases().map(({ id, name }) => ({
-      oid: id,
-      datname: name,
-      datdba: ownerId,
+    session.catalog.children<DatabaseDescriptor>(rootId).map((database) => ({
+      oid: database.id,
+      datname: database.name,
+      datdba: database.ownerId,
+      datacl: aclValue(session.catalog, database.acl),
+      datistemplate: database.isTemplate,
       encoding: utf8EncodingId,
       datlocprovider: 'c',
       datallowconn: true,
-      datconnlimit: -1,
+      datconnlimit: database.connectionLimit ?? -1,
       dattablespace: defaultTablespaceId,
       datcollate: locale,
       datctype: locale,
@@ -64,53 +55,13 @@ defineCatalogTable('pg_shdescription', 2396, {
   columns: 'objoid:oid classoid:oid description:text',
   changing: true,
   records: (_, { session }) =>
-    session.server.catalogs
-      .databases()
+    [...session.catalog.children(rootId), ...session.catalog.roles()]
       .filter(({ comment }) => comment !== undefined)
-      .map(({ id, comment }) => ({
+      .map(({ kind, id, comment }) => ({
         objoid: id,
-        classoid: classIds.database,
+        classoid: kind === 'role' ? classIds.role : classIds.database,
         description: comment,
       })),
-});
-
-defineCatalogView('pg_roles', {
-  columns: `rolname rolsuper:bool rolinherit:bool rolcreaterole:bool rolcreatedb:bool
-    rolcanlogin:bool rolreplication:bool rolconnlimit:int4 rolpassword:text
-    rolvaliduntil:timestamptz rolbypassrls:bool rolconfig:_text oid:oid`,
-  records: () =>
-    [...roleNames].map(([oid, rolname]) => {
-      const may = oid === ownerId;
-      return {
-        oid,
-        rolname,
-        rolsuper: may,
-        rolinherit: true,
-        rolcreaterole: may,
-        rolcreatedb: may,
-        rolcanlogin: may,
-        rolreplication: may,
-        rolbypassrls: may,
-        rolconnlimit: -1,
-        rolpassword: '********',
-      };
-    }),
-});
-
-defineCatalogView('pg_user', {
-  columns: `usename usesysid:oid usecreatedb:bool usesuper:bool userepl:bool usebypassrls:bool
-    passwd:text valuntil:timestamptz useconfig:_text`,
-  records: () => [
-    {
-      usename: ownerName,
-      usesysid: ownerId,
-      usecreatedb: true,
-      usesuper: true,
-      userepl: true,
-      usebypassrls: true,
-      passwd: '********',
-    },
-  ],
 });
 
 defineCatalogTable('pg_am', 2601, {
@@ -123,7 +74,7 @@ defineCatalogTable('pg_am', 2601, {
 
 defineCatalogTable('pg_tablespace', 1213, {
   columns: 'oid:oid spcname spcowner:oid spcacl:_aclitem spcoptions:_text',
-  records: () => [{ oid: defaultTablespaceId, spcname: 'pg_default', spcowner: ownerId }],
+  records: () => [{ oid: defaultTablespaceId, spcname: 'pg_default', spcowner: builtinOwnerId }],
 });
 
 defineCatalogTable('pg_collation', 3456, {
@@ -137,7 +88,7 @@ defineCatalogTable('pg_collation', 3456, {
     ].map((own) => ({
       ...own,
       collnamespace: catalogSchemaId,
-      collowner: ownerId,
+      collowner: builtinOwnerId,
       collisdeterministic: true,
       collencoding: -1,
     })),

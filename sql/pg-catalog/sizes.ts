@@ -2,6 +2,9 @@
 import type { Span } from '../../engine/bytes.ts';
 import type { Page } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
+import { predefinedRoles } from '../access/builtin-roles.ts';
+import { requirePrivilege } from '../access/checks.ts';
+import { Privilege } from '../access/privileges.ts';
 import type { CatalogEditor } from '../catalog/catalog-editor.ts';
 import { keyspacesOf, type TableDescriptor } from '../catalog/descriptors.ts';
 import { regclassType } from '../catalog/regclass.ts';
@@ -64,6 +67,9 @@ function* databaseSize(execution: Execution, which: string | number): Task<numbe
   const { catalogs } = execution.session.server;
   const database = catalogs.databases().find(({ id, name }) => id === which || name === which);
   if (!database) throw new SqlError('3D000', `database "${which}" does not exist`);
+  if (!execution.session.rights.actsAs(predefinedRoles.pg_read_all_stats)) {
+    requirePrivilege(execution.session, Privilege.connect, database);
+  }
   const catalog = catalogs.editor(database);
   let total = 0;
   for (const table of objectsOf(catalog).tables) {

@@ -1,4 +1,5 @@
 /** `information_schema`'s views of schemas, relations and columns. */
+import { allPrivileges } from '../access/privileges.ts';
 import { viewDefinition } from '../binder/view-definition.ts';
 import { deparse } from '../catalog/deparse.ts';
 import type { SequenceDescriptor } from '../catalog/descriptors.ts';
@@ -6,17 +7,17 @@ import { enumIdOf } from '../catalog/enum-types.ts';
 import type { Execution } from '../executor/execution.ts';
 import { formatType } from '../types/registry.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
-import { roleNames } from './builtin-objects.ts';
+import { systemSchemas } from './builtin-objects.ts';
 import { defineStandardView, type Fields } from './define.ts';
 import { defaultOf } from './objects.ts';
 import {
+  concerns,
   isTemporary,
   type ListedColumn,
   type ListedRelation,
   schemaNames,
   tablesAndViews,
 } from './relations.ts';
-import { schemaOwnerId } from './server-catalogs.ts';
 
 export const yesOrNo = (value: boolean | undefined): string => (value ? 'YES' : 'NO');
 
@@ -87,12 +88,14 @@ function identityFields(column: ListedColumn, sequence: SequenceDescriptor | und
 }
 
 function columnRecords(execution: Execution, relation: ListedRelation, schema?: string): Fields[] {
-  const { catalog } = execution.session;
+  const { catalog, rights } = execution.session;
   const printing = { columns: relation.columns, format: execution.format };
   const sequences = catalog.sequencesOwnedBy(relation.id);
   const writable = yesOrNo(catalog.findTable(relation.id) !== undefined);
   return relation.columns.flatMap((column, position) => {
-    if (column.dropped) return [];
+    const isShown =
+      rights.owns(relation) || rights.mayOnColumn(allPrivileges.column, relation, position);
+    if (column.dropped || !isShown) return [];
     const { generated } = column;
     const expression = defaultOf(column);
     return {
@@ -143,20 +146,22 @@ defineStandardView('tables', {
     reference_generation:varchar user_defined_type_catalog user_defined_type_schema
     user_defined_type_name is_insertable_into:varchar is_typed:varchar
     commit_action:varchar`,
-  records(objects, { session: { catalog } }) {
+  records(objects, { session: { catalog, rights } }) {
     const schemas = schemaNames(objects);
-    return tablesAndViews(objects).map(({ id, kind, schemaId, name }) => ({
-      table_catalog: catalog.database.name,
-      table_schema: schemas.get(schemaId),
-      table_name: name,
-      table_type: isTemporary(objects, schemaId)
-        ? 'LOCAL TEMPORARY'
-        : kind === 'view'
-          ? 'VIEW'
-          : 'BASE TABLE',
-      is_insertable_into: yesOrNo(catalog.findTable(id) !== undefined),
-      is_typed: 'NO',
-    }));
+    return tablesAndViews(objects)
+      .filter((relation) => concerns(rights, relation))
+      .map(({ id, kind, schemaId, name }) => ({
+        table_catalog: catalog.database.name,
+        table_schema: schemas.get(schemaId),
+        table_name: name,
+        table_type: isTemporary(objects, schemaId)
+          ? 'LOCAL TEMPORARY'
+          : kind === 'view'
+            ? 'VIEW'
+            : 'BASE TABLE',
+        is_insertable_into: yesOrNo(catalog.findTable(id) !== undefined),
+        is_typed: 'NO',
+      }));
   },
 });
 
@@ -165,18 +170,20 @@ defineStandardView('views', {
     is_updatable:varchar is_insertable_into:varchar is_trigger_updatable:varchar
     is_trigger_deletable:varchar is_trigger_insertable_into:varchar`,
   records: ({ views }, { session }) =>
-    views.map((view) => ({
-      table_catalog: session.catalog.database.name,
-      table_schema: session.catalog.schema(view.schemaId).name,
-      table_name: view.name,
-      view_definition: viewDefinition(session, view),
-      check_option: 'NONE',
-      is_updatable: 'NO',
-      is_insertable_into: 'NO',
-      is_trigger_updatable: 'NO',
-      is_trigger_deletable: 'NO',
-      is_trigger_insertable_into: 'NO',
-    })),
+    views
+      .filter((view) => concerns(session.rights, view))
+      .map((view) => ({
+        table_catalog: session.catalog.database.name,
+        table_schema: session.catalog.schema(view.schemaId).name,
+        table_name: view.name,
+        view_definition: session.rights.owns(view) ? viewDefinition(session, view) : null,
+        check_option: 'NONE',
+        is_updatable: 'NO',
+        is_insertable_into: 'NO',
+        is_trigger_updatable: 'NO',
+        is_trigger_deletable: 'NO',
+        is_trigger_insertable_into: 'NO',
+      })),
 });
 
 defineStandardView('sequences', {
@@ -184,8 +191,9 @@ defineStandardView('sequences', {
     numeric_precision:int4 numeric_precision_radix:int4 numeric_scale:int4
     start_value:varchar minimum_value:varchar maximum_value:varchar increment:varchar
     cycle_option:varchar`,
-  records: ({ sequences }, { session: { catalog } }) =>
+  records: ({ sequences }, { session: { catalog, rights } }) =>
     sequences
+      .filter((sequence) => concerns(rights, sequence))
       .filter(({ owner }) => !owner || !catalog.table(owner.tableId).columns[owner.column].identity)
       .map((sequence) => ({
         sequence_catalog: catalog.database.name,
@@ -204,10 +212,12 @@ defineStandardView('sequences', {
 defineStandardView('schemata', {
   columns: `catalog_name schema_name schema_owner default_character_set_catalog
     default_character_set_schema default_character_set_name sql_path:varchar`,
-  records: (objects, { session }) =>
-    [...schemaNames(objects).values()].map((name) => ({
-      catalog_name: session.catalog.database.name,
-      schema_name: name,
-      schema_owner: roleNames.get(schemaOwnerId(name)),
-    })),
+  records: ({ schemas }, { session }) =>
+    [...systemSchemas, ...schemas]
+      .filter((schema) => concerns(session.rights, schema))
+      .map(({ name, ownerId }) => ({
+        catalog_name: session.catalog.database.name,
+        schema_name: name,
+        schema_owner: session.catalog.role(ownerId)?.name,
+      })),
 });

@@ -1,4 +1,5 @@
 /** `information_schema`'s views of constraints. The standard counts NOT NULL as a check. */
+import { allPrivileges, Privilege, type Privileges } from '../access/privileges.ts';
 import { allIndexes, type IndexDescriptor, type TableDescriptor } from '../catalog/descriptors.ts';
 import type { Execution } from '../executor/execution.ts';
 import { keyColumns } from '../storage/index-keys.ts';
@@ -6,6 +7,7 @@ import { constrainedColumns } from './constraint-catalogs.ts';
 import { defineStandardView, type Fields } from './define.ts';
 import { constraintDefinition } from './definitions.ts';
 import type { Constraint, Objects } from './objects.ts';
+import { concerns } from './relations.ts';
 import { yesOrNo } from './standard-columns.ts';
 
 interface Referenced {
@@ -28,11 +30,17 @@ function naming(
   };
 }
 
+/** Besides a table's owner, some views are for those who may do more than read it. */
+const beyondReading = allPrivileges.table & ~Privilege.select;
+const ownerOnly = 0;
+
 function eachConstraint(
+  privileges: Privileges,
   records: (constraint: Constraint, execution: Execution) => Fields[],
 ): (objects: Objects, execution: Execution) => Fields[] {
   return ({ constraints }, execution) =>
     [...constraints.values()].flatMap((constraint) => {
+      if (!concerns(execution.session.rights, constraint.table, privileges)) return [];
       const own = naming(execution, 'constraint', constraint.table, constraint.name);
       return records(constraint, execution).map((record) => Object.assign(record, own));
     });
@@ -41,17 +49,20 @@ function eachConstraint(
 function eachNotNull(
   { tables }: Objects,
   execution: Execution,
+  privileges: Privileges,
   record: (table: TableDescriptor, column: string) => Fields,
 ): Fields[] {
-  return tables.flatMap((table) =>
-    table.columns.flatMap(({ name, notNull, dropped }, position) => {
-      if (!notNull || dropped) return [];
-      const constraint = `${table.schemaId}_${table.id}_${position + 1}_not_null`;
-      return [
-        Object.assign(record(table, name), naming(execution, 'constraint', table, constraint)),
-      ];
-    }),
-  );
+  return tables
+    .filter((table) => concerns(execution.session.rights, table, privileges))
+    .flatMap((table) =>
+      table.columns.flatMap(({ name, notNull, dropped }, position) => {
+        if (!notNull || dropped) return [];
+        const constraint = `${table.schemaId}_${table.id}_${position + 1}_not_null`;
+        return [
+          Object.assign(record(table, name), naming(execution, 'constraint', table, constraint)),
+        ];
+      }),
+    );
 }
 
 function tableConstraint(
@@ -75,20 +86,25 @@ defineStandardView('table_constraints', {
     table_name constraint_type:varchar is_deferrable:varchar initially_deferred:varchar
     enforced:varchar nulls_distinct:varchar`,
   records: (objects, execution) => [
-    ...eachConstraint((each) => [tableConstraint(execution, each.table, each)])(objects, execution),
-    ...eachNotNull(objects, execution, (table) => tableConstraint(execution, table)),
+    ...eachConstraint(beyondReading, (each) => [tableConstraint(execution, each.table, each)])(
+      objects,
+      execution,
+    ),
+    ...eachNotNull(objects, execution, beyondReading, (table) => tableConstraint(execution, table)),
   ],
 });
 
 defineStandardView('check_constraints', {
   columns: 'constraint_catalog constraint_schema constraint_name check_clause:varchar',
   records: (objects, execution) => [
-    ...eachConstraint((each) =>
+    ...eachConstraint(ownerOnly, (each) =>
       each.kind === 'check'
         ? [{ check_clause: constraintDefinition(execution, each, false).slice('CHECK '.length) }]
         : [],
     )(objects, execution),
-    ...eachNotNull(objects, execution, (_, column) => ({ check_clause: `${column} IS NOT NULL` })),
+    ...eachNotNull(objects, execution, ownerOnly, (_, column) => ({
+      check_clause: `${column} IS NOT NULL`,
+    })),
   ],
 });
 
@@ -104,7 +120,7 @@ function referenced({ session }: Execution, constraint: Constraint): Referenced 
 defineStandardView('key_column_usage', {
   columns: `constraint_catalog constraint_schema constraint_name table_catalog table_schema
     table_name column_name ordinal_position:int4 position_in_unique_constraint:int4`,
-  records: eachConstraint((constraint, execution) => {
+  records: eachConstraint(allPrivileges.column, (constraint, execution) => {
     if (constraint.kind === 'check') return [];
     const { table } = constraint;
     const parent = referenced(execution, constraint);
@@ -121,7 +137,7 @@ defineStandardView('key_column_usage', {
 defineStandardView('constraint_column_usage', {
   columns: `table_catalog table_schema table_name column_name constraint_catalog constraint_schema
     constraint_name`,
-  records: eachConstraint((constraint, execution) => {
+  records: eachConstraint(ownerOnly, (constraint, execution) => {
     const parent = referenced(execution, constraint);
     const { table } = parent ?? constraint;
     return (parent?.columns ?? constrainedColumns(constraint)).map((position) => ({
@@ -135,7 +151,7 @@ defineStandardView('referential_constraints', {
   columns: `constraint_catalog constraint_schema constraint_name unique_constraint_catalog
     unique_constraint_schema unique_constraint_name match_option:varchar
     update_rule:varchar delete_rule:varchar`,
-  records: eachConstraint((constraint, execution) => {
+  records: eachConstraint(beyondReading, (constraint, execution) => {
     const parent = referenced(execution, constraint);
     if (!parent || constraint.kind !== 'foreign key') return [];
     const { matchFull, onUpdate, onDelete } = constraint.foreignKey;

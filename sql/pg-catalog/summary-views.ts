@@ -1,8 +1,8 @@
 /** The views of `pg_catalog` that are meant for people. */
+import { Privilege } from '../access/privileges.ts';
 import { viewDefinition } from '../binder/view-definition.ts';
 import { allIndexes } from '../catalog/descriptors.ts';
 import { narrow } from '../types/integer.ts';
-import { ownerName } from './builtin-objects.ts';
 import { hasTriggers } from './class-catalogs.ts';
 import { defineCatalogView, type Fields } from './define.ts';
 import { indexDefinition } from './definitions.ts';
@@ -16,12 +16,12 @@ defineCatalogView('pg_tables', {
     const schemas = schemaNames(objects);
     return tablesAndViews(objects)
       .filter(({ kind }) => kind === 'table')
-      .map(({ id, schemaId, name }) => {
+      .map(({ id, schemaId, name, ownerId }) => {
         const table = execution.session.catalog.findTable(id);
         return {
           schemaname: schemas.get(schemaId),
           tablename: name,
-          tableowner: ownerName,
+          tableowner: execution.session.catalog.role(ownerId)?.name,
           hasindexes: table !== undefined && allIndexes(table).length > 0,
           hasrules: false,
           hastriggers: table !== undefined && hasTriggers(execution, table),
@@ -37,7 +37,7 @@ defineCatalogView('pg_views', {
     views.map((view) => ({
       schemaname: session.catalog.schema(view.schemaId).name,
       viewname: view.name,
-      viewowner: ownerName,
+      viewowner: session.catalog.role(view.ownerId)?.name,
       definition: viewDefinition(session, view),
     })),
 });
@@ -61,7 +61,7 @@ defineCatalogView('pg_sequences', {
     sequences.map((sequence) => ({
       schemaname: session.catalog.schema(sequence.schemaId).name,
       sequencename: sequence.name,
-      sequenceowner: ownerName,
+      sequenceowner: session.catalog.role(sequence.ownerId)?.name,
       data_type: sequence.type.oid,
       start_value: narrow(sequence.start),
       min_value: narrow(sequence.minimum),
@@ -76,6 +76,7 @@ defineCatalogView('pg_sequences', {
     const home = catalog.findChild(catalog.database.id, schema);
     const sequence = home && catalog.findChild(home.id, name);
     if (sequence?.kind !== 'sequence') return row;
+    if (!session.rights.may(Privilege.select | Privilege.usage, sequence)) return row;
     const { value, called } = yield* session.server.sequences.position(sequence);
     return row.with(row.length - 1, called ? narrow(value) : null);
   },

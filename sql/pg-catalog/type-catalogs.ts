@@ -3,7 +3,8 @@ import type { Routine } from '../functions/routine.ts';
 import type { Execution } from '../executor/execution.ts';
 import { allTypes, arrayOf, findArrayOf } from '../types/registry.ts';
 import type { SqlType } from '../types/type.ts';
-import { btreeMethodId, catalogSchemaId, ownerId } from './builtin-objects.ts';
+import { aclValue } from './acl-text.ts';
+import { btreeMethodId, builtinOwnerId, catalogSchemaId } from './builtin-objects.ts';
 import { defineCatalogTable, type Fields } from './define.ts';
 import type { Objects } from './objects.ts';
 import { isOperator, numberedRoutines } from './routines.ts';
@@ -18,7 +19,7 @@ function typeRecord(type: SqlType, typname: string, typnamespace: number): Field
     oid: type.oid,
     typname,
     typnamespace,
-    typowner: ownerId,
+    typowner: builtinOwnerId,
     typlen: type.length,
     typbyval: byValue,
     typtype: type.category === 'E' ? 'e' : 'PX'.includes(type.category) ? 'p' : 'b',
@@ -37,9 +38,16 @@ function typeRecord(type: SqlType, typname: string, typnamespace: number): Field
 
 function typeRecords({ enums }: Objects, { session }: Execution): Fields[] {
   const builtin = [...allTypes()].map((type) => typeRecord(type, type.name, catalogSchemaId));
-  const own = enums.flatMap(({ id, name, schemaId }) => {
+  const own = enums.flatMap(({ id, name, schemaId, ownerId, acl }) => {
     const type = session.server.catalogs.enumTypes.get(id);
-    return [typeRecord(type, name, schemaId), typeRecord(arrayOf(type), `_${name}`, schemaId)];
+    return [
+      {
+        ...typeRecord(type, name, schemaId),
+        typowner: ownerId,
+        typacl: aclValue(session.catalog, acl),
+      },
+      { ...typeRecord(arrayOf(type), `_${name}`, schemaId), typowner: ownerId },
+    ];
   });
   return [...builtin, ...own];
 }
@@ -79,7 +87,7 @@ defineCatalogTable('pg_opclass', 2616, {
       opcmethod: btreeMethodId,
       opcname: each.name,
       opcnamespace: catalogSchemaId,
-      opcowner: ownerId,
+      opcowner: builtinOwnerId,
       opcintype: each.typeId,
       opcdefault: true,
     }));
@@ -92,7 +100,7 @@ function procedure(oid: number, routine: Routine): Fields {
     oid,
     proname,
     pronamespace: catalogSchemaId,
-    proowner: ownerId,
+    proowner: builtinOwnerId,
     prolang: internalLanguageId,
     procost: 1,
     provariadic: routine.variadic ? parameters.at(-1)?.oid : 0,
@@ -133,7 +141,7 @@ defineCatalogTable('pg_operator', 2617, {
         oid: id,
         oprname: name,
         oprnamespace: catalogSchemaId,
-        oprowner: ownerId,
+        oprowner: builtinOwnerId,
         oprkind: parameters.length === 2 ? 'b' : 'l',
         oprleft: parameters.at(-2)?.oid,
         oprright: parameters.at(-1)?.oid,
@@ -145,5 +153,5 @@ defineCatalogTable('pg_operator', 2617, {
 defineCatalogTable('pg_language', 2612, {
   columns: `oid:oid lanname lanowner:oid lanispl:bool lanpltrusted:bool lanplcallfoid:oid
     laninline:oid lanvalidator:oid lanacl:_aclitem`,
-  records: () => [{ oid: internalLanguageId, lanname: 'internal', lanowner: ownerId }],
+  records: () => [{ oid: internalLanguageId, lanname: 'internal', lanowner: builtinOwnerId }],
 });

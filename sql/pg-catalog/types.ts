@@ -7,7 +7,6 @@ import { makeArrayType } from '../types/array.ts';
 import { int2Type, oidType, textType } from '../types/builtin.ts';
 import { registerType } from '../types/registry.ts';
 import type { FormatContext, SqlType } from '../types/type.ts';
-import { roleIdOf, roleNames } from './builtin-objects.ts';
 import { routineIdOf, routineWithId } from './routines.ts';
 
 /** An array that counts from zero and is written with blanks between its elements. */
@@ -62,7 +61,12 @@ interface Naming {
 }
 
 /** An oid that reads and prints as the name of its object. */
-function defineReference(name: string, oid: number, arrayOid: number, naming: Naming): void {
+function defineReference(
+  name: string,
+  oid: number,
+  arrayOid: number,
+  naming: Naming,
+): SqlType<number> {
   const type: SqlType<number> = {
     ...oidType,
     oid,
@@ -79,6 +83,7 @@ function defineReference(name: string, oid: number, arrayOid: number, naming: Na
   };
   registerType(type, arrayOid);
   defineOidCasts(type);
+  return type;
 }
 
 defineReference('regproc', 24, 1008, {
@@ -91,8 +96,8 @@ defineReference('regnamespace', 4089, 4090, {
   idOf: (name, { relations }) => relations?.schemaIdOf(name),
   nameOf: (id, { relations }) => relations?.schemaNameOf(id),
 });
-defineReference('regrole', 4096, 4097, {
+export const regroleType = defineReference('regrole', 4096, 4097, {
   missing: ['42704', 'role'],
-  idOf: roleIdOf,
-  nameOf: (id) => roleNames.get(id),
+  idOf: (name, { relations }) => relations?.roleIdOf(name),
+  nameOf: (id, { relations }) => relations?.roleNameOf(id),
 });

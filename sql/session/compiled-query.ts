@@ -1,6 +1,7 @@
 import type { Node } from '@pgsql/types';
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import type { Needs } from '../access/needs.ts';
 import { bindStatement, type BoundStatement } from '../binder/bind-statement.ts';
 import type { Slot, SlotSources } from '../binder/slots.ts';
 import { StatementContext, type TableUse } from '../binder/statement-context.ts';
@@ -34,6 +35,9 @@ export class CompiledQuery {
   readonly freeLiterals: ReadonlySet<number> | undefined;
   readonly #catalogVersion: number;
   readonly #searchPath: string;
+  readonly #needs: Needs;
+  /** The roles that were found to have what it needs. That holds as long as the plan is valid. */
+  readonly #permitted = new Set<number>();
 
   constructor(bound: BoundStatement, statement: StatementContext, readable?: ReadableTables) {
     const { session, slots } = statement;
@@ -55,6 +59,15 @@ export class CompiledQuery {
     this.freeLiterals = slots.shareable && !readable ? slots.freeLiterals() : undefined;
     this.#catalogVersion = readable ? -1 : session.catalog.version;
     this.#searchPath = session.searchPath.key;
+    this.#needs = statement.needs;
+  }
+
+  /** Due before each run, while the plan is valid for the session. */
+  requirePrivileges(session: Session): void {
+    const { roleId } = session.settings;
+    if (this.#permitted.has(roleId)) return;
+    this.#needs.check(session);
+    this.#permitted.add(roleId);
   }
 
   isValidFor(session: Session): boolean {

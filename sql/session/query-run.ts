@@ -14,6 +14,7 @@ export class QueryRun {
   constructor(session: Session, query: CompiledQuery, slotValues: readonly Value[]) {
     if (query.writes) session.block.requireWritable(query.writes);
     session.txn.dependOn(session.catalog.changedAt);
+    query.requirePrivileges(session);
     session.block.used = true;
     this.query = query;
     this.execution = new Execution(session, session.transaction, slotValues, query.readsOneKey);

@@ -32,16 +32,21 @@ export function lockTable(
   return lockObject(session, tableLockTarget(tableId), mode, wait);
 }
 
-/** Locks what the name stands for. It may stand for something else once the lock is granted. */
+/**
+ * Locks what the name stands for, which may be something else once the lock is granted. `authorize`
+ * runs before the wait too, so that no role can queue for a lock that it has no right to.
+ */
 export function* lockRelation(
   session: Session,
   name: QualifiedName,
   mode: LockMode,
+  authorize: (relation: RelationDescriptor) => void,
   wait = true,
 ): Task<RelationDescriptor | undefined> {
   let lockedId: number | undefined;
   for (;;) {
     const relation = session.catalog.findRelation(name, session.searchPath);
+    if (relation) authorize(relation);
     if (!relation || relation.id === lockedId) return relation;
     if (!(yield* lockTable(session, relation.id, mode, wait))) {
       throw new SqlError('55P03', `could not obtain lock on relation "${name.name}"`);

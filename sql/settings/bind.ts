@@ -1,5 +1,6 @@
 import type { Node, VariableSetStmt, VariableShowStmt } from '@pgsql/types';
 import type { Task } from '../../txn/task.ts';
+import type { SettingChange } from '../ddl/stored-settings.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { quoteIdentifier } from '../identifiers.ts';
 import type { ResultColumn } from '../session/client.ts';
@@ -27,6 +28,17 @@ export function bindSet(statement: VariableSetStmt): Command {
     default:
       throw unsupported(`SET ${name}`);
   }
+}
+
+/** The SET or RESET within ALTER ROLE or ALTER DATABASE. */
+export function settingChangeOf(
+  { kind, name, args = [] }: VariableSetStmt,
+  session: Session,
+): SettingChange {
+  if (name === undefined) return {};
+  if (kind === 'VAR_SET_MULTI') throw unsupported(`SET ${name} for a role or database`);
+  if (kind === 'VAR_SET_CURRENT') return { name, value: session.getSetting(name) };
+  return kind === 'VAR_SET_VALUE' ? { name, value: joinArguments(name, args) } : { name };
 }
 
 export function bindShow(statement: VariableShowStmt): Command {

@@ -1,4 +1,6 @@
 /** Constraint errors, with PostgreSQL's wording and fields. */
+import { Privilege } from '../access/privileges.ts';
+import { referencedColumns } from '../binder/expression-tools.ts';
 import type {
   ForeignKeyDescriptor,
   IndexDescriptor,
@@ -54,7 +56,9 @@ export function uniqueViolation(
   return new SqlError('23505', `duplicate key value violates unique constraint "${index.name}"`, {
     ...tableFields(execution, table),
     constraint: index.name,
-    detail: `Key ${describeIndexKey(execution, table, index, values)} already exists.`,
+    detail: mayReadKey(execution, table, index)
+      ? `Key ${describeIndexKey(execution, table, index, values)} already exists.`
+      : undefined,
   });
 }
 
@@ -67,7 +71,9 @@ export function cannotBuildUnique(
   return new SqlError('23505', `could not create unique index "${index.name}"`, {
     ...tableFields(execution, table),
     constraint: index.name,
-    detail: `Key ${describeIndexKey(execution, table, index, values)} is duplicated.`,
+    detail: mayReadKey(execution, table, index)
+      ? `Key ${describeIndexKey(execution, table, index, values)} is duplicated.`
+      : 'Duplicate keys exist.',
   });
 }
 
@@ -82,7 +88,7 @@ export function missingParent(
   const key = describeColumns(execution, child, foreignKey.columns, values);
   const detail = values.includes(null)
     ? 'MATCH FULL does not allow mixing of null and nonnull key values.'
-    : `Key ${key} is not present in table "${catalog.table(foreignKey.parentId).name}".`;
+    : `${key} is not present in table "${catalog.table(foreignKey.parentId).name}".`;
   return new SqlError(
     '23503',
     `insert or update on table "${child.name}" violates foreign key constraint "${foreignKey.name}"`,
@@ -107,9 +113,26 @@ export function stillReferenced(
     {
       ...tableFields(execution, child),
       constraint: foreignKey.name,
-      detail: `Key ${key} is still referenced from table "${child.name}".`,
+      detail: `${key} is still referenced from table "${child.name}".`,
     },
   );
+}
+
+/** A detail may hold values that the statement did not supply, so it shows only what may be read. */
+function mayRead(
+  { session }: Execution,
+  table: TableDescriptor,
+  positions: readonly number[],
+): boolean {
+  return session.rights.mayOnColumns(Privilege.select, table, positions);
+}
+
+function mayReadKey(
+  execution: Execution,
+  table: TableDescriptor,
+  { keys }: IndexDescriptor,
+): boolean {
+  return mayRead(execution, table, [...referencedColumns(...keys.map((key) => key.expression))]);
 }
 
 /** `(a, b)=(1, 2)`. */
@@ -138,16 +161,22 @@ function describeColumns(
   positions: readonly number[],
   values: readonly Value[],
 ): string {
+  if (!mayRead(execution, table, positions)) return 'Key';
   const columns = positions.map((position) => table.columns[position]);
   const shown = columns.map((column, i) => show(execution, column.type, values[i]));
-  return `(${columns.map((column) => column.name).join(', ')})=(${shown.join(', ')})`;
+  return `Key (${columns.map((column) => column.name).join(', ')})=(${shown.join(', ')})`;
 }
 
-function failingRow(execution: Execution, table: TableDescriptor, row: Row): string {
-  const shown = table.columns.flatMap((column, position) =>
-    column.dropped ? [] : clip(show(execution, column.type, row[position]), shownBytesMax),
-  );
-  return `Failing row contains (${shown.join(', ')}).`;
+function failingRow(execution: Execution, table: TableDescriptor, row: Row): string | undefined {
+  const readable = table.columns.flatMap(({ name, type, dropped }, position) => {
+    if (dropped || !mayRead(execution, table, [position])) return [];
+    return { name, text: clip(show(execution, type, row[position]), shownBytesMax) };
+  });
+  const values = `(${readable.map(({ text }) => text).join(', ')})`;
+  if (execution.session.rights.may(Privilege.select, table))
+    return `Failing row contains ${values}.`;
+  if (readable.length === 0) return undefined;
+  return `Failing row contains (${readable.map(({ name }) => name).join(', ')}) = ${values}.`;
 }
 
 function show(execution: Execution, type: SqlType, value: Value): string {

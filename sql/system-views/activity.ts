@@ -1,4 +1,6 @@
 import type { LockInfo } from '../../txn/api.ts';
+import { predefinedRoles } from '../access/builtin-roles.ts';
+import { withoutPasswords } from '../access/passwords.ts';
 import { isSleeping } from '../functions/system/sleep.ts';
 import type { Session } from '../session/session.ts';
 import {
@@ -42,19 +44,26 @@ export const activityView = defineView(
     query: textType,
     backend_type: textType,
   },
-  ({ session: { server } }) => {
+  ({ session: { server, rights, catalog } }) => {
     const awaited = server.coordinator.locks().filter((lock) => lock.position > 0);
     const waits = new Map(awaited.map((lock) => [lock.sessionId, lock]));
     return [...server.sessions.values()].map((session) => {
       const { activity } = session;
       const [waitType, waitEvent] = waitOf(session, waits.get(session.id));
-      return {
+      const { loginId } = session.identity;
+      const known = {
         datid: session.catalog.database.id,
         datname: session.catalog.database.name,
         pid: session.id,
-        usesysid: session.identity.loginId,
-        usename: session.catalog.role(session.identity.loginId)?.name,
+        usesysid: loginId,
+        usename: catalog.role(loginId)?.name,
         application_name: session.settings.applicationName,
+      };
+      if (!rights.actsAs(loginId) && !rights.actsAs(predefinedRoles.pg_read_all_stats)) {
+        return { ...known, query: '<insufficient privilege>' };
+      }
+      return {
+        ...known,
         client_addr: session.address,
         client_port: session.port,
         backend_start: timestamp(activity.startedAt),
@@ -64,7 +73,7 @@ export const activityView = defineView(
         wait_event_type: waitType,
         wait_event: waitEvent,
         state: activity.active ? 'active' : idleStates[session.status],
-        query: activity.query,
+        query: withoutPasswords(activity.query),
         backend_type: 'client backend',
       };
     });

@@ -3,6 +3,7 @@ import { placementOf } from '../../txn/cluster/range-moves.ts';
 import { SqlArray } from '../types/array-value.ts';
 import { boolType, float8Type, int4Type, nameType, textType } from '../types/builtin.ts';
 import { arrayOf } from '../types/registry.ts';
+import { maySeeKeysOf } from './key-access.ts';
 import { Keyspaces } from './keyspaces.ts';
 import { defineView } from './system-view.ts';
 
@@ -82,7 +83,7 @@ export const rangesView = defineView(
         database_name: database?.name,
         table_name: table?.name,
         index_name: index?.name,
-        start_key: text || null,
+        start_key: (maySeeKeysOf(session, table?.id) && text) || null,
         lease_node: holder,
         replicas: SqlArray.of(replicas.toSorted((a, b) => a - b)),
       };

@@ -11,6 +11,7 @@ import {
   textType,
   timestamptzType,
 } from '../types/builtin.ts';
+import { maySeeKeysOf } from './key-access.ts';
 import { LockSubjects } from './lock-subjects.ts';
 import type { Session } from '../session/session.ts';
 import { defineView } from './system-view.ts';
@@ -117,7 +118,7 @@ export const lockQueuesView = defineView(
         kind: lock.space,
         database_name: database?.name,
         table_name: relation?.name,
-        key,
+        key: lock.space !== 'row' || maySeeKeysOf(execution.session, relation?.id) ? key : null,
         position: lock.position,
         pid: lock.sessionId > 0 ? lock.sessionId : null,
         mode: lockModeName(lock),
@@ -128,9 +129,16 @@ export const lockQueuesView = defineView(
 );
 
 /** One step of a deadlock, for its error's detail: `FOR UPDATE on row (id)=(1) of relation "t"`. */
-export function describeWait(wait: Omit<LockInfo, 'position'>, reader: Session): string {
+export function describeWait(
+  wait: Omit<LockInfo, 'position'>,
+  reader: Session,
+  showsAll = false,
+): string {
   const { relation, key } = new LockSubjects(reader).of(wait);
   const table = `relation "${relation?.name}"`;
-  if (wait.space === 'row') return `${rowModeNames[wait.mode]} on row ${key} of ${table}`;
+  if (wait.space === 'row') {
+    const row = showsAll || maySeeKeysOf(reader, relation?.id) ? `row ${key}` : 'a row';
+    return `${rowModeNames[wait.mode]} on ${row} of ${table}`;
+  }
   return `${modeNames[wait.mode]} on ${wait.space === 'table' ? table : `${wait.space} lock ${key}`}`;
 }

@@ -7,6 +7,8 @@ export interface SystemView {
   readonly schema: string;
   readonly name: string;
   readonly columns: readonly { readonly name: string; readonly type: SqlType }[];
+  /** PUBLIC may not read it. */
+  readonly secret?: boolean;
   rows(execution: Execution): Iterable<Row>;
   /** Fills in the columns that have to be read from storage. */
   readonly complete?: (row: Row, execution: Execution) => Task<Row>;

@@ -27,12 +27,14 @@ export interface FormatContext {
   readonly transactionTime: number;
   /** Absent outside a session. */
   readonly types?: UserTypes;
-  /** For `regclass` and `regnamespace`. Absent outside a session. */
+  /** For `regclass`, `regnamespace` and `regrole`. Absent outside a session. */
   readonly relations?: {
     idOf(name: string): number;
     nameOf(id: number): string;
     schemaIdOf(name: string): number | undefined;
     schemaNameOf(id: number): string | undefined;
+    roleIdOf(name: string): number | undefined;
+    roleNameOf(id: number): string | undefined;
   };
 }
 

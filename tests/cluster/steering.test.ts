@@ -21,6 +21,32 @@ describeWith(['etcd'], 'a cluster, through SQL', () => {
     return connected;
   }
 
+  test('roles and privileges hold on every node as soon as they are acknowledged', async () => {
+    const admin = await client(0);
+    await admin.query(`CREATE USER guest; CREATE TABLE guarded (id int PRIMARY KEY);
+      GRANT SELECT ON guarded TO guest`);
+    await admin.query("SELECT latchkey.split_range('guarded', 7)");
+    const guest = await connect(cluster.url(1).replace('//postgres', '//guest'));
+    onTestFinished(() => guest.end());
+    const start = "SELECT start_key FROM latchkey.ranges WHERE table_name = 'guarded'";
+    await waitUntil('the split is known', async () => (await rows(guest, start)).length > 0);
+    expect(await scalar(guest, start)).toBe('(id)=(7)');
+    await guest.query('TABLE guarded');
+    await admin.query('REVOKE SELECT ON guarded FROM guest');
+    expect((await failure(guest.query('TABLE guarded'))).code).toBe('42501');
+    expect(await scalar(guest, start)).toBeNull();
+    for (const call of [
+      `pg_terminate_backend(${await backendPid(admin)})`,
+      'latchkey.merge_range(1)',
+    ]) {
+      expect((await failure(guest.query(`SELECT ${call}`))).code).toBe('42501');
+    }
+    await admin.query('ALTER ROLE guest NOLOGIN');
+    const refused = connect(cluster.url(2).replace('//postgres', '//guest'));
+    expect((await failure(refused)).code).toBe('28000');
+    await admin.query("SELECT latchkey.merge_range(latchkey.range_of('guarded', 6))");
+  });
+
   test('ranges are split, moved and merged, and keys stay unique across them', async () => {
     const [first, second] = [await client(0), await client(1)];
     await first.query('CREATE TABLE t (a int, b text, u int UNIQUE, PRIMARY KEY (a, b))');

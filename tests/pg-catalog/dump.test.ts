@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { createDatabase, rows, scalar, withClient } from '../support/clients.ts';
+import { createDatabase, databaseUrl, rows, scalar, withClient } from '../support/clients.ts';
 import { useLatchkey } from '../support/latchkey.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { run } from '../support/programs.ts';
@@ -19,7 +19,22 @@ const content = `
     WITH "odd ones" AS (SELECT id, (active OR NULL) IS NULL AS unsure FROM customers WHERE mood > 'sad')
     SELECT * FROM "odd ones" UNION ALL SELECT -(1 + 2), (true OR false) IN (false);
   ALTER TYPE shop.mood RENAME VALUE 'sad' TO 'low';
-  ALTER TABLE customers RENAME active TO enabled;`;
+  ALTER TABLE customers RENAME active TO enabled;
+  ALTER SCHEMA shop OWNER TO keeper;
+  ALTER TABLE shop.orders OWNER TO keeper;
+  ALTER TYPE shop.mood OWNER TO keeper;
+  ALTER VIEW big SET (security_barrier, security_invoker = false);
+  REVOKE TRUNCATE ON shop.orders FROM keeper;
+  REVOKE USAGE ON TYPE "Size" FROM PUBLIC;
+  GRANT CREATE ON SCHEMA public TO keeper;
+  GRANT USAGE ON ALL SEQUENCES IN SCHEMA public, shop TO "Front desk";
+  GRANT SELECT, UPDATE (email) ON customers TO keeper WITH GRANT OPTION;
+  SET ROLE keeper;
+  GRANT SELECT ON customers TO "Front desk";
+  ALTER DEFAULT PRIVILEGES IN SCHEMA shop GRANT SELECT ON TABLES TO PUBLIC;
+  ALTER DEFAULT PRIVILEGES REVOKE USAGE ON TYPES FROM PUBLIC;`;
+
+const roles = 'CREATE ROLE keeper; CREATE ROLE "Front desk";';
 
 async function succeed(program, args, input = '') {
   const { exitCode, output } = await run(program, args, { input });
@@ -53,7 +68,8 @@ describeWith(['psql', 'pg_dump', 'pg_restore', 'postgres'], 'dumps', () => {
   beforeAll(async () => {
     postgres = await startPostgres();
     original = await createDatabase(postgres);
-    await psql(original, schema + content);
+    await psql(databaseUrl(latchkey), roles);
+    await psql(original, roles + schema + content);
     expected = await summary(original);
   });
   afterAll(() => postgres?.close());

@@ -26,8 +26,9 @@ test.for([
   ['CREATE POLICY p ON t USING (false)', /policy/i],
   ['CREATE RULE r AS ON DELETE TO t DO INSTEAD NOTHING', /rule/i],
   ["CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT 1'", /function/i],
-  ['CREATE ROLE reader', /role/i],
-  ['REVOKE ALL ON t FROM PUBLIC', /grant|revoke/i],
+  [`CREATE ROLE reader PASSWORD 'md5${'0'.repeat(32)}'`, /md5/i],
+  ['REVOKE ALL ON FUNCTION now FROM PUBLIC', /function/i],
+  ['REVOKE ALL ON pg_class FROM PUBLIC', /catalog/i],
   ["BEGIN; DELETE FROM t; PREPARE TRANSACTION 'p'", /prepare|two-phase/i],
 ])('%s is refused, naming the feature', async ([statement, feature]) => {
   const client = await server.client();

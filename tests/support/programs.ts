@@ -9,6 +9,7 @@ const debianPackages = {
   isolationtester: 'postgresql-client-15',
   pg_basebackup: 'postgresql-client-15',
   pg_dump: 'postgresql-client-15',
+  pg_dumpall: 'postgresql-client-15',
   pg_restore: 'postgresql-client-15',
   pgbench: 'postgresql-15',
   initdb: 'postgresql-15',

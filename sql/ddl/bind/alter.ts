@@ -10,6 +10,7 @@ import type {
   RenameStmt,
 } from '@pgsql/types';
 import { LockMode } from '../../../txn/lock-modes.ts';
+import type { Task } from '../../../txn/task.ts';
 import {
   bodies,
   featureName,
@@ -26,13 +27,16 @@ import { alterTable } from '../alter-table.ts';
 import { renameDatabase, requireDatabase } from '../databases.ts';
 import type { AlterAction, AlterTarget } from '../definitions.ts';
 import { moveEnum, requireEnum } from '../enums.ts';
+import { setOwner } from '../owners.ts';
 import { moveToSchema, renameColumn, renameConstraint, renameRelation } from '../rename.ts';
+import type { OwnedEntry } from '../role-dependents.ts';
+import { renameRole } from '../roles.ts';
 import { renameSchema, requireSchema } from '../schemas.ts';
 import { alterSequence } from '../sequences.ts';
 import { bindColumn, bindColumnType, bindDefault, identityOf } from './columns.ts';
 import { command, relationKind } from './command.ts';
 import { bindConstraint } from './constraints.ts';
-import { objectName } from './objects.ts';
+import { bindViewOptions, objectName } from './objects.ts';
 import { bindRole, bindSequenceOptions, optionsOf, optionText } from './options.ts';
 import { checkStorageParameters } from './storage-parameters.ts';
 
@@ -166,13 +170,17 @@ function bindTableAction(
       return { kind: 'alter constraint', name: conname, deferrable, initiallyDeferred };
     }
     case 'AT_ChangeOwner':
-      bindRole(session, newowner ?? {});
-      return { kind: 'set owner' };
+      return { kind: 'set owner', owner: bindRole(session, newowner ?? {}) };
     case 'AT_SetRelOptions':
-      if (target.kind === 'view') throw unsupported('ALTER VIEW ... SET');
+      if (target.kind === 'view')
+        return { kind: 'set view options', options: bindViewOptions(items(def)) };
       checkStorageParameters(items(def), target.kind === 'index' ? 'index' : 'table');
       return { kind: 'set parameters' };
-    case 'AT_ResetRelOptions':
+    case 'AT_ResetRelOptions': {
+      const secures = [...optionsOf(items(def)).keys()].some((key) => key.startsWith('security_'));
+      if (!secures) return { kind: 'set parameters' };
+      return { kind: 'set view options', options: bindViewOptions(items(def), true) };
+    }
     case 'AT_SetLogged':
     case 'AT_SetUnLogged':
       return { kind: 'set parameters' };
@@ -186,6 +194,8 @@ export function bindRename(node: RenameStmt, session: Session): Command {
   switch (renameType) {
     case 'OBJECT_DATABASE':
       return command('ALTER DATABASE', () => renameDatabase(session, subname, newname));
+    case 'OBJECT_ROLE':
+      return command('ALTER ROLE', () => renameRole(session, subname, newname));
     case 'OBJECT_SCHEMA':
       return command('ALTER SCHEMA', () => renameSchema(session, subname, newname));
     case 'OBJECT_TYPE':
@@ -217,18 +227,22 @@ export function bindSetSchema(node: AlterObjectSchemaStmt, session: Session): Co
   return command(tagOf(target), () => moveToSchema(session, target, node.newschema ?? ''));
 }
 
-/** There is one role, so there is only the object to check. */
 export function bindSetOwner(node: AlterOwnerStmt, session: Session): Command {
   const { objectType, object, newowner = {} } = node;
   const [name] = names(object && [object]);
-  bindRole(session, newowner);
+  const handOver = (tag: string, lock: () => Task<OwnedEntry>): Command =>
+    command(tag, function* (): Task<void> {
+      const owner = bindRole(session, newowner);
+      yield* setOwner(session, yield* lock(), owner);
+    });
   if (objectType === 'OBJECT_SCHEMA') {
-    return command('ALTER SCHEMA', () => requireSchema(session, name, LockMode.accessShare));
+    return handOver('ALTER SCHEMA', () => requireSchema(session, name, LockMode.exclusive));
   }
-  if (objectType === 'OBJECT_TYPE')
-    return command('ALTER TYPE', () => requireEnum(session, objectName(object)));
+  if (objectType === 'OBJECT_TYPE') {
+    return handOver('ALTER TYPE', () => requireEnum(session, objectName(object)));
+  }
   if (objectType === 'OBJECT_DATABASE') {
-    return command('ALTER DATABASE', () => requireDatabase(session, name, LockMode.accessShare));
+    return handOver('ALTER DATABASE', () => requireDatabase(session, name, LockMode.exclusive));
   }
   throw unsupported(`ALTER ${relationKind(objectType, 'ALTER')} ... OWNER TO`);
 }

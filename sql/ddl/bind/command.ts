@@ -1,6 +1,8 @@
 import type { ObjectType, RangeVar } from '@pgsql/types';
 import { LockMode } from '../../../txn/lock-modes.ts';
 import type { Task } from '../../../txn/task.ts';
+import { requirePrivilege } from '../../access/checks.ts';
+import { Privilege } from '../../access/privileges.ts';
 import { qualifiedName } from '../../binder/syntax.ts';
 import { temporarySchemaAlias } from '../../catalog/catalog-editor.ts';
 import type { QualifiedName } from '../../catalog/catalog.ts';
@@ -25,9 +27,7 @@ export function command(
       const { catalog, transaction } = session;
       const mark = catalog.mark();
       const tag = yield* work();
-      // What a command that stands alone makes is in another database.
-      const mentioned = traits.standsAlone ? [] : catalog.mentionedSince(mark);
-      for (const id of mentioned) yield* keepInUse(session, id);
+      for (const id of catalog.mentionedSince(mark)) yield* keepInUse(session, id);
       if (transaction.overBudget) yield* transaction.relieve();
       return { tag: typeof tag === 'string' ? tag : name };
     },
@@ -38,7 +38,9 @@ export function command(
 function* keepInUse(session: Session, id: number): Task<void> {
   const { catalog } = session;
   yield* lockObject(session, usageLock(id), LockMode.accessShare);
-  if (catalog.findById(id) ?? catalog.findEnumById(id)) return;
+  const type = catalog.findEnumById(id);
+  if (type) requirePrivilege(session, Privilege.usage, type);
+  if (catalog.entry(id)) return;
   throw new SqlError('42704', `object with OID ${id} was concurrently dropped`);
 }
 

@@ -220,6 +220,6 @@ export function bindCreateSchema(node: CreateSchemaStmt, session: Session): Comm
   const owner = bindRole(session, node.authrole ?? {});
   const ifNotExists = node.if_not_exists ?? false;
   return command('CREATE SCHEMA', () =>
-    createSchema(session, node.schemaname ?? owner, ifNotExists),
+    createSchema(session, node.schemaname ?? owner.name, owner, ifNotExists),
   );
 }

@@ -9,10 +9,11 @@ import type { Command } from '../../session/command.ts';
 import { compileQuery } from '../../session/compiled-query.ts';
 import type { Session } from '../../session/session.ts';
 import { type CommentTarget, setComment } from '../comments.ts';
+import type { ViewOptions } from '../definitions.ts';
 import { addLabel, createEnum, renameLabel } from '../enums.ts';
 import { createView, type ViewDefinition } from '../views.ts';
 import { command, newRelationName, relationKind } from './command.ts';
-import { dottedName, optionsOf } from './options.ts';
+import { dottedName, optionFlag, optionsOf } from './options.ts';
 
 export function bindCreateView(node: ViewStmt, session: Session): Command {
   if (node.withCheckOption !== 'NO_CHECK_OPTION') throw unsupported('WITH CHECK OPTION');
@@ -21,15 +22,16 @@ export function bindCreateView(node: ViewStmt, session: Session): Command {
     ['view', 'aliases', 'query', 'replace', 'options', 'withCheckOption'],
     'CREATE VIEW',
   );
-  for (const name of optionsOf(node.options).keys()) {
-    // With one role, whose rights a view runs with makes no difference.
-    if (name !== 'security_invoker') throw unsupported(`${featureName(name)} in CREATE VIEW`);
-  }
   const query = node.query as Node;
   const definition: ViewDefinition = {
     name: newRelationName(node.view),
     columnNames: names(node.aliases),
     replace: node.replace ?? false,
+    options: {
+      securityInvoker: undefined,
+      securityBarrier: undefined,
+      ...bindViewOptions(node.options),
+    },
     *bind(): Task<ViewBody> {
       if ((yield* compileQuery(session, query)).sideEffects.length > 0) {
         throw new SqlError('0A000', 'views must not contain data-modifying statements in WITH');
@@ -38,6 +40,16 @@ export function bindCreateView(node: ViewStmt, session: Session): Command {
     },
   };
   return command('CREATE VIEW', () => createView(session, definition));
+}
+
+export function bindViewOptions(list: readonly Node[] | undefined, reset = false): ViewOptions {
+  const entries = [...optionsOf(list)].map(([name, option]) => {
+    const value = reset ? undefined : optionFlag(option);
+    if (name === 'security_invoker') return ['securityInvoker', value];
+    if (name === 'security_barrier') return ['securityBarrier', value];
+    throw unsupported(`${featureName(name)} for a view`);
+  });
+  return Object.fromEntries(entries);
 }
 
 export function bindCreateEnum({ typeName, vals }: CreateEnumStmt, session: Session): Command {
@@ -80,6 +92,7 @@ export function bindComment({ objtype, object, comment }: CommentStmt, session: 
       OBJECT_TYPE: 'type',
       OBJECT_SCHEMA: 'schema',
       OBJECT_DATABASE: 'database',
+      OBJECT_ROLE: 'role',
     } as const;
     const kind = others[objtype as keyof typeof others] ?? relationKind(objtype, 'COMMENT ON');
     target = { kind, name: objectName(object) };

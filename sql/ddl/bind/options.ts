@@ -1,8 +1,10 @@
 /** The name and value lists that many statements take. */
 import type { DefElem, Node, RoleSpec } from '@pgsql/types';
+import { requireRole, roleWithId } from '../../access/checks.ts';
 import { bodies, items, names } from '../../binder/syntax.ts';
 import { bindTypeName } from '../../binder/type-name.ts';
 import type { QualifiedName } from '../../catalog/catalog.ts';
+import type { RoleDescriptor } from '../../catalog/descriptors.ts';
 import { SqlError, unsupported } from '../../errors.ts';
 import type { Session } from '../../session/session.ts';
 import { int8Type } from '../../types/builtin.ts';
@@ -46,14 +48,15 @@ export function dottedName(parts: readonly string[]): QualifiedName {
   return { schema: parts.at(-2), name: parts[parts.length - 1] };
 }
 
-/** There is one role, and it owns everything. */
-export function requireRole(session: Session, name: string): string {
-  if (!session.catalog.findRole(name)) throw new SqlError('42704', `role "${name}" does not exist`);
-  return name;
+/** An empty `spec` stands for the current role. */
+export function roleName({ catalog, settings }: Session, { roletype, rolename }: RoleSpec): string {
+  if (roletype === 'ROLESPEC_PUBLIC') return 'public';
+  const id = roletype === 'ROLESPEC_SESSION_USER' ? settings.sessionRoleId : settings.roleId;
+  return rolename ?? roleWithId(catalog, id).name;
 }
 
-export function bindRole(session: Session, { roletype, rolename }: RoleSpec): string {
-  return requireRole(session, roletype === 'ROLESPEC_PUBLIC' ? 'public' : (rolename ?? 'postgres'));
+export function bindRole(session: Session, spec: RoleSpec): RoleDescriptor {
+  return requireRole(session.catalog, roleName(session, spec));
 }
 
 export function requireTablespace(name: string | undefined): void {

@@ -3,7 +3,7 @@ import type { Task } from '../../../txn/task.ts';
 import { SqlError } from '../../errors.ts';
 import type { Execution } from '../../executor/execution.ts';
 import type { Session } from '../../session/session.ts';
-import { signalSession } from '../../session/signals.ts';
+import { requireMaySignal, signalSession } from '../../session/signals.ts';
 import { SqlArray } from '../../types/array-value.ts';
 import { boolType, int4Type, int8Type } from '../../types/builtin.ts';
 import type { Int8 } from '../../types/integer.ts';
@@ -40,7 +40,9 @@ function warn(session: Session, message: string): false {
 }
 
 function* signal(session: Session, id: number, action: 'cancel' | 'terminate'): Task<boolean> {
-  if (!(yield* signalSession(session.server, id, action))) {
+  const loginId = yield* signalSession(session.server, id, 'probe');
+  if (loginId) requireMaySignal(session, loginId, action);
+  if (!loginId || !(yield* signalSession(session.server, id, action))) {
     return warn(session, `PID ${id} is not a PostgreSQL backend process`);
   }
   // A session notices a signal when it waits.

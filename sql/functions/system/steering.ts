@@ -16,6 +16,8 @@ import {
   rangeAt,
 } from '../../../txn/cluster/range-moves.ts';
 import type { Task } from '../../../txn/task.ts';
+import { permissionDenied, refusal } from '../../access/checks.ts';
+import { Privilege } from '../../access/privileges.ts';
 import { regclassType } from '../../catalog/regclass.ts';
 import { SqlError } from '../../errors.ts';
 import type { Execution } from '../../executor/execution.ts';
@@ -38,6 +40,7 @@ function* steer<T>(
   change: (cluster: Cluster) => Task<T>,
 ): Task<T> {
   const { session } = execution;
+  if (!session.rights.isSuperuser) throw refusal(`permission denied for function ${name}`);
   const { cluster } = session.server.coordinator;
   if (!cluster) {
     throw new SqlError('55000', `latchkey.${name} needs a cluster`, {
@@ -81,7 +84,10 @@ function keyOf(execution: Execution, id: number, types: readonly SqlType[], valu
   if (entry?.kind !== 'table' && entry?.kind !== 'index') {
     throw new SqlError('42809', `"${entry?.name ?? id}" is not a table or index`);
   }
-  const keys = (entry.kind === 'index' ? entry : catalog.table(id).primaryKey)?.keys ?? [];
+  // A search with `range_of` would find the keys that ranges start at.
+  const table = catalog.table(entry.kind === 'index' ? entry.tableId : id);
+  if (!execution.session.rights.may(Privilege.select, table)) throw permissionDenied(table);
+  const keys = (entry.kind === 'index' ? entry : table.primaryKey)?.keys ?? [];
   if (values.length > keys.length) {
     throw invalidParameter(
       `the key of "${entry.name}" has ${keys.length} columns, not ${values.length}`,
