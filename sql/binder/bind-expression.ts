@@ -10,17 +10,18 @@ import type {
   TypeCast,
 } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
-import { boolType, textType } from '../types/builtin.ts';
+import { boolType, recordType, textType } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import { bindFunctionCall, bindValueFunction, valueFunctionName } from './bind-function.ts';
 import { applyOperator, bindOperator } from './bind-operator.ts';
-import { bindRow, fieldsOf, selectField, wholeRow } from './bind-record.ts';
+import { bindRow, fieldsOf, rowValues, selectField, wholeRow } from './bind-record.ts';
 import { bindSubquery } from './bind-subquery.ts';
 import { castTo, requireOrdering, requireType, settled, unify } from './coerce.ts';
 import { and, constant, isNull, not, or } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import { bindGroupingCall } from './grouping-sets.ts';
 import { withRepeatedValue } from './repeated-value.ts';
+import { castToRowType, relationNamedBy } from './row-types.ts';
 import { findColumn, findSource, useColumn, type Scope } from './scope.ts';
 import { bindSubscripts } from './subscripts.ts';
 import { bodies, builtinName, locationOf, names, unsupportedNode } from './syntax.ts';
@@ -100,6 +101,9 @@ function bindBoolean({ boolop, args = [] }: BoolExpr, scope: Scope): Expression 
 
 function bindCast({ arg, typeName = {}, location }: TypeCast, scope: Scope): Expression {
   const { session, recorder } = scope.statement;
+  const plain = !typeName.arrayBounds && !typeName.typmods;
+  const relation = plain && relationNamedBy(typeName, session);
+  if (relation) return castToRowType(bindRowValue(arg, scope), relation, scope, location);
   const { type, modifier } = bindTypeName(typeName, session, recorder);
   const value =
     arg && 'A_ArrayExpr' in arg && type.element
@@ -110,9 +114,24 @@ function bindCast({ arg, typeName = {}, location }: TypeCast, scope: Scope): Exp
   return { kind: 'cast', type, modifier, explicit: true, args: [cast] };
 }
 
+/** The literals in `ROW(...)` are left without a type, for a cast to give them theirs. */
+function bindRowValue(node: Node | undefined, scope: Scope): Expression {
+  if (!node || !('RowExpr' in node)) return bindExpression(node, scope);
+  const args = rowValues(node.RowExpr.args ?? [], scope);
+  return {
+    kind: 'record',
+    type: recordType,
+    fields: args.map(({ type }) => ({ name: '', type })),
+    args,
+  };
+}
+
 function bindNullTest({ arg, nulltesttype }: NullTest, scope: Scope): Expression {
   const value = bindExpression(arg, scope);
-  const parts = value.fields ? fieldsOf(value).map((field) => field.expression) : [value];
+  const parts =
+    value.fields && !value.type.element
+      ? fieldsOf(value).map((field) => field.expression)
+      : [value];
   // A row is NULL if all its fields are, and is NOT NULL if none is.
   return and(parts.map((part) => (nulltesttype === 'IS_NULL' ? isNull(part) : not(isNull(part)))));
 }
@@ -142,9 +161,9 @@ function bindCase(node: CaseExpr, outer: Scope): Expression {
     // The ELSE result comes first when the common type is chosen.
     const results = [node.defresult, ...branches.map((branch) => branch.result)];
     const bound = results.map((result) => bindExpression(result, scope));
-    const { type, modifier, args } = unify(bound, 'CASE', locationOf(branches[0].result));
+    const { type, modifier, fields, args } = unify(bound, 'CASE', locationOf(branches[0].result));
     const pairs = conditions.flatMap((condition, index) => [condition, args[index + 1]]);
-    return { kind: 'case', type, modifier, args: [...pairs, args[0]] };
+    return { kind: 'case', type, modifier, fields, args: [...pairs, args[0]] };
   };
   return subject ? withRepeatedValue(subject, scope, build) : build(undefined);
 }
@@ -165,8 +184,8 @@ function bindArray(node: A_ArrayExpr, scope: Scope, wanted?: SqlType): Expressio
       location: node.location,
     });
   }
-  const { type, args } = unify(elements, 'ARRAY', node.location);
-  return { kind: 'array', type: requireArrayOf(type), args };
+  const unified = unify(elements, 'ARRAY', node.location);
+  return { kind: 'array', ...unified, type: requireArrayOf(unified.type) };
 }
 
 function bindIndirection({ arg, indirection = [] }: A_Indirection, scope: Scope): Expression {

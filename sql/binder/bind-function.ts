@@ -9,22 +9,24 @@ import type {
   ScalarRoutine,
   SetRoutine,
 } from '../functions/routine.ts';
+import { overArray } from '../functions/variadic.ts';
 import {
   dateType,
   recordType,
+  textType,
   timeType,
   timestampType,
   timestamptzType,
 } from '../types/builtin.ts';
-import { findType } from '../types/registry.ts';
+import { arrayOf, findType } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
 import { bindAll, bindCondition, bindExpression } from './bind-expression.ts';
 import { recordOf } from './bind-record.ts';
 import { bindWindowCall } from './bind-window.ts';
 import { positionalArguments } from './call-arguments.ts';
-import { castArguments, castTo, coerce, requireOrdering, settled } from './coerce.ts';
+import { castArguments, castTo, coerce, requireOrdering, settled, sharedFields } from './coerce.ts';
 import { constant, contains, referencedColumns } from './expression-tools.ts';
-import type { Expression } from './expression.ts';
+import type { ColumnId, Expression } from './expression.ts';
 import { sortKey } from './ordering.ts';
 import { idsOf } from './relation-tools.ts';
 import type { AggregateCall } from './relation.ts';
@@ -46,17 +48,55 @@ export function resolveCall(
 ): { callee: Resolved; args: Expression[] } {
   const types = given.map((argument) => argument.type);
   const callee = resolveFunction(name, types, location);
-  return { callee, args: castArguments(given, callee.parameters) };
+  const args = castArguments(given, callee.parameters);
+  // `json_populate_record` and its relatives give the columns of their first argument.
+  const populates = callee.routine.kind === 'set' && callee.parameters[0] === recordType;
+  return { callee: populates ? { ...callee, columns: args[0].fields } : callee, args };
+}
+
+function bindVariadic(
+  name: string,
+  given: Expression[],
+  scope: Scope,
+  location?: number,
+): Expression {
+  const last = given[given.length - 1];
+  const array = last.resolve?.(arrayOf(textType)) ?? last;
+  const { element } = array.type;
+  if (!element) throw new SqlError('42804', 'VARIADIC argument must be an array', { location });
+  const { callee, args } = resolveCall(name, given.with(-1, constant(element, null)), location);
+  const { routine } = callee;
+  if (
+    routine.kind !== 'scalar' ||
+    !routine.variadic ||
+    routine.parameters.length !== given.length
+  ) {
+    throw new SqlError('42883', `function ${name} with a VARIADIC argument here does not exist`, {
+      location,
+    });
+  }
+  if (scope.refuseSubqueries) throw unsupported(`VARIADIC in ${scope.refuseSubqueries}`, location);
+  const values = castTo(array, arrayOf(callee.parameters[given.length - 1]));
+  return {
+    kind: 'call',
+    syntax: 'function',
+    type: callee.returns,
+    callee: overArray({ ...callee, routine }, values.type),
+    args: args.with(-1, values),
+  };
 }
 
 export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   const { location } = node;
   if (node.agg_within_group || orderedSetNames.has(builtinName(node.funcname)))
     return bindOrderedSet(node, scope);
-  const handled = ['funcname', 'args', 'funcformat', 'over', ...Object.keys(aggregateSyntax)];
-  rejectUnknown(node, handled, 'a function call');
+  const clauses = node.func_variadic
+    ? ['func_variadic']
+    : ['over', ...Object.keys(aggregateSyntax)];
+  rejectUnknown(node, ['funcname', 'args', 'funcformat', ...clauses], 'a function call');
   const name = builtinName(node.funcname);
   const given = bindAll(positionalArguments(node), scope);
+  if (node.func_variadic) return bindVariadic(name, given, scope, location);
   const asType =
     given.length === 1 && routinesNamed(name).length === 0 ? findType(name) : undefined;
   const asCast = asType && coerce(given[0], asType, noModifier, 'explicit');
@@ -82,7 +122,8 @@ export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   }
   if (routine.kind === 'set') return bindSetCall({ ...callee, routine }, args, scope, location);
   const type = callee.returns;
-  return { kind: 'call', syntax: 'function', type, callee: { ...callee, routine }, args };
+  const fields = sharedFields(type, args);
+  return { kind: 'call', syntax: 'function', type, fields, callee: { ...callee, routine }, args };
 }
 
 /** `f(x) WITHIN GROUP (ORDER BY y)` is `f(x, array_agg(y ORDER BY y))`. */
@@ -122,8 +163,8 @@ function bindOrderedSet(node: FuncCall, scope: Scope): Expression {
 }
 
 /** Such a function, `json_to_record` for one, is told its columns by the query. */
-export function needsColumnList({ routine }: Resolved): boolean {
-  return routine.kind === 'set' && routine.returns === recordType && !routine.columns;
+export function needsColumnList({ routine, columns = routine.columns }: Resolved): boolean {
+  return routine.kind === 'set' && routine.returns === recordType && !columns;
 }
 
 function bindSetCall(
@@ -142,25 +183,44 @@ function bindSetCall(
       'function returning record called in context that cannot accept type record',
     );
   }
-  const outputs = callee.routine.columns ?? [{ name: callee.routine.name, type: callee.returns }];
+  const outputs = callee.columns ??
+    callee.routine.columns ?? [{ name: callee.routine.name, type: callee.returns }];
   const columns = outputs.map((output) => scope.statement.newColumn(output));
   scope.setCalls.push({ callee, args, ids: idsOf(columns) });
-  if (columns.length === 1) return columns[0];
+  if (columns.length === 1 && !callee.columns)
+    return { ...columns[0], fields: sharedFields(callee.returns, args) };
   return recordOf(outputs.map(({ name }, at) => ({ name, expression: columns[at] })));
+}
+
+function isOuter(scope: Scope, id: ColumnId): boolean {
+  for (let level = scope.parent; level; level = level.parent) {
+    if (level.aggregates?.some((call) => call.id === id)) return true;
+  }
+  return isOuterColumn(scope, id);
+}
+
+/** An aggregate that reads only an outer query's columns is computed by that query. */
+function owningScope(node: FuncCall, read: readonly ColumnId[], written: Scope): Scope {
+  let scope = written;
+  while (scope.parent && read.length > 0 && read.every((id) => isOuter(scope, id)))
+    scope = scope.parent;
+  if (scope === written || !(node.agg_filter ?? node.agg_order)) return scope;
+  throw unsupported(
+    "FILTER or ORDER BY in an aggregate over an outer query's columns",
+    node.location,
+  );
 }
 
 function bindAggregate(
   node: FuncCall,
   callee: Resolved<AggregateRoutine>,
   args: Expression[],
-  scope: Scope,
+  written: Scope,
 ): Expression {
   const { location } = node;
-  const { statement, aggregates } = scope;
   const read = [...referencedColumns(...args)];
-  if (read.length > 0 && read.every((id) => isOuterColumn(scope, id))) {
-    throw unsupported("an aggregate over an outer query's columns", location);
-  }
+  const scope = owningScope(node, read, written);
+  const { statement, aggregates } = scope;
   if (!aggregates) {
     const message = `aggregate functions are not allowed in ${scope.clause}`;
     throw new SqlError('42803', message, { location });
@@ -200,10 +260,11 @@ function bindAggregate(
     node.agg_filter && bindCondition(node.agg_filter, inClause(scope, 'FILTER'), 'FILTER');
   const call = { callee, args: args.map((one) => onlyIf(filter, one)), distinct, filter, order };
   const id = aggregates.find((other) => sameAggregate(other, call, scope))?.id;
-  if (id !== undefined) return { kind: 'column', id, type: callee.returns };
+  const fields = sharedFields(callee.returns, args);
+  if (id !== undefined) return { kind: 'column', id, type: callee.returns, fields };
   const column = statement.newColumn({ type: callee.returns, name: `${callee.routine.name}()` });
   aggregates.push({ ...call, id: column.id, location });
-  return column;
+  return { ...column, fields };
 }
 
 /** An argument that could fail must not be evaluated for the rows that FILTER leaves out. */

@@ -35,7 +35,7 @@ export function bindOperator(node: A_Expr, scope: Scope): Expression {
     case 'AEXPR_NULLIF': {
       const [left, right] = [bindExpression(lexpr, scope), bindExpression(rexpr, scope)];
       const form = equalityForm('nullIf', left, right, location);
-      return { ...form, type: form.args[0].type };
+      return { ...form, type: form.args[0].type, modifier: form.args[0].modifier };
     }
     case 'AEXPR_IN':
       return bindIn(name, node, scope);

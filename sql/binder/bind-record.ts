@@ -11,16 +11,25 @@ import { locationOf, names } from './syntax.ts';
 
 export function recordOf(columns: readonly NamedColumn[]): Expression {
   const args = columns.map((column) => settled(column.expression));
-  const fields = columns.map(({ name }, at) => ({ name, type: args[at].type }));
+  const fields = columns.map(({ name }, at) => ({
+    name,
+    type: args[at].type,
+    modifier: args[at].modifier,
+  }));
   return { kind: 'record', type: recordType, fields, args };
 }
 
-export function bindRow(nodes: readonly Node[], scope: Scope): Expression {
-  const values = nodes.flatMap(
+export function rowValues(nodes: readonly Node[], scope: Scope): Expression[] {
+  return nodes.flatMap(
     (node) =>
       expandStar(node, scope)?.map((column) => column.expression) ?? [bindExpression(node, scope)],
   );
-  return recordOf(values.map((expression, at) => ({ name: `f${at + 1}`, expression })));
+}
+
+export function bindRow(nodes: readonly Node[], scope: Scope): Expression {
+  return recordOf(
+    rowValues(nodes, scope).map((expression, at) => ({ name: `f${at + 1}`, expression })),
+  );
 }
 
 /** Where an outer join found no row, the whole row is NULL, not a row of NULLs. */
@@ -35,19 +44,19 @@ export function wholeRow(source: Source, scope: Scope, location?: number): Expre
 }
 
 export function fieldsOf(record: Expression, location?: number): NamedColumn[] {
-  if (!record.fields) {
+  if (!record.fields || record.type !== recordType) {
     const message =
       record.type === recordType
         ? 'record type has not been registered'
         : `type ${record.type.displayName} is not composite`;
     throw new SqlError('42809', message, { location });
   }
-  return record.fields.map(({ name, type }, at) => ({
+  return record.fields.map(({ name, type, modifier }, at) => ({
     name,
     expression:
       record.kind === 'record'
         ? record.args[at]
-        : { kind: 'field', type, args: [record, constant(int4Type, at)] },
+        : { kind: 'field', type, modifier, args: [record, constant(int4Type, at)] },
   }));
 }
 

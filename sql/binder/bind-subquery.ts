@@ -31,7 +31,7 @@ export function bindSubquery(link: SubLink, scope: Scope): Expression {
   const projection = scope.statement.project(query.relation, results);
   const { type, modifier, fields } = results[0];
   return subLinkType === 'ARRAY_SUBLINK'
-    ? { ...plain, ...projection, mode: 'array', type: requireArrayOf(type) }
+    ? { ...plain, ...projection, mode: 'array', type: requireArrayOf(type), fields }
     : { ...plain, ...projection, mode: 'scalar', type, modifier, fields };
 }
 

@@ -3,7 +3,7 @@ import { SqlError } from '../errors.ts';
 import { int8Type, intervalType } from '../types/builtin.ts';
 import { bindAll, bindCondition, bindExpression } from './bind-expression.ts';
 import { applyOperator } from './bind-operator.ts';
-import { requireOrdering, requireType, settled, unify } from './coerce.ts';
+import { requireOrdering, requireType, settled, sharedFields, unify } from './coerce.ts';
 import { referencedColumns } from './expression-tools.ts';
 import type { ColumnReference, Expression } from './expression.ts';
 import { sortKey } from './ordering.ts';
@@ -79,7 +79,10 @@ export function bindWindowCall(
     sortKey(by, settled(bindExpression(by.node, scope))),
   );
   const filter = node.agg_filter && bindCondition(node.agg_filter, scope, 'FILTER');
-  const column = statement.newColumn({ type: callee.returns });
+  const column = {
+    ...statement.newColumn({ type: callee.returns }),
+    fields: sharedFields(callee.returns, args),
+  };
   const frame = bindFrame(definition, order, scope);
   windows.uses.push({ call: { id: column.id, callee, args, filter, frame }, partition, order });
   return column;

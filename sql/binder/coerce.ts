@@ -2,7 +2,7 @@ import { SqlError } from '../errors.ts';
 import { findCast } from '../functions/casts.ts';
 import { commonType } from '../functions/resolve.ts';
 import type { CastContext } from '../functions/routine.ts';
-import { textType, unknownType } from '../types/builtin.ts';
+import { recordType, textType, unknownType } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import type { Expression } from './expression.ts';
 
@@ -87,7 +87,24 @@ export function settled(expression: Expression): Expression {
 export interface Unified {
   readonly type: SqlType;
   readonly modifier: number | undefined;
+  readonly fields: Expression['fields'];
   readonly args: Expression[];
+}
+
+const holdsRecords = (type: SqlType): boolean => (type.element ?? type) === recordType;
+
+/** The fields of a result that is made of its arguments' records, if those are all alike. */
+export function sharedFields(type: SqlType, args: readonly Expression[]): Expression['fields'] {
+  if (!holdsRecords(type)) return undefined;
+  const [first, ...others] = args
+    .filter((one) => holdsRecords(one.type) && (one.fields ?? one.kind !== 'constant'))
+    .map((one) => one.fields);
+  const alike = (fields: Expression['fields']): boolean =>
+    fields?.length === first?.length &&
+    (fields ?? []).every(
+      ({ name, type: own }, at) => own === first?.[at].type && name === first[at].name,
+    );
+  return others.every(alike) ? first : undefined;
 }
 
 /** Casts the branches of CASE, UNION and the like to their common type. */
@@ -109,6 +126,7 @@ export function unify(
   return {
     type,
     args,
+    fields: sharedFields(type, args),
     modifier: args.every((a) => a.modifier === modifier) ? modifier : undefined,
   };
 }

@@ -1,5 +1,10 @@
 /** Typed scalar expressions: what the binder makes, and all that later stages see. */
-import type { BlockingRoutine, Resolved, ScalarRoutine } from '../functions/routine.ts';
+import type {
+  BlockingRoutine,
+  OutputColumn,
+  Resolved,
+  ScalarRoutine,
+} from '../functions/routine.ts';
 import type { SqlType, Value } from '../types/type.ts';
 import type { Relation } from './relation.ts';
 
@@ -12,8 +17,8 @@ interface Typed {
   readonly modifier?: number;
   /** How it was written, where that is not how it would print: `CURRENT_DATE`. */
   readonly spelling?: string;
-  /** For a record, its fields, where they are known. */
-  readonly fields?: readonly { readonly name: string; readonly type: SqlType }[];
+  /** For a record or an array of records, the fields, where they are known. */
+  readonly fields?: readonly OutputColumn[];
   /** Set on a literal or parameter of type `unknown`: binds it anew as the type that is wanted. */
   readonly resolve?: (type: SqlType, modifier?: number) => Expression;
 }

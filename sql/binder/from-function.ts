@@ -1,11 +1,13 @@
 import type { Node, RangeFunction } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
 import type { OutputColumn } from '../functions/routine.ts';
-import { int8Type } from '../types/builtin.ts';
+import { int8Type, recordType } from '../types/builtin.ts';
 import { bindAll, bindExpression } from './bind-expression.ts';
 import { fromQuery, type From, type FromContext } from './bind-from.ts';
 import { needsColumnList, resolveCall } from './bind-function.ts';
+import { fieldsOf } from './bind-record.ts';
 import { positionalArguments } from './call-arguments.ts';
+import { sharedFields } from './coerce.ts';
 import { defaultColumnName } from './column-name.ts';
 import { constant } from './expression-tools.ts';
 import { idsOf } from './relation-tools.ts';
@@ -30,21 +32,38 @@ export function bindFunctions(node: RangeFunction, { outer, lateral }: FromConte
     const name = soleName ?? defaultColumnName(call);
     const resolved =
       'FuncCall' in call &&
+      !call.FuncCall.func_variadic &&
       resolveCall(
         builtinName(call.FuncCall.funcname),
         bindAll(positionalArguments(call.FuncCall), scope),
         call.FuncCall.location,
       );
-    const listed = listedColumns(node, resolved && needsColumnList(resolved.callee), scope);
+    const unnestsRecords =
+      resolved &&
+      resolved.callee.returns === recordType &&
+      resolved.args[0]?.type.element !== undefined;
+    const fields = unnestsRecords ? sharedFields(recordType, resolved.args) : undefined;
+    const needsList = unnestsRecords
+      ? !fields || node.coldeflist !== undefined
+      : resolved && needsColumnList(resolved.callee);
+    const listed = listedColumns(node, needsList, scope);
     if (!resolved || resolved.callee.routine.kind !== 'set') {
       if (functions.length > 1) throw unsupported('ROWS FROM with a function that returns one row');
       columns.push({ name, expression: bindExpression(call, scope) });
       continue;
     }
-    const callee = { ...resolved.callee, routine: resolved.callee.routine, columns: listed };
-    const outputs = listed ?? callee.routine.columns ?? [{ name, type: callee.returns }];
+    const callee = {
+      ...resolved.callee,
+      routine: resolved.callee.routine,
+      columns: unnestsRecords ? undefined : (listed ?? resolved.callee.columns),
+    };
+    const outputs = callee.columns ?? callee.routine.columns ?? [{ name, type: callee.returns }];
     const references = outputs.map((output) => statement.newColumn(output));
     calls.push({ callee, args: resolved.args, ids: idsOf(references) });
+    if (unnestsRecords) {
+      columns.push(...fieldsOf({ ...references[0], fields: recordFields(fields, listed) }));
+      continue;
+    }
     columns.push(
       ...outputs.map((output, at) => ({ name: output.name, expression: references[at] })),
     );
@@ -63,6 +82,17 @@ export function bindFunctions(node: RangeFunction, { outer, lateral }: FromConte
     'other',
     scope,
   );
+}
+
+/** The fields of records in an array, under the names that the query lists for them, if it does. */
+function recordFields(
+  known: readonly OutputColumn[] | undefined,
+  listed = known,
+): readonly OutputColumn[] {
+  if (!known || !listed) throw unsupported('unnest of records whose fields are not known');
+  if (listed.length === known.length && listed.every(({ type }, at) => type === known[at].type))
+    return listed;
+  throw new SqlError('42804', 'function return row and query-specified return row do not match');
 }
 
 /** The columns in `AS t (a int, b text)`. */

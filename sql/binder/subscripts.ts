@@ -67,13 +67,13 @@ export function bindSubscripts(
   const element = elementOf(array.type, location);
   if (!steps.some((step) => step.is_slice)) {
     const args = [array, ...steps.map((step) => bindIndex(step.uidx, scope))];
-    return { kind: 'subscript', type: element, args };
+    return { kind: 'subscript', type: element, fields: array.fields, args };
   }
   const bounds = steps.flatMap((step) => [
     bindIndex(step.lidx, scope, step.is_slice ? -(2 ** 31) : 1),
     bindIndex(step.uidx, scope, 2 ** 31 - 1),
   ]);
-  return { kind: 'slice', type: array.type, args: [array, ...bounds] };
+  return { kind: 'slice', type: array.type, fields: array.fields, args: [array, ...bounds] };
 }
 
 /** A copy of `whole` with the part that `target` names replaced. No `value` stands for DEFAULT. */

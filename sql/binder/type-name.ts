@@ -4,6 +4,7 @@ import { SqlError, unsupported } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import { arrayOf, findType, isPostgresTypeName } from '../types/registry.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
+import { relationNamedBy } from './row-types.ts';
 import { builtinName, located, names, rejectUnknown } from './syntax.ts';
 import type { Frozen, ViewRecorder } from './views.ts';
 
@@ -19,6 +20,7 @@ export function bindTypeName(
     const base = findType(name) ?? new TypeNames(session).findByPath(names(typeName.names));
     if (!base) {
       if (isPostgresTypeName(name)) throw unsupported(`type ${name}`);
+      if (relationNamedBy(typeName, session)) throw unsupported(`the row type of "${name}" here`);
       throw new SqlError(
         '42704',
         `type "${name}${typeName.arrayBounds ? '[]' : ''}" does not exist`,

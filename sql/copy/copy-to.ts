@@ -27,14 +27,15 @@ export function* copyTo(
       ? columns.map(() => true)
       : forcedColumns('FORCE_QUOTE', options.forceQuote, columns, table);
   const line = lineWriter(options, forceQuote);
-  const textRow = (row: Row): string =>
-    line(types.map((type, i) => (row[i] === null ? null : type.output(row[i], format))));
+  const encoded = (text: string): string | Buffer => options.encoding?.encode(text) ?? text;
+  const textRow = (row: Row): string | Buffer =>
+    encoded(line(types.map((type, i) => (row[i] === null ? null : type.output(row[i], format)))));
 
   client.startCopyOut(binary, columns.length);
   if (binary) client.copyData(binaryHeader);
   if (options.header) {
     const unforced = columns.map(() => false);
-    client.copyData(lineWriter(options, unforced)(columns.map((column) => column.name)));
+    client.copyData(encoded(lineWriter(options, unforced)(columns.map((column) => column.name))));
   }
   let count = 0;
   for (let rows; (rows = yield* query.next(batchRows)).length > 0; count += rows.length) {

@@ -1,10 +1,13 @@
 /** Reads and validates COPY's options. The grammar has already translated the old syntax. */
 import type { DefElem, Node } from '@pgsql/types';
 import { bodies, items, names } from '../binder/syntax.ts';
-import { SqlError, unsupported } from '../errors.ts';
+import { SqlError } from '../errors.ts';
+import { type Encoding, encodingNamed } from '../types/encodings.ts';
 
 export interface CopyOptions {
   readonly format: 'text' | 'csv' | 'binary';
+  /** Absent for UTF-8. The binary format is always in that. */
+  readonly encoding: Encoding | undefined;
   readonly delimiter: string;
   readonly nullText: string;
   readonly header: boolean | 'match';
@@ -38,12 +41,11 @@ export function bindOptions(list: readonly Node[] | undefined, isFrom: boolean):
     const location = given.get('format')?.location;
     throw new SqlError('22023', `COPY format "${format}" not recognized`, { location });
   }
-  const encoding = textOf(given, 'encoding') ?? 'utf8';
-  if (!/^(utf[-_]?8|unicode)$/i.test(encoding)) throw unsupported(`COPY encoding "${encoding}"`);
   const quote = textOf(given, 'quote') ?? '"';
   const quotesAll = 'A_Star' in (given.get('force_quote')?.arg ?? {});
   const options: CopyOptions = {
     format,
+    encoding: encodingNamed(textOf(given, 'encoding') ?? 'utf8'),
     delimiter: textOf(given, 'delimiter') ?? (format === 'csv' ? ',' : '\t'),
     nullText: textOf(given, 'null') ?? (format === 'csv' ? '' : '\\N'),
     header: headerOf(given, isFrom),

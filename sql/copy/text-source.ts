@@ -56,9 +56,14 @@ export class TextSource implements RowSource {
     else if (this.#invalid) this.#rejectEncoding();
     if (input.ended) return false;
     const bytes = yield* input.read(this.#undecoded, reader.pendingLength);
-    const whole = input.ended ? bytes.length : lastCharacterStart(bytes);
-    const valid = isText(bytes.subarray(0, whole)) ? whole : validLinesLength(bytes);
-    const text = bytes.toString('utf8', 0, valid);
+    const { encoding } = this.#options;
+    const whole = input.ended || encoding ? bytes.length : lastCharacterStart(bytes);
+    const isValid = encoding
+      ? (part: Buffer) => encoding.validLength(part) === part.length
+      : isText;
+    const valid = isValid(bytes.subarray(0, whole)) ? whole : validLinesLength(bytes, isValid);
+    const text = encoding?.decode(bytes.subarray(0, valid)) ?? bytes.toString('utf8', 0, valid);
+    if (!this.#started) this.#rejectForeignMark(bytes);
     const marked = !this.#started && text.startsWith(byteOrderMark);
     this.#started = true;
     this.#invalid = valid < whole;
@@ -108,6 +113,8 @@ export class TextSource implements RowSource {
     const { delimiter, format } = this.#options;
     const line = text.slice(start, end);
     if (line.replaceAll(delimiter, '').trim() === '') return 'The line is blank. Remove it.';
+    if (/^sep=.$/.test(line))
+      return "The line is a spreadsheet's note of its delimiter. Remove it.";
     if (fieldCount === 1 && this.#columns.length > 1) {
       const other = [...'\t;|,'].find((each) => each !== delimiter && line.includes(each));
       return other && `The line may need DELIMITER ${other === '\t' ? "E'\\t'" : `'${other}'`}.`;
@@ -117,6 +124,17 @@ export class TextSource implements RowSource {
     }
     if (format === 'csv' && this.#field >= 0 && fields[this.#field] === '') {
       return 'Use FORCE_NULL to read a quoted empty field as NULL.';
+    }
+    const column = this.#columns[this.#field] as ColumnDescriptor | undefined;
+    if (
+      this.#reader.line === 1 &&
+      column?.name.toLowerCase() === fields[this.#field]?.toLowerCase() &&
+      column
+    ) {
+      return 'The line looks like column names. Use HEADER to skip it.';
+    }
+    if (column?.type.category === 'N' && /^-?[\d.]+,[\d,.]+$/.test(fields[this.#field] ?? '')) {
+      return 'Write numbers with a decimal point and without separators of thousands.';
     }
     return undefined;
   }
@@ -171,8 +189,33 @@ export class TextSource implements RowSource {
 
   /** Comes after the lines before the invalid one, whose own errors go first. */
   #rejectEncoding(): void {
+    const { encoding } = this.#options;
     this.#reader.line++;
-    decodeUtf8(this.#undecoded);
+    try {
+      if (encoding) encoding.decode(this.#undecoded);
+      else decodeUtf8(this.#undecoded);
+    } catch (error) {
+      if (error instanceof SqlError && !encoding && !this.#undecoded.includes(0)) {
+        error.fields.hint =
+          "Name the file's encoding, as in ENCODING 'WIN1252', or save it as UTF-8.";
+      }
+      throw error;
+    }
+  }
+
+  /** A byte-order mark tells the encoding for certain. */
+  #rejectForeignMark(bytes: Buffer): void {
+    const start = bytes.toString('hex', 0, 3);
+    const utf16 = /^(?:fffe|feff)/.test(start);
+    if (!utf16 && !(start === 'efbbbf' && this.#options.encoding)) return;
+    this.#reader.line = 1;
+    throw new SqlError(
+      '22021',
+      `data begins with the byte-order mark of ${utf16 ? 'UTF-16' : 'UTF-8'}`,
+      {
+        hint: utf16 ? 'Save the file as UTF-8.' : 'Leave out the ENCODING option.',
+      },
+    );
   }
 }
 
@@ -193,10 +236,10 @@ function lastCharacterStart(bytes: Buffer): number {
 }
 
 /** The length of the whole lines before the first that is not valid text. */
-function validLinesLength(bytes: Buffer): number {
+function validLinesLength(bytes: Buffer, isValid: (line: Buffer) => boolean): number {
   for (let start = 0; ;) {
     const end = bytes.indexOf('\n', start) + 1;
-    if (end === 0 || !isText(bytes.subarray(start, end))) return start;
+    if (end === 0 || !isValid(bytes.subarray(start, end))) return start;
     start = end;
   }
 }

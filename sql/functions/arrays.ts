@@ -137,6 +137,17 @@ defineGeneric('&&', twoArrays, boolType, (signature) => {
     a.elements.length < b.elements.length ? a.elements.some(within(b)) : b.elements.some(within(a));
 });
 
+defineGeneric('width_bucket', [compatible, compatibleArray], int4Type, ({ parameters }) => {
+  const { compare } = orderingOf(parameters[0], 'a comparison function');
+  return (_, value, { dimensions, elements }) => {
+    if (dimensions.length > 1)
+      throw new SqlError('2202E', 'thresholds must be one-dimensional array');
+    if (elements.includes(null))
+      throw new SqlError('22004', 'thresholds array must not contain NULLs');
+    return elements.findLastIndex((threshold) => compare(threshold, value) <= 0) + 1;
+  };
+});
+
 const measures: Record<string, (dimension: Dimension) => number> = {
   array_length: ({ length }) => length,
   array_lower: ({ lowerBound }) => lowerBound,

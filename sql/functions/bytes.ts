@@ -1,9 +1,10 @@
 /** Functions on `bytea`: encodings and hashes. Also random uuids. */
 import { createHash, randomUUID } from 'node:crypto';
 import type { Bytes } from '../../engine/bytes.ts';
-import { SqlError, unsupported } from '../errors.ts';
+import { SqlError } from '../errors.ts';
 import { byteaType, int4Type, int8Type, nameType, textType, uuidType } from '../types/builtin.ts';
 import { decodeEscapes, decodeHex, encodeHex, toBuffer } from '../types/bytea.ts';
+import { encodingNamed } from '../types/encodings.ts';
 import { checkLength, invalidParameter, piecewise } from '../types/errors.ts';
 import { replaceCharacters } from '../types/escaping.ts';
 import { checkInt4, type Int8 } from '../types/integer.ts';
@@ -65,24 +66,19 @@ defineScalar('decode', [textType, textType], byteaType, (_, text, name) =>
   codecNamed(name).decode(text),
 );
 
-/** Gives `value` back if the encoding is UTF-8. */
-function inUtf8(value: string, encoding: string): string {
-  if (/^(?:utf-?8|unicode|sql_ascii)$/i.test(encoding)) return value;
-  throw unsupported(`conversion between UTF8 and "${encoding}"`);
-}
-
 defineScalar(
   'convert_to',
   [textType, nameType],
   byteaType,
-  (_, text, encoding) => toUtf8(inUtf8(text, encoding)),
+  (_, text, encoding) => encodingNamed(encoding)?.encode(text).toString('latin1') ?? toUtf8(text),
   stable,
 );
 defineScalar(
   'convert_from',
   [byteaType, nameType],
   textType,
-  (_, bytes, encoding) => decodeUtf8(toBuffer(inUtf8(bytes, encoding))),
+  (_, bytes, encoding) =>
+    encodingNamed(encoding)?.decode(toBuffer(bytes)) ?? decodeUtf8(toBuffer(bytes)),
   stable,
 );
 
@@ -109,6 +105,11 @@ function withByte(bytes: Bytes, index: number, byte: number): Bytes {
 
 defineScalar('octet_length', [byteaType], int4Type, (_, bytes) => bytes.length);
 defineScalar('bit_length', [byteaType], int4Type, (_, bytes) => checkInt4(bytes.length * 8));
+defineScalar('bit_count', [byteaType], int8Type, (_, bytes) => {
+  let count = 0;
+  for (const byte of toBuffer(bytes)) for (let rest = byte; rest > 0; rest &= rest - 1) count++;
+  return count;
+});
 defineScalar('get_byte', [byteaType, int4Type], int4Type, (_, bytes, index) =>
   bytes.charCodeAt(checkIndex(index, bytes.length)),
 );
@@ -126,5 +127,4 @@ defineScalar('set_bit', [byteaType, int8Type, int4Type], byteaType, (_, bytes, i
   return withByte(bytes, bit >>> 3, cleared | (value << (bit & 7)));
 });
 
-for (const name of ['gen_random_uuid', 'uuid_generate_v4'])
-  defineScalar(name, [], uuidType, () => randomUUID(), volatile);
+defineScalar('gen_random_uuid', [], uuidType, () => randomUUID(), volatile);

@@ -141,6 +141,31 @@ for (const name of [
 ] as const) {
   unary[name] = inDomain(Math[name]);
 }
+
+/** Exact at the angles whose sine is 0, a half or 1. */
+function sineOfDegrees(degrees: number): number {
+  if (degrees < 0) return 0 - sineOfDegrees(-degrees);
+  const turn = degrees % 360;
+  if (turn > 180) return -sineOfDegrees(360 - turn);
+  const acute = Math.min(turn, 180 - turn);
+  return acute === 30 ? 0.5 : Math.sin(acute * radiansPerDegree);
+}
+
+const cosineOfDegrees = (degrees: number): number => sineOfDegrees(90 - (Math.abs(degrees) % 360));
+
+/** Exact for the multiples of 15 degrees, which radians miss by a bit. */
+function toDegrees(radians: number): number {
+  const degrees = radians / radiansPerDegree;
+  const nearest = Math.round(degrees / 15) * 15;
+  return nearest !== 0 && Math.abs(degrees - nearest) < 2e-14 ? nearest : degrees;
+}
+
+unary.sind = inDomain(sineOfDegrees);
+unary.cosd = inDomain(cosineOfDegrees);
+unary.tand = inDomain((value) => sineOfDegrees(value) / cosineOfDegrees(value) + 0);
+unary.cotd = inDomain((value) => cosineOfDegrees(value) / sineOfDegrees(value) + 0);
+for (const name of ['asin', 'acos', 'atan'] as const)
+  unary[`${name}d`] = inDomain((value) => toDegrees(Math[name](value)));
 for (const [names, compute] of Object.entries(unary)) {
   for (const name of names.split(' '))
     defineScalar(name, [float8Type], float8Type, (_, value) => compute(value));
@@ -150,6 +175,9 @@ for (const name of ['^', 'power', 'pow']) {
   defineScalar(name, [float8Type, float8Type], float8Type, (_, a, b) => floatPower(a, b));
 }
 defineScalar('atan2', [float8Type, float8Type], float8Type, (_, y, x) => Math.atan2(y, x));
+defineScalar('atan2d', [float8Type, float8Type], float8Type, (_, y, x) =>
+  toDegrees(Math.atan2(y, x)),
+);
 defineScalar('pi', [], float8Type, () => Math.PI);
 defineScalar('random', [], float8Type, () => Math.random(), volatile);
 defineScalar(

@@ -10,6 +10,7 @@ import './datetime-functions.ts';
 import './datetime-math.ts';
 import './datetime-parts.ts';
 import './datetime-to-char.ts';
+import './extensions.ts';
 import './float-math.ts';
 import './hashtext.ts';
 import './inspection.ts';

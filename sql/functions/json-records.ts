@@ -1,8 +1,9 @@
-/** `json_to_record` and its relatives, whose columns are given by the query. */
+/** `json_to_record` and its relatives, whose columns are given by the query or by a record. */
 import { SqlError } from '../errors.ts';
 import { SqlArray } from '../types/array-value.ts';
 import { jsonbType, jsonType, recordType } from '../types/builtin.ts';
 import { invalidParameter } from '../types/errors.ts';
+import type { SqlRecord } from '../types/record.ts';
 import {
   noModifier,
   type FormatContext,
@@ -44,11 +45,12 @@ function toRow(
   object: Value,
   columns: readonly OutputColumn[],
   format: FormatContext,
+  defaults: Row,
 ): Row {
   const members = new Map(flavour.members(object));
-  return columns.map(({ name, type, modifier = noModifier }) => {
+  return columns.map(({ name, type, modifier = noModifier }, at) => {
     const member = members.get(name);
-    const value = member === undefined ? null : toValue(flavour, member, type, format);
+    const value = member === undefined ? defaults[at] : toValue(flavour, member, type, format);
     return value === null || modifier === noModifier || !type.modifier
       ? value
       : type.modifier.apply(value, modifier, false);
@@ -59,32 +61,45 @@ function objectsOf(flavour: Flavour, value: Value, name: string): readonly Value
   const kind = flavour.kind(value);
   const many = name.endsWith('set');
   if (kind !== (many ? 'array' : 'object')) {
-    throw invalidParameter(
-      `cannot call ${name} on ${kind === 'array' || kind === 'object' ? `an ${kind}` : 'a scalar'}`,
-    );
+    const found = kind === 'array' || kind === 'object' ? `an ${kind}` : 'a scalar';
+    throw invalidParameter(`cannot call ${name} on ${found}`);
   }
   const objects = many ? flavour.items(value) : [value];
   if (objects.every((object) => flavour.kind(object) === 'object')) return objects;
   throw invalidParameter(`argument of ${name} must be an array of objects`);
 }
 
-for (const flavour of flavours) {
-  for (const name of [`${flavour.type.name}_to_record`, `${flavour.type.name}_to_recordset`]) {
-    register({
-      kind: 'set',
-      name,
-      parameters: [flavour.type],
-      returns: recordType,
-      volatility: 'stable',
-      strict: false,
-      implement:
-        ({ columns = [] }) =>
-        ({ format }, value) => {
-          if (value === null) return name.endsWith('set') ? [] : [columns.map(() => null)];
-          return objectsOf(flavour, value, name).map((object) =>
-            toRow(flavour, object, columns, format),
+function defineRecords(flavour: Flavour, name: string, takesBase: boolean): void {
+  register({
+    kind: 'set',
+    name,
+    parameters: takesBase ? [recordType, flavour.type] : [flavour.type],
+    returns: recordType,
+    volatility: 'stable',
+    strict: false,
+    implement:
+      ({ columns = [] }) =>
+      ({ format }, ...args) => {
+        const value = args.pop() as Value;
+        const base = args[0] as SqlRecord | null | undefined;
+        if (base && columns.some(({ type }, at) => type !== base.types[at])) {
+          throw new SqlError(
+            '42804',
+            'function return row and query-specified return row do not match',
           );
-        },
-    });
+        }
+        const defaults = columns.map((_, at) => base?.values[at] ?? null);
+        if (value === null) return name.endsWith('set') ? [] : [defaults];
+        return objectsOf(flavour, value, name).map((object) =>
+          toRow(flavour, object, columns, format, defaults),
+        );
+      },
+  });
+}
+
+for (const flavour of flavours) {
+  for (const result of ['record', 'recordset']) {
+    defineRecords(flavour, `${flavour.type.name}_to_${result}`, false);
+    defineRecords(flavour, `${flavour.type.name}_populate_${result}`, true);
   }
 }

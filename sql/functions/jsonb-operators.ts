@@ -22,6 +22,7 @@ import {
   isScalar,
   type Jsonb,
   type JsonbArray,
+  jsonNull,
   kindOf,
   makeObject,
 } from '../types/jsonb-value.ts';
@@ -30,7 +31,7 @@ import { arrayOf } from '../types/registry.ts';
 import type { Ordering, SqlType, Value } from '../types/type.ts';
 import { defineCast, findCast } from './casts.ts';
 import './conversions.ts';
-import { defineOptional, defineScalar } from './define.ts';
+import { defineOptional, defineScalar, nullable } from './define.ts';
 import { pathIndex } from './json-access.ts';
 import { StepBudget } from './step-budget.ts';
 
@@ -98,9 +99,11 @@ function withoutKeys(value: Jsonb, keys: readonly Value[]): Jsonb {
     : new Map([...value].filter(([key]) => !unwanted.has(key)));
 }
 
-defineScalar('@>', [jsonb, jsonb], boolType, (_, whole, part) => contains(whole, part));
-defineScalar('<@', [jsonb, jsonb], boolType, (_, part, whole) => contains(whole, part));
-// The names are for clients that take every `?` for a parameter.
+// The names are for clients that take `?` for a parameter, or cannot write an operator at all.
+for (const name of ['@>', 'jsonb_contains'])
+  defineScalar(name, [jsonb, jsonb], boolType, (_, whole, part) => contains(whole, part));
+for (const name of ['<@', 'jsonb_contained'])
+  defineScalar(name, [jsonb, jsonb], boolType, (_, part, whole) => contains(whole, part));
 for (const name of ['?', 'jsonb_exists']) {
   defineScalar(name, [jsonb, textType], boolType, (_, value, key) => keyTest(value)(key));
 }
@@ -114,11 +117,12 @@ for (const name of ['?&', 'jsonb_exists_all']) {
     keys.elements.filter((key) => key !== null).every(keyTest(value)),
   );
 }
-defineScalar('||', [jsonb, jsonb], jsonb, (_, left, right) =>
-  isObject(left) && isObject(right)
-    ? makeObject([...left, ...right])
-    : joinItems(asItems(left), asItems(right)),
-);
+for (const name of ['||', 'jsonb_concat'])
+  defineScalar(name, [jsonb, jsonb], jsonb, (_, left, right) =>
+    isObject(left) && isObject(right)
+      ? makeObject([...left, ...right])
+      : joinItems(asItems(left), asItems(right)),
+  );
 defineScalar('-', [jsonb, textType], jsonb, (_, value, key) => withoutKeys(value, [key]));
 defineScalar('-', [jsonb, textArrayType], jsonb, (_, value, keys) =>
   withoutKeys(value, keys.elements),
@@ -188,9 +192,10 @@ function applyEdit(value: Jsonb, path: SqlArray, edit: Edit): Jsonb {
   return path.elements.length === 0 ? value : editAt(value, path.elements, 0, edit);
 }
 
-defineScalar('#-', [jsonb, textArrayType], jsonb, (_, value, path) =>
-  applyEdit(value, path, { action: 'delete', values: [] }),
-);
+for (const name of ['#-', 'jsonb_delete_path'])
+  defineScalar(name, [jsonb, textArrayType], jsonb, (_, value, path) =>
+    applyEdit(value, path, { action: 'delete', values: [] }),
+  );
 defineOptional(
   'jsonb_set',
   [jsonb, textArrayType, jsonb],
@@ -198,6 +203,26 @@ defineOptional(
   jsonb,
   (_, value, path, item, create = true) =>
     applyEdit(value, path, { action: create ? 'set' : 'replace', values: [item] }),
+);
+defineOptional(
+  'jsonb_set_lax',
+  [jsonb, textArrayType, jsonb],
+  [boolType, textType],
+  jsonb,
+  (_, value, path, item, create = true, treatment = 'use_json_null') => {
+    if (value === null || path === null || create === null) return null;
+    const action = create ? 'set' : 'replace';
+    if (treatment !== null && (item !== null || treatment === 'use_json_null')) {
+      return applyEdit(value, path, { action, values: [item ?? jsonNull] });
+    }
+    if (treatment === 'return_target') return value;
+    if (treatment === 'delete_key') return applyEdit(value, path, { action: 'delete', values: [] });
+    if (treatment === 'raise_exception') throw new SqlError('22004', 'JSON value must not be null');
+    throw invalidParameter(
+      'null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"',
+    );
+  },
+  nullable,
 );
 defineOptional(
   'jsonb_insert',

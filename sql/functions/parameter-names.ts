@@ -13,6 +13,16 @@ export const parameterNames = new Map<string, NamedParameters>([
     ['years', 'months', 'weeks', 'days', 'hours', 'mins', 'secs'].map((name) => [name, '0']),
   ],
   ['jsonb_set', [['jsonb_in'], ['path'], ['replacement'], ['create_if_missing', 'true']]],
+  [
+    'jsonb_set_lax',
+    [
+      ['jsonb_in'],
+      ['path'],
+      ['replacement'],
+      ['create_if_missing', 'true'],
+      ['null_value_treatment', 'use_json_null'],
+    ],
+  ],
   ['jsonb_insert', [['jsonb_in'], ['path'], ['replacement'], ['insert_after', 'false']]],
   ['jsonb_path_exists', jsonpath],
   ['jsonb_path_match', jsonpath],

@@ -114,9 +114,32 @@ test.each([
   ['1;a;b\n', "DELIMITER ';'"],
   ['1,a,b,\n', 'ends with a delimiter'],
   ['"",a,b\n', 'FORCE_NULL'],
+  ['ID,a,b\n', 'HEADER'],
+  ['sep=;\n', 'spreadsheet'],
+  ['"1,234",a,b\n', 'separators of thousands'],
+  [Buffer.from('\ufeff1,a,b\n', 'utf16le'), 'Save the file as UTF-8'],
+  [Buffer.from('1,caf\xe9,b\n', 'latin1'), 'WIN1252'],
 ])('the error for %j names the likely cause', async (file, hint) => {
   const client = await emptyTable();
   expect((await failure(copyIn(client, 'COPY t FROM STDIN CSV', file))).hint).toContain(hint);
+});
+
+test('a file in a Windows code page is loaded and written with ENCODING', async () => {
+  const client = await emptyTable();
+  const file = Buffer.from('1,caf\xe9,\x80 5\n', 'latin1');
+  const options = "(FORMAT csv, ENCODING 'windows-1252')";
+  await copyIn(client, `COPY t FROM STDIN ${options}`, file);
+  expect(await rows(client, 'TABLE t')).toEqual([[1, 'café', '€ 5']]);
+  expect(await copyOut(client, `COPY t TO STDOUT ${options}`)).toEqual(file);
+  const load = (bytes) => failure(copyIn(client, `COPY t FROM STDIN ${options}`, bytes));
+  expect(await load(Buffer.from('2,a,b\n3,\x81,b\n', 'latin1'))).toMatchObject({
+    code: '22P05',
+    where: 'COPY t, line 2',
+  });
+  expect((await load('\ufeff2,é,b\n')).hint).toContain('Leave out the ENCODING');
+  expect((await failure(copyOut(client, "COPY t TO STDOUT (ENCODING 'LATIN1')"))).code).toBe(
+    '22P05',
+  );
 });
 
 test("the binary format is PostgreSQL's, and damage to it is reported", async () => {

@@ -6,7 +6,7 @@ const server = useLatchkey();
 
 // PostgreSQL accepts each of these. When Latchkey learns one, it moves to a recorded script.
 test.for([
-  ["SELECT concat(VARIADIC ARRAY['a'])", /variadic/i],
+  ['CREATE TABLE u (row_of t)', /row type/i],
   ['SELECT rank(1) WITHIN GROUP (ORDER BY id) FROM t', /within group/i],
   ['SELECT id FROM t TABLESAMPLE SYSTEM (50)', /table ?sample/i],
   ['SELECT v FROM t ORDER BY v COLLATE "en-x-icu"', /collation/i],
