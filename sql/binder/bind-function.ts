@@ -64,7 +64,11 @@ function bindVariadic(
   const array = last.resolve?.(arrayOf(textType)) ?? last;
   const { element } = array.type;
   if (!element) throw new SqlError('42804', 'VARIADIC argument must be an array', { location });
-  const { callee, args } = resolveCall(name, given.with(-1, constant(element, null)), location);
+  const { callee, args } = resolveCall(
+    name,
+    [...given.slice(0, -1), constant(element, null)],
+    location,
+  );
   const { routine } = callee;
   if (
     routine.kind !== 'scalar' ||
@@ -82,7 +86,7 @@ function bindVariadic(
     syntax: 'function',
     type: callee.returns,
     callee: overArray({ ...callee, routine }, values.type),
-    args: args.with(-1, values),
+    args: [...args.slice(0, -1), values],
   };
 }
 

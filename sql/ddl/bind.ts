@@ -25,6 +25,7 @@ import {
   bindDatabaseSetting,
   bindDropDatabase,
 } from './bind/databases.ts';
+import { bindCreateExtension } from './bind/extensions.ts';
 import { bindDefaultPrivileges, bindGrant } from './bind/grants.ts';
 import { bindLock, bindTruncate, bindVacuum } from './bind/maintenance.ts';
 import {
@@ -49,6 +50,7 @@ export function bindDdl(node: Node, session: Session): Command | undefined {
   if ('ViewStmt' in node) return bindCreateView(node.ViewStmt, session);
   if ('CreateEnumStmt' in node) return bindCreateEnum(node.CreateEnumStmt, session);
   if ('AlterEnumStmt' in node) return bindAlterEnum(node.AlterEnumStmt, session);
+  if ('CreateExtensionStmt' in node) return bindCreateExtension(node.CreateExtensionStmt, session);
   if ('CommentStmt' in node) return bindComment(node.CommentStmt, session);
   if ('CreatedbStmt' in node) return bindCreateDatabase(node.CreatedbStmt, session);
   if ('AlterTableStmt' in node) return bindAlterTable(node.AlterTableStmt, session);

@@ -109,7 +109,11 @@ function instantiate({ routine, parameters }: Candidate, args: Types): Resolved 
 
 const addCasts = 'You might need to add explicit type casts.';
 
-export function resolveFunction(name: string, args: Types, location?: number): Resolved {
+/** PostgreSQL installs extensions in the schema `public`, and dumps name it. */
+const extensionSchema = /^public\.(?=uuid_|(?:digest|hmac|gen_random_\w+)$)/;
+
+export function resolveFunction(written: string, args: Types, location?: number): Resolved {
+  const name = written.replace(extensionSchema, '');
   const matches = bestMatches(candidatesFor(name, args.length), args);
   if (matches.length === 1) return instantiate(matches[0], args);
   const call = `function ${name}(${args.map((type) => type.displayName).join(', ')})`;

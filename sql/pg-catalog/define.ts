@@ -72,7 +72,7 @@ function makeView(
     const { session, format } = execution;
     const objects = objectsOf(session.catalog);
     // What is listed, and how names and constants are printed, depends on these.
-    const settings = `${session.rights.id} ${session.settings.searchPathText} ${format.timeZone} ${format.extraFloatDigits}`;
+    const settings = `${session.rights.id} ${session.settings.searchPathText} ${format.timeZone} ${format.extraFloatDigits} ${format.intervalStyle}`;
     const kept = objects.rows.get(definition);
     if (kept?.settings === settings) return kept.rows;
     const fresh = definition.records(objects, execution).map(toRow);

@@ -66,6 +66,10 @@ class SessionFormat implements FormatContext {
     return this.#session.settings.timeZone;
   }
 
+  get intervalStyle(): string {
+    return this.#session.settings.intervalStyle;
+  }
+
   get extraFloatDigits(): number {
     return this.#session.settings.extraFloatDigits;
   }

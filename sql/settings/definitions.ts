@@ -122,7 +122,9 @@ limited('DateStyle', checks.dateStyle, ['ISO, MDY'], 'How dates are printed and 
 });
 limited('default_with_oids', boolean, ['off'], 'Whether new tables have OIDs.');
 limited('exit_on_error', boolean, ['off'], 'Whether an error ends the session.');
-limited('IntervalStyle', intervalStyle, ['postgres'], 'How intervals are printed.', { reported });
+limited('IntervalStyle', intervalStyle, ['postgres', 'iso_8601'], 'How intervals are printed.', {
+  reported,
+});
 limited('lc_messages', anyText, [...locales, 'en_US.UTF-8'], 'Language of messages.');
 limited('lc_monetary', anyText, locales, 'Locale for amounts of money.');
 limited('lc_numeric', anyText, locales, 'Locale for numbers.');

@@ -72,6 +72,7 @@ export class Settings {
   // What statements consult, kept ready so that they need no look-up.
   timeZone = '';
   extraFloatDigits = 0;
+  intervalStyle = '';
   /** The role whose rights count, and the one that SET ROLE NONE goes back to. */
   roleId = 0;
   sessionRoleId = 0;
@@ -227,6 +228,7 @@ export class Settings {
   #refresh(): void {
     this.#mayHaveReports = true;
     this.timeZone = this.#setting('timezone');
+    this.intervalStyle = this.#setting('intervalstyle');
     this.extraFloatDigits = Number(this.#setting('extra_float_digits'));
     this.statementTimeoutMs = Number(this.#setting('statement_timeout'));
     this.lockTimeoutMs = Number(this.#setting('lock_timeout'));

@@ -1,7 +1,15 @@
-import { formatClock, type Moment, splitMicros } from './calendar.ts';
+import {
+  formatClock,
+  microsPerHour,
+  microsPerMinute,
+  type Moment,
+  splitMicros,
+} from './calendar.ts';
+import { Decimal } from './decimal.ts';
 import { datetimeOutOfRange, exactly, invalidParameter } from './errors.ts';
 import {
   addExactly,
+  divideExactly,
   encodeInteger,
   fitsInt4,
   fitsInt8,
@@ -57,6 +65,17 @@ function output({ months, days, micros }: Interval): string {
     );
   }
   return parts.join(' ');
+}
+
+function outputIso({ months, days, micros }: Interval): string {
+  const field = (count: Int8 | Decimal, unit: string): string =>
+    String(count) === '0' ? '' : `${count}${unit}`;
+  const date = field(Math.trunc(months / 12), 'Y') + field(months % 12, 'M') + field(days, 'D');
+  const time =
+    field(divideExactly(micros, microsPerHour), 'H') +
+    field(divideExactly(remainder(micros, microsPerHour), microsPerMinute), 'M') +
+    field(new Decimal(remainder(micros, microsPerMinute), 6).trimmed(), 'S');
+  return time === '' ? `P${date || 'T0S'}` : `P${date}T${time}`;
 }
 
 /** A modifier holds a set of fields in its upper half and a precision in its lower half. */
@@ -118,7 +137,8 @@ export const intervalType: SqlType<Interval> = {
   preferred: true,
   length: 16,
   input: (text, _, packed = noModifier) => parseInterval(text, fieldsOf(packed)),
-  output,
+  output: (value, context) =>
+    context.intervalStyle === 'iso_8601' ? outputIso(value) : output(value),
   receive: (bytes) =>
     makeInterval(exactly(bytes, 16).readInt32BE(12), bytes.readInt32BE(8), readInt8(bytes)),
   send: ({ months, days, micros }) =>

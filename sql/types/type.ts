@@ -23,6 +23,8 @@ export interface FormatContext {
   /** As `SHOW TimeZone` prints it. */
   readonly timeZone: string;
   readonly extraFloatDigits: number;
+  /** `postgres` if absent. */
+  readonly intervalStyle?: string;
   /** The transaction's start, as a `timestamptz` value. */
   readonly transactionTime: number;
   /** Absent outside a session. */
