@@ -5,6 +5,10 @@ import { join, resolve } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
 import { StartupError } from './startup-error.ts';
 
+const temporaryPrefix = 'latchkey-';
+/** Made once the lock is held, so a directory that has it and is not locked has lost its server. */
+const temporaryMarker = 'ephemeral';
+
 /** A directory that one server has to itself. */
 export class DataDirectory {
   readonly path: string;
@@ -15,7 +19,8 @@ export class DataDirectory {
   /** Without a path, the directory is a temporary one that `close` removes. */
   constructor(path: string | undefined) {
     this.#temporary = path === undefined;
-    this.path = resolve(path ?? fs.mkdtempSync(join(tmpdir(), 'latchkey-')));
+    if (this.#temporary) removeAbandoned();
+    this.path = resolve(path ?? fs.mkdtempSync(join(tmpdir(), temporaryPrefix)));
     fs.mkdirSync(this.path, { recursive: true, mode: 0o700 });
     fs.accessSync(this.path, fs.constants.W_OK);
     this.#lockFd = fs.openSync(join(this.path, 'lock'), 'a', 0o600);
@@ -25,6 +30,9 @@ export class DataDirectory {
         `The data directory ${this.path} is in use by another Latchkey server.`,
       );
     }
+    const marker = join(this.path, temporaryMarker);
+    if (this.#temporary) fs.writeFileSync(marker, '');
+    else fs.rmSync(marker, { force: true });
   }
 
   get passwordFile(): string {
@@ -50,6 +58,36 @@ export class DataDirectory {
     const options = { flag: 'wx', mode: 0o600, flush: !this.#temporary };
     fs.writeFileSync(draft, `${password}\n`, options);
     fs.renameSync(draft, this.passwordFile);
+  }
+}
+
+/** Removes what this user's ephemeral servers left behind when they were killed. */
+function removeAbandoned(): void {
+  for (const path of attempt(() => fs.readdirSync(tmpdir())) ?? []) {
+    if (path.startsWith(temporaryPrefix)) attempt(() => removeIfAbandoned(join(tmpdir(), path)));
+  }
+}
+
+function removeIfAbandoned(path: string): void {
+  const stats = fs.lstatSync(path);
+  if (!stats.isDirectory() || stats.uid !== (process.getuid?.() ?? stats.uid)) return;
+  const marker = join(path, temporaryMarker);
+  if (!fs.existsSync(marker)) return;
+  const lockFd = fs.openSync(join(path, 'lock'), 'r+');
+  try {
+    // It may have become somebody's data directory in the meantime.
+    if (tryLock(lockFd) && fs.existsSync(marker)) fs.rmSync(path, { recursive: true });
+  } finally {
+    fs.closeSync(lockFd);
+  }
+}
+
+/** Tidying must not stop a start, and other servers may be removing the same files. */
+function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
   }
 }
 

@@ -101,6 +101,21 @@ test('a password file saved with a byte order mark and CRLF works', async () => 
   expect(await ask(await latchkeydb('start --data .', {}, cwd).url('edited'), 'SELECT 1')).toBe(1);
 });
 
+test('an ephemeral start removes what a killed one left, and nothing else', async () => {
+  const cwd = temporaryDirectory();
+  const start = async (flags: string) => {
+    const before = fs.readdirSync(cwd);
+    const server = latchkeydb(`start ${flags}`, {}, cwd);
+    await server.url();
+    return { ...server, name: fs.readdirSync(cwd).find((name) => !before.includes(name)) };
+  };
+  await (await start('--data latchkey-kept')).stop('SIGKILL');
+  const running = await start('--ephemeral');
+  await (await start('--ephemeral')).stop('SIGKILL');
+  const last = await start('--ephemeral');
+  expect(fs.readdirSync(cwd).sort()).toEqual(['latchkey-kept', running.name, last.name].sort());
+});
+
 describe('refuses in one sentence', () => {
   test.each([
     [
