@@ -8,6 +8,7 @@ import type { Encryption } from '../sql/session/client.ts';
 import { decodeUtf8 } from '../sql/types/unicode.ts';
 import type { Task, Wait } from '../txn/task.ts';
 import type { Certificate } from './certificate.ts';
+import { endPointHash } from './channel-binding.ts';
 import type { Outbox } from './outbox.ts';
 
 /** Input that may pile up behind a running statement before the socket is paused. */
@@ -86,6 +87,12 @@ export class Channel {
     const cipher = this.#secured.getCipher()?.name ?? '';
     const bits = /AES_?128/.test(cipher) ? 128 : 256;
     return { version: this.#secured.getProtocol() ?? '', cipher, bits };
+  }
+
+  /** What a login can be bound to, if the connection is encrypted. */
+  get binding(): Buffer | undefined {
+    const certificate = this.#secured?.getX509Certificate();
+    return certificate && endPointHash(certificate.raw);
   }
 
   /** Says that the reader has no whole message left. */

@@ -12,7 +12,7 @@ import { SqlError } from '../sql/errors.ts';
 import type { SqlServer } from '../sql/session/sql-server.ts';
 import type { Task } from '../txn/task.ts';
 import type { Channel } from './channel.ts';
-import { ScramExchange, scramMechanism } from './scram.ts';
+import { ScramExchange, scramMechanisms } from './scram.ts';
 
 /**
  * Gives the role that the client has shown itself to be. `configured` is the server's own password;
@@ -62,14 +62,15 @@ export async function isSuperuserLogin(
 
 /** Gives the server's final message, or undefined if the password is wrong. */
 function* exchangeProofs(channel: Channel, verifier: Verifier): Task<string | undefined> {
-  const { reader, writer } = channel;
-  writer.authentication('sasl', `${scramMechanism}\0\0`);
+  const { reader, writer, binding } = channel;
+  const offered = scramMechanisms(binding);
+  writer.authentication('sasl', `${offered.join('\0')}\0\0`);
   yield* awaitResponse(channel);
   const { mechanism, response } = readSaslInitialResponse(reader);
-  if (mechanism !== scramMechanism) {
+  if (!offered.includes(mechanism)) {
     throw new SqlError('08P01', 'client selected an invalid SASL authentication mechanism');
   }
-  const exchange = new ScramExchange(verifier, response);
+  const exchange = new ScramExchange(verifier, mechanism, response, binding);
   writer.authentication('saslContinue', exchange.challenge);
   yield* awaitResponse(channel);
   return exchange.verify(reader.text(reader.remaining));

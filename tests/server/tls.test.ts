@@ -62,6 +62,8 @@ describeWith(['openssl', 'psql'], 'TLS', () => {
       ['disable', 'f||on\n'],
       ['prefer', 't|TLSv1.3|on\n'],
       ['require', 't|TLSv1.3|on\n'],
+      ['require&channel_binding=require', 't|TLSv1.3|on\n'],
+      ['require&channel_binding=disable', 't|TLSv1.3|on\n'],
       [`verify-full&sslrootcert=${certFile}`, 't|TLSv1.3|on\n'],
     ]) {
       const result = await run('psql', ['-XAtw', `${url}?sslmode=${mode}`, '-c', text]);
