@@ -51,6 +51,8 @@ function fileOlderVersions(
   for (let index = chain.length - 1; index > 0; index--) {
     const { timestamp, value, trail } = chain[index];
     const until = chain[index - 1].timestamp;
+    // A replayed log repeats versions, and one filed under its own timestamp would link to itself.
+    if (timestamp >= until) continue;
     const isFollowed = trail !== '' && readers.oldest < timestamp;
     if (!isFollowed && !readers.anyWithin(timestamp, until)) continue;
     const filed = historyKey(until, historyTags.version, key);

@@ -43,8 +43,8 @@ export class Janitor {
     const { id, keys, unusedSpans } = record;
     // A commit across nodes is mostly small, and needs neither a scan nor a place in the queue.
     if (this.#context.replicated && keys && unusedSpans.length === 0) {
-      if (!(resolveIntents(this.#context, { id, keys }) instanceof Later))
-        return this.#finish(record);
+      const resolved = resolveIntents(this.#context, { id, keys: [...keys] });
+      if (!(resolved instanceof Later)) return this.#finish(record);
     }
     this.#resolving.add(record);
   }

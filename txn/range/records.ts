@@ -23,7 +23,7 @@ export class TransactionRecord {
   isAttached = false;
   readonly intentSpans: SpanSet;
   /** The keys of its intents, for as long as they fit in one of the resolver's chunks. */
-  keys: Key[] | undefined;
+  keys: Set<Key> | undefined;
   readonly decided = new Signal();
   status: (typeof statuses)[number] = 'pending';
   /** The clock when it prepared, then the commit's timestamp. */
@@ -95,7 +95,7 @@ export class Records {
 
   open(id: TxnId, sessionId: number): TransactionRecord {
     const record = new TransactionRecord(id, this.#spanBudget);
-    Object.assign(record, { sessionId, isAttached: true, keys: [] });
+    Object.assign(record, { sessionId, isAttached: true, keys: new Set() });
     this.#records.set(id, record);
     this.#unresolved.add(record);
     this.save(record);

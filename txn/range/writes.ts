@@ -72,8 +72,8 @@ export function writeIntents(
     mutations.push(intentMutation(key, intents));
   }
   for (const key of changes.keys()) record.intentSpans.addKey(key);
-  if (record.keys && record.keys.length + changes.size <= context.budgets.resolveKeys) {
-    record.keys.push(...changes.keys());
+  if (record.keys && record.keys.size + changes.size <= context.budgets.resolveKeys) {
+    for (const key of changes.keys()) record.keys.add(key);
   } else record.keys = undefined;
   if (mutations.length > 0) context.store.write(mutations);
   return undefined;
