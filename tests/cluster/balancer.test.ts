@@ -97,6 +97,7 @@ class Model {
     const ranges = {
       list: () => [...this.list],
       *refresh() {},
+      *requireHistory() {},
       get logPressure() {
         return pressure();
       },

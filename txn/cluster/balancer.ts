@@ -225,6 +225,10 @@ export class Balancer {
   *#mergeIfStillSmall(left: ClusterRange, range: ClusterRange): Task<boolean> {
     const size = yield* this.#sizes.measure(range, this.#environment.monotonicMs());
     if (size.provisional || size.bytes >= this.#settings.rangeBytesMin) return true;
+    if (left.holder !== range.holder) {
+      yield* this.#cluster.ranges.addReplica(range.span.start, left.holder);
+      yield* this.#cluster.ranges.requireHistory(range.span.start, left.holder);
+    }
     const merge = mergeInto(this.#cluster, left, range);
     return yield* this.#change(range, 'merged a range', { into: left.id }, merge);
   }
@@ -249,8 +253,13 @@ export class Balancer {
   #apply(range: ClusterRange, change: Change | undefined): Task<boolean> | undefined {
     if (!change) return undefined;
     const { kind, node } = change;
-    const work = this.#cluster.ranges[kind](range.span.start, node);
-    return this.#change(range, messages[kind], { node }, work);
+    const { ranges } = this.#cluster;
+    function* work(): Task<void> {
+      // Balance can wait, and must not cost a long reader its snapshot.
+      if (kind === 'moveLease') yield* ranges.requireHistory(range.span.start, node);
+      yield* ranges[kind](range.span.start, node);
+    }
+    return this.#change(range, messages[kind], { node }, work());
   }
 
   *#change(range: ClusterRange, message: string, fields: object, work: Task<void>): Task<boolean> {

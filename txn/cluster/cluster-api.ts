@@ -40,6 +40,8 @@ export interface RangeAdmin {
   removeReplica(key: Key, node: NodeId): Task<void>;
   /** `node` must be a live replica. Aborts nobody: refused while a large transaction has intents there. */
   moveLease(key: Key, node: NodeId): Task<void>;
+  /** Throws while some snapshot may need versions from before `node` copied the range or started. */
+  requireHistory(key: Key, node: NodeId): Task<void>;
   /** Bytes ever written to `range` through this node, under this generation. Free. */
   bytesWritten(range: ClusterRange): number;
   /** Scans this node's copy in slices. `middle` halves it, and is undefined under two keys. */

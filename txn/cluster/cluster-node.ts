@@ -220,10 +220,11 @@ class Incarnation {
     });
     const ranges = new RangeDirectory<ClusterRange>([{ ...firstRange, replicas: [] }]);
     function* install({ ranges: list, timestamp }: Directory): Task<void> {
-      const isOurs = (range: ClusterRange): boolean => sameSite(range, self);
-      const gained = list.filter(
-        (range) => isOurs(range) && !ranges.overlapping(range.span).every(isOurs),
-      );
+      // Whoever is sent to a successor must know by then if its intents died with the old holder.
+      const isInPlace = (range: ClusterRange): boolean =>
+        ranges.overlapping(range.span).every((before) => sameSite(before, range));
+      if (!list.every(isInPlace)) yield* membership.refresh();
+      const gained = list.filter((range) => sameSite(range, self) && !isInPlace(range));
       if (gained.length > 0) {
         yield* mesh.uncertainty.waitUntilPast(Math.max(timestamp, store.newestTimestamp));
       }

@@ -23,6 +23,7 @@ type Errand = Method<{ key: Key; node: NodeId }, string | undefined>;
 
 const copyRange: Errand = { name: 'ranges.copy' };
 const handOverLease: Errand = { name: 'ranges.handOver' };
+const checkHistory: Errand = { name: 'ranges.history' };
 
 const samplesMax = 1024;
 
@@ -42,6 +43,11 @@ export class ClusterRangeAdmin implements RangeAdmin {
     this.#parts = parts;
     this.#serve(copyRange, (key) => parts.copier.addReplica(key));
     this.#serve(handOverLease, (key, node) => parts.leases.handOver(key, node));
+    context.mesh.network.serve(checkHistory, ({ key }, call) => {
+      const { ranges, replica, store } = context;
+      const reaches = replica.canReadAt(ranges.rangeOf(key).span, store.snapshots.oldest);
+      call.reply(reaches ? undefined : 'a snapshot may be older than the copy on that node');
+    });
   }
 
   get logPressure(): number {
@@ -93,6 +99,10 @@ export class ClusterRangeAdmin implements RangeAdmin {
   *moveLease(key: Key, node: NodeId): Task<void> {
     yield* this.refresh();
     yield* this.#send(this.#context.ranges.rangeOf(key).holder, handOverLease, key, node);
+  }
+
+  requireHistory(key: Key, node: NodeId): Task<void> {
+    return this.#send(node, checkHistory, key, node);
   }
 
   bytesWritten(range: ClusterRange): number {

@@ -193,6 +193,13 @@ export class Branches {
     if (this.needed.some(isBroken)) throw new SerializationError();
   }
 
+  /** Fails if reads would no longer show the transaction its own writes. */
+  requireOwnWrites(): void {
+    for (const branch of this.list) {
+      if (branch.hasRecord && this.#isLost(branch)) throw new SerializationError();
+    }
+  }
+
   *undo(from: number): Task<void> {
     const request = { txn: this.#header, from, to: this.#sequencer.current };
     const { transport } = this.#services.router;

@@ -29,6 +29,9 @@ const timing = { firstRetryMs: 2, longestRetryMs: 100, giveUpMs: 12_000 };
 /** Whether one of these has run is not known once its answer is lost, and it cannot run twice. */
 const unrepeatable: ReadonlySet<RequestKind> = new Set(['writeIntents', 'prepare', 'load']);
 
+/** What these answer depends on the transaction's own intents. */
+const reading: ReadonlySet<RequestKind> = new Set(['get', 'scan', 'lockRow', 'lockLatest', 'claim']);
+
 /** Sends a request to its range's holder: by a function call if that is this node. */
 export class ClusterTransport implements Transport {
   readonly #context: ClusterContext;
@@ -48,13 +51,15 @@ export class ClusterTransport implements Transport {
   ): Outcome<Kind> {
     const { self, mesh, participants } = this.#context;
     const { txn } = request as Touches;
+    const participant = txn && participants.get(txn.sessionId);
+    if (reading.has(kind)) participant?.branches?.requireOwnWrites();
     if (sameSite(range, self)) {
       const outcome = this.#gate.send(range, kind, request);
       if (outcome === notServed) return this.#retry(txn);
       if (txn) this.#unservedSince.delete(txn);
       return outcome;
     }
-    const mark = (txn && participants.get(txn.sessionId)?.owner.currentMark) ?? 0;
+    const mark = participant?.owner.currentMark ?? 0;
     const { id, generation, span, holder, incarnation } = range;
     const envelope = {
       range: { id, generation, span, holder, incarnation },

@@ -38,6 +38,7 @@ export class Leases {
     if (member?.state !== 'live') throw new RangeChangeError(`node ${node} is not live`);
     const successor = { holder: node, incarnation: member.incarnation };
     if (sameSite(range, successor)) return;
+    if (member.draining) throw new RangeChangeError(`node ${node} is draining`);
     if (!range.replicas.includes(node)) throw new RangeChangeError(`node ${node} has no replica`);
     const handover = this.#gate.serves(range) ? this.#gate.beginHandover(range.span) : undefined;
     if (!handover) throw new RangeChangeError("the range's lease is already changing hands");

@@ -6,10 +6,12 @@
  * there is one, is in a log by then. So after catching up, the outcome can be read and is never a
  * guess.
  */
+import { RangeMovedError } from '../../errors.ts';
 import type { KvNode } from '../../kv-node.ts';
 import type { TransactionRecord } from '../../range/records.ts';
 import { sameSite, type Site, type TxnId } from '../../requests.ts';
 import type { Task } from '../../task.ts';
+import { nextTurn } from '../../waits.ts';
 import { doesChores, hasEnded, type ClusterContext } from '../context.ts';
 import { callNode, NetworkError, type Method } from '../network.ts';
 import { fence } from '../replication/etcd-log.ts';
@@ -59,6 +61,19 @@ export class Recovery {
       });
     });
     mesh.membership.onChange(workers.repeat(timing.pauseMs, () => this.#round()));
+    workers.repeat(timing.pauseMs, () => this.#turnAwayWaiters());
+  }
+
+  /**
+   * Without etcd no outcome can be learned, so whoever waits for one might wait for ever. They send
+   * their requests again, and fail in bounded time like any other that nobody serves.
+   */
+  *#turnAwayWaiters(): Task<void> {
+    const { environment, mesh, records, locks } = this.#context;
+    if (mesh.membership.isServing()) return;
+    for (const record of records.list()) record.decided.notify();
+    locks.dismissRowWaiters(() => true, new RangeMovedError());
+    yield nextTurn(environment);
   }
 
   *#round(): Task<void> {
