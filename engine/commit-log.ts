@@ -34,6 +34,7 @@ export class CommitLog {
   #open = new Group();
   #flushing: Group | undefined;
   #failure: Error | undefined;
+  #cancelIdleFlush: (() => void) | undefined;
 
   constructor(
     environment: Environment,
@@ -89,7 +90,7 @@ export class CommitLog {
   append(entry: Bytes, timestamp: number): Position {
     if (this.#failure) throw this.#failure;
     const group = this.#open;
-    if (group.entries.push(entry) === 1 && !this.#flushing) this.#environment.defer(this.#flush);
+    if (group.entries.push(entry) === 1 && !this.#flushing) this.#scheduleFlush();
     if (timestamp < group.oldestTimestamp) group.oldestTimestamp = timestamp;
     return ++this.#last;
   }
@@ -109,7 +110,10 @@ export class CommitLog {
     else if (this.#failure) done(this.#failure);
     else if (flushing && position <= this.#durable + flushing.entries.length) {
       flushing.waiters.push(done);
-    } else this.#open.waiters.push(done);
+    } else if (this.#open.waiters.push(done) === 1 && this.#cancelIdleFlush) {
+      this.#cancelIdleFlush();
+      this.#scheduleFlush();
+    }
   }
 
   /** Removes the segments that hold nothing after `checkpoint`, but never the only one. */
@@ -129,7 +133,15 @@ export class CommitLog {
     for (const done of waiters) done(error);
   }
 
+  #scheduleFlush(): void {
+    const { idleFlushMs } = this.#device;
+    if (idleFlushMs === undefined || this.#open.waiters.length > 0) {
+      this.#environment.defer(this.#flush);
+    } else this.#cancelIdleFlush = this.#environment.setTimer(idleFlushMs, this.#flush);
+  }
+
   readonly #flush = (): void => {
+    this.#cancelIdleFlush = undefined;
     if (this.#failure) return;
     const group = (this.#flushing = this.#open);
     this.#open = new Group();
@@ -156,7 +168,7 @@ export class CommitLog {
     this.counters.flushes++;
     this.#lastWrittenSegment = this.#segment;
     this.#flushing = undefined;
-    if (this.#open.entries.length > 0) this.#environment.defer(this.#flush);
+    if (this.#open.entries.length > 0) this.#scheduleFlush();
     for (const done of group.waiters) done();
   }
 }

@@ -1,5 +1,7 @@
 /** Numbered segments of bytes under the commit log. */
 export interface LogDevice {
+  /** Where a flush is costly: how long entries that nobody awaits may wait to share another's. */
+  readonly idleFlushMs?: number;
   /** The segments that exist, ascending. Only recovery asks. */
   segments(): number[];
   /** A whole segment. What was never written is missing or zero. Only recovery reads. */

@@ -15,11 +15,14 @@ const tolerated = 0.9;
 /**
  * The clock that `self` must give way to, if any. A joining node gives way to a live one, then a
  * node at odds with more clocks to one at odds with fewer, then the higher id to the lower.
+ * Before all that, a clock that has fallen behind its own wall clock, as in a suspend, gives way to
+ * any that agrees with that wall clock. Joining again is all it takes to put it right.
  */
 export function prevailingClock(
   self: MeasuredClock,
   peers: readonly MeasuredClock[],
   maxOffsetMs: number,
+  wallLeadMs: number,
 ): MeasuredClock | undefined {
   const all = [self, ...peers];
   const atOdds = (a: MeasuredClock, b: MeasuredClock): boolean =>
@@ -30,5 +33,6 @@ export function prevailingClock(
     peer.live !== self.live
       ? peer.live
       : (quarrels(self) - quarrels(peer) || self.id - peer.id) > 0;
-  return peers.find((peer) => atOdds(self, peer) && prevails(peer));
+  const wall = { ...self, offsetMs: Math.max(0, wallLeadMs) };
+  return peers.find((peer) => atOdds(self, peer) && (!atOdds(wall, peer) || prevails(peer)));
 }

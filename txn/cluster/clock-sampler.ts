@@ -97,7 +97,9 @@ export class ClockSampler implements Uncertainty {
       const measured = { offsetMs: pong.offsetMs, errorMs: pong.roundTripMs / 2 };
       peers.push({ id: record.id, live: record.state === 'live', ...measured });
     }
-    const other = prevailingClock({ id, live, offsetMs: 0, errorMs: 0 }, peers, this.maxOffsetMs);
+    const wallLeadMs = this.#parts.environment.wallMs() - this.#parts.physical.now() / 1000;
+    const self = { id, live, offsetMs: 0, errorMs: 0 };
+    const other = prevailingClock(self, peers, this.maxOffsetMs, wallLeadMs);
     if (!other) return undefined;
     const gap = `${Math.round(Math.abs(other.offsetMs))} ms ${other.offsetMs > 0 ? 'behind' : 'ahead of'}`;
     return `this node's clock is ${gap} node ${other.id}'s, and --max-clock-offset is ${this.maxOffsetMs} ms`;

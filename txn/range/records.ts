@@ -28,8 +28,10 @@ export class TransactionRecord {
   status: (typeof statuses)[number] = 'pending';
   /** The clock when it prepared, then the commit's timestamp. */
   timestamp: Timestamp = 0;
-  /** Where it was last logged. */
+  /** Its state is durable once this position is. */
   position: Position = 0;
+  /** Its session is on another node, which tells of a commit only once that is durable. */
+  isRemote = false;
   /** The sequence numbers that rollbacks to savepoints have voided. Ascending and disjoint. */
   undone: { readonly from: number; readonly to: number }[] = [];
   /** The spans that an abort leaves unused, and those that a commit does. */
@@ -113,7 +115,9 @@ export class Records {
       encodeList(status === 'pending' ? [allKeys] : record.intentSpans.spans, encodeSpan) +
       encodeList(record.undone, ({ from, to }) => encodeUint(from) + encodeUint(to));
     const mutation = { space: 'records', key: recordKey(record.id), value } as const;
-    record.position = this.#store.write([mutation], status === 'committed' ? timestamp : Infinity);
+    const isNews = status === 'committed' && !record.isRemote;
+    const position = this.#store.write([mutation], isNews ? timestamp : Infinity);
+    record.position = status === 'committed' && record.isRemote ? 0 : position;
     record.status = status;
     record.timestamp = timestamp;
     if (!record.isOpen) record.decided.notify();

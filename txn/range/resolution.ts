@@ -1,9 +1,9 @@
 /** The range's half of the two steps that `Resolver` repeats. */
 import { spanPast, type Key, type Span } from '../../engine/bytes.ts';
-import type { Mutation } from '../../engine/mutation.ts';
+import { encodeMutations, type Mutation } from '../../engine/mutation.ts';
 import { Later, type Outcome, type RangeDescriptor, type Request } from '../requests.ts';
 import { backPressure, sorting, type RangeContext } from './context.ts';
-import { intentMutation, settle } from './intents.ts';
+import { committedVersion, intentMutation, settle } from './intents.ts';
 import { beyond, clip } from './reads.ts';
 
 /** A synchronous scan stops everyone as surely as a latch would, so a chunk is short. */
@@ -49,15 +49,20 @@ export function resolveIntents(
   try {
     const mutations: Mutation[] = [];
     let resolved = 0;
+    let decidedAt = 0;
     for (const key of keys) {
       // Since the scan, a writer may have resolved the intent and left one of its own.
       const intents = context.intents.decode(context.store.getPlain('intents', key));
       if (!intents.some((intent) => intent.id === id)) continue;
+      decidedAt = Math.max(decidedAt, committedVersion(intents)?.position ?? 0);
       const open = settle(key, intents, mutations);
       mutations.push(intentMutation(key, open));
       resolved++;
     }
-    if (resolved > 0) context.store.write(mutations);
+    if (resolved === 0) return 0;
+    // A crash that loses this entry only has it made again, so readers wait for the commits alone.
+    context.store.log.append(encodeMutations(mutations), Infinity);
+    context.store.apply(mutations, decidedAt);
     return resolved;
   } finally {
     release();

@@ -31,9 +31,10 @@ const busy: LockReply = { kind: 'busy', position: 0 };
 
 export function lockRow(context: RangeContext, request: Request<'lockRow'>): Outcome<'lockRow'> {
   const intents = context.intents.at(request.key);
-  const blocked = context.latches.inWayOf(request.key) ?? awaitOutcome(intents, false);
-  if (blocked) return blocked;
   const { buffered, sequence, step } = request;
+  // The commit that moved the row here may be known at its old key before it is at this one.
+  const blocked = context.latches.inWayOf(request.key) ?? awaitOutcome(intents, step >= 0);
+  if (blocked) return blocked;
   const write = ownWrite(intents, request.txn);
   const spilled = write && describeWrites(write, sequence);
   // If the snapshot showed the transaction's own write, what lies beneath that does not matter.

@@ -95,6 +95,7 @@ const partBytesMax = 1 << 19;
 
 /** It recovers nothing, because the follower replays this node's log among the others. */
 export class EtcdLogDevice implements LogDevice {
+  readonly idleFlushMs = 25;
   bytesWritten = 0;
   readonly #options: EtcdLogOptions;
   #node: NodeId = 0;

@@ -171,6 +171,11 @@ export class Guests {
       case 'scan':
       case 'lockRow':
         return { ...(outcome as object), position: 0 };
+      case 'prepare': {
+        const record = guest && this.#context.records.get(this.#gate.recordId(guest.txnId));
+        if (record) record.isRemote = true;
+        return outcome;
+      }
       case 'undoIntents':
         if (guest) this.#undo(guest, (request as Request<'undoIntents'>).from);
         return outcome;
