@@ -5,7 +5,6 @@
  */
 import { keyAfter, prefixSpan, type Key, type Span } from '../../engine/bytes.ts';
 import type { Timestamp } from '../../txn/api.ts';
-import { latestTimestamp } from '../../txn/clock.ts';
 import type { Cluster } from '../../txn/cluster/cluster-api.ts';
 import type { ClusterNode } from '../../txn/cluster/cluster-node.ts';
 import type { Task } from '../../txn/task.ts';
@@ -43,6 +42,7 @@ export class ClusterSimulation implements World {
   readonly #nemesis = new Nemesis(this);
   /** Without faults, nobody may be aborted on the cluster's account. */
   readonly #faults: Upset[];
+  readonly #markerStamps = new Map<Key, Timestamp>();
   #failure: unknown;
   #serial = 0;
 
@@ -52,7 +52,10 @@ export class ClusterSimulation implements World {
     this.scheduler = new Scheduler(random, 1e12);
     this.etcd = new SimulatedEtcd(this.scheduler, random);
     this.links = new SimulatedLinks(this.scheduler, random);
-    this.onOpen = plant;
+    this.onOpen = (node) => {
+      this.#watchMarkers(node);
+      plant(node);
+    };
     this.#faults = random.chance(0.25) ? [] : faults.filter(() => random.chance(0.4));
   }
 
@@ -196,19 +199,21 @@ export class ClusterSimulation implements World {
       events.push({ session, kind: 'reveal' });
       connection.close();
     });
-    const stored = (key: Key): Timestamp | undefined =>
-      this.#holderOf(key)?.store.read(key, latestTimestamp)?.timestamp;
-    this.#until('the markers to be resolved', () => markers.every((key) => stored(key)));
-    return new Map(markers.map((key) => [key, stored(key) as Timestamp]));
+    const stamps = this.#markerStamps;
+    this.#until('the markers to be resolved', () => markers.every((key) => stamps.has(key)));
+    return new Map(markers.map((key) => [key, stamps.get(key) as Timestamp]));
   }
 
-  #holderOf(key: Key): ClusterNode | undefined {
-    return this.#open.find((node) => {
-      const { ranges, mesh } = clusterOf(node);
-      return (
-        ranges.list().findLast(({ span }) => span.start <= key)?.holder === mesh.membership.self.id
-      );
-    });
+  /** A copy of a range has no timestamps, so they are noted as the markers are first stored. */
+  #watchMarkers({ store }: ClusterNode): void {
+    const apply = store.apply.bind(store);
+    store.apply = (mutations, position) => {
+      for (const mutation of mutations) {
+        if (mutation.space !== 'versions' || !markerPrefixes.includes(mutation.key[0])) continue;
+        if (mutation.timestamp > 0) this.#markerStamps.set(mutation.key, mutation.timestamp);
+      }
+      apply(mutations, position);
+    };
   }
 
   #judge(markers: Map<Key, Timestamp>): void {

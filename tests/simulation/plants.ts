@@ -1,8 +1,6 @@
 /** Bugs put into the node from outside, each with the rule that has to catch it. */
 import { decodeMutations, encodeMutations } from '../../engine/mutation.ts';
 import { latestTimestamp } from '../../txn/clock.ts';
-import type { ClusterNode } from '../../txn/cluster/cluster-node.ts';
-import { claimMethod } from '../../txn/cluster/locks/methods.ts';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import { Later } from '../../txn/requests.ts';
 import { sleep } from '../../txn/waits.ts';
@@ -165,41 +163,3 @@ export const plants: { name: string; rule: Rule; plant: Plant }[] = [
     plant: alterRequests(['prepare'], () => ({ dropped: [] })),
   },
 ];
-
-export const clusterPlants: { name: string; rules: Rule[]; plant: (node: ClusterNode) => void }[] =
-  [
-    {
-      name: "a node takes its own clock for the cluster's highest",
-      rules: ['clock bound'],
-      plant: ({
-        coordinator: {
-          cluster: { mesh },
-        },
-      }) => void (mesh.uncertainty.limit = () => mesh.clock.now()),
-    },
-    {
-      name: 'a strong table lock is taken on one node only',
-      rules: ['exclusion'],
-      plant: ({ coordinator: { cluster } }) => {
-        const { network } = cluster.mesh;
-        const request = network.request.bind(network);
-        network.request = (to, method, body, timeoutMs, done) =>
-          request(
-            to,
-            method,
-            method === claimMethod ? { ...body, claim: { ...body.claim, mode: 0 } } : body,
-            timeoutMs,
-            done,
-          );
-      },
-    },
-    {
-      name: "a replica drops some of another node's writes",
-      rules: ['reads', 'durability'],
-      plant: ({ context: { replica } }) => {
-        const apply = replica.apply.bind(replica);
-        replica.apply = (mutations) =>
-          apply(mutations.filter(({ key, value }) => key[0] !== 'r' || !value?.endsWith('7')));
-      },
-    },
-  ];

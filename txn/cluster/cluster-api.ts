@@ -53,5 +53,5 @@ export interface RangeAdmin {
 export interface Cluster {
   readonly mesh: Mesh;
   readonly ranges: RangeAdmin;
-  readonly locks: Pick<ClusterLocks, 'chooseDetectorVersion' | 'named'>;
+  readonly locks: Pick<ClusterLocks, 'blockers' | 'chooseDetectorVersion' | 'named'>;
 }

@@ -5,8 +5,13 @@ import type { Task } from '../task.ts';
 import type { Consensus } from './consensus.ts';
 import { DetectorElection } from './locks/detector-election.ts';
 import { DetectorLink } from './locks/detector-link.ts';
+import { presentPeers } from './locks/peers.ts';
 import { ReplicatedLocks } from './locks/replicated-locks.ts';
 import type { Mesh } from './mesh-api.ts';
+import { callNode, NetworkError, type Method } from './network.ts';
+
+const blockersMethod: Method<number, number[]> = { name: 'locks.blockers' };
+const blockersTimeoutMs = 1000;
 
 /** How often what may have been lost is sent again. Nothing waits for this while all is well. */
 const repairIntervalMs = 100;
@@ -22,11 +27,14 @@ export interface ClusterLocksOptions {
 export class ClusterLocks {
   readonly table = new LockTable();
   readonly named: ReplicatedLocks;
+  readonly #mesh: ClusterLocksOptions['mesh'];
   readonly #link: DetectorLink;
   readonly #election: DetectorElection;
   #cancelRepair: () => void;
 
   constructor({ environment, mesh, consensus, log }: ClusterLocksOptions) {
+    this.#mesh = mesh;
+    mesh.network.serve(blockersMethod, (id, call) => call.reply(this.table.blockersOfSession(id)));
     this.named = new ReplicatedLocks(environment, mesh, this.table);
     this.#link = new DetectorLink(environment, mesh, this.table);
     this.#election = new DetectorElection(environment, consensus, mesh.membership, (office) => {
@@ -48,6 +56,21 @@ export class ClusterLocks {
    */
   chooseDetectorVersion(version: ProtocolVersion): Task<void> {
     return this.#election.choose(version);
+  }
+
+  /** Whom a session waits for, on whichever node it does. A node out of reach shows nobody. */
+  *blockers(sessionId: number): Task<number[]> {
+    const { membership, network } = this.#mesh;
+    let found = this.table.blockersOfSession(sessionId);
+    for (const { id } of presentPeers(membership)) {
+      if (found.length > 0) break;
+      try {
+        found = yield* callNode(network, id, blockersMethod, sessionId, blockersTimeoutMs);
+      } catch (error) {
+        if (!(error instanceof NetworkError)) throw error;
+      }
+    }
+    return found;
   }
 
   /** The graph's own counters move only on the host. */

@@ -279,6 +279,14 @@ export class LockTable {
     return [...ids];
   }
 
+  /** The same for a session of any node, if it waits in this table. */
+  blockersOfSession(sessionId: number): number[] {
+    for (const { owner } of this.#waiters.values()) {
+      if (owner.id === sessionId) return this.blockers(owner);
+    }
+    return [];
+  }
+
   /** The detector's running totals and gauges by snake_case name. */
   counters(): Record<string, number> {
     return {

@@ -32,8 +32,9 @@ const busy: LockReply = { kind: 'busy', position: 0 };
 export function lockRow(context: RangeContext, request: Request<'lockRow'>): Outcome<'lockRow'> {
   const intents = context.intents.at(request.key);
   const { buffered, sequence, step } = request;
-  // The commit that moved the row here may be known at its old key before it is at this one.
-  const blocked = context.latches.inWayOf(request.key) ?? awaitOutcome(intents, step >= 0);
+  // A commit may be known elsewhere before it is here, and these would not queue behind it.
+  const mayPass = step >= 0 || request.mode === RowLockMode.keyShare || !request.wait;
+  const blocked = context.latches.inWayOf(request.key) ?? awaitOutcome(intents, mayPass);
   if (blocked) return blocked;
   const write = ownWrite(intents, request.txn);
   const spilled = write && describeWrites(write, sequence);

@@ -8,30 +8,29 @@ import { SqlArray } from '../../types/array-value.ts';
 import { boolType, int4Type, int8Type } from '../../types/builtin.ts';
 import type { Int8 } from '../../types/integer.ts';
 import { arrayOf } from '../../types/registry.ts';
-import { defineBlocking, defineScalar, volatile } from '../define.ts';
+import { defineBlocking } from '../define.ts';
 import { nap } from './sleep.ts';
 
 const pollMs = 5;
 
-function blockersOf({ session }: Execution, id: number): number[] {
-  return session.server.coordinator.blockers(id).filter((blocker) => blocker > 0);
+function* blockersOf({ session }: Execution, id: number): Task<number[]> {
+  const { coordinator } = session.server;
+  const { cluster } = coordinator;
+  const all = cluster ? yield* cluster.locks.blockers(id) : coordinator.blockers(id);
+  return all.filter((blocker) => blocker > 0);
 }
 
-defineScalar(
-  'pg_blocking_pids',
-  [int4Type],
-  arrayOf(int4Type),
-  (execution, id) => SqlArray.of(blockersOf(execution, id)),
-  volatile,
-);
+defineBlocking('pg_blocking_pids', [int4Type], arrayOf(int4Type), function* (execution, id) {
+  return SqlArray.of(yield* blockersOf(execution, id));
+});
 
-defineScalar(
+defineBlocking(
   'pg_isolation_test_session_is_blocked',
   [int4Type, arrayOf(int4Type)],
   boolType,
-  (execution, id, candidates) =>
-    blockersOf(execution, id).some((blocker) => candidates.elements.includes(blocker)),
-  volatile,
+  function* (execution, id, candidates) {
+    return (yield* blockersOf(execution, id)).some((other) => candidates.elements.includes(other));
+  },
 );
 
 function warn(session: Session, message: string): false {

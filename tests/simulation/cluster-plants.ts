@@ -1,0 +1,92 @@
+/** Bugs put into each node of a cluster from outside, with the rules that have to catch them. */
+import type { ClusterNode } from '../../txn/cluster/cluster-node.ts';
+import { claimMethod } from '../../txn/cluster/locks/methods.ts';
+import { rangeRequest } from '../../txn/cluster/serving/messages.ts';
+import type { Rule } from './history.ts';
+
+interface ClusterPlant {
+  readonly name: string;
+  readonly rules: Rule[];
+  readonly plant: (node: ClusterNode) => void;
+}
+
+function alterRequests(method, alter): ClusterPlant['plant'] {
+  return ({ context }) => {
+    const { network } = context.mesh;
+    const request = network.request.bind(network);
+    network.request = (to, called, body, timeoutMs, done) =>
+      request(to, called, called === method ? alter(body) : body, timeoutMs, done);
+  };
+}
+
+/** The bound itself stays right, so that only the stale reads give it away. */
+function withoutWindow(transaction, { uncertainty }) {
+  const snapshot = transaction.snapshot.bind(transaction);
+  transaction.snapshot = (restartable) => {
+    uncertainty.limit = () => 0;
+    const taken = snapshot(restartable);
+    delete uncertainty.limit;
+    return taken;
+  };
+  return transaction;
+}
+
+export const clusterPlants: ClusterPlant[] = [
+  {
+    name: "a node takes its own clock for the cluster's highest",
+    rules: ['clock bound'],
+    plant: ({ context: { mesh } }) => void (mesh.uncertainty.limit = () => mesh.clock.now()),
+  },
+  {
+    name: 'a snapshot ignores its window',
+    rules: ['real time'],
+    plant: ({ coordinator }) => {
+      const openSession = coordinator.openSession.bind(coordinator);
+      coordinator.openSession = (id) => {
+        const session = openSession(id);
+        const begin = session.begin.bind(session);
+        session.begin = (isolation) => withoutWindow(begin(isolation), coordinator.cluster.mesh);
+        return session;
+      };
+    },
+  },
+  {
+    name: 'a strong table lock is taken on one node only',
+    rules: ['exclusion'],
+    plant: alterRequests(claimMethod, (body) => ({ ...body, claim: { ...body.claim, mode: 0 } })),
+  },
+  {
+    name: "another node's share of a commit is left out",
+    rules: ['reads', 'lock outcome', 'durability'],
+    plant: alterRequests(rangeRequest, (body) =>
+      body.kind === 'prepare' ? { ...body, request: { ...body.request, writes: [] } } : body,
+    ),
+  },
+  {
+    name: 'SERIALIZABLE validates nothing on other nodes',
+    rules: ['serializability'],
+    plant: alterRequests(rangeRequest, (body) => {
+      const { reads } = body.request;
+      return reads
+        ? { ...body, request: { ...body.request, reads: { ...reads, spans: [] } } }
+        : body;
+    }),
+  },
+  {
+    name: 'a commit is acknowledged before etcd has it',
+    rules: ['durability'],
+    plant: ({ coordinator }) => {
+      const openSession = coordinator.openSession.bind(coordinator);
+      coordinator.openSession = (id) => Object.assign(openSession(id), { durability() {} });
+    },
+  },
+  {
+    name: "a replica drops some of another node's writes",
+    rules: ['reads', 'durability'],
+    plant: ({ context: { replica } }) => {
+      const apply = replica.apply.bind(replica);
+      replica.apply = (mutations) =>
+        apply(mutations.filter(({ key, value }) => key[0] !== 'r' || !value?.endsWith('7')));
+    },
+  },
+];
