@@ -1,6 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { serialize } from 'pg-protocol';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFailed, onTestFinished, test } from 'vitest';
 import { RawClient } from '../protocol/raw-client.ts';
 import { launch } from '../server/command.ts';
 import {
@@ -15,16 +17,24 @@ import {
 import { LocalCluster, startCluster } from '../support/cluster.ts';
 import { spawnLatchkey } from '../support/latchkey-process.ts';
 import { makeCertificate } from '../support/certificates.ts';
-import { describeWith, temporaryDirectory } from '../support/suites.ts';
-import { waitUntil } from '../support/wait.ts';
+import { describeWith } from '../support/suites.ts';
+import { waitUntil, waitUntilBlocked } from '../support/wait.ts';
 
 describeWith(['etcd', 'openssl'], 'a cluster', () => {
-  describe('that is healthy, with skewed clocks', () => {
+  describe('that is healthy, with skewed clocks and TLS between nodes', () => {
+    let directory: string;
+    let tls: string[];
     let cluster: LocalCluster;
     beforeAll(async () => {
-      cluster = await startCluster({ skewsMs: [30, 0, -30] });
+      directory = mkdtempSync(join(tmpdir(), 'latchkey-certificate-'));
+      const { certFile, keyFile } = makeCertificate(directory);
+      tls = [`--cluster-ca=${certFile}`, `--cluster-cert=${certFile}`, `--cluster-key=${keyFile}`];
+      cluster = await startCluster({ skewsMs: [30, 0, -30], args: () => tls });
     });
-    afterAll(() => cluster?.close());
+    afterAll(async () => {
+      await cluster?.close();
+      rmSync(directory, { recursive: true });
+    });
 
     async function clients() {
       const all = await Promise.all([0, 1, 2].map((index) => connect(cluster.url(index))));
@@ -84,6 +94,18 @@ describeWith(['etcd', 'openssl'], 'a cluster', () => {
       expect(await cluster.query(0, 'SELECT sum(n) FROM ring')).toEqual([['4']]);
     });
 
+    test('shows through any node whom a session waits for', async () => {
+      await spreadTable('queue');
+      const [holder, waiter, observer] = await clients();
+      const [holderId, waiterId] = [await backendPid(holder), await backendPid(waiter)];
+      await holder.query('BEGIN; DELETE FROM queue WHERE id = 0');
+      const waiting = waiter.query('DELETE FROM queue WHERE id = 0');
+      await waitUntilBlocked(observer, waiterId);
+      expect(await scalar(observer, 'SELECT pg_blocking_pids($1)', [waiterId])).toEqual([holderId]);
+      await holder.query('COMMIT');
+      expect((await waiting).rowCount).toBe(0);
+    });
+
     test('holds advisory and table locks everywhere', async () => {
       const [holder, other] = await clients();
       await holder.query('CREATE TABLE guarded (n int)');
@@ -105,9 +127,24 @@ describeWith(['etcd', 'openssl'], 'a cluster', () => {
       expect((await client.ask()).at(-2)).toContain('57014');
     });
 
+    test('turns away a node with another secret', async () => {
+      const flags = ['--ephemeral', '--port=0', '--cluster-port=0', `--etcd=${cluster.etcd.urls}`];
+      const env = { LATCHKEY_CLUSTER_SECRET: 'not the secret of this cluster' };
+      const stranger = launch(process.execPath, ['dist/server/cli.js', 'start', ...flags, ...tls], {
+        env,
+      });
+      await waitUntil('it is turned away', () =>
+        cluster.output().includes('another LATCHKEY_CLUSTER_SECRET'),
+      );
+      expect(await stranger.stop('SIGINT')).toMatchObject({ code: 0, stdout: '' });
+      expect(cluster.output()).not.toContain(cluster.secret);
+      expect(await cluster.query(1, 'CREATE TABLE unharmed AS SELECT 7')).toEqual([]);
+    });
+
     test('has the leases of a node before that node has stopped', async () => {
       await spreadTable('handed');
       const leaving = await cluster.nodeId(1);
+      onTestFailed(() => console.error(cluster.output()));
       await cluster.nodes[1].kill('SIGTERM');
       expect(cluster.nodes[1].output()).toMatch(/"msg":"stopped"}\n$/);
       await waitUntil('the lease has moved', async () => {
@@ -144,32 +181,6 @@ describeWith(['etcd', 'openssl'], 'a cluster', () => {
     await expect(spawnLatchkey({ dataDirectory: cluster.directory(1) })).rejects.toThrow(
       /code 1 .*\n.*cluster/s,
     );
-  });
-
-  test('speaks TLS between nodes, and turns away a node with another secret', async () => {
-    const { certFile, keyFile } = makeCertificate(temporaryDirectory());
-    const tls = [
-      `--cluster-ca=${certFile}`,
-      `--cluster-cert=${certFile}`,
-      `--cluster-key=${keyFile}`,
-    ];
-    const cluster = await LocalCluster.create({ args: () => tls });
-    onTestFinished(() => cluster.close());
-    await cluster.start(0, 1);
-    await cluster.query(0, 'CREATE TABLE t AS SELECT 7 AS n');
-    expect(await cluster.query(1, 'SELECT n FROM t')).toEqual([[7]]);
-
-    const flags = ['--ephemeral', '--port=0', '--cluster-port=0', `--etcd=${cluster.etcd.urls}`];
-    const env = { LATCHKEY_CLUSTER_SECRET: 'not the secret of this cluster' };
-    const stranger = launch(process.execPath, ['dist/server/cli.js', 'start', ...flags, ...tls], {
-      env,
-    });
-    await waitUntil('it is turned away', () =>
-      cluster.output().includes('another LATCHKEY_CLUSTER_SECRET'),
-    );
-    expect(await stranger.stop('SIGINT')).toMatchObject({ code: 0, stdout: '' });
-    expect(cluster.output()).not.toContain(cluster.secret);
-    expect(await cluster.query(1, 'SELECT n FROM t')).toEqual([[7]]);
   });
 
   test('is started and stopped by npm run cluster, with one password for all nodes', async () => {

@@ -32,8 +32,8 @@ export class Workload {
   readonly #commitsByNode: number[];
   #workers: Promise<void>[] = [];
   #stopped = false;
-  /** How often each SQLSTATE was seen. */
-  readonly errors = new Map<string, number>();
+  /** Otherwise the workers idle along, and leave the processor to a node that is starting. */
+  #isAwaited = false;
 
   static async start(cluster: LocalCluster): Promise<Workload> {
     await cluster.query(0, 'CREATE TABLE accounts (id int PRIMARY KEY, balance int)');
@@ -55,10 +55,13 @@ export class Workload {
   /** Waits for more commits through each of these nodes: enough to have touched every range. */
   async progress(...nodes: number[]): Promise<void> {
     const before = [...this.#commitsByNode];
-    await waitUntil(`nodes ${nodes} commit`, () => {
-      expect(this.#violations).toEqual([]);
-      return nodes.every((node) => this.#commitsByNode[node] >= before[node] + 10);
-    });
+    const hasProgressed = () =>
+      this.#violations.length > 0 ||
+      nodes.every((node) => this.#commitsByNode[node] >= before[node] + 10);
+    this.#isAwaited = true;
+    await waitUntil(`nodes ${nodes} commit`, hasProgressed, 20);
+    this.#isAwaited = false;
+    expect(this.#violations).toEqual([]);
   }
 
   async stop(): Promise<void> {
@@ -93,18 +96,18 @@ export class Workload {
   async #work(node: number, worker: number): Promise<void> {
     let client: pg.Client | undefined;
     for (let round = worker; !this.#stopped; round++) {
+      if (!this.#isAwaited) await setTimeout(200);
       try {
         client ??= await connect(this.#cluster.url(node));
         await this.#transfer(client, round);
         this.#commitsByNode[node]++;
         await this.#audit(client, keys[round % keys.length]);
       } catch (error) {
-        if (error.severity) this.errors.set(error.code, (this.errors.get(error.code) ?? 0) + 1);
         if (error.severity && !retryable.includes(error.code))
           this.#violations.push(`${error.code} ${error.message}`);
         await client?.end();
         client = undefined;
-        await setTimeout(20);
+        await setTimeout(50);
       }
     }
     await client?.end();

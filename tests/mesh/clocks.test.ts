@@ -173,6 +173,14 @@ describe('the bound stays above every clock', () => {
     expect(c.error?.message).toMatch(/clock is \d+ ms behind/);
   });
 
+  test('when the suspended node is the one that a tie would keep', () => {
+    const { world } = watchedWorld();
+    const [a] = world.cluster({}, {});
+    a.machine.suspend(2500);
+    world.runUntil(() => a.error, 5000);
+    expect(a.error?.message).toMatch(/clock is \d+ ms behind/);
+  });
+
   test('when a node joins ahead of a member that is slow to hear of it', () => {
     const { world } = watchedWorld();
     const [a] = world.cluster({}, {});

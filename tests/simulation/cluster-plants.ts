@@ -3,10 +3,13 @@ import type { ClusterNode } from '../../txn/cluster/cluster-node.ts';
 import { claimMethod } from '../../txn/cluster/locks/methods.ts';
 import { rangeRequest } from '../../txn/cluster/serving/messages.ts';
 import type { Rule } from './history.ts';
+import type { Upset } from './nemesis.ts';
 
-interface ClusterPlant {
+export interface ClusterPlant {
   readonly name: string;
   readonly rules: Rule[];
+  /** For a bug that only shows under these. */
+  readonly faults?: Upset[];
   readonly plant: (node: ClusterNode) => void;
 }
 
@@ -75,18 +78,19 @@ export const clusterPlants: ClusterPlant[] = [
   {
     name: 'a commit is acknowledged before etcd has it',
     rules: ['durability'],
+    faults: ['crash'],
     plant: ({ coordinator }) => {
       const openSession = coordinator.openSession.bind(coordinator);
       coordinator.openSession = (id) => Object.assign(openSession(id), { durability() {} });
     },
   },
   {
-    name: "a replica drops some of another node's writes",
-    rules: ['reads', 'durability'],
+    name: "a replica drops another node's writes of rows",
+    rules: ['reads', 'lock outcome'],
+    faults: ['crash'],
     plant: ({ context: { replica } }) => {
       const apply = replica.apply.bind(replica);
-      replica.apply = (mutations) =>
-        apply(mutations.filter(({ key, value }) => key[0] !== 'r' || !value?.endsWith('7')));
+      replica.apply = (mutations) => apply(mutations.filter(({ key }) => key[0] !== 'r'));
     },
   },
 ];

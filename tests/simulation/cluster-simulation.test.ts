@@ -1,14 +1,26 @@
 import { expect, test } from 'vitest';
+import { clusterPlants } from './cluster-plants.ts';
 import { ClusterSimulation } from './cluster-simulation.ts';
 import { Violation } from './history.ts';
-import { clusterPlants } from './plants.ts';
+import { changes, faults } from './nemesis.ts';
 
-const seeds = Array.from({ length: 24 }, (_, index) => index + 1);
+const firstSeeds = (length: number) => Array.from({ length }, (_, index) => index + 1);
+const seeds = firstSeeds(30);
 
-test.each(seeds)('cluster seed %i keeps every rule', (seed) => {
-  const { reached } = new ClusterSimulation(seed).run();
-  expect(reached.commit).toBeGreaterThan(10);
-});
+test(`${seeds.length} cluster seeds keep every rule, and meet every change and fault`, () => {
+  const reached = new Set();
+  for (const seed of seeds) {
+    const simulation = new ClusterSimulation(seed);
+    try {
+      simulation.run();
+    } catch (cause) {
+      throw new Error(`see npm run simulate -- --cluster --seed ${seed} --history`, { cause });
+    }
+    for (const [name, count] of Object.entries(simulation.reached)) if (count) reached.add(name);
+  }
+  const wanted = [...changes, ...faults, 'commit', 'DeadlockError', 'SerializationError'];
+  expect(wanted.filter((name) => !reached.has(name))).toEqual([]);
+}, 180_000);
 
 test('a cluster seed replays exactly', () => {
   const trace = () => {
@@ -18,14 +30,14 @@ test('a cluster seed replays exactly', () => {
   expect(trace()).toBe(trace());
 });
 
-test.each(clusterPlants)('the checker notices when $name', ({ rules, plant }) => {
+test.each(clusterPlants)('the checker notices when $name', (planted) => {
   const breaksRule = (seed) => {
     try {
-      new ClusterSimulation(seed, plant).run();
+      new ClusterSimulation(seed, planted).run();
       return false;
     } catch (error) {
-      return error instanceof Violation && rules.includes(error.rule);
+      return error instanceof Violation && planted.rules.includes(error.rule);
     }
   };
-  expect(seeds.some(breaksRule)).toBe(true);
+  expect(firstSeeds(100).some(breaksRule)).toBe(true);
 });

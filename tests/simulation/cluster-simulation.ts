@@ -10,6 +10,7 @@ import type { ClusterNode } from '../../txn/cluster/cluster-node.ts';
 import type { Task } from '../../txn/task.ts';
 import { check } from './checker.ts';
 import { Client } from './client.ts';
+import type { ClusterPlant } from './cluster-plants.ts';
 import { Violation, type Entry, type Event, type Life } from './history.ts';
 import { changes, faults, Nemesis, type Upset } from './nemesis.ts';
 import { Random } from './random.ts';
@@ -46,7 +47,7 @@ export class ClusterSimulation implements World {
   #failure: unknown;
   #serial = 0;
 
-  constructor(seed: number, plant: (node: ClusterNode) => void = () => {}) {
+  constructor(seed: number, planted?: Pick<ClusterPlant, 'plant' | 'faults'>) {
     const random = (this.random = new Random(seed));
     this.scenario = drawScenario(random);
     this.scheduler = new Scheduler(random, 1e12);
@@ -54,9 +55,10 @@ export class ClusterSimulation implements World {
     this.links = new SimulatedLinks(this.scheduler, random);
     this.onOpen = (node) => {
       this.#watchMarkers(node);
-      plant(node);
+      planted?.plant(node);
     };
-    this.#faults = random.chance(0.25) ? [] : faults.filter(() => random.chance(0.4));
+    const drawn = random.chance(0.25) ? [] : faults.filter(() => random.chance(0.4));
+    this.#faults = planted?.faults ?? drawn;
   }
 
   run(): this {
@@ -68,8 +70,7 @@ export class ClusterSimulation implements World {
         this.#pass(random.delay(10));
         const isFault = this.#faults.length > 0 && random.chance(0.3);
         const upset = random.pick(isFault ? this.#faults : changes);
-        if (isFault) this.#count(upset);
-        this.#nemesis.strike(upset, (made) => made && this.#count(upset));
+        this.#nemesis.strike(upset, () => this.#count(upset));
       }
       this.#pass(random.pick(this.#faults.length > 0 ? [30, 200, 1500, 5000] : [30, 200]));
       if (random.chance(0.5)) this.#nemesis.heal();

@@ -1,4 +1,5 @@
 import { RangeChangeError, type Cluster } from '../../txn/cluster/cluster-api.ts';
+import { moveLeaseTo } from '../../txn/cluster/range-moves.ts';
 import type { Task } from '../../txn/task.ts';
 import { Cancelled, Disconnected } from './client.ts';
 import { isOutage, SimulatedNode, type World } from './simulated-node.ts';
@@ -50,19 +51,22 @@ export class Nemesis {
     node.start();
   }
 
-  /** `done` hears whether a change of the ranges was made. */
-  strike(upset: Upset, done: (made: boolean) => void): void {
+  /** `made` is not called for a change that the cluster refuses. */
+  strike(upset: Upset, made: () => void): void {
     const { random, links, etcd, note } = this.#world;
     const [node, other] = [random.pick(this.nodes), random.pick(this.nodes)];
     const key = random.pick(['c', 's', 'z', ...Array.from({ length: 9 }, () => this.#rowKey())]);
     const target = other.open?.coordinator.cluster?.mesh.membership.self.id ?? 1;
     const durationMs = random.pick([20, 1000, 6000]);
-    const steer = (change: (cluster: Cluster) => Task<void>): void =>
-      this.steer(node, change, done);
+    let isSteered = false;
+    const steer = (change: (cluster: Cluster) => Task<void>): void => {
+      isSteered = true;
+      this.#steer(node, change, made);
+    };
     const upsets: Record<Upset, () => unknown> = {
       split: () => steer(({ ranges }) => ranges.split(key)),
       merge: () => steer(({ ranges }) => ranges.merge(key)),
-      moveLease: () => steer(({ ranges }) => ranges.moveLease(key, target)),
+      moveLease: () => steer((cluster) => moveLeaseTo(cluster, key, target)),
       addReplica: () => steer(({ ranges }) => ranges.addReplica(key, target)),
       removeReplica: () => steer(({ ranges }) => ranges.removeReplica(key, target)),
       detector: () => steer(({ locks }) => locks.chooseDetectorVersion(random.pick([1, 2]))),
@@ -88,19 +92,16 @@ export class Nemesis {
     };
     note(`${upset} ${node.name} (other ${other.name}, key ${key}, ${durationMs} ms)`);
     upsets[upset]();
+    if (!isSteered) made();
   }
 
-  steer(
-    node: SimulatedNode,
-    change: (cluster: Cluster) => Task<void>,
-    done: (made: boolean) => void,
-  ): void {
+  #steer(node: SimulatedNode, change: (cluster: Cluster) => Task<void>, made: () => void): void {
     const cluster = node.open?.coordinator.cluster;
-    if (!cluster) return done(false);
+    if (!cluster) return;
     node.run(change(cluster), (error) => {
       if (error && !(error instanceof RangeChangeError || isOutage(error))) this.#world.fail(error);
       if (error) this.#world.note(`${node.name} could not steer: ${error}`);
-      done(!error);
+      else made();
     });
   }
 

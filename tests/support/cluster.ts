@@ -66,7 +66,7 @@ export class LocalCluster {
     const text = `SELECT bool_and((SELECT count(*) FROM latchkey.nodes
       WHERE state = 'live' AND node_id = ANY (r.replicas)) >= 3) FROM latchkey.ranges r`;
     await withClient(this.url(index), (client) =>
-      waitUntil('all ranges are replicated', () => scalar(client, text)),
+      waitUntil('all ranges are replicated', () => scalar(client, text), 100),
     );
   }
 

@@ -8,13 +8,14 @@ const giveUpAfterMs = 30_000;
 export async function waitUntil<T>(
   what: string,
   probe: () => T | Promise<T>,
+  pauseMs = 2,
 ): Promise<NonNullable<T>> {
   const deadline = performance.now() + giveUpAfterMs;
   for (;;) {
     const found = await probe();
     if (found) return found;
     if (performance.now() > deadline) throw new Error(`gave up waiting until ${what}`);
-    await setTimeout(2);
+    await setTimeout(pauseMs);
   }
 }
 

@@ -13,7 +13,14 @@ import { decodeMutations } from '../../../engine/mutation.ts';
 import type { Store } from '../../../engine/store.ts';
 import type { Task } from '../../task.ts';
 import { interruptible, nextTurn, Signal } from '../../waits.ts';
-import { keySpan, transact, type Consensus, type Entry, type Revision } from '../consensus.ts';
+import {
+  keySpan,
+  transact,
+  type Consensus,
+  type Entry,
+  type Operation,
+  type Revision,
+} from '../consensus.ts';
 import { IncarnationEndedError } from '../mesh-errors.ts';
 import type { NodeId } from '../network.ts';
 import { Mutex, type Workers } from '../workers.ts';
@@ -99,26 +106,26 @@ export class Follower {
     const limit = this.#limit;
     // It stays low if the read fails, which may be for its size.
     this.#limit = Math.max(partsPerRead.least, limit >> 1);
-    const { reads, revision } = yield* transact(consensus, {
-      operations: [
-        { kind: 'read', span: headsSpan },
-        { kind: 'read', span: keySpan(directoryKey) },
-        ...streams.map(([node, { next }]) => {
-          const span = partsSpan(node, next);
-          return { kind: 'read', span, limit, keysOnly: node === this.#own } as const;
-        }),
-      ],
+    const operations: Operation[] = [
+      { kind: 'read', span: headsSpan },
+      ...streams.map(([node, { next }]) => {
+        const span = partsSpan(node, next);
+        return { kind: 'read', span, limit, keysOnly: node === this.#own } as const;
+      }),
+    ];
+    // The directory grows with the data, so it is read only when it has changed.
+    const { succeeded, reads, revision } = yield* transact(consensus, {
+      conditions: [{ kind: 'revision', key: directoryKey, revision: this.#directoryRevision }],
+      operations,
+      otherwise: [...operations, { kind: 'read', span: keySpan(directoryKey) }],
     });
-    const [heads, [directory], ...lists] = reads;
+    const [heads, ...lists] = reads;
+    const directory = succeeded ? undefined : lists.pop()?.at(0);
     const parts = new Map(streams.map(([node], index) => [node, lists[index]]));
     const through = this.#completeThrough(heads.map(parseHead), parts, revision);
     this.#fitLimit(limit, lists);
     if (yield* this.#applyParts(parts, through)) replica.advance(this.#cursors());
-    if (
-      directory &&
-      directory.revision > this.#directoryRevision &&
-      directory.revision <= through
-    ) {
+    if (directory && directory.revision <= through) {
       yield* install(parseDirectory(directory.value));
       this.#directoryRevision = directory.revision;
     }

@@ -30,7 +30,13 @@ const timing = { firstRetryMs: 2, longestRetryMs: 100, giveUpMs: 12_000 };
 const unrepeatable: ReadonlySet<RequestKind> = new Set(['writeIntents', 'prepare', 'load']);
 
 /** What these answer depends on the transaction's own intents. */
-const reading: ReadonlySet<RequestKind> = new Set(['get', 'scan', 'lockRow', 'lockLatest', 'claim']);
+const reading: ReadonlySet<RequestKind> = new Set([
+  'get',
+  'scan',
+  'lockRow',
+  'lockLatest',
+  'claim',
+]);
 
 /** Sends a request to its range's holder: by a function call if that is this node. */
 export class ClusterTransport implements Transport {
