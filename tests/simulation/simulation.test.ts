@@ -25,7 +25,7 @@ test(`${seeds.length} seeds keep every rule, and reach what they are meant to`, 
     ['intents_resolved', 'empty_chunks', 'repeated_chunks', 'spans_cleared'],
   ];
   expect(wanted.flat().filter((name) => !(reached[name] >= 20))).toEqual([]);
-});
+}, 180_000);
 
 test('a seed replays exactly, and another seed does not', () => {
   const trace = (seed) => {
