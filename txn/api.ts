@@ -130,6 +130,8 @@ export interface Transaction {
    * only locked it.
    */
   insert(key: Key, value: Bytes): Task<Bytes | undefined>;
+  /** Prepares for a `lockRow` of each key in this order, so that other nodes are asked less often. */
+  lockAhead(keys: readonly Key[], mode: RowLockMode, seen: Snapshot): Task<void>;
   /** Prepares for an `insert` of each key, which then asks no other node if the key is free. */
   claimAll(keys: readonly Key[]): Task<void>;
   /** The caller holds a lock that keeps other writers from this key, or the key is unique to it. */

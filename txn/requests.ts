@@ -98,6 +98,8 @@ export interface Protocol {
     request: KeyLockRequest &
       ReadPoint & { wait: boolean; step: number; buffered: OwnWrites | undefined },
   ): LockReply;
+  /** Locks rows of `key`'s range while they are free and unchanged, and replies with how many were. */
+  lockRows(request: KeyLockRequest & ReadPoint & { keys: readonly Key[] }): number;
   lockLatest(request: KeyLockRequest): ValueReply;
   /** Locks a key for an insert, or gives the value that it has. */
   claim(request: KeyLockRequest): ValueReply;

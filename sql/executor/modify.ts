@@ -84,5 +84,13 @@ export function compileModify(plan: Modify<Plan>, compiler: Compiler): Opener {
     }
     return undefined;
   }
-  return (execution) => new RowwiseOperator(input(execution), modify, execution);
+
+  /** Every row that reaches an UPDATE or a DELETE is locked, in this mode at least. */
+  function lockAhead(rows: Row[], { transaction, snapshot }: Execution): Task<void> {
+    const mode = actions[0].newRow ? RowLockMode.noKeyUpdate : RowLockMode.update;
+    const keys = rows.map((row) => part.key(row));
+    return transaction.lockAhead(keys, mode, snapshot);
+  }
+  const prepare = isMerge ? undefined : lockAhead;
+  return (execution) => new RowwiseOperator(input(execution), modify, execution, prepare);
 }

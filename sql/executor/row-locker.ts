@@ -123,12 +123,16 @@ export class RowwiseOperator implements Operator {
   readonly #input: Operator;
   readonly #work: (row: Row, execution: Execution) => Task<Row | undefined>;
   readonly #execution: Execution;
+  /** Runs before the work on a batch of several rows. */
+  readonly #prepare: ((rows: Row[], execution: Execution) => Task<void>) | undefined;
 
   constructor(
     input: Operator,
     work: (row: Row, execution: Execution) => Task<Row | undefined>,
     execution: Execution,
+    prepare?: (rows: Row[], execution: Execution) => Task<void>,
   ) {
+    this.#prepare = prepare;
     this.#input = input;
     this.#work = work;
     this.#execution = execution;
@@ -140,6 +144,7 @@ export class RowwiseOperator implements Operator {
     while (results.length === 0) {
       const rows = yield* this.#input.next(limit);
       if (rows.length === 0) break;
+      if (rows.length > 1 && this.#prepare) yield* this.#prepare(rows, execution);
       for (const row of rows) {
         const result = yield* this.#work(row, execution);
         if (result) results.push(result);

@@ -147,6 +147,21 @@ test('keys claimed together are inserted without a wait, and duplicates still sh
   expect(Object.keys(one.contents())).toHaveLength(32);
 });
 
+test('rows locked ahead are locked without a wait, up to the first that has changed', () => {
+  const { one, three } = setUp();
+  const transaction = one.begin();
+  const snapshot = transaction.snapshot();
+  one.run(snapshot.get(a));
+  three.fill([key(25)], 'changed');
+  one.run(transaction.lockAhead(keys(30), RowLockMode.noKeyUpdate, snapshot));
+  const rival = three.begin();
+  const probe = (name) => three.run(rival.lockRow(name, RowLockMode.share, false, rival.latest));
+  expect([probe(b).kind, probe(key(26)).kind]).toEqual(['busy', 'unchanged']);
+  const lock = (name) => transaction.lockRow(name, RowLockMode.noKeyUpdate, true, snapshot);
+  for (const name of keys(25)) expect(one.start(lock(name)).value).toEqual({ kind: 'unchanged' });
+  expect(one.run(lock(key(25))).kind).toBe('changed');
+});
+
 test('SERIALIZABLE refuses write skew across nodes', () => {
   const { one, three } = setUp();
   const both = [one.begin('serializable'), three.begin('serializable')];

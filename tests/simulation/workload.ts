@@ -109,6 +109,11 @@ export class Workload {
       const rows = yield* this.#find(view);
       // A join can bring a statement to the same row twice.
       if (rows.length > 0 && this.#random.chance(0.1)) rows.push(rows[0]);
+      if (kind !== 'lockRows' && rows.length > 1) {
+        const mode = kind === 'update' ? RowLockMode.noKeyUpdate : RowLockMode.update;
+        const keys = rows.map(([key]) => key);
+        yield* this.#transaction.lockAhead(keys, mode, view.snapshot);
+      }
       for (const row of rows) yield* this.#change(kind, view, row);
     } finally {
       view.snapshot.release();

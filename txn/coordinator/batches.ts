@@ -1,7 +1,8 @@
 /** Requests that carry many keys. Each site gets its share, and all of them at the same time. */
-import type { Key, Span } from '../../engine/bytes.ts';
+import { spanContains, type Key, type Span } from '../../engine/bytes.ts';
 import type { Timestamp } from '../api.ts';
-import type { KeyWrite, Request } from '../requests.ts';
+import type { RowLockMode } from '../lock-modes.ts';
+import type { KeyWrite, ReadPoint, Request } from '../requests.ts';
 import { again, settle } from '../router.ts';
 import type { Task } from '../task.ts';
 import { together } from '../waits.ts';
@@ -129,6 +130,31 @@ export function* claimRemoteKeys(
     },
   );
   return claimed;
+}
+
+/**
+ * Returns the keys that are now locked and unchanged. It keeps their order and stops at the first
+ * that is not, so it meets no deadlock that locking them one by one would not.
+ */
+export function* lockLeadingRows(
+  { branches, router, header: txn }: CoordinatedTransaction,
+  keys: readonly Key[],
+  mode: RowLockMode,
+  { timestamp, sequence }: ReadPoint,
+): Task<Set<Key>> {
+  let locked = 0;
+  while (locked < keys.length) {
+    const key = keys[locked];
+    const { span } = router.ranges.rangeOf(key);
+    let end = locked + 1;
+    while (end < keys.length && spanContains(span, keys[end])) end++;
+    const request = { txn, key, keys: keys.slice(locked, end), mode, timestamp, sequence };
+    const count = yield* branches.call(key, 'lockRows', { ...request, timeoutMs: 0 });
+    if (!branches.at(key).isLocal) branches.remoteLocks += count;
+    locked += count;
+    if (locked < end) break;
+  }
+  return new Set(keys.slice(0, locked));
 }
 
 /** Only a courtesy: an insert that comes before the note finds a duplicate instead of waiting. */

@@ -10,14 +10,20 @@ import type {
 } from '../api.ts';
 import { SerializationError } from '../errors.ts';
 import { RowLockMode, type LockMode } from '../lock-modes.ts';
-import { Later, type Committed, type ReadSet, type TxnHeader } from '../requests.ts';
+import { Later, sameSite, type Committed, type ReadSet, type TxnHeader } from '../requests.ts';
 import type { Router } from '../router.ts';
 import { SpanSet } from '../span-set.ts';
 import type { Task } from '../task.ts';
 import { deletionTrail, departureTrail } from '../trail.ts';
 import { nextTurn } from '../waits.ts';
 import { describeWrites } from '../write.ts';
-import { claimRemoteKeys, loadSlice, noteRemoteDeletions, writeIntents } from './batches.ts';
+import {
+  claimRemoteKeys,
+  loadSlice,
+  lockLeadingRows,
+  noteRemoteDeletions,
+  writeIntents,
+} from './batches.ts';
 import { Branches } from './branches.ts';
 import { commitAtOneSite, commitPrepared, requireNamedLocks } from './commit.ts';
 import { ReadTime } from './read-time.ts';
@@ -46,6 +52,8 @@ export class CoordinatedTransaction implements Transaction {
   #spans: SpanChanges | undefined;
   /** Keys on other nodes that `claimAll` has locked and found free. */
   #claimed: Set<Key> | undefined;
+  /** Rows that `lockAhead` has locked and found unchanged. */
+  #ahead: { keys: Set<Key>; mode: RowLockMode; seen: Snapshot } | undefined;
   /** Deletions that their nodes have not been told of. */
   #unnoted: Key[] | undefined;
   #hasMovedRows = false;
@@ -91,6 +99,10 @@ export class CoordinatedTransaction implements Transaction {
     const { session, branches, header: txn } = this;
     const timeoutMs = session.lockTimeoutMs;
     const { sequence } = seen as View;
+    const ahead = this.#ahead;
+    if (ahead?.seen === seen && ahead.keys.delete(first)) {
+      if (mode <= ahead.mode && !this.buffer?.get(first)) return { kind: 'unchanged' };
+    }
     for (let key = first, timestamp = seen.timestamp, step = -1; ;) {
       const own = this.buffer?.get(key);
       const buffered = own && describeWrites(own, sequence);
@@ -103,6 +115,15 @@ export class CoordinatedTransaction implements Transaction {
       ({ key, step } = reply);
       timestamp = reply.timestamp - 1;
     }
+  }
+
+  *lockAhead(keys: readonly Key[], mode: RowLockMode, seen: Snapshot): Task<void> {
+    const { peers } = this.session.services;
+    const isRemote = (key: Key): boolean =>
+      peers !== undefined && !sameSite(this.router.ranges.rangeOf(key), peers.self);
+    if (!peers || !keys.some(isRemote)) return;
+    const unwritten = keys.filter((key) => !this.buffer?.get(key));
+    this.#ahead = { keys: yield* lockLeadingRows(this, unwritten, mode, seen as View), mode, seen };
   }
 
   *lockLatest(key: Key, mode: RowLockMode): Task<Bytes | undefined> {
@@ -169,7 +190,7 @@ export class CoordinatedTransaction implements Transaction {
     const writes = this.buffer?.list() ?? [];
     this.#hasWrittenIntents ||= writes.length > 0;
     yield* writeIntents(this, writes);
-    this.buffer = this.#claimed = undefined;
+    this.buffer = this.#claimed = this.#ahead = undefined;
     this.#locksKept = this.session.owner.grantCount;
   }
 
@@ -214,7 +235,7 @@ export class CoordinatedTransaction implements Transaction {
 
   *rollbackTo({ sequence }: Savepoint): Task<void> {
     if (this.header.id !== undefined) yield* this.branches.undo(sequence);
-    this.#claimed = undefined;
+    this.#claimed = this.#ahead = undefined;
     this.sequencer.endSavepointsFrom(sequence + 1);
     this.sequencer.advance();
     this.buffer?.undo(sequence);

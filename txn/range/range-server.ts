@@ -17,7 +17,7 @@ import { Loads } from './loads.ts';
 import { get, scan } from './reads.ts';
 import type { TransactionRecord } from './records.ts';
 import { findIntents, resolveIntents } from './resolution.ts';
-import { claim, claimAll, lockLatest, lockRow } from './row-locks.ts';
+import { claim, claimAll, lockLatest, lockRow, lockRows } from './row-locks.ts';
 import { erase } from './slices.ts';
 import { validate } from './validation.ts';
 import { commitWrites, writeIntents } from './writes.ts';
@@ -40,6 +40,7 @@ export class RangeServer implements Transport {
     get,
     scan,
     lockRow,
+    lockRows,
     lockLatest,
     claim,
     claimAll,

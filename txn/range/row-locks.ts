@@ -3,7 +3,7 @@
  * first brings the key's intents back into the table, so every wait is in one fair queue and in the
  * deadlock detector's graph.
  */
-import type { Key } from '../../engine/bytes.ts';
+import { spanContains, type Key } from '../../engine/bytes.ts';
 import type { Version } from '../../engine/version.ts';
 import { latestTimestamp } from '../clock.ts';
 import { conflictMasks, RowLockMode } from '../lock-modes.ts';
@@ -14,6 +14,7 @@ import {
   type KeyLockRequest,
   type LockReply,
   type Outcome,
+  type RangeDescriptor,
   type Reply,
   type Request,
   type ValueReply,
@@ -52,6 +53,18 @@ export function lockRow(context: RangeContext, request: Request<'lockRow'>): Out
     if (found.kind === 'deleted' || found.kind === 'moved') release();
     return found;
   });
+}
+
+export function lockRows(
+  context: RangeContext,
+  { keys, ...shared }: Request<'lockRows'>,
+  { span }: RangeDescriptor,
+): number {
+  const request = { ...shared, wait: false, step: -1, buffered: undefined };
+  const isLocked = (key: Key): boolean =>
+    spanContains(span, key) && lockRow(context, { ...request, key }) === unchanged;
+  const end = keys.findIndex((key) => !isLocked(key));
+  return end < 0 ? keys.length : end;
 }
 
 export function lockLatest(

@@ -34,6 +34,7 @@ const reading: ReadonlySet<RequestKind> = new Set([
   'get',
   'scan',
   'lockRow',
+  'lockRows',
   'lockLatest',
   'claim',
 ]);

@@ -39,6 +39,7 @@ const ending: ReadonlySet<RequestKind> = new Set(['commitRecord', 'abortRecord',
 /** These leave something behind that ties the range to this node. */
 export const holding: ReadonlySet<RequestKind> = new Set([
   'lockRow',
+  'lockRows',
   'lockLatest',
   'claim',
   'claimAll',
