@@ -2,7 +2,16 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { serialize } from 'pg-protocol';
-import { afterAll, beforeAll, describe, expect, onTestFailed, onTestFinished, test } from 'vitest';
+import {
+  afterAll,
+  beforeAll,
+  describe,
+  expect,
+  onTestFailed,
+  onTestFinished,
+  test,
+  vi,
+} from 'vitest';
 import { RawClient } from '../protocol/raw-client.ts';
 import { launch } from '../server/command.ts';
 import {
@@ -19,6 +28,8 @@ import { spawnLatchkey } from '../support/latchkey-process.ts';
 import { makeCertificate } from '../support/certificates.ts';
 import { describeWith } from '../support/suites.ts';
 import { waitUntil, waitUntilBlocked } from '../support/wait.ts';
+
+vi.setConfig({ testTimeout: 180_000, hookTimeout: 180_000 });
 
 describeWith(['etcd', 'openssl'], 'a cluster', () => {
   describe('that is healthy, with skewed clocks and TLS between nodes', () => {

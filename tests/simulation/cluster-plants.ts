@@ -23,11 +23,13 @@ function alterRequests(method, alter): ClusterPlant['plant'] {
 }
 
 /** The bound itself stays right, so that only the stale reads give it away. */
-function withoutWindow(transaction, { uncertainty }) {
+function withoutWindow(transaction, { uncertainty, clock }) {
   const snapshot = transaction.snapshot.bind(transaction);
   transaction.snapshot = (restartable) => {
-    uncertainty.limit = () => 0;
+    const lagging = clock.now() - 20_000;
+    clock.now = uncertainty.limit = () => lagging;
     const taken = snapshot(restartable);
+    delete clock.now;
     delete uncertainty.limit;
     return taken;
   };
@@ -41,7 +43,7 @@ export const clusterPlants: ClusterPlant[] = [
     plant: ({ context: { mesh } }) => void (mesh.uncertainty.limit = () => mesh.clock.now()),
   },
   {
-    name: 'a snapshot ignores its window',
+    name: 'a snapshot from a slow clock has no window',
     rules: ['real time'],
     plant: ({ coordinator }) => {
       const openSession = coordinator.openSession.bind(coordinator);
@@ -79,9 +81,16 @@ export const clusterPlants: ClusterPlant[] = [
     name: 'a commit is acknowledged before etcd has it',
     rules: ['durability'],
     faults: ['crash'],
-    plant: ({ coordinator }) => {
-      const openSession = coordinator.openSession.bind(coordinator);
-      coordinator.openSession = (id) => Object.assign(openSession(id), { durability() {} });
+    plant: ({ context: { consensus, environment } }) => {
+      const transact = consensus.transact.bind(consensus);
+      let lastDueMs = 0;
+      consensus.transact = (transaction, done) => {
+        if (!transaction.operations[0].key?.startsWith('log/')) return transact(transaction, done);
+        const nowMs = environment.monotonicMs();
+        lastDueMs = Math.max(lastDueMs + 10, nowMs + 300);
+        environment.setTimer(lastDueMs - nowMs, () => transact(transaction, () => {}));
+        environment.defer(() => done({ succeeded: true, revision: 0, reads: [] }));
+      };
     },
   },
   {

@@ -7,7 +7,7 @@ import type { Environment } from '../../engine/environment.ts';
 import { Fiber, type Task, type Wait } from '../task.ts';
 import { nextTurn, Signal, sleep } from '../waits.ts';
 import { type Cluster, type ClusterRange, RangeChangeError } from './cluster-api.ts';
-import type { NodeId } from './network.ts';
+import { NetworkError, type NodeId } from './network.ts';
 import type { Change, Placement } from './placement.ts';
 import { mergeInto, placementOf } from './range-moves.ts';
 import { RangeSizes } from './range-sizes.ts';
@@ -178,7 +178,9 @@ export class Balancer {
       return yield* work;
     } catch (error) {
       if (error === stopped) throw error;
-      const restMs = restIntervals * this.#settings.intervalMs;
+      // A node that has just joined is listed a moment before it answers.
+      const intervals = error instanceof NetworkError ? 0.5 : restIntervals;
+      const restMs = intervals * this.#settings.intervalMs;
       this.#historyOf(range).restsUntilMs = this.#environment.monotonicMs() + restMs;
       const reason = (error as Error).message;
       this.#log.info({ range: range.id, reason }, 'could not rebalance a range for now');
