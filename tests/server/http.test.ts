@@ -28,17 +28,24 @@ async function start(options = {}) {
 const login = 'postgres:sé:cret';
 
 test('all but the health check need a superuser with the right password', async () => {
-  const { ask } = await start();
+  const { ask, url } = await start();
+  await withClient(url, (client) =>
+    client.query(
+      `CREATE ROLE app LOGIN PASSWORD 'a'; CREATE ROLE ops LOGIN SUPERUSER PASSWORD 'o'`,
+    ),
+  );
   expect(await ask('/health')).toMatchObject({ status: 200, body: 'ok\n' });
   for (const path of ['/', '/metrics', '/status.json', '/main.js']) {
-    for (const auth of [undefined, 'postgres:', 'postgres:wrong', 'nobody:sé:cret']) {
+    for (const auth of [undefined, 'postgres:', 'postgres:wrong', 'nobody:sé:cret', 'app:a']) {
       expect(await ask(path, auth)).toMatchObject({
         status: 401,
         body: 'Log in as a superuser.\n',
       });
     }
-    expect((await ask(path, login)).status).toBe(200);
+    for (const auth of [login, 'ops:o']) expect((await ask(path, auth)).status).toBe(200);
   }
+  await withClient(url, (client) => client.query('ALTER ROLE ops NOSUPERUSER'));
+  expect((await ask('/metrics', 'ops:o')).status).toBe(401);
   expect((await ask('/../package.json', login)).status).toBe(404);
   expect((await ask('/', login, { method: 'POST' })).status).toBe(405);
   expect((await ask('/', login)).headers['content-security-policy']).toContain(
