@@ -5,11 +5,15 @@
  * and may branch again. Order stays exact, and a lookup of any key is one `get`.
  */
 import { createHash } from 'node:crypto';
-import { open, type Database, type RootDatabase } from 'lmdb';
+import { createRequire } from 'node:module';
+import type { Database, RootDatabase } from 'lmdb';
 import { spaces, type BackingStore, type Space } from './backing-store.ts';
 import { keyAfter, type Bytes, type Key, type Span } from './bytes.ts';
 import type { Done } from './commit-log.ts';
 import { StorageError } from './errors.ts';
+
+// Its CommonJS build is one file, and loads in half the time.
+const { open } = createRequire(import.meta.url)('lmdb') as typeof import('lmdb');
 
 type Table = Database<Bytes, Key>;
 type Visit = (key: Key, value: Bytes) => boolean;

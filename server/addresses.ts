@@ -1,9 +1,14 @@
 import { lookup } from 'node:dns/promises';
-import { BlockList, isIPv6 } from 'node:net';
+import { BlockList } from 'node:net';
 
 const loopback = new BlockList();
 loopback.addSubnet('127.0.0.0', 8);
 loopback.addAddress('::1', 'ipv6');
+
+/** Node's own test takes milliseconds to compile. No name or IPv4 address has a colon. */
+function isIPv6(host: string): boolean {
+  return host.includes(':');
+}
 
 /** Listen on the very address that was checked, whatever the name may resolve to later. */
 export async function resolveHost(host: string): Promise<string> {

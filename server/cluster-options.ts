@@ -1,7 +1,6 @@
 /** What makes a server a node of a cluster, and the checks that keep its traffic private. */
 import { createHmac } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { createSecureContext } from 'node:tls';
 import type { BalancerSettings } from '../txn/cluster/balancer.ts';
 import type { MeshSettings } from '../txn/cluster/mesh-settings.ts';
 import { isLoopback, isWildcard, resolveHost } from './addresses.ts';
@@ -147,6 +146,7 @@ async function readCertificates(
     throw new StartupError(`TLS needs --${flag}-ca, a PEM file of the authority's certificate.`);
   }
   if (!cert !== !key) throw new StartupError(`--${flag}-cert and --${flag}-key go together.`);
+  const { createSecureContext } = await import('node:tls');
   try {
     createSecureContext({ ca, cert, key });
   } catch (cause) {

@@ -108,7 +108,6 @@ async function open(
   const password =
     auth === 'scram' ? (options.password ?? (await step(storing, stored))) : undefined;
   const monitoring = httpPort !== undefined && (await import('./monitoring/http-server.ts'));
-  await parserReady();
 
   const storage = {
     directory: directory.path,
@@ -142,6 +141,7 @@ async function open(
   if (cluster) {
     // Loaded only now, so that a lone node does not wait for etcd's client.
     const { ClusterMember } = await import('./cluster-member.ts');
+    await parserReady();
     const sqlAddress = hostAndPort(isWildcard(address) ? cluster.advertise : host, listener.port);
     const member = resources.add(new ClusterMember({ ...storage, cluster, sqlAddress }, listener));
     await step(storing, () => member.join(options.signal));
@@ -171,6 +171,8 @@ async function loadCertificate({
 
 async function openAlone(options: NodeOptions, resources: Resources): Promise<SqlServer> {
   const { coordinator } = resources.add(await openNode(options));
+  // Other threads have been compiling it while the store opened.
+  await parserReady();
   const sql = await runTask(SqlServer.open(coordinator, options.directory));
   resources.add({ close: () => runTask(sql.close()) });
   return sql;

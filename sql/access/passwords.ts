@@ -7,8 +7,8 @@ import {
   randomBytes,
   timingSafeEqual,
 } from 'node:crypto';
+import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
-import { saslprep } from '@mongodb-js/saslprep';
 
 const defaultIterations = 4096;
 const keyBytes = 32;
@@ -16,6 +16,8 @@ const saltBytes = 16;
 
 const verifierPattern =
   /^SCRAM-SHA-256\$([1-9]\d{0,8}):([A-Za-z\d+/]+={0,2})\$([A-Za-z\d+/]{43}=):([A-Za-z\d+/]{43}=)$/;
+
+type Saslprep = typeof import('@mongodb-js/saslprep');
 
 /** Enough to check a password, and not enough to log in with. */
 export interface Verifier {
@@ -35,6 +37,9 @@ export function sha256(bytes: Uint8Array): Buffer {
 
 /** Like libpq, takes a password that SASLprep refuses as it is. */
 function normalize(password: string): string {
+  // It changes no printable ASCII, and its tables are slow to load.
+  if (/^[ -~]*$/.test(password)) return password;
+  const { saslprep } = createRequire(import.meta.url)('@mongodb-js/saslprep') as Saslprep;
   try {
     return saslprep(password) || password;
   } catch {

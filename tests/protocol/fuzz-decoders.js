@@ -1,13 +1,13 @@
-// Feeds seeded damage to the built decoders, in a process whose heap and time the caller caps.
-// Usage: node fuzz-decoders.js rpc|postgres SEED RUNS
+// Feeds seeded damage to the decoders, in a process whose heap and time the caller caps.
+// Usage: node --import tsx fuzz-decoders.js rpc|postgres SEED RUNS
 import assert from 'node:assert/strict';
 import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { serialize } from 'pg-protocol';
-import * as frontend from '../../dist/net/postgres/frontend.js';
-import { MessageReader } from '../../dist/net/postgres/message-reader.js';
-import { ProtocolError } from '../../dist/net/postgres/protocol-error.js';
-import { encodeFrames, FrameReader } from '../../dist/net/rpc/frames.js';
+import * as frontend from '../../net/postgres/frontend.ts';
+import { MessageReader } from '../../net/postgres/message-reader.ts';
+import { ProtocolError } from '../../net/postgres/protocol-error.ts';
+import { encodeFrames, FrameReader } from '../../net/rpc/frames.ts';
 
 const [target, seed, runs] = process.argv.slice(2);
 const frameBytesMax = 256 * 2 ** 20;

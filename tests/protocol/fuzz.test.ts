@@ -124,11 +124,18 @@ test('damaged logins cause no internal error', async () => {
 
 test.each(['postgres', 'rpc'])('the %s decoder takes damage within its caps', async (decoder) => {
   const script = join(import.meta.dirname, 'fuzz-decoders.js');
-  const args = ['--max-old-space-size=48', script, decoder, settings.seed, settings.numRuns * 5];
+  const args = [
+    '--max-old-space-size=48',
+    '--import=tsx',
+    script,
+    decoder,
+    settings.seed,
+    settings.numRuns * 5,
+  ];
   const { stdout } = await promisify(execFile)(process.execPath, args.map(String), {
     timeout: 50_000,
   });
   const { read, refused, residentMegabytes } = JSON.parse(stdout);
   expect(Math.min(read, refused)).toBeGreaterThan(settings.numRuns);
-  expect(residentMegabytes).toBeLessThan(256);
+  expect(residentMegabytes).toBeLessThan(400);
 });

@@ -209,11 +209,11 @@ describe('refuses in one sentence', () => {
   });
 });
 
-test('startServer is silent, and a closed server lets the process end', async () => {
+test('the library is silent, and a closed server lets the process end', async () => {
   const script = `
-    import { startServer } from ${JSON.stringify(built('server.js'))};
+    import { start } from ${JSON.stringify(built('library.js'))};
     import pg from 'pg';
-    const servers = [await startServer({ ephemeral: true, port: 0 }), await startServer({ ephemeral: true, port: 0 })];
+    const servers = [await start({ ephemeral: true }), await start({ ephemeral: true })];
     for (const server of servers) {
       const client = new pg.Client(server.url).on('error', () => {});
       await client.connect();

@@ -1,0 +1,21 @@
+// Node takes longer to find and link hundreds of modules than to run them, so the build joins them.
+// Nothing is minified: a logged stack names real functions. `tsc` checks and writes the types.
+import { isAbsolute } from 'node:path';
+import { build } from 'rolldown';
+
+// The last two are for tests of the real process.
+const entries = ['server/cli', 'server/library', 'server/start-command', 'txn/budgets'];
+
+await build({
+  input: Object.fromEntries(entries.map((entry) => [entry, `${entry}.ts`])),
+  platform: 'node',
+  external: (id) => !id.startsWith('.') && !isAbsolute(id),
+  output: {
+    dir: 'dist',
+    cleanDir: true,
+    chunkFileNames: 'chunks/[name].js',
+    comments: false,
+    minify: false,
+    minifyInternalExports: false,
+  },
+});
