@@ -124,6 +124,23 @@ test('a deadlock across nodes has one victim', () => {
   cluster.finish(waits[1 - victim]);
 });
 
+test('a lock whose release is still on its way closes no cycle', () => {
+  const { cluster, one, two, three } = setUp();
+  const [first, rival] = [three.begin(), one.begin()];
+  three.run(update(first, [b], 'first'));
+  one.run(update(rival, [a], 'rival'));
+  const rivalWait = one.start(update(rival, [b], 'rival'));
+  cluster.pass(50);
+  cluster.links.cut(two.name, three.name);
+  first.rollback();
+  const secondWait = three.start(update(first.session.begin('read committed'), [a], 'second'));
+  cluster.pass(300);
+  cluster.links.heal();
+  cluster.finish(rivalWait);
+  one.commit(rival);
+  cluster.finish(secondWait);
+});
+
 test('an insert waits for a deletion that another node has buffered', () => {
   const { cluster, one, three } = setUp();
   const [deleter, inserter] = [one.begin(), three.begin()];
@@ -151,7 +168,7 @@ test('rows locked ahead are locked without a wait, up to the first that has chan
   const { one, three } = setUp();
   const transaction = one.begin();
   const snapshot = transaction.snapshot();
-  one.run(snapshot.get(a));
+  one.run(snapshot.get(key(25)));
   three.fill([key(25)], 'changed');
   one.run(transaction.lockAhead(keys(30), RowLockMode.noKeyUpdate, snapshot));
   const rival = three.begin();

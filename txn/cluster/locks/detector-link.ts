@@ -4,7 +4,10 @@ import type { Notice, Report } from '../../deadlock/messages.ts';
 import type { LockTable } from '../../locks/lock-table.ts';
 import type { Mesh } from '../mesh-api.ts';
 import type { Method, NodeId, Sender } from '../network.ts';
+import { flushTimeoutMs } from './claim-book.ts';
 import type { Office } from './detector-election.ts';
+import { flushMethod } from './methods.ts';
+import { presentPeers } from './peers.ts';
 
 const reportsMethod: Method<readonly Report[]> = { name: 'detector.reports' };
 const noticeMethod: Method<{ incarnation: number; notice: Notice }> = { name: 'detector.notice' };
@@ -24,6 +27,7 @@ export class DetectorLink {
   #detector: DeadlockDetector | undefined;
   /** On the host, the incarnation that each source stands for. */
   readonly #sources = new Map<NodeId, number>();
+  readonly #heldProbes = new Set<string>();
   /** The last acknowledgement of a batch covers the others. */
   #acknowledgement: Notice | undefined;
 
@@ -39,7 +43,8 @@ export class DetectorLink {
     mesh.network.receive(noticeMethod, ({ incarnation, notice }) => {
       if (incarnation !== mesh.membership.self.incarnation) return;
       this.#unansweredRepairs = 0;
-      table.reporter.receive(notice);
+      if (notice.body.kind === 'probe') this.#afterReleases(notice, notice.body.probeId);
+      else table.reporter.receive(notice);
     });
   }
 
@@ -71,6 +76,28 @@ export class DetectorLink {
 
   counters(): Record<string, number> {
     return { ...this.#detector?.counters, host: this.#host };
+  }
+
+  /**
+   * A session may be waiting in its next transaction while the end of its last is still on its way
+   * here, and that looks like a cycle. So a probe is examined once all such messages have arrived.
+   */
+  #afterReleases(notice: Notice, probeId: number): void {
+    const { membership, network } = this.#mesh;
+    const probe = `${notice.epoch} ${probeId}`;
+    if (this.#heldProbes.has(probe)) return;
+    const peers = presentPeers(membership);
+    let awaited = peers.length + 1;
+    const arrive = (): void => {
+      if (--awaited > 0) return;
+      this.#heldProbes.delete(probe);
+      this.#table.reporter.receive(notice);
+    };
+    this.#heldProbes.add(probe);
+    for (const { id } of peers) {
+      network.request(id, flushMethod, membership.self.id, flushTimeoutMs, arrive);
+    }
+    arrive();
   }
 
   readonly #report = (report: Report): void => {
