@@ -134,7 +134,10 @@ function formatNumber(given: Numeric, template: Template): string {
   const value =
     typeof given === 'number'
       ? given
-      : given.multiply(Decimal.of(powerOfTen(template.shift))).round(template.fraction.length);
+      : (template.shift === 0
+          ? given
+          : given.multiply(Decimal.of(powerOfTen(template.shift)))
+        ).round(template.fraction.length);
   const negative = signOrSpecial(value) < 0;
   const blank = has('FM') ? '' : ' ';
   const explicitSign = negative ? '-' : '+';

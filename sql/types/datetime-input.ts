@@ -28,7 +28,7 @@ export interface ParsedDateTime extends Moment {
 
 const textLengthMax = 256;
 const isoPattern =
-  /^(\d{4})-(\d\d)-(\d\d)(?:[ T]([01]\d|2[0-3]):([0-5]\d):([0-5]\d(?:\.\d{1,6})?)(Z|[+-](?:0\d|1[0-4])(?::[0-5]\d)?)?)?$/;
+  /^\d{4}-\d\d-\d\d(?:[ T](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?(?:Z|[+-](?:0\d|1[0-4])(?::[0-5]\d)?)?)?$/;
 const fieldPattern = new RegExp(
   [
     /(?<clock>\d+:[\d:.]*)/,
@@ -90,30 +90,46 @@ export function offsetZone(field: string, text: string): TimeZone | undefined {
   return fixedZone(field[0] === '-' ? 0 - size : size);
 }
 
+const digitAt = (text: string, at: number): number => text.charCodeAt(at) - 48;
+const pairAt = (text: string, at: number): number => digitAt(text, at) * 10 + digitAt(text, at + 1);
+
+/** The spelling that programs write, `2024-01-31 10:20:30.5+01:00`, has its fields in fixed places. */
+function parseIso(text: string): ParsedDateTime | undefined {
+  if (!isoPattern.test(text)) return undefined;
+  const year = pairAt(text, 0) * 100 + pairAt(text, 2);
+  const month = pairAt(text, 5);
+  const day = pairAt(text, 8);
+  if (year === 0 || month < 1 || month > 12 || day < 1 || day > daysInMonth(year, month))
+    return undefined;
+  const days = daysFromCivil(year, month, day);
+  if (text.length === 10) return { days, micros: 0, zone: undefined };
+  let micros = clockMicros(pairAt(text, 11), pairAt(text, 14), pairAt(text, 17) * microsPerSecond);
+  let at = 19;
+  if (at < text.length && text[at] === '.') {
+    for (let worth = microsPerSecond; ++at < text.length && text[at] >= '0' && text[at] <= '9';) {
+      micros += digitAt(text, at) * (worth /= 10);
+    }
+  }
+  if (at === text.length) return { days, micros, zone: undefined };
+  const minutes =
+    text[at] === 'Z'
+      ? 0
+      : pairAt(text, at + 1) * 60 + (at + 3 < text.length ? pairAt(text, at + 4) : 0);
+  return {
+    days,
+    micros,
+    zone: minutes === 0 ? utc : fixedZone(text[at] === '-' ? -60 * minutes : 60 * minutes),
+  };
+}
+
 /** For the type `time`, `days` means nothing. */
 export function parseDateTime(
   text: string,
   typeName: string,
   context: FormatContext,
 ): ParsedDateTime {
-  const iso = isoPattern.exec(text);
-  if (iso && typeName !== 'time') {
-    const [year, month, day] = [Number(iso[1]), Number(iso[2]), Number(iso[3])];
-    if (year > 0 && month >= 1 && month <= 12 && day >= 1 && day <= daysInMonth(year, month)) {
-      return {
-        days: daysFromCivil(year, month, day),
-        micros: iso[4]
-          ? clockMicros(
-              Number(iso[4]),
-              Number(iso[5]),
-              Math.round(Number(iso[6]) * microsPerSecond),
-            )
-          : 0,
-        zone: iso[7] === 'Z' ? utc : iso[7] ? offsetZone(iso[7], text) : undefined,
-      };
-    }
-  }
-  return new DateTimeReader(text, typeName, context).read();
+  const iso = typeName === 'time' ? undefined : parseIso(text);
+  return iso ?? new DateTimeReader(text, typeName, context).read();
 }
 
 interface Fields {

@@ -21,6 +21,7 @@ export const significantDigits = 16;
 const smallPowers = Array.from({ length: 64 }, (_, exponent) => 10n ** BigInt(exponent));
 /** Units below this cannot overflow, which spares counting their digits. */
 const surelyFits = 1n << BigInt(wholeDigitsMax * 3);
+const surelyFitsNegative = -surelyFits;
 
 export function powerOfTen(exponent: number): bigint {
   return smallPowers[exponent] ?? 10n ** BigInt(exponent);
@@ -147,8 +148,10 @@ export class Decimal {
 
   /** This value, unless it has more digits than the type can hold. */
   checked(): Decimal {
-    if (typeof this.units === 'number') return this;
-    if (absolute(this.units) >= surelyFits && this.digits.length - this.scale > wholeDigitsMax) {
+    const { units } = this;
+    if (typeof units === 'number' || (units < surelyFits && units > surelyFitsNegative))
+      return this;
+    if (this.digits.length - this.scale > wholeDigitsMax) {
       throw numericOverflow();
     }
     return this;

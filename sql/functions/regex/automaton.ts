@@ -209,7 +209,23 @@ export class Scan {
     const { text } = this.#subject;
     let at = this.#at;
     let state = this.#state;
+    const limit = this.#limit;
     while (++effort.spent < stepsPerPause) {
+      // The usual case in a loop of its own: known steps over ASCII, with nothing to note.
+      if (!constrainedInside && at > 0 && at < text.length) {
+        const from = at;
+        const stop = backward
+          ? Math.max(limit, at - stepsPerPause)
+          : Math.min(limit, at + stepsPerPause);
+        for (const step = backward ? -1 : 1; at !== stop; at += step) {
+          const known = state.unconstrained;
+          const unit = text.charCodeAt(backward ? at - 1 : at);
+          const next = known && !known.matched && unit < asciiEnd ? known.ascii[unit] : undefined;
+          if (!next) break;
+          state = next;
+        }
+        effort.spent += Math.abs(at - from);
+      }
       const holding = constrainedInside || at === 0 || at === text.length ? this.#holding(at) : 0;
       const closure = (holding === 0 && state.unconstrained) || automaton.close(state, holding);
       if (closure.matched) {
@@ -217,7 +233,7 @@ export class Scan {
         if (this.#wanted === 'first') return true;
         if (this.#wanted === 'all') checkElementCount(this.all.push(at));
       }
-      if (at === this.#limit || closure.steps.length === 0) return true;
+      if (at === limit || closure.steps.length === 0) return true;
       let code = text.charCodeAt(backward ? --at : at++);
       if (code < asciiEnd) {
         state = closure.ascii[code] ?? automaton.follow(closure, code);
