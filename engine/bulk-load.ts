@@ -1,6 +1,7 @@
 import type { BackingStore } from './backing-store.ts';
-import type { Bytes, Key } from './bytes.ts';
+import { keyAfter, type Bytes, type Key } from './bytes.ts';
 import type { Done } from './commit-log.ts';
+import type { ScanCache } from './scan-cache.ts';
 import { encodeVersion } from './version.ts';
 
 /** Timestamp zero is below every snapshot. */
@@ -15,14 +16,16 @@ export class BulkLoad {
   /** Roughly the memory held by writes that are not yet readable. */
   pendingBytes = 0;
   readonly #backing: BackingStore;
+  readonly #cache: ScanCache;
   readonly #onFailure: (error: Error) => void;
   #highest: Key = '';
   readonly #pendingBatches = new Set<readonly Key[]>();
   /** The keys of those batches. Ascending keys are new for certain, so it is built on demand. */
   #pendingKeys: Set<Key> | undefined;
 
-  constructor(backing: BackingStore, onFailure: (error: Error) => void) {
+  constructor(backing: BackingStore, cache: ScanCache, onFailure: (error: Error) => void) {
     this.#backing = backing;
+    this.#cache = cache;
     this.#onFailure = onFailure;
   }
 
@@ -31,6 +34,7 @@ export class BulkLoad {
     const added: Key[] = [];
     this.#pendingBatches.add(added);
     let bytes = 0;
+    let lowest = '\xff';
     for (const key of keys) {
       if (key > this.#highest) this.#highest = key;
       else if (unique && this.#has(key)) break;
@@ -38,10 +42,13 @@ export class BulkLoad {
       this.#backing.put('versions', key, loadedHeader + value);
       this.#pendingKeys?.add(key);
       added.push(key);
+      if (key < lowest) lowest = key;
       bytes += key.length + value.length + entryOverheadBytes;
     }
     this.pendingBytes += bytes;
+    const resume = this.#cache.suspend({ start: lowest, end: keyAfter(this.#highest) });
     this.whenReadable(() => {
+      resume();
       this.pendingBytes -= bytes;
       this.#pendingBatches.delete(added);
       if (this.#pendingKeys) for (const key of added) this.#pendingKeys.delete(key);

@@ -3,7 +3,7 @@ import type sortedBtree from 'sorted-btree';
 import { compareKeys, type Key, type Span } from './bytes.ts';
 
 // Loaders disagree on what `import` makes of a CommonJS default export.
-const BTree = (createRequire(import.meta.url)('sorted-btree') as typeof sortedBtree).default;
+export const BTree = (createRequire(import.meta.url)('sorted-btree') as typeof sortedBtree).default;
 
 /** Gives the next key, or undefined after the last. */
 export type KeyCursor = () => Key | undefined;

@@ -1,5 +1,6 @@
 import { spanPast, type Bytes, type Key, type Span } from './bytes.ts';
 import { comesBefore } from './ordered-map.ts';
+import type { Position, Version } from './version.ts';
 
 export interface Page {
   readonly keys: Key[];
@@ -22,12 +23,13 @@ export class PageBuilder implements Page {
   readonly keys: Key[] = [];
   readonly values: Bytes[] = [];
   rest: Span | undefined;
-  readonly #bounds: ScanBounds;
-  #steps = 0;
-  #bytes = 0;
+  readonly bounds: ScanBounds;
+  /** The keys passed so far, with or without a value. */
+  steps = 0;
+  bytes = 0;
 
   constructor(bounds: ScanBounds) {
-    this.#bounds = bounds;
+    this.bounds = bounds;
   }
 
   /** Passes `key`, keeping it if it has a value. False once the page is full. */
@@ -35,12 +37,30 @@ export class PageBuilder implements Page {
     if (value !== undefined) {
       this.keys.push(key);
       this.values.push(value);
-      this.#bytes += key.length + value.length;
+      this.bytes += key.length + value.length;
     }
-    const { span, limit, reverse } = this.#bounds;
-    if (++this.#steps < stepsMax && this.#bytes < bytesMax && this.keys.length < limit) return true;
+    const { span, limit, reverse } = this.bounds;
+    if (++this.steps < stepsMax && this.bytes < bytesMax && this.keys.length < limit) return true;
     this.rest = spanPast(span, key, reverse);
     return false;
+  }
+}
+
+/** A page of the store, with the highest numbers among the versions that decided it. */
+export class VersionPage extends PageBuilder {
+  position: Position = 0;
+  timestamp = 0;
+
+  note({ position, timestamp }: Pick<Version, 'position' | 'timestamp'>): void {
+    if (position > this.position) this.position = position;
+    if (timestamp > this.timestamp) this.timestamp = timestamp;
+  }
+
+  /** Adds a stretch of ascending entries in the scan's direction, until the page is full. */
+  addAll(keys: readonly Key[], values: readonly Bytes[], from: number, to: number): void {
+    if (this.bounds.reverse)
+      for (let at = to - 1; at >= from && this.add(keys[at], values[at]); at--);
+    else for (let at = from; at < to && this.add(keys[at], values[at]); at++);
   }
 }
 

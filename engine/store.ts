@@ -8,7 +8,8 @@ import type { Memtable, RecentVersion } from './memtable.ts';
 import { Mover } from './mover.ts';
 import { decodeMutations, encodeMutations, type Mutation, type PlainSpace } from './mutation.ts';
 import { comesBefore, mergeCursors, type KeyCursor } from './ordered-map.ts';
-import { PageBuilder, type Page, type ScanBounds } from './page.ts';
+import { VersionPage, type Page, type ScanBounds } from './page.ts';
+import { ScanCache, type ScanCacheBudgets } from './scan-cache.ts';
 import { Snapshots } from './snapshots.ts';
 import {
   decodeVersion,
@@ -19,7 +20,7 @@ import {
   type Version,
 } from './version.ts';
 
-export interface StoreBudgets {
+export interface StoreBudgets extends ScanCacheBudgets {
   /** The size at which a memtable moves to the backing store. Two exist at most. */
   readonly memtableBytes: number;
   readonly segmentBytes: number;
@@ -45,11 +46,6 @@ export interface StorePage extends Page {
   timestamp: number;
 }
 
-class VersionPageBuilder extends PageBuilder implements StorePage {
-  position: Position = 0;
-  timestamp = 0;
-}
-
 /**
  * The ordered multi-version store: the active memtable, over the frozen one, over the backing
  * store. A write is readable at once and durable when the log says so.
@@ -60,6 +56,7 @@ export class Store {
   readonly #options: StoreOptions;
   readonly #backing: BackingStore;
   readonly #mover: Mover;
+  readonly #cache: ScanCache;
   #newestTimestamp: number;
   #newestTrailTimestamp = 0;
   #failed = false;
@@ -69,6 +66,7 @@ export class Store {
     const { environment, logDevice, backingStore, budgets } = options;
     this.#options = options;
     this.#backing = backingStore;
+    this.#cache = new ScanCache(budgets);
     this.log = new CommitLog(environment, logDevice, budgets.segmentBytes, this.fail);
     const mover = new Mover({
       environment,
@@ -122,6 +120,10 @@ export class Store {
       throw error;
     }
     memtable.last = this.log.last;
+    for (const mutation of mutations) {
+      if (mutation.space !== 'versions') continue;
+      this.#cache.write(mutation.key, mutation.value, mutation.timestamp, position);
+    }
     this.#newestTimestamp = Math.max(this.#newestTimestamp, memtable.newestTimestamp);
     this.#newestTrailTimestamp = Math.max(
       this.#newestTrailTimestamp,
@@ -190,16 +192,11 @@ export class Store {
     return (frozen?.sortSlice(count) ?? true) && active.sortSlice(count);
   }
 
-  scan(bounds: ScanBounds, timestamp: number): StorePage {
+  /** `mayRecur` says that the result is worth a place in the cache. */
+  scan(bounds: ScanBounds, timestamp: number, mayRecur = false): StorePage {
     this.#refuseCollected(timestamp);
-    const page = new VersionPageBuilder(bounds);
-    this.#merge('versions', bounds.span, bounds.reverse, (key, stored) => {
-      const version =
-        stored === undefined ? this.read(key, timestamp) : this.#storedAt(key, stored, timestamp);
-      if (version && version.position > page.position) page.position = version.position;
-      if (version && version.timestamp > page.timestamp) page.timestamp = version.timestamp;
-      return page.add(key, version?.value);
-    });
+    const page = new VersionPage(bounds);
+    this.#cache.scan(page, timestamp, mayRecur, (part) => this.#readInto(page, part, timestamp));
     return page;
   }
 
@@ -237,7 +234,7 @@ export class Store {
   }
 
   startLoad(): BulkLoad {
-    return new BulkLoad(this.#backing, this.fail);
+    return new BulkLoad(this.#backing, this.#cache, this.fail);
   }
 
   /** Makes loads and erasures durable. */
@@ -256,7 +253,9 @@ export class Store {
     const { sliceKeys } = this.#options.budgets;
     const keys: Key[] = [];
     this.#backing.scan('versions', span, false, (key) => keys.push(key) < sliceKeys);
+    const resume = this.#cache.suspend(span);
     for (const key of keys) this.#backing.remove('versions', key);
+    this.#backing.commit(resume);
     return keys.length < sliceKeys ? undefined : spanPast(span, keys[keys.length - 1], false);
   }
 
@@ -272,6 +271,25 @@ export class Store {
     if (timestamp < this.#newestTimestamp && timestamp < this.snapshots.oldest) {
       throw new Error(`cannot read at ${timestamp}, whose versions may have been collected`);
     }
+  }
+
+  /** Tells whether the snapshot saw the newest version of each key. */
+  #readInto(page: VersionPage, span: Span, timestamp: number): boolean {
+    const { active, frozen } = this.#mover;
+    let sawNewest = true;
+    this.#merge('versions', span, page.bounds.reverse, (key, stored) => {
+      let version: Version | undefined =
+        stored === undefined
+          ? (active.versions.values.get(key) ?? frozen?.versions.values.get(key))
+          : decodeVersion(stored);
+      if (version && version.timestamp > timestamp) {
+        sawNewest = false;
+        version = this.read(key, timestamp);
+      }
+      if (version) page.note(version);
+      return page.add(key, version?.value);
+    });
+    return sawNewest;
   }
 
   #storedAt(key: Key, bytes: Bytes | undefined, timestamp: number): StoredVersion | undefined {

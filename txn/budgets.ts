@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import type { StoreBudgets } from '../engine/store.ts';
 
 /** What bounds the node's memory and the length of its pauses. Tests make them tiny. */
@@ -18,6 +19,8 @@ export const defaultBudgets: Budgets = {
   memtableBytes: 32 << 20,
   segmentBytes: 4 << 20,
   sliceKeys: 1024,
+  scanCacheBytes: Math.floor(getHeapStatistics().heap_size_limit / 8),
+  blockKeys: 1024,
   bufferKeys: 4096,
   bufferBytes: 4 << 20,
   intentSpans: 256,

@@ -15,7 +15,7 @@ const version = (name, value, timestamp) => ({
 function scanAll(store, timestamp, span, limit, reverse) {
   const entries = [];
   for (let rest = span; rest;) {
-    const page = store.scan({ span: rest, limit, reverse }, timestamp);
+    const page = store.scan({ span: rest, limit, reverse }, timestamp, true);
     entries.push(...page.keys.map((name, index) => [name, page.values[index]]));
     rest = page.rest;
   }

@@ -51,6 +51,8 @@ export function drawScenario(random: Random): Scenario {
       memtableBytes: random.pick([300, 2000, 1 << 20]),
       segmentBytes: random.pick([100, 1000, 1 << 20]),
       sliceKeys: random.pick([1, 3, 1024]),
+      scanCacheBytes: random.pick([0, 2000, 1 << 20]),
+      blockKeys: random.pick([2, 8, 64]),
       bufferKeys: random.pick([0, 1, 3, 4096]),
       bufferBytes: random.pick([300, 1 << 20]),
       intentSpans: random.pick([2, 4, 256]),

@@ -11,6 +11,8 @@ export const tinyBudgets = {
   memtableBytes: 4000,
   segmentBytes: 2000,
   sliceKeys: 4,
+  scanCacheBytes: 4000,
+  blockKeys: 4,
   bufferKeys: 5,
   bufferBytes: 1000,
   intentSpans: 2,

@@ -1,6 +1,7 @@
 import type { Span } from '../../engine/bytes.ts';
 import { coveredSpan, PageOverlay, type ScanBounds } from '../../engine/page.ts';
 import type { StorePage } from '../../engine/store.ts';
+import { latestTimestamp } from '../clock.ts';
 import {
   Later,
   type Outcome,
@@ -37,7 +38,9 @@ export function scan(
   const blocked = context.latches.inWayOfSpan(span) ?? sorting(context);
   if (blocked) return blocked;
   const bounds = { span, limit, reverse };
-  const page = overlayIntents(context, context.store.scan(bounds, timestamp), bounds, request);
+  // Reads without a snapshot serve DDL, which passes over a table once.
+  const stored = context.store.scan(bounds, timestamp, timestamp !== latestTimestamp);
+  const page = overlayIntents(context, stored, bounds, request);
   if (page instanceof Later) return page;
   const rest = beyond(request.span, coveredSpan(bounds, page.rest), reverse);
   const { keys, values, position } = page;
