@@ -1,7 +1,8 @@
 /**
  * Work that may block is a generator. It runs synchronously until it really has to wait, so a
  * statement that meets no conflict creates no promise, and a simulator decides every interleaving.
- * Call one task from another with `yield*`; block with `yield wait`.
+ * Call one task from another with `yield*`; block with `yield wait`. Evaluating a `function*`
+ * expression costs microseconds, so the path of a short statement must not do that.
  */
 export type Task<T> = Generator<Wait, T, void>;
 

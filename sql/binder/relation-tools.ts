@@ -37,8 +37,13 @@ function partsOf(relation: Relation): Parts {
     case 'systemScan':
     case 'workScan':
       return parts([], [], relation.ids);
-    case 'values':
-      return parts([], relation.tuples.flat(), relation.ids);
+    case 'values': {
+      const expressions: Expression[] = [];
+      for (const tuple of relation.tuples) {
+        for (const one of tuple) if (one.kind !== 'constant') expressions.push(one);
+      }
+      return parts([], expressions, relation.ids);
+    }
     case 'expand': {
       const { input, calls, ordinalityId } = relation;
       const ids = calls.flatMap((call) => call.ids);

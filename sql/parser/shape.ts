@@ -68,13 +68,13 @@ function isWordPart(code: number): boolean {
   return isLetter(code) || isDigit(code) || code === dollar;
 }
 
-function stringEnd(text: string, from: number): number {
+export function stringEnd(text: string, from: number): number {
   let end = text.indexOf("'", from);
   while (end >= 0 && text.startsWith("'", end + 1)) end = text.indexOf("'", end + 2);
   return end < 0 ? -1 : end + 1;
 }
 
-function unquote(text: string, start: number, end: number): string {
+export function unquote(text: string, start: number, end: number): string {
   return text.slice(start + 1, end - 1).replaceAll("''", "'");
 }
 

@@ -90,8 +90,10 @@ function planInnerJoins(planner: Planner, join: Join, request: Request): Plan {
   const isReady = (side: Side, waiting: readonly Side[]): boolean =>
     freeColumns(side.relation).every((id) => !waiting.some((other) => other.columns.has(id)));
 
+  const resultRows =
+    sides.reduce((rows, side) => rows * side.plan.rows, 1) * planner.estimates.selectivity(between);
   const planFrom = (first: Side): Plan => {
-    let plan = leadingPlan(planner, first, request);
+    let plan = leadingPlan(planner, first, request, resultRows);
     let waiting = sides.filter((side) => side !== first);
     let pending = between;
     while (waiting.length > 0) {
@@ -121,11 +123,16 @@ function planInnerJoins(planner: Planner, join: Join, request: Request): Plan {
   return planner.filter(best, last);
 }
 
-/** Joins keep the order of their left side, so the first relation may serve the wish for one. */
-function leadingPlan(planner: Planner, side: Side, { order, limit }: Request): Plan {
+/**
+ * Joins keep the order of their left side, so the first relation may serve the wish for one. Under
+ * a limit it stops early, but the later the fewer of its rows the joins let through.
+ */
+function leadingPlan(planner: Planner, side: Side, request: Request, resultRows: number): Plan {
+  const { order } = request;
   if (side.relation.kind !== 'scan' || !order?.every((by) => side.columns.has(by.key.id))) {
     return side.plan;
   }
+  const limit = request.limit && request.limit * Math.max(side.plan.rows / resultRows, 1);
   const plan = planner.plan(side.relation, { ...side.request, order, limit });
   return plan.ordered && limit ? { ...plan, rows: Math.min(plan.rows, limit) } : plan;
 }

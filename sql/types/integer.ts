@@ -137,11 +137,13 @@ export function countOrdering(): Ordering<Int8> {
 export const integerOrdering = countOrdering();
 
 function parseInteger(text: string, typeName: string, fits: (value: Int8) => boolean): Int8 {
+  const start = text.length > 1 && text.charCodeAt(0) === 45 ? 1 : 0;
   let value: Int8 = text.length > 0 && text.length <= 15 ? 0 : NaN;
-  for (let i = 0; i < text.length && value >= 0; i++) {
+  for (let i = start; i < text.length && value >= 0; i++) {
     const digit = text.charCodeAt(i) - 48;
     value = digit >= 0 && digit <= 9 ? value * 10 + digit : NaN;
   }
+  if (start === 1) value = 0 - value;
   if (Number.isNaN(value)) {
     const word = trimSpace(text);
     if (!/^[+-]?\d+$/.test(word)) throw invalidInput(typeName, text);

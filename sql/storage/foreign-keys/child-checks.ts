@@ -11,6 +11,13 @@ import { searchFor } from './child-search.ts';
 import type { Reference } from './reference.ts';
 import { Spool } from './spool.ts';
 
+interface Check {
+  readonly execution: Execution;
+  readonly reference: Reference;
+  readonly snapshot: Snapshot | undefined;
+  strays: Spool | undefined;
+}
+
 /** Each event holds a child's foreign key values and then its row key. */
 export function* checkChildren(
   execution: Execution,
@@ -18,27 +25,30 @@ export function* checkChildren(
   events: Spool,
 ): Task<void> {
   const { transaction } = execution;
-  const { foreignKey, parent } = reference;
   const snapshot = transaction.isolation === 'read committed' ? undefined : transaction.snapshot();
-  let strays: Spool | undefined;
-
-  yield* events.consume(execution, function* (page) {
-    const locked = new Set<Key>();
-    for (const event of page) {
-      const values = reference.toParentTypes(execution, event);
-      const target = reference.target(values);
-      if (locked.has(target)) continue;
-      if (yield* lockParent(transaction, snapshot, reference, target)) locked.add(target);
-      else {
-        yield* rejectIfIntact(execution, reference, event, target);
-        strays ??= new Spool(foreignKey.parentColumns.map((at) => parent.columns[at].type));
-        yield* strays.add(execution, values);
-      }
-      if (transaction.overBudget) yield* transaction.relieve();
-    }
-  });
+  const check: Check = { execution, reference, snapshot, strays: undefined };
+  yield* events.consume(execution, (page) => checkPage(check, page));
   snapshot?.release();
-  if (strays) yield* checkStrays(execution, reference, strays);
+  if (check.strays) yield* checkStrays(execution, reference, check.strays);
+}
+
+function* checkPage(check: Check, page: readonly Row[]): Task<void> {
+  const { execution, reference, snapshot } = check;
+  const { transaction } = execution;
+  const { foreignKey, parent } = reference;
+  const locked = page.length > 1 ? new Set<Key>() : undefined;
+  for (const event of page) {
+    const values = reference.toParentTypes(execution, event);
+    const target = reference.target(values);
+    if (locked?.has(target)) continue;
+    if (yield* lockParent(transaction, snapshot, reference, target)) locked?.add(target);
+    else {
+      yield* rejectIfIntact(execution, reference, event, target);
+      check.strays ??= new Spool(foreignKey.parentColumns.map((at) => parent.columns[at].type));
+      yield* check.strays.add(execution, values);
+    }
+    if (transaction.overBudget) yield* transaction.relieve();
+  }
 }
 
 /** As in PostgreSQL, a parent must be in the transaction's snapshot, if it keeps one. */

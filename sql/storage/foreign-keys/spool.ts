@@ -60,7 +60,7 @@ export class Spool {
       }
       yield* breathe(execution);
     }
-    rows.push(...this.#tail);
+    rows = rows.length === 0 ? this.#tail : rows.concat(this.#tail);
     if (rows.length > 0) yield* visit(rows);
   }
 
