@@ -1,9 +1,8 @@
 /** `npm run bench [name...]` runs benchmarks and prints their figures beside the targets. */
 import { availableParallelism, cpus } from 'node:os';
 import { InvalidArgumentError, program } from 'commander';
-import { format } from 'prettier';
 import { exitOnInterrupt } from '../tests/support/scratch.ts';
-import { figure, type Benchmark, type BenchmarkOptions, type Result } from './benchmark.ts';
+import type { Benchmark, BenchmarkOptions } from './benchmark.ts';
 import { bulk } from './bulk.ts';
 import { beyondMemory } from './beyond-memory.ts';
 import { threeNodes } from './cluster.ts';
@@ -20,6 +19,7 @@ import { largeTransaction } from './large-transaction.ts';
 import { neighbours } from './neighbours.ts';
 import { orderEntry } from './order-entry.ts';
 import { largerScale, pgbench } from './pgbench.ts';
+import { publish, table } from './report.ts';
 import { resolution } from './resolution.ts';
 import { soak } from './soak.ts';
 import { sysbench } from './sysbench.ts';
@@ -61,24 +61,6 @@ function positiveInteger(text: string): number {
   return value;
 }
 
-/** A Markdown table, ready for docs/performance.md. */
-function table(results: readonly Result[]): Promise<string> {
-  const lines = [
-    ['Work', 'Latchkey', 'Compared with', 'Ratio', 'Target', 'Met'],
-    ['-', '-', '-', '-:', '-', '-'],
-    ...results.map(({ work, measured, baseline = '', ratio, target }) => [
-      work,
-      measured,
-      baseline,
-      ratio === undefined ? '' : `${figure(ratio)}x`,
-      target?.text ?? '',
-      target === undefined ? '' : target.met ? 'yes' : 'NO',
-    ]),
-  ];
-  const markdown = lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
-  return format(markdown, { parser: 'markdown' });
-}
-
 const names = benchmarks.map(({ name }) => name);
 program
   .name('npm run bench --')
@@ -86,6 +68,7 @@ program
   .option('--seconds <n>', 'length of one timed run', positiveInteger, 10)
   .option('--rounds <n>', 'runs to take the median of', positiveInteger, 3)
   .option('--size <factor>', 'multiplies amounts of data; targets are for 1', positiveNumber, 1)
+  .option('--publish', 'put the results in docs/performance.md, and draw its chart')
   .parse();
 
 const unknown = program.args.find((name) => !names.includes(name));
@@ -94,7 +77,7 @@ if (unknown !== undefined) {
 }
 
 exitOnInterrupt();
-const options = program.opts<BenchmarkOptions>();
+const options = program.opts<BenchmarkOptions & { publish?: true }>();
 console.log(
   `${availableParallelism()} cores (${cpus()[0].model}, ${process.arch}), Node ${process.version}; ` +
     `rounds ${options.rounds}, seconds ${options.seconds}, size ${options.size}\n`,
@@ -103,6 +86,8 @@ for (const { name, run } of benchmarks) {
   if (program.args.length > 0 && !program.args.includes(name)) continue;
   console.log(`## ${name}\n`);
   const results = await run(options);
-  console.log(await table(results));
+  const markdown = await table(results);
+  console.log(markdown);
+  if (options.publish) publish(name, markdown);
   if (results.some(({ target }) => target?.met === false)) process.exitCode = 1;
 }
