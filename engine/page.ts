@@ -17,11 +17,11 @@ export interface ScanBounds {
 
 /** These two keep a page within a few milliseconds, also where every key is deleted. */
 const stepsMax = 2048;
-const bytesMax = 1 << 20;
+export const pageBytesMax = 1 << 20;
 
 export class PageBuilder implements Page {
-  readonly keys: Key[] = [];
-  readonly values: Bytes[] = [];
+  keys: Key[] = [];
+  values: Bytes[] = [];
   rest: Span | undefined;
   readonly bounds: ScanBounds;
   /** The keys passed so far, with or without a value. */
@@ -39,8 +39,13 @@ export class PageBuilder implements Page {
       this.values.push(value);
       this.bytes += key.length + value.length;
     }
+    this.steps++;
+    return this.hasRoomAfter(key);
+  }
+
+  protected hasRoomAfter(key: Key): boolean {
     const { span, limit, reverse } = this.bounds;
-    if (++this.steps < stepsMax && this.bytes < bytesMax && this.keys.length < limit) return true;
+    if (this.steps < stepsMax && this.bytes < pageBytesMax && this.keys.length < limit) return true;
     this.rest = spanPast(span, key, reverse);
     return false;
   }
@@ -56,12 +61,27 @@ export class VersionPage extends PageBuilder {
     if (timestamp > this.timestamp) this.timestamp = timestamp;
   }
 
-  /** Adds a stretch of ascending entries in the scan's direction, until the page is full. */
-  addAll(keys: readonly Key[], values: readonly Bytes[], from: number, to: number): void {
-    if (this.bounds.reverse)
-      for (let at = to - 1; at >= from && this.add(keys[at], values[at]); at--);
-    else for (let at = from; at < to && this.add(keys[at], values[at]); at++);
+  /** Adds as much as fits of a stretch of ascending entries, without looking at any of them. */
+  addAll(entries: Entries, from: number, to: number): void {
+    const { limit, reverse } = this.bounds;
+    const count = Math.min(to - from, limit - this.keys.length);
+    if (count <= 0) return;
+    const start = reverse ? to - count : from;
+    const keys = entries.keys.slice(start, start + count);
+    const values = entries.values.slice(start, start + count);
+    if (reverse) for (const list of [keys, values]) list.reverse();
+    this.values = this.keys.length === 0 ? values : this.values.concat(values);
+    this.keys = this.keys.length === 0 ? keys : this.keys.concat(keys);
+    this.steps += count;
+    this.bytes += Math.ceil((entries.bytes * count) / entries.keys.length);
+    this.hasRoomAfter(keys[count - 1]);
   }
+}
+
+export interface Entries {
+  readonly keys: Key[];
+  readonly values: Bytes[];
+  bytes: number;
 }
 
 /** The part of the span that a scan has read when `rest` remains. */

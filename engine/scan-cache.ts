@@ -4,17 +4,20 @@
  */
 import { compareKeys, type Bytes, type Key, type Span } from './bytes.ts';
 import { BTree } from './ordered-map.ts';
-import { coveredSpan, type ScanBounds, type VersionPage } from './page.ts';
+import {
+  coveredSpan,
+  pageBytesMax,
+  type Entries,
+  type ScanBounds,
+  type VersionPage,
+} from './page.ts';
 import { partitionPoint } from './search.ts';
 import type { Position } from './version.ts';
 
 /** All keys of a span that have a value. It serves only readers who see all that went into it. */
-interface Block {
+interface Block extends Entries {
   readonly start: Key;
   readonly end: Key;
-  readonly keys: Key[];
-  readonly values: Bytes[];
-  bytes: number;
   /** The highest among the versions that it reflects, deletions included. */
   timestamp: number;
   position: Position;
@@ -29,7 +32,7 @@ export interface ScanCacheBudgets {
 /** Adds a part of its span to the page, and tells whether it met only newest versions. */
 export type ReadThrough = (part: Span) => boolean;
 
-const entryOverheadBytes = 112;
+const entryOverheadBytes = 64;
 const blockOverheadBytes = 400;
 /** A full cache takes one block in this many, so that one large scan cannot flush it. */
 const admissionInterval = 16;
@@ -61,6 +64,7 @@ export class ScanCache {
       const part = reverse
         ? { start: edge !== undefined && edge > start ? edge : start, end }
         : { start, end: edge !== undefined && edge < end ? edge : end };
+      if (!isHit) previous ??= reverse ? this.#blocks.get(end) : this.#endingAt(start);
       let block = isHit ? next : undefined;
       if (block && block.timestamp <= timestamp) this.#copy(block, part, page);
       else if (block || !keep) read(part);
@@ -97,7 +101,7 @@ export class ScanCache {
     this.#bytes += growth;
     block.timestamp = Math.max(block.timestamp, timestamp);
     block.position = Math.max(block.position, position);
-    if (keys.length > 2 * this.#budgets.blockKeys) this.#remove(block);
+    if (this.#exceeds(keys.length / 2, block.bytes / 2)) this.#remove(block);
     this.#evict();
   }
 
@@ -119,12 +123,17 @@ export class ScanCache {
     return this.#blocks.nextLowerPair(key)?.[1];
   }
 
+  #endingAt(key: Key): Block | undefined {
+    const block = this.#lastBefore(key);
+    return block?.end === key ? block : undefined;
+  }
+
   #copy(block: Block, { start, end }: Span, page: VersionPage): void {
-    const { keys, values } = block;
+    const { keys } = block;
     const from = start <= block.start ? 0 : indexFrom(keys, start);
     const to = end >= block.end ? keys.length : indexFrom(keys, end);
     page.note(block);
-    page.addAll(keys, values, from, to);
+    page.addAll(block, from, to);
     this.#byUse.delete(block);
     this.#byUse.add(block);
   }
@@ -138,10 +147,11 @@ export class ScanCache {
     const bounds: ScanBounds = { ...page.bounds, span: part };
     const { start, end } = coveredSpan(bounds, page.rest);
     for (const span of this.#suspended) if (span.start < end && start < span.end) return undefined;
-    const [keys, values] = [page.keys.slice(count), page.values.slice(count)];
+    const keys = page.keys.slice(count);
     const size = blockOverheadBytes + page.bytes - bytes + keys.length * entryOverheadBytes;
     const isFull = this.#bytes + size > this.#budgets.scanCacheBytes;
     if (isFull && ++this.#refusals % admissionInterval !== 0) return undefined;
+    const values = page.values.slice(count).map(detached);
     if (bounds.reverse) for (const list of [keys, values]) list.reverse();
     const { timestamp, position } = page;
     const block = { start, end, keys, values, bytes: size, timestamp, position };
@@ -152,7 +162,8 @@ export class ScanCache {
 
   /** Makes one of two neighbours if they are small, and gives the block that `current` is now in. */
   #join(previous: Block, current: Block): Block {
-    if (previous.keys.length + current.keys.length > this.#budgets.blockKeys) return current;
+    const count = previous.keys.length + current.keys.length;
+    if (this.#exceeds(count, previous.bytes + current.bytes)) return current;
     if (!this.#byUse.has(previous) || !this.#byUse.has(current)) return current;
     const [low, high] = previous.start < current.start ? [previous, current] : [current, previous];
     this.#remove(low);
@@ -168,6 +179,10 @@ export class ScanCache {
     };
     this.#add(block);
     return block;
+  }
+
+  #exceeds(keys: number, bytes: number): boolean {
+    return keys > this.#budgets.blockKeys || bytes > pageBytesMax;
   }
 
   #add(block: Block): void {
@@ -187,6 +202,11 @@ export class ScanCache {
       this.#remove(this.#byUse.values().next().value as Block);
     }
   }
+}
+
+/** A copy that is no slice of another string, which is smaller to keep and faster to read. */
+function detached(bytes: Bytes): Bytes {
+  return [bytes.slice(0, 1), bytes.slice(1)].join('');
 }
 
 function farEnd({ start, end }: Span, reverse: boolean): Key {

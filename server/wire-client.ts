@@ -4,6 +4,7 @@ import { ProtocolError } from '../net/postgres/protocol-error.ts';
 import { SqlError, type Notice } from '../sql/errors.ts';
 import type { Client, Encryption, ResultColumn } from '../sql/session/client.ts';
 import { int2Type, int4Type, int8Type } from '../sql/types/builtin.ts';
+import { textFormats } from '../sql/types/text.ts';
 import type { FormatContext, Row, SqlType, Value } from '../sql/types/type.ts';
 import type { Task } from '../txn/task.ts';
 import type { Channel } from './channel.ts';
@@ -69,6 +70,7 @@ export class WireClient implements Client {
         const value = row[index];
         const type = columns[index].type;
         if (value === null) writer.nullValue();
+        else if (type.send === textFormats.send) writer.sizedText(value as string);
         else if (isBinary(formats, index)) writer.sizedBytes(type.send(value, format));
         else if (isSmallInteger(type, value)) writer.sizedDigits(value);
         else writer.sizedText(type.output(value, format));

@@ -5,8 +5,8 @@
 import type { Task } from '../../txn/task.ts';
 import { argumentsOf, ownVolatility } from '../binder/expression-tools.ts';
 import type { ColumnId, Expression, Lazy, Subquery } from '../binder/expression.ts';
-import type { Pausing } from '../functions/routine.ts';
 import { largeValueBytes } from '../memory.ts';
+import { unfilledRow } from '../storage/unfilled-row.ts';
 import type { Row, SqlType, Value } from '../types/type.ts';
 import type { Execution } from './execution.ts';
 import { arrayFrom, combinerOf, hasBoundedSize, type Combiner } from './forms.ts';
@@ -74,8 +74,7 @@ export function compileRow(expressions: readonly Expression[], input: Input): Co
 }
 
 function plain(parts: readonly Compiled[]): Evaluate<Value>[] | undefined {
-  const functions = parts.flatMap((part) => (part.suspends ? [] : [part.evaluate]));
-  return functions.length === parts.length ? functions : undefined;
+  return parts.every((part) => !part.suspends) ? parts.map((part) => part.evaluate) : undefined;
 }
 
 /** For callers off the hot path. */
@@ -85,16 +84,20 @@ export function* valueOf<T>(part: Compiled<T>, row: Row, execution: Execution): 
 
 function* valuesOf(parts: readonly Compiled[], row: Row, execution: Execution): Task<Row> {
   const values: Row = [];
-  for (const part of parts) values.push(yield* valueOf(part, row, execution));
+  for (let at = 0; at < parts.length; at++) {
+    const part = parts[at];
+    values.push(
+      part.suspends ? yield* part.evaluate(row, execution) : part.evaluate(row, execution),
+    );
+  }
   return values;
 }
 
 function rowOf(parts: readonly Compiled[]): Compiled<Row> {
   const functions = plain(parts);
   if (!functions) return { suspends: true, evaluate: (row, run) => valuesOf(parts, row, run) };
-  const blank: Row = functions.map(() => null);
   const evaluate: Evaluate<Row> = (row, execution) => {
-    const values = blank.slice();
+    const values = unfilledRow(functions.length);
     for (let at = 0; at < functions.length; at++) values[at] = functions[at](row, execution);
     return values;
   };
@@ -107,33 +110,34 @@ function isLazy(expression: Inner): expression is Lazy {
   return ['and', 'or', 'coalesce', 'case'].includes(expression.kind);
 }
 
-function pausingCall(pausing: Pausing<Value>, args: Compiled<Row>): Compiled {
-  return {
-    suspends: true,
-    *evaluate(row, execution) {
-      const values = args.suspends
-        ? yield* args.evaluate(row, execution)
-        : args.evaluate(row, execution);
-      return values.includes(null) ? null : yield* pausing(execution, ...values);
-    },
-  };
+type Waiting = (execution: Execution, ...values: Value[]) => Task<Value>;
+
+function waitingCall(call: Waiting, strict: boolean, args: Compiled<Row>): Compiled {
+  return { suspends: true, evaluate: (row, run) => runCall(call, strict, args, row, run) };
+}
+
+function* runCall(
+  call: Waiting,
+  strict: boolean,
+  args: Compiled<Row>,
+  row: Row,
+  execution: Execution,
+): Task<Value> {
+  const values = args.suspends
+    ? yield* args.evaluate(row, execution)
+    : args.evaluate(row, execution);
+  return strict && values.includes(null) ? null : yield* call(execution, ...values);
 }
 
 function compileInner(expression: Inner, args: readonly Compiled[], input: Input): Compiled {
   if (expression.kind === 'call' && expression.callee.routine.kind === 'scalar') {
     const { pausing } = expression.callee.routine;
-    if (pausing && !input.immediate) return pausingCall(pausing, rowOf(args));
+    if (pausing && !input.immediate) return waitingCall(pausing, true, rowOf(args));
   }
   if (expression.kind === 'call' && expression.callee.routine.kind === 'blocking') {
     const { routine } = expression.callee;
     const call = routine.implement(expression.callee);
-    return {
-      suspends: true,
-      *evaluate(row, execution) {
-        const values = yield* valuesOf(args, row, execution);
-        return routine.strict && values.includes(null) ? null : yield* call(execution, ...values);
-      },
-    };
+    return waitingCall(call, routine.strict, rowOf(args));
   }
   const functions = plain(args);
   if (!functions) return { suspends: true, evaluate: suspending(expression, args) };
@@ -229,26 +233,40 @@ function neutralValue(kind: 'and' | 'or' | 'coalesce'): Value {
 function suspending(expression: Inner, args: readonly Compiled[]): Evaluate<Task<Value>> {
   if (!isLazy(expression)) {
     const apply = applier(expression);
-    return function* (row, execution) {
-      return apply(yield* valuesOf(args, row, execution), execution);
-    };
+    return (row, execution) => applyLater(apply, args, row, execution);
   }
-  const last = args.length - 1;
-  if (expression.kind === 'case') {
-    return function* (row, execution) {
-      let at = 0;
-      while (at < last && (yield* valueOf(args[at], row, execution)) !== true) at += 2;
-      return yield* valueOf(args[Math.min(at + 1, last)], row, execution);
-    };
-  }
+  if (expression.kind === 'case') return (row, execution) => chooseLater(args, row, execution);
   const neutral = neutralValue(expression.kind);
-  return function* (row, execution) {
-    let result: Value = neutral;
-    for (const argument of args) {
-      const value = yield* valueOf(argument, row, execution);
-      if (value === null) result = null;
-      else if (value !== neutral) return value;
-    }
-    return result;
-  };
+  return (row, execution) => combineLater(neutral, args, row, execution);
+}
+
+function* applyLater(
+  apply: (values: Row, execution: Execution) => Value,
+  args: readonly Compiled[],
+  row: Row,
+  execution: Execution,
+): Task<Value> {
+  return apply(yield* valuesOf(args, row, execution), execution);
+}
+
+function* chooseLater(args: readonly Compiled[], row: Row, execution: Execution): Task<Value> {
+  const last = args.length - 1;
+  let at = 0;
+  while (at < last && (yield* valueOf(args[at], row, execution)) !== true) at += 2;
+  return yield* valueOf(args[Math.min(at + 1, last)], row, execution);
+}
+
+function* combineLater(
+  neutral: Value,
+  args: readonly Compiled[],
+  row: Row,
+  execution: Execution,
+): Task<Value> {
+  let result: Value = neutral;
+  for (const argument of args) {
+    const value = yield* valueOf(argument, row, execution);
+    if (value === null) result = null;
+    else if (value !== neutral) return value;
+  }
+  return result;
 }

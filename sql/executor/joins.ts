@@ -1,6 +1,7 @@
 import type { Task } from '../../txn/task.ts';
 import { alwaysTrue } from '../binder/expression-tools.ts';
 import type { HashJoin, LoopJoin } from '../planner/plan.ts';
+import { unfilledRow } from '../storage/unfilled-row.ts';
 import type { Row } from '../types/type.ts';
 import type { Compiled } from './compile-expression.ts';
 import type { Compiler } from './compiler.ts';
@@ -30,8 +31,7 @@ export function compileSides(plan: LoopJoin | HashJoin, compiler: Compiler): Joi
 }
 
 export function joined(left: Row, right: Row): Row {
-  // oxlint-disable-next-line no-new-array -- the exact size saves growing it
-  const row: Row = new Array(left.length + right.length);
+  const row = unfilledRow(left.length + right.length);
   for (let at = 0; at < left.length; at++) row[at] = left[at];
   for (let at = 0; at < right.length; at++) row[left.length + at] = right[at];
   return row;

@@ -1,19 +1,16 @@
-import { prefixEnd, prefixSpan, type Bytes, type Key, type Span } from '../../engine/bytes.ts';
-import { batchLimit, isBatchFull } from '../memory.ts';
+import type { Bytes, Key, Span } from '../../engine/bytes.ts';
+import type { Page } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
-import type { IndexKey } from '../catalog/descriptors.ts';
-import type { KeyRange, Plan, TableScan } from '../planner/plan.ts';
-import { encodeKeyPart, keyspacePrefix, nonNullSpan } from '../storage/keys.ts';
+import { batchLimit, isBatchFull } from '../memory.ts';
+import type { Plan, TableScan } from '../planner/plan.ts';
+import { keyspacePrefix } from '../storage/keys.ts';
 import { rowDecoder } from '../storage/row-codec.ts';
-import type { SqlArray } from '../types/array-value.ts';
 import type { Row } from '../types/type.ts';
 import type { Compiled } from './compile-expression.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
 import type { Opener, Operator } from './operator.ts';
-
-/** A whole key, which costs one `get`, or a span to scan. */
-type Target = Key | Span;
+import { targetsOf, type Target } from './scan-targets.ts';
 
 interface ScanProgram {
   /** Evaluates the values that the ranges compare with. */
@@ -22,10 +19,14 @@ interface ScanProgram {
   readonly reverse: boolean;
   /** Set when entries of a secondary index are read, which lead to rows under this prefix. */
   readonly rowPrefix: Key | undefined;
-  readonly decode: (key: Key, bytes: Bytes) => Row;
+  readonly decode: (bytes: Bytes) => Row;
+  /** Where a row's key goes, if it is wanted. */
+  readonly keyIndex: number;
 }
 
 const noRow: Row = [];
+const readAheadFactor = 3;
+const readAheadMax = 1024;
 
 const runsInputOnce = new Set<Plan['kind']>([
   'project',
@@ -43,19 +44,14 @@ export function compileTableScan(plan: TableScan, compiler: Compiler): Opener {
     [...matches, ...bounds].map((part) => part.value),
   );
   const prefix = keyspacePrefix(index?.keyspace ?? table.keyspace);
-  const decodeInto = rowDecoder(table, positions);
-  const blank: Row = Array.from({ length: positions.length + Number(withKey) }, () => null);
+  const decode = rowDecoder(table, positions, positions.length + Number(withKey));
   const program: ScanProgram = {
     values: compiler.row(expressions, []),
     reverse,
     rowPrefix: index === table.primaryKey ? undefined : keyspacePrefix(table.keyspace),
     targets: targetsOf(ranges, prefix, index?.keys ?? [], index?.unique ?? false, reverse),
-    decode(key, bytes) {
-      const row = blank.slice();
-      decodeInto(bytes, row, 0);
-      if (withKey) row[positions.length] = key;
-      return row;
-    },
+    decode,
+    keyIndex: withKey ? positions.length : -1,
   };
   return (execution) => new TableScanOperator(program, execution);
 }
@@ -69,88 +65,16 @@ export function keysReadBy(plan: Plan): number {
   return given.length === index.keys.length ? 1 : Infinity;
 }
 
-function targetsOf(
-  ranges: readonly KeyRange[],
-  prefix: Key,
-  keys: readonly IndexKey[],
-  unique: boolean,
-  reverse: boolean,
-): (values: Row) => Target[] {
-  const [{ matches }] = ranges;
-  const isWholeKey = unique && ranges.length === 1 && matches.length === keys.length;
-  if (isWholeKey && matches.every(({ kind }) => kind === 'value')) {
-    return (values) => {
-      let key = prefix;
-      for (let at = 0; at < keys.length; at++) {
-        if (values[at] === null) return [];
-        key += encodeKeyPart(values[at], keys[at]);
-      }
-      return [key];
-    };
-  }
-  const pinpoint = isWholeKey && matches.every(({ kind }) => kind !== 'null');
-  return (values) => {
-    let taken = 0;
-    const spans = ranges.flatMap((range) => {
-      const own = values.slice(taken, (taken += range.matches.length + range.bounds.length));
-      return spansOf(range, own, prefix, keys);
-    });
-    const targets = union(spans).map((span) => (pinpoint ? span.start : span));
-    return reverse ? targets.toReversed() : targets;
-  };
-}
-
-function spansOf(
-  { matches, bounds }: KeyRange,
-  values: Row,
-  prefix: Key,
-  keys: readonly IndexKey[],
-): Span[] {
-  let starts = [prefix];
-  for (const [at, { kind }] of matches.entries()) {
-    const given =
-      kind === 'array' ? ((values[at] as SqlArray | null)?.elements ?? []) : [values[at]];
-    const parts = given
-      .filter((value) => value !== null || kind === 'null')
-      .map((value) => encodeKeyPart(value, keys[at]));
-    starts = starts.flatMap((start) => parts.map((part) => start + part));
-  }
-  if (bounds.length === 0) return starts.map(prefixSpan);
-  const limits = values.slice(matches.length);
-  if (limits.includes(null)) return [];
-  const key = keys[matches.length];
-  return starts.map((base) => {
-    let { start, end } = nonNullSpan(base);
-    for (const [at, { side, inclusive }] of bounds.entries()) {
-      const edge = base + encodeKeyPart(limits[at], key);
-      const isStart = (side === 'lower') !== key.descending;
-      const cut = isStart === inclusive ? edge : prefixEnd(edge);
-      if (isStart && cut > start) start = cut;
-      if (!isStart && cut < end) end = cut;
-    }
-    return { start, end };
-  });
-}
-
-/** Sorted, not empty and not overlapping. Spans that only touch stay apart. */
-function union(spans: readonly Span[]): Span[] {
-  const merged: Span[] = [];
-  const sorted = spans.toSorted((one, other) => (one.start < other.start ? -1 : 1));
-  for (const { start, end } of sorted) {
-    const last = merged.at(-1);
-    if (start >= end) continue;
-    if (!last || start >= last.end) merged.push({ start, end });
-    else if (end > last.end) merged[merged.length - 1] = { start: last.start, end };
-  }
-  return merged;
-}
-
 class TableScanOperator implements Operator {
   readonly readsAhead = true;
   readonly #program: ScanProgram;
   readonly #execution: Execution;
   #targets: Target[] | undefined;
   #position = 0;
+  /** A page that has entries left, from `#taken` on. */
+  #page: Page | undefined;
+  #taken = 0;
+  #scanned = 0;
 
   constructor(program: ScanProgram, execution: Execution) {
     this.#program = program;
@@ -159,48 +83,73 @@ class TableScanOperator implements Operator {
 
   *next(limit: number): Task<Row[]> {
     const execution = this.#execution;
-    const { snapshot } = execution;
-    const { values, reverse, rowPrefix, decode } = this.#program;
-    const targets = (this.#targets ??= this.#program.targets(
+    const program = this.#program;
+    const { values, rowPrefix } = program;
+    const targets = (this.#targets ??= program.targets(
       values.suspends
         ? yield* values.evaluate(noRow, execution)
         : values.evaluate(noRow, execution),
     ));
     const rows: Row[] = [];
     const full = batchLimit();
-    while (this.#position < targets.length && rows.length < limit) {
+    while (rows.length < limit && (this.#page || this.#position < targets.length)) {
       const target = targets[this.#position];
       const before = rows.length;
       let cutShort = false;
-      if (typeof target === 'string') {
+      if (!this.#page && typeof target === 'string') {
         this.#position++;
-        const found = yield* snapshot.get(target);
+        const found = yield* execution.snapshot.get(target);
         if (found !== undefined) {
-          rows.push(rowPrefix ? yield* this.#fetch(rowPrefix + found) : decode(target, found));
-        }
-      } else {
-        const page = yield* snapshot.scan(target, limit - rows.length, reverse);
-        cutShort = page.rest !== undefined;
-        if (page.rest) targets[this.#position] = page.rest;
-        else this.#position++;
-        for (let at = 0; at < page.keys.length; at++) {
-          const found = page.values[at];
           rows.push(
-            rowPrefix ? yield* this.#fetch(rowPrefix + found) : decode(page.keys[at], found),
+            rowPrefix ? yield* this.#fetch(rowPrefix + found) : rowOf(program, target, found),
           );
         }
+      } else {
+        const page = this.#page ?? (yield* this.#nextPage(targets, limit - before));
+        const from = this.#taken;
+        const to = Math.min(page.keys.length, from + limit - before);
+        if (!rowPrefix) decodeInto(rows, program, page, from, to);
+        else
+          for (let at = from; at < to; at++)
+            rows.push(yield* this.#fetch(rowPrefix + page.values[at]));
+        this.#page = to < page.keys.length ? page : undefined;
+        this.#taken = this.#page ? to : 0;
+        cutShort = page.rest !== undefined && !this.#page;
       }
-      const pause = cutShort ? execution.pause() : execution.pauseAfter(rows.length - before);
+      // A page that ends early may have been slow to read, or its rows may be large.
+      const isHeavy = cutShort && rows.length < limit;
+      const pause = isHeavy ? execution.pause() : execution.pauseAfter(rows.length - before);
       if (pause) yield pause;
-      // The rows may be large, and a batch should then hold few.
-      if ((cutShort || isBatchFull(full)) && rows.length > 0) break;
+      if ((isHeavy || isBatchFull(full)) && rows.length > 0) break;
     }
     return rows;
+  }
+
+  /** A reader that keeps asking for a few rows is searching, so each page is longer than the last. */
+  *#nextPage(targets: Target[], wanted: number): Task<Page> {
+    const limit = Math.max(wanted, Math.min(readAheadFactor * this.#scanned, readAheadMax));
+    const span = targets[this.#position] as Span;
+    const page = yield* this.#execution.snapshot.scan(span, limit, this.#program.reverse);
+    if (page.rest) targets[this.#position] = page.rest;
+    else this.#position++;
+    this.#scanned += page.keys.length;
+    return page;
   }
 
   *#fetch(key: Key): Task<Row> {
     const bytes = yield* this.#execution.snapshot.get(key);
     if (bytes === undefined) throw new Error('an index entry leads to no row');
-    return this.#program.decode(key, bytes);
+    return rowOf(this.#program, key, bytes);
   }
+}
+
+function rowOf({ decode, keyIndex }: ScanProgram, key: Key, bytes: Bytes): Row {
+  const row = decode(bytes);
+  if (keyIndex >= 0) row[keyIndex] = key;
+  return row;
+}
+
+function decodeInto(rows: Row[], program: ScanProgram, page: Page, from: number, to: number): void {
+  const { keys, values } = page;
+  for (let at = from; at < to; at++) rows.push(rowOf(program, keys[at], values[at]));
 }

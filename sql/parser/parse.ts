@@ -5,9 +5,13 @@ import { awaitPromise, type Task } from '../../txn/task.ts';
 import { Signal } from '../../txn/waits.ts';
 import { SqlError } from '../errors.ts';
 import { noteAllocation } from '../memory.ts';
+import { liftRows, restoreRows } from './value-lists.ts';
 
 /** The parser blocks for about 300 ms a megabyte and never gives its memory back. */
 const inlineLengthMax = 128 * 1024;
+const liftedLengthMin = 256;
+/** Up to here, rows are read in one go, in about 10 ms a megabyte. */
+const liftedLengthMax = 4 * 1024 * 1024;
 const textLengthMax = 64 * 1024 * 1024;
 
 /** Each may take gigabytes. */
@@ -38,7 +42,23 @@ export function* parse(text: string): Task<RawStmt[]> {
   if (text.length > textLengthMax) {
     throw new SqlError('54000', `statement is longer than ${textLengthMax} characters`);
   }
-  if (text.length > inlineLengthMax) return yield* parseInWorker(text);
+  const rows =
+    text.length > liftedLengthMin && text.length < liftedLengthMax ? liftRows(text) : undefined;
+  if (rows) {
+    noteAllocation(40 * text.length);
+    try {
+      const statements = yield* parseWhole(rows.text, rows.text.length - rows.blankCount);
+      if (restoreRows(statements, rows)) return statements;
+    } catch (error) {
+      // The text itself decides whether there is a syntax error, and where.
+      if (!(error instanceof SqlError && error.code === '42601')) throw error;
+    }
+  }
+  return yield* parseWhole(text, text.length);
+}
+
+function* parseWhole(text: string, wordsLength: number): Task<RawStmt[]> {
+  if (wordsLength > inlineLengthMax) return yield* parseInWorker(text);
   try {
     return (parseSync(text) as ParseResult).stmts ?? [];
   } catch (error) {

@@ -34,6 +34,7 @@ import { type Dimension, SqlArray } from '../types/array-value.ts';
 import { Decimal } from '../types/decimal.ts';
 import type { Int8 } from '../types/integer.ts';
 import type { Row, SqlType, Value } from '../types/type.ts';
+import { unfilledRow } from './unfilled-row.ts';
 
 const nullTag = 0x00;
 const falseTag = 0x01;
@@ -218,22 +219,34 @@ function writeSent(sent: Buffer, at: number): number {
   return at + sizedHeaderBytes + sent.length;
 }
 
-/** Sets `into[offset + n]` to the value of the nth wanted column. */
-export type RowDecoder = (bytes: Bytes, into: Row, offset: number) => void;
+/** Where the value that `readValue` gave last ends, which saves reading its header twice. */
+let valueEnd = 0;
 
-/** `positions` must ascend. Columns that are not wanted are skipped, not decoded. */
-export function rowDecoder(table: TableDescriptor, positions: readonly number[]): RowDecoder {
+/**
+ * Gives rows of `width` values that begin with the wanted columns. `positions` must ascend. Columns
+ * that are not wanted are skipped, not decoded.
+ */
+export function rowDecoder(
+  table: TableDescriptor,
+  positions: readonly number[],
+  width = positions.length,
+): (bytes: Bytes) => Row {
   const types = positions.map((position) => table.columns[position].type);
   const missing = positions.map((position) => table.columns[position].missing);
-  return (bytes, into, offset) => {
+  const gaps = positions.map((position, n) => position - (positions[n - 1] ?? -1) - 1);
+  return (bytes) => {
     const size = bytes.length;
     if (size >= largeValueBytes) noteAllocation(size);
+    const row = unfilledRow(width);
     let at = 0;
-    let position = 0;
-    for (let n = 0; n < positions.length; n++) {
-      for (; position < positions[n] && at < size; position++) at = skipValue(bytes, at);
-      into[offset + n] = at < size ? readValue(bytes, at, types[n]) : missing[n];
+    for (let n = 0; n < gaps.length; n++) {
+      for (let gap = gaps[n]; gap > 0 && at < size; gap--) at = skipValue(bytes, at);
+      if (at < size) {
+        row[n] = readValue(bytes, at, types[n]);
+        at = valueEnd;
+      } else row[n] = missing[n];
     }
+    return row;
   };
 }
 
@@ -251,7 +264,7 @@ export function wholeRowDecoder(
     const row = absent.slice();
     for (let position = 0, at = 0; position <= last && at < bytes.length; position++) {
       if (isRead[position]) row[position] = readValue(bytes, at, columns[position].type);
-      at = skipValue(bytes, at);
+      at = isRead[position] ? valueEnd : skipValue(bytes, at);
     }
     return row;
   };
@@ -264,7 +277,7 @@ export function decodeRows({ columns }: RowShape, bytes: Bytes): Row[] {
     const row: Row = [];
     for (const { type } of columns) {
       row.push(readValue(bytes, at, type));
-      at = skipValue(bytes, at);
+      at = valueEnd;
     }
     rows.push(row);
   }
@@ -283,10 +296,25 @@ function skipValue(bytes: Bytes, at: number): number {
   return at + sizedHeaderBytes + readInt32(bytes, at + 1);
 }
 
+/** Small enough to be inlined, so it holds only the commonest cases. */
 function readValue(bytes: Bytes, at: number, type: SqlType): Value {
   const tag = bytes.charCodeAt(at);
-  if (tag >= shortLatin1Tag) return bytes.slice(at + 1, at + 1 + tag - shortLatin1Tag);
-  if (tag >= tinyIntegerTag) return tag - tinyIntegerTag;
+  if (tag >= shortLatin1Tag) return bytes.slice(at + 1, (valueEnd = at + 1 + tag - shortLatin1Tag));
+  if (tag >= tinyIntegerTag) {
+    valueEnd = at + 1;
+    return tag - tinyIntegerTag;
+  }
+  if (tag === int16Tag || tag === int32Tag) {
+    const low = readUint16(bytes, at + 1);
+    valueEnd = at + (tag === int16Tag ? 3 : 5);
+    return tag === int16Tag ? (low << 16) >> 16 : low | (readUint16(bytes, at + 3) << 16);
+  }
+  const value = readOther(tag, bytes, at, type);
+  valueEnd = skipValue(bytes, at);
+  return value;
+}
+
+function readOther(tag: number, bytes: Bytes, at: number, type: SqlType): Value {
   switch (tag) {
     case nullTag:
       return null;
@@ -294,10 +322,6 @@ function readValue(bytes: Bytes, at: number, type: SqlType): Value {
       return false;
     case trueTag:
       return true;
-    case int16Tag:
-      return (readUint16(bytes, at + 1) << 16) >> 16;
-    case int32Tag:
-      return readInt32(bytes, at + 1);
     case doubleTag:
       double.setInt32(0, readInt32(bytes, at + 1), true);
       double.setInt32(4, readInt32(bytes, at + 5), true);
@@ -324,12 +348,11 @@ function readArray(bytes: Bytes, start: number, element: SqlType): SqlArray {
   const dimensions: Dimension[] = [];
   for (let left = bytes.charCodeAt(at++) - tinyIntegerTag; left > 0; left--) {
     const length = readValue(bytes, at, element) as number;
-    at = skipValue(bytes, at);
-    dimensions.push({ length, lowerBound: readValue(bytes, at, element) as number });
-    at = skipValue(bytes, at);
+    dimensions.push({ length, lowerBound: readValue(bytes, valueEnd, element) as number });
+    at = valueEnd;
   }
   const elements: Value[] = [];
-  for (; at < end; at = skipValue(bytes, at)) elements.push(readValue(bytes, at, element));
+  for (; at < end; at = valueEnd) elements.push(readValue(bytes, at, element));
   return new SqlArray(elements, dimensions);
 }
 

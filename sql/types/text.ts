@@ -78,6 +78,19 @@ export const varcharType: SqlType<string> = {
   modifier: lengthModifier('varchar', 'character varying', false),
 };
 
+/** Most values differ in a character that cannot be padding, and then nothing needs trimming. */
+function comparePadded(left: string, right: string): number {
+  const shared = Math.min(left.length, right.length, 16);
+  for (let at = 0; at < shared; at++) {
+    const one = left.charCodeAt(at);
+    const other = right.charCodeAt(at);
+    if (one === other) continue;
+    if (one > 32 && other > 32 && one < 0xd800) return one - other;
+    break;
+  }
+  return compareText(trimPadding(left), trimPadding(right));
+}
+
 /** Values keep their padding, and comparisons ignore it. */
 export const bpcharType: SqlType<string> = {
   ...textType,
@@ -86,7 +99,7 @@ export const bpcharType: SqlType<string> = {
   displayName: 'character',
   preferred: false,
   ordering: {
-    compare: (left, right) => compareText(trimPadding(left), trimPadding(right)),
+    compare: comparePadded,
     hashKey: trimPadding,
     encodeKey: (value) => textOrdering.encodeKey(trimPadding(value)),
   },

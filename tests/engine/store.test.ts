@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { allKeys } from '../../engine/bytes.ts';
 import { DiskFailure } from '../simulation/disk.ts';
 import { key, keys, TestNode, tinyBudgets } from '../txn/test-node.ts';
@@ -186,4 +186,36 @@ test('bulk work that has filled the memtable leaves room for ordinary commits', 
     false,
     true,
   ]);
+});
+
+describe('the scan cache', () => {
+  const roomy = { ...tinyBudgets, scanCacheBytes: 1 << 20 };
+
+  test('serves a scan that comes again, and follows writes', () => {
+    const node = new TestNode(roomy);
+    node.store.write(keys(6).map((name) => version(name, 'old', 1)));
+    node.checkpoint();
+    scanAll(node.store, 1, allKeys, 2, false);
+    node.store.write([version(key(0), undefined, 2), version(key(5), 'new', 2)]);
+    node.checkpoint();
+    const reads = vi.spyOn(node.backingStore, 'scan');
+    const values = scanAll(node.store, 2, allKeys, 2, true).map(([, value]) => value);
+    expect(values).toEqual(['new', 'old', 'old', 'old', 'old']);
+    expect(reads).not.toHaveBeenCalled();
+  });
+
+  test('keeps nothing that a bulk load or an erasure is changing', () => {
+    const node = new TestNode(roomy);
+    const scan = () => scanAll(node.store, 1, allKeys, 100, false).map(([name]) => name);
+    scan();
+    const load = node.store.startLoad();
+    load.add(keys(3), ['a', 'b', 'c'], false);
+    scan();
+    node.wait((wake) => load.whenReadable(wake));
+    expect(scan()).toEqual(keys(3));
+    node.store.eraseSlice(allKeys);
+    scan();
+    node.wait((wake) => node.store.syncBacking(wake));
+    expect(scan()).toEqual([]);
+  });
 });

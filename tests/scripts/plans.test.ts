@@ -6,6 +6,7 @@ const server = useLatchkey();
 
 test.for([
   "SELECT * FROM t WHERE id = 1 OR email = 'm2'",
+  "SELECT b.id FROM t a JOIN t b ON b.grp = a.id WHERE a.email = 'm2' ORDER BY b.id DESC LIMIT 5",
   'SELECT min(id), max(id), max(grp) FROM t',
   'SELECT * FROM (SELECT id FROM t UNION SELECT grp FROM t) u WHERE id = 1',
   'SELECT * FROM (SELECT DISTINCT grp FROM t) d WHERE grp = 1',

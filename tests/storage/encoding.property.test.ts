@@ -58,9 +58,7 @@ test('any choice of columns reads back, and added columns read as their missing 
         all.map((each, i) => (i < storedCount ? { ...each, value: '?' } : each)),
       );
       const positions = picks.flatMap(([, wanted], i) => (wanted ? i : []));
-      const into = ['kept'];
-      rowDecoder(table, positions)(bytes, into, 1);
-      expect(into).toEqual(['kept', ...positions.map((i) => row[i])]);
+      expect(rowDecoder(table, positions)(bytes)).toEqual(positions.map((i) => row[i]));
       expect(wholeRowDecoder(table)(bytes)).toEqual(row);
     }),
     runs,
