@@ -37,7 +37,9 @@ export function publish(name: string, markdown: string): void {
 
 /** Each line that has a target against PostgreSQL, as how many times faster Latchkey is. */
 function barOf(line: string): Bar[] {
-  const [, work, measured, baseline, ratio, target, met] = line.split('|').map((cell) => cell.trim());
+  const [, work, measured, baseline, ratio, target, met] = line
+    .split('|')
+    .map((cell) => cell.trim());
   if (!baseline?.startsWith('PostgreSQL') || !/^(at least|at most|80%)/.test(target)) return [];
   const value = parseFloat(ratio.replaceAll(',', ''));
   const isTime = /(ms|µs| s)$/.test(measured) && !target.startsWith('at least');
