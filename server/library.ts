@@ -43,7 +43,9 @@ export async function start(options: StartOptions = {}): Promise<RunningDatabase
 
   async function administer(statement: string): Promise<void> {
     const { default: pg } = await import('pg');
-    const client = new pg.Client({ connectionString: server.url, ssl: false });
+    // Any address but loopback wants TLS. The peer is this very process, so it needs no checking.
+    const ssl = options.tlsCert !== undefined && { rejectUnauthorized: false };
+    const client = new pg.Client({ connectionString: server.url, ssl });
     await client.connect();
     await client.query(statement).finally(() => client.end());
   }

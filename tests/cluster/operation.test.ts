@@ -40,7 +40,10 @@ describeWith(['etcd', 'openssl'], 'a cluster', () => {
       directory = mkdtempSync(join(tmpdir(), 'latchkey-certificate-'));
       const { certFile, keyFile } = makeCertificate(directory);
       tls = [`--cluster-ca=${certFile}`, `--cluster-cert=${certFile}`, `--cluster-key=${keyFile}`];
-      cluster = await startCluster({ skewsMs: [30, 0, -30], args: () => tls });
+      cluster = await startCluster({
+        skewsMs: [30, 0, -30],
+        args: () => [...tls, '--http-port=0'],
+      });
     });
     afterAll(async () => {
       await cluster?.close();
@@ -113,6 +116,15 @@ describeWith(['etcd', 'openssl'], 'a cluster', () => {
       const waiting = waiter.query('DELETE FROM queue WHERE id = 0');
       await waitUntilBlocked(observer, waiterId);
       expect(await scalar(observer, 'SELECT pg_blocking_pids($1)', [waiterId])).toEqual([holderId]);
+      const page = await waitUntil('the page is named', () =>
+        /http:\S+/.exec(cluster.nodes[2].output()),
+      );
+      const headers = { authorization: `Basic ${btoa('postgres:')}` };
+      const status = await (await fetch(`${page[0]}status.json`, { headers })).json();
+      expect(status.queues).toMatchObject([
+        { subject: 'queue (id)=(0)', holders: [{ pid: holderId }], waiters: [{ pid: waiterId }] },
+      ]);
+      expect([status.sessions.length, status.nodes.length]).toEqual([2, 3]);
       await holder.query('COMMIT');
       expect((await waiting).rowCount).toBe(0);
     });

@@ -8,6 +8,7 @@ import { connect as connectTls } from 'node:tls';
 import pg from 'pg';
 import { serialize } from 'pg-protocol';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { start as startLibrary } from '../../server/library.ts';
 import { startServer } from '../../server/server.ts';
 import { RawClient } from '../protocol/raw-client.ts';
 import { makeCertificate } from '../support/certificates.ts';
@@ -101,6 +102,14 @@ describeWith(['openssl', 'psql'], 'TLS', () => {
     const { port } = await start({ allowPlaintext: true });
     pretendRemote();
     expect(await scalar(await connect(port), 'SELECT 1')).toBe(1);
+  });
+
+  test('the library forks through TLS', async () => {
+    const { certFile, keyFile } = makeCertificate(temporaryDirectory());
+    const database = await startLibrary({ ephemeral: true, tlsCert: certFile, tlsKey: keyFile });
+    onTestFinished(() => database.close());
+    pretendRemote();
+    expect((await database.fork()).url).toContain('/fork_');
   });
 
   test('plaintext after the request is never taken for a message', async () => {
