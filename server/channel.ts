@@ -228,6 +228,10 @@ export class Channel {
       if (socket.destroyed) return;
       const failed = error !== undefined || this.#blockedBy === 'failure';
       if (failed) this.writer.report('FATAL', commitUnknown());
+      else if (bytes.length + socket.writableLength + this.reader.backlog === 0 && !this.#secured) {
+        // The usual goodbye needs no write, shutdown or timer.
+        return void socket.destroy();
+      }
       this.#linger = setTimeout(() => socket.destroy(), lingerMs);
       // Closing on a peer that is still sending resets it before it has read why.
       const destroy = (): unknown => this.reader.backlog === 0 && socket.destroy();

@@ -25,16 +25,20 @@ export function quoteIdentifier(name: string): string {
 
 /** Lowers ASCII letters only, as SQL does with a bare name. */
 export function foldCase(name: string): string {
+  if (!/[A-Z]/.test(name)) return name;
   return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
 }
+
+const listItems = {
+  ',': /\s*(?:"([^"]*(?:""[^"]*)*)"|([^"\s,][^\s,]*))\s*(,|$)/y,
+  '.': /\s*(?:"([^"]*(?:""[^"]*)*)"|([^"\s.][^\s.]*))\s*(\.|$)/y,
+};
 
 /** Reads a list of bare or quoted names, such as `a, "B c"`. Undefined if it is malformed. */
 export function splitIdentifiers(text: string, separator: ',' | '.'): string[] | undefined {
   if (text.trim() === '') return [];
-  const item = new RegExp(
-    `\\s*(?:"([^"]*(?:""[^"]*)*)"|([^"\\s${separator}][^\\s${separator}]*))\\s*(\\${separator}|$)`,
-    'y',
-  );
+  const item = listItems[separator];
+  item.lastIndex = 0;
   const names: string[] = [];
   for (let match = item.exec(text); match; match = item.exec(text)) {
     names.push(match[1]?.replaceAll('""', '"') ?? foldCase(match[2]));
