@@ -168,7 +168,9 @@ function plainValues(node: Node | undefined): Node[][] | undefined {
 
 function bindOnConflict(clause: OnConflictClause, target: Scan, scope: Scope): OnConflict {
   const { table } = target;
-  const unique = [table.primaryKey ?? [], table.indexes].flat().filter((index) => index.unique);
+  const unique = [table.primaryKey ?? [], table.indexes]
+    .flat()
+    .filter((index) => index.unique && !index.building);
   const arbiters = clause.infer ? inferArbiters(clause.infer, unique, target, scope) : unique;
   const { needs } = scope.statement;
   if (clause.infer) {

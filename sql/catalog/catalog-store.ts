@@ -68,7 +68,7 @@ export class CatalogStore {
   readonly changeLog: ChangeLog | undefined;
   readonly #revisions = new Map<number, Revision>();
   readonly #counterListeners: ((counterId: number) => void)[] = [];
-  /** When a table or index got its keyspace, or a little later. */
+  /** When a table or index got its keyspace and had it filled, or a little later. */
   readonly #movedAt = new Map<number, Timestamp>();
   #lastVersion = 0;
   #changedAt: Timestamp = 0;
@@ -169,13 +169,18 @@ export class CatalogStore {
   ): void {
     let changesAll = false;
     for (const [id, entry] of changes) {
-      const kind = (entry ?? this.committed.get(id))?.kind;
+      const before = this.committed.get(id);
+      const kind = (entry ?? before)?.kind;
+      const wasBuilding = before?.kind === 'index' && before.building;
       // Either decides what the sessions of other databases may do.
       changesAll ||= kind === 'role' || (kind === 'database' && this.#revisions.has(id));
       if (!entry) {
         this.#revisions.delete(id);
         this.#movedAt.delete(id);
-      } else if ('keyspace' in entry && this.storageCommittedAt(entry) === Infinity) {
+      } else if (
+        'keyspace' in entry &&
+        (wasBuilding || this.storageCommittedAt(entry) === Infinity)
+      ) {
         this.#movedAt.set(id, timestamp);
       }
       this.committed.set(id, entry ?? undefined);

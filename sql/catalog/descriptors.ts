@@ -107,7 +107,14 @@ export interface IndexDescriptor extends Commented {
   /** The primary key's keyspace is the table's own: rows are stored in its order. */
   readonly keyspace: number;
   readonly keys: readonly IndexKey[];
+  /** Whether it never holds a duplicate, which a deferrable key's may for a while. */
   readonly unique: boolean;
+  /** NULLS NOT DISTINCT. */
+  readonly nullsEqual?: boolean;
+  /** Set for a deferrable unique key: when it is checked, unless SET CONSTRAINTS says otherwise. */
+  readonly deferral?: 'immediate' | 'deferred';
+  /** Writers keep it in step, but it may lack older rows, so nothing reads it. */
+  readonly building?: boolean;
   readonly constraint?: 'primary key' | 'unique';
   readonly predicate?: Expression;
   /** The positions that INCLUDE names. They are not stored in the index. */

@@ -1,6 +1,7 @@
 import type { DropStmt, Node } from '@pgsql/types';
+import type { Task } from '../../txn/task.ts';
 import { names } from '../binder/syntax.ts';
-import { unsupported } from '../errors.ts';
+import { SqlError } from '../errors.ts';
 import type { Command } from '../session/command.ts';
 import type { Session } from '../session/session.ts';
 import {
@@ -85,8 +86,21 @@ function bindDrop(node: DropStmt, session: Session): Command {
     return command('DROP TYPE', () => dropEnums(session, objects.map(objectName), options));
   }
   const kind = relationKind(removeType, 'DROP');
-  if (node.concurrent) throw unsupported('DROP INDEX CONCURRENTLY');
   const relations = objects.map(objectName);
+  if (node.concurrent) {
+    if (relations.length > 1)
+      throw new SqlError(
+        '0A000',
+        'DROP INDEX CONCURRENTLY does not support dropping multiple objects',
+      );
+    if (options.cascade)
+      throw new SqlError('0A000', 'DROP INDEX CONCURRENTLY does not support CASCADE');
+    const drop = function* (): Task<string> {
+      yield* dropRelations(session, kind, relations, options);
+      return 'DROP INDEX';
+    };
+    return command('DROP INDEX CONCURRENTLY', drop, { standsAlone: true });
+  }
   return command(`DROP ${kind.toUpperCase()}`, () =>
     dropRelations(session, kind, relations, options),
   );

@@ -9,7 +9,7 @@ import {
   type TableDescriptor,
 } from '../catalog/descriptors.ts';
 import type { RelationEntry } from '../catalog/entries.ts';
-import { SqlError } from '../errors.ts';
+import { SqlError, unsupported } from '../errors.ts';
 import { lockTable } from '../session/table-locks.ts';
 import type {
   CheckDefinition,
@@ -88,6 +88,8 @@ function* addKey(change: TableChange, definition: KeyDefinition): Task<void> {
       unique: true,
       constraint: kind,
       included: definition.included,
+      nullsEqual: definition.nullsEqual,
+      deferral: definition.deferral,
     });
   }
 
@@ -108,6 +110,12 @@ function* adoptIndex(change: TableChange, key: KeyDefinition, indexName: string)
       ? 'is already associated with a constraint'
       : `does not belong to table "${table.name}"`;
     throw new SqlError('55000', `index "${indexName}" ${problem}`, { location });
+  }
+  if (index.building)
+    throw new SqlError('55000', `index "${indexName}" is not valid`, { location });
+  if (key.deferral) throw unsupported('a deferrable key with USING INDEX', location);
+  if (index.nullsEqual && key.kind === 'primary key') {
+    throw new SqlError('42P16', 'primary keys cannot use NULLS NOT DISTINCT indexes');
   }
   const problem = unfitForKey(index);
   if (problem) {

@@ -149,7 +149,7 @@ function distinctKeys(table: WholeDefinition): KeyDefinition[] {
     if (missing !== undefined) {
       throw new SqlError('42703', `column "${missing}" named in key does not exist`, { location });
     }
-    const identity = JSON.stringify([columns, key.included]);
+    const identity = JSON.stringify([columns, key.included, key.nullsEqual, key.deferral]);
     const earlier = keys.get(identity) ?? key;
     keys.set(identity, { ...earlier, name: earlier.name ?? key.name });
   }

@@ -2,6 +2,7 @@
 import type { Expression } from '../binder/expression.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type {
+  IndexDescriptor,
   ReferentialAction,
   RoleDescriptor,
   TableDescriptor,
@@ -56,7 +57,7 @@ export interface LikeDefinition {
   readonly including: ReadonlySet<Likeness>;
 }
 
-export interface KeyDefinition {
+export interface KeyDefinition extends Pick<IndexDescriptor, 'nullsEqual' | 'deferral'> {
   readonly kind: 'primary key' | 'unique';
   readonly name?: string;
   readonly columns: readonly string[];
@@ -110,7 +111,10 @@ export interface IndexKeyDefinition {
   readonly nullsFirst: boolean;
 }
 
-export interface IndexDefinition {
+export interface IndexDefinition extends Pick<
+  IndexDescriptor,
+  'nullsEqual' | 'deferral' | 'building'
+> {
   readonly name?: string;
   readonly keys: readonly IndexKeyDefinition[];
   readonly unique: boolean;

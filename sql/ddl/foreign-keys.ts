@@ -123,11 +123,16 @@ function uniqueIndexOn(parent: TableDescriptor, positions: readonly number[]): I
   if (new Set(positions).size < positions.length) {
     throw new SqlError('42830', 'foreign key referenced-columns list must not contain duplicates');
   }
-  const match = allIndexes(parent).find((index) => {
-    const columns = index.unique && !index.predicate ? keyColumns(index) : undefined;
+  const matches = allIndexes(parent).filter((index) => {
+    const columns = index.building || index.predicate ? undefined : keyColumns(index);
     return columns?.length === positions.length && positions.every((p) => columns.includes(p));
   });
+  const match = matches.find(({ unique }) => unique);
   if (match) return match;
+  if (matches.some(({ deferral }) => deferral)) {
+    const message = `cannot use a deferrable unique constraint for referenced table "${parent.name}"`;
+    throw new SqlError('55000', message);
+  }
   throw new SqlError(
     '42830',
     `there is no unique constraint matching given keys for referenced table "${parent.name}"`,

@@ -45,7 +45,7 @@ export function* addIndex(
   ifNotExists = false,
 ): Task<void> {
   const { session, table } = change;
-  const { unique, constraint } = definition;
+  const { unique, constraint, nullsEqual, deferral, building } = definition;
   if (definition.keys.length > indexColumnsMax) {
     throw new SqlError('54011', `cannot use more than ${indexColumnsMax} columns in an index`);
   }
@@ -69,7 +69,10 @@ export function* addIndex(
     name,
     keyspace,
     keys,
-    unique,
+    unique: unique && !deferral,
+    nullsEqual,
+    deferral,
+    building,
     constraint,
     predicate,
     included,

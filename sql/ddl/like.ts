@@ -101,6 +101,8 @@ function copyIndex(source: TableDescriptor, index: IndexDescriptor): IndexDefini
   };
   return {
     unique: index.unique,
+    nullsEqual: index.nullsEqual,
+    deferral: index.deferral,
     constraint: index.constraint,
     keys: index.keys.map((key) => ({
       ...key,

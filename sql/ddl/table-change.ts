@@ -83,7 +83,7 @@ export class TableChange {
     for (const index of table.indexes) {
       if (!this.newIndexIds.has(index.id)) continue;
       this.#createSpan(index);
-      yield* buildIndex(execution, table, index);
+      if (!index.building) yield* buildIndex(execution, table, index);
     }
   }
 

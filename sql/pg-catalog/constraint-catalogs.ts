@@ -35,7 +35,14 @@ function particulars(objects: Objects, constraint: Constraint): Fields {
     const conbin = objects.tree('check', constraint.id);
     return { convalidated: !constraint.check.notValid, connoinherit: false, conbin };
   }
-  if (constraint.kind !== 'foreign key') return { conindid: constraint.index.id };
+  if (constraint.kind !== 'foreign key') {
+    const { id, deferral } = constraint.index;
+    return {
+      conindid: id,
+      condeferrable: deferral !== undefined,
+      condeferred: deferral === 'deferred',
+    };
+  }
   const key = constraint.foreignKey;
   return {
     condeferrable: key.deferrable,

@@ -18,8 +18,8 @@ export function indexDefinition(
     ? new RelationNames(session).nameOf(table.id)
     : qualified(session.catalog, table);
   return (
-    `CREATE ${index.unique ? 'UNIQUE ' : ''}INDEX ${quoteIdentifier(index.name)} ON ${tableName}` +
-    ` USING btree (${keys.join(', ')})${including({ table, index })}` +
+    `CREATE ${index.unique || index.deferral ? 'UNIQUE ' : ''}INDEX ${quoteIdentifier(index.name)} ON ${tableName}` +
+    ` USING btree (${keys.join(', ')})${including({ table, index })}${nullsClause(index)}` +
     (index.predicate ? ` WHERE ${deparse(index.predicate, printing)}` : '')
   );
 }
@@ -47,7 +47,10 @@ export function constraintDefinition(
     return foreignKeyDefinition(execution, constraint.foreignKey);
   if (constraint.kind !== 'check') {
     const columns = columnList(table, keyColumns(constraint.index));
-    return `${constraint.kind.toUpperCase()} (${columns})${including(constraint)}`;
+    const { deferral } = constraint.index;
+    const timing =
+      (deferral ? ' DEFERRABLE' : '') + (deferral === 'deferred' ? ' INITIALLY DEFERRED' : '');
+    return `${constraint.kind.toUpperCase()}${nullsClause(constraint.index)} (${columns})${including(constraint)}${timing}`;
   }
   const { condition, notValid } = constraint.check;
   const text = deparse(condition, { columns: table.columns, format: execution.format, pretty });
@@ -73,6 +76,10 @@ function foreignKeyDefinition({ session }: Execution, key: ForeignKeyDescriptor)
 function orderOf({ descending, nullsFirst }: IndexKey): string {
   const nulls = nullsFirst === descending ? '' : nullsFirst ? ' NULLS FIRST' : ' NULLS LAST';
   return (descending ? ' DESC' : '') + nulls;
+}
+
+function nullsClause({ nullsEqual }: Index['index']): string {
+  return nullsEqual ? ' NULLS NOT DISTINCT' : '';
 }
 
 function including({ table, index }: Index): string {

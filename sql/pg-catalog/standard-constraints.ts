@@ -71,13 +71,14 @@ function tableConstraint(
   constraint?: Constraint,
 ): Fields {
   const key = constraint?.kind === 'foreign key' ? constraint.foreignKey : undefined;
+  const index = constraint?.kind === 'unique' ? constraint.index : undefined;
   return {
     ...naming(execution, 'table', table, table.name),
     constraint_type: constraint?.kind.toUpperCase() ?? 'CHECK',
-    is_deferrable: yesOrNo(key?.deferrable),
-    initially_deferred: yesOrNo(key?.initiallyDeferred),
+    is_deferrable: yesOrNo(key?.deferrable ?? index?.deferral !== undefined),
+    initially_deferred: yesOrNo(key?.initiallyDeferred ?? index?.deferral === 'deferred'),
     enforced: 'YES',
-    nulls_distinct: constraint?.kind === 'unique' ? 'YES' : null,
+    nulls_distinct: index && yesOrNo(!index.nullsEqual),
   };
 }
 

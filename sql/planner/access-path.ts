@@ -42,10 +42,13 @@ export function planScan(
   const { filters, order, limit } = request;
   const tableRows = planner.estimates.tableRows(scan);
   const resultRows = Math.max(tableRows * planner.estimates.selectivity(filters), 1);
-  const usable = [table.primaryKey ?? [], table.indexes].flat().filter(({ predicate }) => {
-    const required = predicate ? conjuncts(overScan(predicate, scan)) : [];
-    return required.every((one) => filters.some((filter) => planner.same(one, filter)));
-  });
+  const usable = [table.primaryKey ?? [], table.indexes]
+    .flat()
+    .filter(({ predicate, building }) => {
+      if (building) return false;
+      const required = predicate ? conjuncts(overScan(predicate, scan)) : [];
+      return required.every((one) => filters.some((filter) => planner.same(one, filter)));
+    });
   const paths: Path[] = [
     { index: table.primaryKey, ranges: [wholeRange], answered: [], rows: tableRows, seeks: 1 },
     ...usable.flatMap((index) => indexPaths(planner, scan, index, filters, tableRows)),

@@ -273,7 +273,7 @@ export class Session {
     if (this.portals.all().some((portal) => portal.isReading(id))) {
       refuse('it is being used by active queries in this session');
     }
-    const keys = this.block.deferred.map(({ foreignKey }) => foreignKey);
+    const keys = this.block.deferred.map(({ constraint }) => constraint);
     if (keys.some(({ tableId, parentId }) => tableId === id || parentId === id)) {
       refuse('it has pending trigger events');
     }

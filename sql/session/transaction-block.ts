@@ -11,8 +11,14 @@ import { entryBytes } from './holdings.ts';
 import type { Portal } from './portal.ts';
 import type { Session } from './session.ts';
 
+/** A foreign key, or a unique key, which has no parent. */
+type Deferrable = Pick<
+  ForeignKeyDescriptor,
+  'name' | 'tableId' | 'deferrable' | 'initiallyDeferred'
+> & { readonly parentId?: number };
+
 export interface DeferredCheck {
-  readonly foreignKey: ForeignKeyDescriptor;
+  readonly constraint: Deferrable;
   readonly run: (execution: Execution) => Task<void>;
 }
 
@@ -140,7 +146,7 @@ export class TransactionBlock {
     this.hasWritten = true;
   }
 
-  isDeferred({ name, deferrable, initiallyDeferred }: ForeignKeyDescriptor): boolean {
+  isDeferred({ name, deferrable, initiallyDeferred }: Deferrable): boolean {
     const { named, all } = this.#deferrals;
     return deferrable && (named.get(name) ?? all ?? initiallyDeferred);
   }
@@ -156,7 +162,7 @@ export class TransactionBlock {
     this.#deferrals = names
       ? { all, named: new Map([...named, ...names.map((name) => [name, deferred] as const)]) }
       : { ...noDeferrals, all: deferred };
-    yield* this.#check(({ foreignKey }) => !this.isDeferred(foreignKey));
+    yield* this.#check(({ constraint }) => !this.isDeferred(constraint));
   }
 
   *#check(isDue: (check: DeferredCheck) => boolean): Task<void> {

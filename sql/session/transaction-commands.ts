@@ -2,6 +2,7 @@
 import type { ConstraintsSetStmt, Node, TransactionStmt, VariableSetStmt } from '@pgsql/types';
 import type { Task } from '../../txn/task.ts';
 import { bodies } from '../binder/syntax.ts';
+import type { IndexEntry } from '../catalog/entries.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { command, type Command, type CommandResult } from './command.ts';
 import type { Session } from './session.ts';
@@ -125,8 +126,13 @@ function requireDeferrable(
   deferred: boolean,
 ): void {
   const schemas = searchPath.schemas.flatMap((schema) => catalog.findSchema(schema) ?? []);
-  const schema = schemas.find(({ id }) => catalog.hasConstraint(id, name));
+  const uniqueKeyIn = (schemaId: number): IndexEntry | undefined => {
+    const entry = catalog.findChild(schemaId, name);
+    return entry?.kind === 'index' && entry.constraint ? entry : undefined;
+  };
+  const schema = schemas.find(({ id }) => catalog.hasConstraint(id, name) || uniqueKeyIn(id));
   if (!schema) throw new SqlError('42704', `constraint "${name}" does not exist`);
+  if (uniqueKeyIn(schema.id)?.deferral) return;
   const keys = catalog
     .children(schema.id)
     .flatMap(({ kind, id }) => (kind === 'table' ? catalog.table(id).foreignKeys : []));

@@ -24,6 +24,8 @@ export interface IndexEntry {
   readonly key: Key;
   /** Whether another row could want the same key. */
   readonly contested: boolean;
+  /** For a deferrable key, the part of `key` that a duplicate would share. */
+  readonly shared?: Key;
 }
 
 export class IndexKeys {
@@ -67,15 +69,17 @@ export class IndexKeys {
   entry(execution: Execution, row: Row, rowSuffix: Key): IndexEntry | undefined {
     if (this.#predicate && this.#predicate(row, execution) !== true) return undefined;
     const { keys } = this.index;
-    let contested = this.index.unique;
+    let comparable = true;
     let parts = '';
     for (let i = 0; i < keys.length; i++) {
       const value = this.#parts[i](row, execution);
-      if (value === null) contested = false;
+      if (value === null && !this.index.nullsEqual) comparable = false;
       parts += encodeKeyPart(value, keys[i]);
     }
     if (parts.length > keyBytesMax) throw this.#tooLong(execution, parts);
-    return { key: this.prefix + (contested ? parts : parts + rowSuffix), contested };
+    const contested = comparable && this.index.unique;
+    const shared = comparable && this.index.deferral ? this.prefix + parts : undefined;
+    return { key: this.prefix + (contested ? parts : parts + rowSuffix), contested, shared };
   }
 
   /** False proves that both rows have the same key parts. */

@@ -11,6 +11,7 @@ import type {
 } from '../catalog/descriptors.ts';
 import type { Execution } from '../executor/execution.ts';
 import type { Row } from '../types/type.ts';
+import { DeferrableKey } from './deferrable-keys.ts';
 import { needsParent, Reference } from './foreign-keys/reference.ts';
 import { IndexKeys } from './index-keys.ts';
 import { keyspacePrefix, keyspaceSpan } from './keys.ts';
@@ -78,6 +79,7 @@ export function* buildIndex(
 
   yield* scanRows(execution, table, addRows, new Set(indexKeys.columns));
   yield* flush();
+  if (index.deferral) yield* new DeferrableKey(table, indexKeys).verify(execution);
 }
 
 /**

@@ -12,6 +12,7 @@ import {
 } from '../catalog/descriptors.ts';
 import type { Execution } from '../executor/execution.ts';
 import type { Row } from '../types/type.ts';
+import { DeferrableKey } from './deferrable-keys.ts';
 import { ReferenceEvents } from './foreign-keys/events.ts';
 import { columnsDiffer, type IndexEntry, IndexKeys, keyColumns } from './index-keys.ts';
 import { keyspacePrefix, keyspaceSpan } from './keys.ts';
@@ -41,6 +42,7 @@ export class TableWriter {
   readonly #prefix: Key;
   readonly #primary: IndexKeys | undefined;
   readonly #secondary: readonly IndexKeys[];
+  readonly #deferrable = new Map<IndexKeys, DeferrableKey>();
   readonly #rules: RowRules;
   /** The columns that a foreign key could refer to. */
   readonly #keyColumns: readonly number[];
@@ -51,6 +53,9 @@ export class TableWriter {
     this.#prefix = keyspacePrefix(table.keyspace);
     this.#primary = table.primaryKey && new IndexKeys(table, table.primaryKey);
     this.#secondary = table.indexes.map((index) => new IndexKeys(table, index));
+    for (const keys of this.#secondary) {
+      if (keys.index.deferral) this.#deferrable.set(keys, new DeferrableKey(table, keys));
+    }
     this.#rules = new RowRules(table, newRowErrors);
     this.#keyColumns = allIndexes(table)
       .filter((index) => index.unique && !index.predicate)
@@ -88,6 +93,7 @@ export class TableWriter {
     const { transaction } = execution;
     const loads =
       mayLoad &&
+      this.#deferrable.size === 0 &&
       transaction.canLoad(keyspaceSpan(this.#table.keyspace)) &&
       this.#secondary.every((index) => transaction.canLoad(index.span));
     if (loads) return yield* this.#load(execution, rows, progress);
@@ -155,9 +161,10 @@ export class TableWriter {
     for (const index of this.#secondary) {
       if (!moved && !index.mayDiffer(oldRow, newRow)) continue;
       const suffix = key.slice(this.#prefix.length);
-      const before = index.entry(execution, oldRow, oldKey.slice(this.#prefix.length));
+      const oldSuffix = oldKey.slice(this.#prefix.length);
+      const before = index.entry(execution, oldRow, oldSuffix);
       if (!moved && before?.key === index.entry(execution, newRow, suffix)?.key) continue;
-      if (before) yield* removeEntry(transaction, before);
+      if (before) yield* removeEntry(transaction, before, oldSuffix);
       yield* this.#addEntry(execution, index, newRow, suffix);
     }
     if (this.#referrers.length > 0) yield* this.#queueActions(execution, oldRow, newRow);
@@ -172,8 +179,9 @@ export class TableWriter {
     const { transaction } = execution;
     transaction.delete(key);
     for (const index of this.#secondary) {
-      const entry = index.entry(execution, oldRow, key.slice(this.#prefix.length));
-      if (entry) yield* removeEntry(transaction, entry);
+      const suffix = key.slice(this.#prefix.length);
+      const entry = index.entry(execution, oldRow, suffix);
+      if (entry) yield* removeEntry(transaction, entry, suffix);
     }
     this.#noteRows(execution, -1);
     if (this.#referrers.length > 0) yield* this.#queueActions(execution, oldRow, undefined);
@@ -252,6 +260,7 @@ export class TableWriter {
     const entry = index.entry(execution, row, suffix);
     if (!entry?.contested) {
       if (entry) transaction.put(entry.key, suffix);
+      if (entry?.shared) this.#deferrable.get(index)?.written(execution, entry.shared);
       return undefined;
     }
     for (;;) {
@@ -309,9 +318,12 @@ export class TableWriter {
 }
 
 /** A contested key is locked first, so that a transaction that wants it waits for the outcome. */
-function* removeEntry(transaction: Transaction, entry: IndexEntry): Task<void> {
-  if (entry.contested) yield* transaction.lockLatest(entry.key, RowLockMode.update);
-  transaction.delete(entry.key);
+function* removeEntry(transaction: Transaction, entry: IndexEntry, suffix: Key): Task<void> {
+  const owner = entry.contested
+    ? yield* transaction.lockLatest(entry.key, RowLockMode.update)
+    : suffix;
+  // In an index that is still being built, the key may be missing or another row's.
+  if (owner === suffix) transaction.delete(entry.key);
 }
 
 /** Runs `attempt` for its waits and its result, and takes back what it wrote and locked. */

@@ -45,6 +45,8 @@ function bindKey(node: Constraint, column: string | undefined): KeyDefinition {
   const { conname: name, indexname: usingIndex, location } = node;
   const kind = node.contype === 'CONSTR_PRIMARY' ? 'primary key' : 'unique';
   const handled = [...commonFields, 'keys', 'including', 'indexname', 'options', 'indexspace'];
+  // A row is stored under its primary key, so two cannot share one even for a moment.
+  if (kind === 'unique') handled.push('nulls_not_distinct', 'deferrable', 'initdeferred');
   rejectUnknown(node, handled, `a ${kind} constraint`);
   checkStorageParameters(node.options, 'index');
   requireTablespace(node.indexspace);
@@ -54,6 +56,8 @@ function bindKey(node: Constraint, column: string | undefined): KeyDefinition {
     name,
     columns,
     included: node.including && names(node.including),
+    nullsEqual: node.nulls_not_distinct,
+    deferral: node.initdeferred ? 'deferred' : node.deferrable ? 'immediate' : undefined,
     usingIndex,
     location,
   };

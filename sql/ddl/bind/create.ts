@@ -11,6 +11,7 @@ import type {
   SelectStmt,
   TableLikeClause,
 } from '@pgsql/types';
+import type { Task } from '../../../txn/task.ts';
 import { intoClauseOf } from '../../binder/bind-statement.ts';
 import { defaultColumnName } from '../../binder/column-name.ts';
 import { bodies, builtinName, names, qualifiedName, rejectUnknown } from '../../binder/syntax.ts';
@@ -18,10 +19,11 @@ import { bindTableExpression } from '../../binder/table-expression.ts';
 import { temporarySchemaAlias } from '../../catalog/catalog-editor.ts';
 import type { QualifiedName } from '../../catalog/catalog.ts';
 import { SqlError, unsupported } from '../../errors.ts';
-import type { Command } from '../../session/command.ts';
+import type { Command, CommandResult } from '../../session/command.ts';
 import { compileQuery } from '../../session/compiled-query.ts';
 import { openQuery } from '../../session/open-query.ts';
 import type { Session } from '../../session/session.ts';
+import { createIndexConcurrently } from '../concurrent-index.ts';
 import { createTable, createTableAs, type TableFromQuery } from '../create-table.ts';
 import type {
   ColumnDefinition,
@@ -148,11 +150,14 @@ function withoutInto(select: SelectStmt): SelectStmt {
 }
 
 export function bindCreateIndex(node: IndexStmt, session: Session): Command {
-  if (node.concurrent) throw unsupported('CREATE INDEX CONCURRENTLY');
   if (node.accessMethod !== 'btree') throw unsupported(`index method "${node.accessMethod}"`);
   const storage = ['accessMethod', 'options', 'tableSpace'];
   const parts = ['idxname', 'relation', 'indexParams', 'whereClause', 'unique', 'if_not_exists'];
-  rejectUnknown(node, [...parts, ...storage, 'indexIncludingParams'], 'CREATE INDEX');
+  rejectUnknown(
+    node,
+    [...parts, ...storage, 'indexIncludingParams', 'nulls_not_distinct', 'concurrent'],
+    'CREATE INDEX',
+  );
   checkStorageParameters(node.options, 'index');
   requireTablespace(node.tableSpace);
 
@@ -160,6 +165,8 @@ export function bindCreateIndex(node: IndexStmt, session: Session): Command {
   const definition: IndexDefinition = {
     name: node.idxname,
     unique: node.unique ?? false,
+    nullsEqual: node.nulls_not_distinct,
+    building: node.concurrent,
     keys: bodies(node.indexParams, 'IndexElem').map((key) => bindIndexKey(key, session)),
     included:
       node.indexIncludingParams && bodies(node.indexIncludingParams, 'IndexElem').map(includedName),
@@ -169,7 +176,17 @@ export function bindCreateIndex(node: IndexStmt, session: Session): Command {
   };
   const table = qualifiedName(node.relation ?? {});
   const ifNotExists = node.if_not_exists ?? false;
-  return command('CREATE INDEX', () => createIndex(session, table, definition, ifNotExists));
+  const add = command('CREATE INDEX', () => createIndex(session, table, definition, ifNotExists));
+  if (!node.concurrent) return add;
+  return {
+    name: 'CREATE INDEX CONCURRENTLY',
+    writes: true,
+    standsAlone: true,
+    *run(): Task<CommandResult> {
+      yield* createIndexConcurrently(session, table, () => add.run(session));
+      return { tag: add.name };
+    },
+  };
 }
 
 function includedName({ name }: IndexElem): string {

@@ -92,7 +92,10 @@ export class ReferenceEvents {
         for (const postponed of this.#postponed.splice(0)) yield* enforce(execution, postponed);
       } else if (actionOf(batch) === 'no action' && session.block.isDeferred(batch.foreignKey)) {
         const { foreignKey } = batch;
-        session.block.defer({ foreignKey, run: (later) => enforceDeferred(later, batch) });
+        session.block.defer({
+          constraint: foreignKey,
+          run: (later) => enforceDeferred(later, batch),
+        });
       } else if (batch.kind === 'parent deleted') {
         yield* this.#enforceDeletions(batch);
       } else {

@@ -76,7 +76,12 @@ export class Reference {
     this.childPrefix = keyspacePrefix(child.keyspace);
     this.#parentPrefix = keyspacePrefix(parent.keyspace);
     this.#parentRoute = parentRoute;
-    this.#childRoute = alike ? findRoute(allIndexes(child), columns) : undefined;
+    this.#childRoute = alike
+      ? findRoute(
+          allIndexes(child).filter(({ building }) => !building),
+          columns,
+        )
+      : undefined;
     this.#toParent = pairs.map(({ from, to }, place) =>
       from.type.ordering === to.type.ordering
         ? (values) => values[place]
