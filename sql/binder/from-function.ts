@@ -41,6 +41,7 @@ export function bindFunctions(node: RangeFunction, { outer, lateral }: FromConte
     const unnestsRecords =
       resolved &&
       resolved.callee.returns === recordType &&
+      !resolved.callee.routine.columns &&
       resolved.args[0]?.type.element !== undefined;
     const fields = unnestsRecords ? sharedFields(recordType, resolved.args) : undefined;
     const needsList = unnestsRecords
