@@ -97,6 +97,7 @@ class Model {
     const ranges = {
       list: () => [...this.list],
       *refresh() {},
+      *turnAwayLeases() {},
       *requireHistory() {},
       get logPressure() {
         return pressure();

@@ -168,6 +168,19 @@ describe('a planned lease move', () => {
     expect(three.contents()[b]).toBe('new');
   });
 
+  test('does not arrive at a node that has begun to leave meanwhile', () => {
+    const { cluster, one, three } = setUp();
+    const holder = one.begin();
+    one.run(update(holder, [b], 'new'));
+    const move = one.start(one.admin.moveLease(b, three.id));
+    cluster.pass(80);
+    three.run(three.context.mesh.membership.drain(three.id));
+    three.run(three.admin.turnAwayLeases());
+    one.commit(holder);
+    expect(() => cluster.finish(move)).toThrow(RangeChangeError);
+    expect(three.contents()[b]).toBe('new');
+  });
+
   test('is refused rather than abort a transaction that has intents there', () => {
     const { one, three } = setUp();
     const holder = one.begin();

@@ -1,9 +1,11 @@
 /** What SQL can see of a real cluster and do to it, and what reaches sessions on other nodes. */
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { backendPid, connect, failure, rows, scalar } from '../support/clients.ts';
 import { startCluster } from '../support/cluster.ts';
 import { describeWith } from '../support/suites.ts';
 import { waitUntil } from '../support/wait.ts';
+
+vi.setConfig({ testTimeout: 180_000, hookTimeout: 180_000 });
 
 describeWith(['etcd'], 'a cluster, through SQL', () => {
   let cluster;

@@ -100,6 +100,7 @@ export class Balancer {
     yield* this.stop();
     try {
       yield* membership.drain(membership.self.id);
+      yield* this.#cluster.ranges.turnAwayLeases();
       while (this.#environment.monotonicMs() < deadlineMs && (yield* this.#giveAwayLease()));
     } catch (error) {
       this.#log.info({ reason: (error as Error).message }, 'could not hand over all leases');

@@ -30,6 +30,8 @@ export interface RangeAdmin {
   list(): readonly ClusterRange[];
   /** Brings the view up to date. */
   refresh(): Task<void>;
+  /** Once this node is draining: from here on, no lease that was on its way to it arrives. */
+  turnAwayLeases(): Task<void>;
   /** Makes `key` the start of a range. No data moves. */
   split(key: Key): Task<void>;
   /** Joins the range with the next, which must have the same holder and replicas. */

@@ -64,6 +64,10 @@ export class ClusterRangeAdmin implements RangeAdmin {
     yield* this.#context.follower.catchUp();
   }
 
+  *turnAwayLeases(): Task<void> {
+    yield* this.#context.directory.change((all) => all);
+  }
+
   split(key: Key): Task<void> {
     return this.#edit((ranges) => ranges.split(key));
   }

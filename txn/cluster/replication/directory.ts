@@ -36,10 +36,14 @@ export class DirectoryEditor {
     this.#clock = clock;
   }
 
-  /** Returns the ranges as they then are. After a `ConsensusError` the edit may yet land. */
-  *change(edit: Edit): Task<readonly ClusterRange[]> {
+  /**
+   * Returns the ranges as they then are. After a `ConsensusError` the edit may yet land. `lookAround`
+   * runs between each read of the directory and the edit that is conditional on it.
+   */
+  *change(edit: Edit, lookAround?: () => Task<void>): Task<readonly ClusterRange[]> {
     for (;;) {
       const entry = yield* readKey(this.#consensus, directoryKey);
+      if (lookAround) yield* lookAround();
       const before = entry ? parseDirectory(entry.value) : { ranges: [], timestamp: 0 };
       const ranges = edit(before.ranges);
       if (!ranges) return before.ranges;
@@ -56,12 +60,12 @@ export class DirectoryEditor {
 
   /**
    * For a caller who must know the outcome. It tries until the directory has moved on, after which
-   * no earlier attempt can land. `edit` must depend on nothing but the ranges.
+   * no earlier attempt can land. So `edit` may decline only for what the ranges say.
    */
-  *changeForCertain(edit: Edit): Task<readonly ClusterRange[]> {
+  *changeForCertain(edit: Edit, lookAround?: () => Task<void>): Task<readonly ClusterRange[]> {
     for (;;) {
       try {
-        return yield* this.change(edit);
+        return yield* this.change(edit, lookAround);
       } catch (error) {
         if (!(error instanceof ConsensusError)) throw error;
       }

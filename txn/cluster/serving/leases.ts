@@ -71,14 +71,19 @@ export class Leases {
   }
 
   *#name({ span }: Handover, successor: Site): Task<void> {
-    const { store, directory, follower, self } = this.#context;
+    const { store, directory, follower, self, mesh } = this.#context;
     yield interruptible((wake) => store.log.whenDurable(store.log.last, wake));
     const moves = (range: ClusterRange): boolean =>
       sameSite(range, self) &&
       range.span.start >= span.start &&
       range.span.end <= span.end &&
       range.replicas.includes(successor.holder);
-    yield* directory.changeForCertain((all) => reassign(all, moves, successor));
+    // A node rewrites the directory once it is draining, so this sees that or is seen by it.
+    const isLeaving = (): boolean => mesh.membership.member(successor.holder)?.draining === true;
+    yield* directory.changeForCertain(
+      (all) => (isLeaving() ? all : reassign(all, moves, successor)),
+      () => mesh.membership.refresh(),
+    );
     yield* follower.catchUp();
   }
 
