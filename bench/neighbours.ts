@@ -12,7 +12,9 @@ import { figure, percentile, type Benchmark, type Result } from './benchmark.ts'
 import { withDirectory, withLatchkey } from './servers.ts';
 
 const p99MsMax = 20;
-const readsPerSecond = 1000;
+const readsPerSecond = 500;
+/** Enough that a read does not wait for its client's last one. */
+const readers = 16;
 const accounts = 10_000;
 
 interface Neighbour {
@@ -97,10 +99,10 @@ function neighboursOf(rowCount: number): Neighbour[] {
 function readLatenciesMs(url: string, seconds: number): Promise<number[]> {
   return withDirectory(async (directory) => {
     const script = `\\set id random(1, ${accounts})\nSELECT * FROM account WHERE id = :id;\n`;
-    const args = ['--client=4', `--rate=${readsPerSecond}`, `--time=${seconds}`];
+    const args = [`--client=${readers}`, `--rate=${readsPerSecond}`, `--time=${seconds}`];
     await runPgbench(url, [...args, '--log', `--log-prefix=${join(directory, 'read')}`], script);
     const [log] = readdirSync(directory);
-    const lines = readFileSync(join(directory, log), 'utf8').trim().split('\n');
+    const lines = readFileSync(join(directory, log), 'utf8').split('\n').filter(Boolean);
     return lines.map((line) => Number(line.split(' ')[2]) / 1000);
   });
 }

@@ -1,10 +1,10 @@
 /** What disks, networks and people do to a file. */
 import fc from 'fast-check';
 
-/** `FUZZ_RUNS=1000000 FUZZ_SEED=7` searches further. */
+/** `FUZZ_ROUNDS=1000000 FUZZ_SEED=7` searches further. */
 export const fuzzRuns = {
   seed: Number(process.env.FUZZ_SEED ?? 1),
-  numRuns: Number(process.env.FUZZ_RUNS ?? 500),
+  numRuns: Number(process.env.FUZZ_ROUNDS ?? 500),
 };
 
 export const byteString = fc
