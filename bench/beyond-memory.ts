@@ -97,6 +97,10 @@ export const beyondMemory: Benchmark = {
           ...atLeast(megabytes / heapMegabytes, 10),
         };
         return [sizes, ...results];
+      } catch (cause) {
+        await server.close();
+        const output = `exit code ${await server.exitCode}:\n${server.output()}`;
+        throw new Error(`the server ended with ${output}`, { cause });
       } finally {
         await server.close();
       }

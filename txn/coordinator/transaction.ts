@@ -179,10 +179,14 @@ export class CoordinatedTransaction implements Transaction {
 
   get overBudget(): boolean {
     const { buffer, session } = this;
-    const { bufferKeys, bufferBytes } = session.services.budgets;
+    const { budgets } = session.services;
+    // A spill is one step on the event loop, so a transaction known to be large takes short ones.
+    const bufferKeys = this.#hasWrittenIntents ? budgets.bufferKeys >> 2 : budgets.bufferKeys;
     const locks = session.owner.grantCount - this.#locksKept + this.branches.remoteLocks;
     if (locks > bufferKeys) return true;
-    return buffer !== undefined && (buffer.keyCount > bufferKeys || buffer.bytes > bufferBytes);
+    return (
+      buffer !== undefined && (buffer.keyCount > bufferKeys || buffer.bytes > budgets.bufferBytes)
+    );
   }
 
   *relieve(): Task<void> {
