@@ -24,7 +24,7 @@ import { withRepeatedValue } from './repeated-value.ts';
 import { castToRowType, relationNamedBy } from './row-types.ts';
 import { findColumn, findSource, useColumn, type Scope } from './scope.ts';
 import { bindSubscripts } from './subscripts.ts';
-import { bodies, builtinName, locationOf, names, unsupportedNode } from './syntax.ts';
+import { bodies, builtinName, located, locationOf, names, unsupportedNode } from './syntax.ts';
 import { bindTypeName, requireArrayOf } from './type-name.ts';
 import { bindLiteral } from './views.ts';
 
@@ -102,7 +102,7 @@ function bindBoolean({ boolop, args = [] }: BoolExpr, scope: Scope): Expression 
 function bindCast({ arg, typeName = {}, location }: TypeCast, scope: Scope): Expression {
   const { session, recorder } = scope.statement;
   const plain = !typeName.arrayBounds && !typeName.typmods;
-  const relation = plain && relationNamedBy(typeName, session);
+  const relation = plain && located(typeName.location, () => relationNamedBy(typeName, session));
   if (relation) return castToRowType(bindRowValue(arg, scope), relation, scope, location);
   const { type, modifier } = bindTypeName(typeName, session, recorder);
   const value =

@@ -165,7 +165,31 @@ export function findColumn(scope: Scope, path: readonly string[], location?: num
   if (source) return { name, expression: wholeRow(source, scope, location) };
   if (systemColumns.has(name)) throw unsupported(`system column "${name}"`, location);
   const shown = path.length > 1 ? path.slice(-2).join('.') : `"${name}"`;
-  throw new SqlError('42703', `column ${shown} does not exist`, { location });
+  const searched = path.length > 1 ? [findSource(scope, path.slice(0, -1))] : scope.sources;
+  const hint = similarColumnHint(searched, name);
+  throw new SqlError('42703', `column ${shown} does not exist`, { hint, location });
+}
+
+/** Names the columns that differ from `name` only in case, or by one slip of the hand. */
+function similarColumnHint(sources: readonly Source[], name: string): string | undefined {
+  const similar = sources.flatMap((source) =>
+    source.columns
+      .filter(
+        (column) =>
+          column.name.toLowerCase() === name.toLowerCase() || isOneSlipFrom(column.name, name),
+      )
+      .map((column) => `the column "${source.name}.${column.name}"`),
+  );
+  if (similar.length === 0 || similar.length > 2) return undefined;
+  return `Perhaps you meant to reference ${similar.join(' or ')}.`;
+}
+
+function isOneSlipFrom(right: string, written: string): boolean {
+  let at = 0;
+  while (at < written.length && right[at] === written[at]) at++;
+  const skipsTo = (one: number, other: number): boolean =>
+    right.slice(at + one) === written.slice(at + other);
+  return written.length > 1 && (skipsTo(1, 1) || skipsTo(0, 1) || skipsTo(1, 0));
 }
 
 /** Reads a column. The reference remembers where it was written, in case grouping forbids it. */

@@ -101,6 +101,12 @@ function toSqlError({ message, sqlDetails }: ParserFailure): SqlError {
   if (sqlDetails.functionName === 'scanner_yyerror') {
     return new SqlError('42601', message, { position });
   }
+  if (message.startsWith('LIMIT #,#')) {
+    return new SqlError('42601', message, {
+      hint: 'Use separate LIMIT and OFFSET clauses.',
+      position,
+    });
+  }
   let code = '42601';
   if (/not (yet )?(implemented|supported)|no longer supported/.test(message)) code = '0A000';
   else if (message.startsWith('frame ')) code = '42P20';

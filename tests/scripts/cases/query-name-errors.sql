@@ -40,3 +40,9 @@ SELECT 1 UNION SELECT 1, 2;
 SELECT (SELECT 1, 2);
 SELECT x FROM a LIMIT x;
 VALUES (1), (1, 2);
+\set VERBOSITY default
+CREATE TABLE misspelt (amount int, "userId" int);
+SELECT amont FROM misspelt;
+SELECT m.userId FROM misspelt m;
+SELECT 1 LIMIT 1, 2;
+\echo :SQLSTATE
