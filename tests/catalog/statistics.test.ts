@@ -30,7 +30,8 @@ async function open(directory: string) {
   return {
     catalog,
     query: (text: string) => run(new QueryProtocol(session).query(text)),
-    statistics: () => catalog.statistics(catalog.findRelation({ name: 't' }, ['public'])!.id)!,
+    statistics: () =>
+      catalog.statistics(catalog.findRelation({ name: 't' }, session.searchPath)!.id)!,
     async close() {
       session.close();
       await node.close();

@@ -103,9 +103,13 @@ export class Leases {
         ({ id, generation, ...site }) =>
           id === range.id && generation === range.generation && sameSite(site, range),
       );
-    yield* directory.change((all) => reassign(all, moves, self));
+    // This node's view may be behind, and the holder may have handed some over before it ended.
+    let taken = 0;
+    yield* directory.change((all) => {
+      taken = all.filter(moves).length;
+      return reassign(all, moves, self);
+    });
     yield* follower.catchUp();
-    const taken = due.filter(({ span }) => sameSite(ranges.rangeOf(span.start), self)).length;
     if (taken > 0) log.info(`took over the lease on ${taken} of the ranges of ended nodes`);
   }
 
