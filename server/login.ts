@@ -55,9 +55,11 @@ export async function isSuperuserLogin(
   password: string,
 ): Promise<boolean> {
   const role = catalogs.findRole(name);
-  const proven =
-    !configured || (await matchesPassword(loginVerifier(catalogs, name, configured), password));
-  return proven && role !== undefined && role.login && role.superuser;
+  const isEligible = role !== undefined && role.login && role.superuser;
+  if (!configured) return isEligible;
+  // Any other role could give itself a verifier that takes minutes to check, while all logins wait.
+  const verifier = isEligible ? loginVerifier(catalogs, name, configured) : configured;
+  return (await matchesPassword(verifier, password)) && isEligible;
 }
 
 /** Gives the server's final message, or undefined if the password is wrong. */

@@ -53,6 +53,16 @@ test('all but the health check need a superuser with the right password', async 
   );
 });
 
+test("a role's costly verifier holds up nobody's login", async () => {
+  const { ask, url } = await start();
+  const key = Buffer.alloc(32).toString('base64');
+  const verifier = `SCRAM-SHA-256$999999999:c2FsdA==$${key}:${key}`;
+  await withClient(url, (client) => client.query(`CREATE USER slow PASSWORD '${verifier}'`));
+  expect((await ask('/metrics', 'slow:any')).status).toBe(401);
+  expect((await ask('/metrics', 'slow:sé:cret')).status).toBe(401);
+  expect((await ask('/metrics', login)).status).toBe(200);
+});
+
 test("under trust a name is enough, but not through another site's host name", async () => {
   const { ask } = await start({ auth: 'trust' });
   expect((await ask('/metrics')).status).toBe(401);
