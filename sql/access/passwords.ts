@@ -79,6 +79,12 @@ export async function matchesPassword(verifier: Verifier, password: string): Pro
   return timingSafeEqual(storedKeyOf(salted), storedKey);
 }
 
+/** As psql's `\password` makes of an empty line. A costlier verifier would stall the server. */
+export function isOfEmptyPassword({ salt, iterations, storedKey }: Verifier): boolean {
+  if (iterations > defaultIterations) return false;
+  return storedKeyOf(pbkdf2Sync('', salt, iterations, keyBytes, 'sha256')).equals(storedKey);
+}
+
 export function printVerifier({ iterations, salt, storedKey, serverKey }: Verifier): string {
   const keys = `${storedKey.toString('base64')}:${serverKey.toString('base64')}`;
   return `SCRAM-SHA-256$${iterations}:${salt.toString('base64')}$${keys}`;

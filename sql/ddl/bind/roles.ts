@@ -10,7 +10,12 @@ import type {
 } from '@pgsql/types';
 import type { Task } from '../../../txn/task.ts';
 import { requireRole } from '../../access/checks.ts';
-import { createVerifier, parseVerifier, printVerifier } from '../../access/passwords.ts';
+import {
+  createVerifier,
+  isOfEmptyPassword,
+  parseVerifier,
+  printVerifier,
+} from '../../access/passwords.ts';
 import { bodies, items } from '../../binder/syntax.ts';
 import type { RoleDescriptor } from '../../catalog/descriptors.ts';
 import { SqlError, unsupported } from '../../errors.ts';
@@ -85,14 +90,18 @@ export function connectionLimitOf(option: DefElem): number {
 }
 
 function bindPassword(session: Session, text: string | undefined): string | undefined {
-  if (text === '') notice(session, 'empty string is not a valid password, clearing password');
-  if (!text) return undefined;
+  if (text === undefined) return undefined;
+  const given = parseVerifier(text);
+  if (given ? isOfEmptyPassword(given) : text === '') {
+    notice(session, 'empty string is not a valid password, clearing password');
+    return undefined;
+  }
   if (/^md5[\da-f]{32}$/.test(text)) {
     throw new SqlError('0A000', 'an MD5-hashed password is not supported', {
       hint: 'Give the password itself, or a SCRAM-SHA-256 verifier.',
     });
   }
-  return printVerifier(parseVerifier(text) ?? createVerifier(text));
+  return printVerifier(given ?? createVerifier(text));
 }
 
 function bindCreateRole(node: CreateRoleStmt, session: Session): Command {

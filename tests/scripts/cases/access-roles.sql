@@ -30,6 +30,9 @@ ALTER ROLE r_bob PASSWORD 'SCRAM-SHA-256$4096:c2FsdHNhbHRzYWx0c2FsdA==$AAAAAAAAA
 SELECT passwd, valuntil FROM pg_shadow WHERE usename = 'r_bob';
 ALTER ROLE r_bob PASSWORD '';
 SELECT passwd FROM pg_shadow WHERE usename = 'r_bob';
+-- The verifier of an empty password
+ALTER ROLE r_bob PASSWORD 'SCRAM-SHA-256$4096:hpFyHTUsSWcR7O9P$LgZFIt6Oqdo27ZFKbZ2nV+vtnYM995pDh9ca6WSi120=:qVV5NeluNfUPkwm7Vqat25RjSPLkGeoZBQs6wVv+um4=';
+SELECT passwd FROM pg_shadow WHERE usename = 'r_bob';
 SELECT usename, passwd, usecreatedb FROM pg_user WHERE usename ~ '^r_' ORDER BY 1;
 
 -- Transactions
