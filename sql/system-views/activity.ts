@@ -1,5 +1,4 @@
 import type { LockInfo } from '../../txn/api.ts';
-import { predefinedRoles } from '../access/builtin-roles.ts';
 import { withoutPasswords } from '../access/passwords.ts';
 import { isSleeping } from '../functions/system/sleep.ts';
 import type { Session } from '../session/session.ts';
@@ -14,6 +13,7 @@ import {
 import { timestampFromUnixMs } from '../types/timestamp.ts';
 import { lockTypes } from './locks.ts';
 import { defineView } from './system-view.ts';
+import { maySeeDetailsOf } from './visibility.ts';
 
 const idleStates = { I: 'idle', T: 'idle in transaction', E: 'idle in transaction (aborted)' };
 
@@ -44,7 +44,8 @@ export const activityView = defineView(
     query: textType,
     backend_type: textType,
   },
-  ({ session: { server, rights, catalog } }) => {
+  ({ session: reader }) => {
+    const { server, catalog } = reader;
     const awaited = server.coordinator.locks().filter((lock) => lock.position > 0);
     const waits = new Map(awaited.map((lock) => [lock.sessionId, lock]));
     return [...server.sessions.values()].map((session) => {
@@ -59,7 +60,7 @@ export const activityView = defineView(
         usename: catalog.role(loginId)?.name,
         application_name: session.settings.applicationName,
       };
-      if (!rights.actsAs(loginId) && !rights.actsAs(predefinedRoles.pg_read_all_stats)) {
+      if (!maySeeDetailsOf(reader, session)) {
         return { ...known, query: '<insufficient privilege>' };
       }
       return {

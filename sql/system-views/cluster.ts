@@ -3,9 +3,9 @@ import { placementOf } from '../../txn/cluster/range-moves.ts';
 import { SqlArray } from '../types/array-value.ts';
 import { boolType, float8Type, int4Type, nameType, textType } from '../types/builtin.ts';
 import { arrayOf } from '../types/registry.ts';
-import { maySeeKeysOf } from './key-access.ts';
 import { Keyspaces } from './keyspaces.ts';
 import { defineView } from './system-view.ts';
+import { maySeeKeysOf, maySeeNamesIn } from './visibility.ts';
 
 export const nodesView = defineView(
   'latchkey',
@@ -78,11 +78,12 @@ export const rangesView = defineView(
     const keyspaces = new Keyspaces(session);
     return cluster.ranges.list().map(({ id, span, holder, replicas }) => {
       const { database, table, index, text } = keyspaces.describe(span.start, session.catalog);
+      const showsNames = maySeeNamesIn(session, database);
       return {
         range_id: id,
         database_name: database?.name,
-        table_name: table?.name,
-        index_name: index?.name,
+        table_name: showsNames ? table?.name : null,
+        index_name: showsNames ? index?.name : null,
         start_key: (maySeeKeysOf(session, table?.id) && text) || null,
         lease_node: holder,
         replicas: SqlArray.of(replicas.toSorted((a, b) => a - b)),

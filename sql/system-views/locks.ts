@@ -11,10 +11,10 @@ import {
   textType,
   timestamptzType,
 } from '../types/builtin.ts';
-import { maySeeKeysOf } from './key-access.ts';
 import { LockSubjects } from './lock-subjects.ts';
 import type { Session } from '../session/session.ts';
 import { defineView } from './system-view.ts';
+import { maySeeKeysOf, maySeeNamesIn } from './visibility.ts';
 
 export const lockTypes: Readonly<Record<LockInfo['space'], string>> = {
   row: 'tuple',
@@ -114,11 +114,14 @@ export const lockQueuesView = defineView(
     const subjects = new LockSubjects(execution.session);
     return listLocks(execution, () => false).map((lock) => {
       const { database, relation, key } = subjects.of(lock);
+      const showsNames = maySeeNamesIn(execution.session, database);
+      const showsKey =
+        lock.space === 'row' ? maySeeKeysOf(execution.session, relation?.id) : showsNames;
       return {
         kind: lock.space,
         database_name: database?.name,
-        table_name: relation?.name,
-        key: lock.space !== 'row' || maySeeKeysOf(execution.session, relation?.id) ? key : null,
+        table_name: showsNames ? relation?.name : null,
+        key: showsKey ? key : null,
         position: lock.position,
         pid: lock.sessionId > 0 ? lock.sessionId : null,
         mode: lockModeName(lock),

@@ -1,5 +1,6 @@
 import { boolType, int4Type, numericType, textType } from '../types/builtin.ts';
 import { defineView } from './system-view.ts';
+import { maySeeDetailsOf } from './visibility.ts';
 
 export const sslView = defineView(
   'pg_catalog',
@@ -14,10 +15,12 @@ export const sslView = defineView(
     client_serial: numericType,
     issuer_dn: textType,
   },
-  ({ session: { server } }) =>
-    [...server.sessions.values()].map(({ id, client: { encryption } }) => ({
-      pid: id,
-      ssl: encryption !== undefined,
-      ...encryption,
-    })),
+  ({ session }) =>
+    [...session.server.sessions.values()]
+      .filter((other) => maySeeDetailsOf(session, other))
+      .map(({ id, client: { encryption } }) => ({
+        pid: id,
+        ssl: encryption !== undefined,
+        ...encryption,
+      })),
 );

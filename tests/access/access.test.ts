@@ -149,6 +149,25 @@ test("a role sees and stops only its own sessions, and no key of another's table
   expect(await waiting).toBe('57014');
 });
 
+test('a role learns no name in a database that is closed to it, nor who uses TLS', async () => {
+  await admin.query('CREATE DATABASE closed');
+  await admin.query(users('outsider'));
+  const inside = () => login('postgres', { database: 'closed' });
+  const [holder, waiter, outsider] = [await inside(), await inside(), await login('outsider')];
+  const pid = await backendPid(waiter);
+  await holder.query('CREATE TABLE merger ()');
+  await holder.query('BEGIN; LOCK merger');
+  const waiting = waiter.query('TABLE merger');
+  await waitUntilBlocked(admin, pid);
+  const queue = `SELECT database_name, table_name FROM latchkey.lock_queues WHERE pid = ${pid}`;
+  expect(await rows(outsider, queue)).toEqual([['closed', 'merger']]);
+  await admin.query('REVOKE CONNECT ON DATABASE closed FROM PUBLIC');
+  expect(await rows(outsider, queue)).toEqual([['closed', null]]);
+  expect(await rows(outsider, 'SELECT pid = pg_backend_pid() FROM pg_stat_ssl')).toEqual([[true]]);
+  await holder.query('COMMIT');
+  await waiting;
+});
+
 test('a role cannot queue for a lock that it has no right to', async () => {
   await admin.query(`${users('pest')} CREATE TABLE busy (id int PRIMARY KEY)`);
   const [holder, pest] = [await login('postgres'), await login('pest')];
