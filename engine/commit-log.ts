@@ -15,8 +15,10 @@ class Group {
 }
 
 const reusedFrameBytes = 1 << 18;
+/** While other requests keep the node busy, a flush waits this long for their commits. */
+const gatherMsMax = 0.4;
 
-/** The append-only log. Entries appended in one turn, or during a flush, share the next flush. */
+/** The append-only log. Entries appended in one busy spell, or during a flush, share the next flush. */
 export class CommitLog {
   readonly counters = { entries: 0, flushes: 0, bytes: 0 };
   readonly #environment: Environment;
@@ -136,7 +138,7 @@ export class CommitLog {
   #scheduleFlush(): void {
     const { idleFlushMs } = this.#device;
     if (idleFlushMs === undefined || this.#open.waiters.length > 0) {
-      this.#environment.defer(this.#flush);
+      this.#environment.whenIdle(gatherMsMax, this.#flush);
     } else this.#cancelIdleFlush = this.#environment.setTimer(idleFlushMs, this.#flush);
   }
 

@@ -8,6 +8,8 @@ export interface Environment {
   setTimer(delayMs: number, callback: () => void): () => void;
   /** Calls `callback` once the event loop has served the I/O that is ready. Keeps call order. */
   defer(callback: () => void): void;
+  /** Like `defer`, but lets the loop go on for up to `waitMsMax` while it finds more to do. */
+  whenIdle(waitMsMax: number, callback: () => void): void;
   /** Uniform in [0, 1). */
   random(): number;
 }

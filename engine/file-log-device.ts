@@ -84,7 +84,7 @@ export class FileLogDevice implements LogDevice {
     );
   }
 
-  get #needsSync(): boolean {
+  #needsSync(): boolean {
     return this.#options.durable && !writesAreSynced;
   }
 
@@ -93,7 +93,7 @@ export class FileLogDevice implements LogDevice {
       for (let written = 0; written < data.length;) {
         written += fs.writeSync(fd, data, written, data.length - written, offset + written);
       }
-      if (this.#needsSync) fs.fdatasyncSync(fd);
+      if (this.#needsSync()) fs.fdatasyncSync(fd);
       return undefined;
     } catch (error) {
       return error as Error;
@@ -105,7 +105,7 @@ export class FileLogDevice implements LogDevice {
       if (error) done(error);
       else if (written < data.length) {
         this.#writeOffThread(fd, offset + written, data.subarray(written), done);
-      } else if (this.#needsSync) fs.fdatasync(fd, (failure) => done(failure ?? undefined));
+      } else if (this.#needsSync()) fs.fdatasync(fd, (failure) => done(failure ?? undefined));
       else done();
     });
   }

@@ -67,7 +67,7 @@ export class Mover {
   }
 
   startIfDue(): void {
-    if (!this.#running && this.#due) this.#run(this.#rounds());
+    if (!this.#running && this.#isDue()) this.#run(this.#rounds());
   }
 
   /** Calls `done` once all that has been written so far is durable in the backing store. */
@@ -77,7 +77,7 @@ export class Mover {
     this.startIfDue();
   }
 
-  get #due(): boolean {
+  #isDue(): boolean {
     return this.fullness >= 1 || this.#requests.length > 0;
   }
 
@@ -104,7 +104,7 @@ export class Mover {
 
   *#rounds(): Steps {
     const { backing, log } = this.#options;
-    while (this.#due) {
+    while (this.#isDue()) {
       const requests = this.#requests.length;
       const memtable = (this.frozen = this.active);
       this.active = new Memtable();

@@ -10,6 +10,10 @@ await build({
   input: Object.fromEntries(entries.map((entry) => [entry, `${entry}.ts`])),
   platform: 'node',
   external: (id) => !id.startsWith('.') && !isAbsolute(id),
+  // As globals these two are getters, which the optimiser calls at every use.
+  transform: {
+    inject: { Buffer: ['node:buffer', 'Buffer'], performance: ['node:perf_hooks', 'performance'] },
+  },
   output: {
     dir: 'dist',
     cleanDir: true,

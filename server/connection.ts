@@ -1,4 +1,3 @@
-import type { Socket } from 'node:net';
 import type { Logger } from 'pino';
 import type { Verifier } from '../sql/access/passwords.ts';
 import { SqlError } from '../sql/errors.ts';
@@ -9,14 +8,15 @@ import type { FormatContext } from '../sql/types/type.ts';
 import { CommitUnknownError, DeadlockError } from '../txn/errors.ts';
 import { Fiber, type Task, type Wait } from '../txn/task.ts';
 import type { Cancellations } from './cancellations.ts';
-import { Channel, type ChannelOwner } from './channel.ts';
+import { Channel, type ChannelOwner } from './sockets/channel.ts';
 import { Conversation, fromProtocolError, type ConversationOwner } from './conversation.ts';
 import { describeFault } from './faults.ts';
 import { authenticate } from './login.ts';
 import type { ContentionMonitor } from './monitoring/contention.ts';
 import { RequestTimer, type RequestObserver } from './monitoring/request-timer.ts';
 import { readRequest, type EncryptionPolicy } from './opening.ts';
-import type { Outbox } from './outbox.ts';
+import type { Outbox } from './sockets/outbox.ts';
+import type { ClientSocket } from './sockets/client-socket.ts';
 import { WireClient, type ClientOwner } from './wire-client.ts';
 
 /** What all connections of one server share. */
@@ -60,7 +60,7 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
   #timer: NodeJS.Timeout | undefined;
   #onSessionClosed: (() => void) | undefined;
 
-  constructor(socket: Socket, context: ConnectionContext) {
+  constructor(socket: ClientSocket, context: ConnectionContext) {
     this.#address = socket.remoteAddress ?? '';
     this.#port = socket.remotePort ?? 0;
     this.#context = context;

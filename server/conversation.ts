@@ -17,7 +17,7 @@ import type { ResultColumn } from '../sql/session/client.ts';
 import { QueryProtocol } from '../sql/session/protocol.ts';
 import type { Session } from '../sql/session/session.ts';
 import type { Task } from '../txn/task.ts';
-import type { Channel } from './channel.ts';
+import type { Channel } from './sockets/channel.ts';
 import type { RequestTimer } from './monitoring/request-timer.ts';
 
 /** A pipeline of short statements looks at the clock once in this many messages. */

@@ -5,7 +5,8 @@ import type { SqlServer } from '../sql/session/sql-server.ts';
 import { Cancellations } from './cancellations.ts';
 import { Connection, type ConnectionContext } from './connection.ts';
 import { ContentionMonitor } from './monitoring/contention.ts';
-import { Outbox } from './outbox.ts';
+import { Outbox } from './sockets/outbox.ts';
+import { ClientSocket } from './sockets/client-socket.ts';
 
 /** Thousands of clients may connect in the same instant. The system lowers this to its own limit. */
 const backlog = 16_384;
@@ -44,13 +45,13 @@ export async function listen(
     ...options,
     cancellations,
     contention: new ContentionMonitor(),
-    outbox: new Outbox(),
+    outbox: new Outbox(options.logger),
     sql: undefined,
   };
   const connections = new Set<Connection>();
-  const tcp = { noDelay: true, allowHalfOpen: true, keepAlive: true, keepAliveInitialDelay };
+  const tcp = { noDelay: true, pauseOnConnect: true, keepAlive: true, keepAliveInitialDelay };
   const server = createServer(tcp, (socket) => {
-    const connection = new Connection(socket, context);
+    const connection = new Connection(new ClientSocket(socket), context);
     connections.add(connection);
     void connection.closed.then(() => connections.delete(connection));
   });
@@ -75,6 +76,7 @@ export async function listen(
     withdraw,
     async close(): Promise<void> {
       await Promise.all([new Promise((resolve) => server.close(resolve)), withdraw(shuttingDown)]);
+      await context.outbox.close();
     },
   };
 }

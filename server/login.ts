@@ -11,7 +11,7 @@ import { matchesPassword, type Verifier } from '../sql/access/passwords.ts';
 import { SqlError } from '../sql/errors.ts';
 import type { SqlServer } from '../sql/session/sql-server.ts';
 import type { Task } from '../txn/task.ts';
-import type { Channel } from './channel.ts';
+import type { Channel } from './sockets/channel.ts';
 import { ScramExchange, scramMechanisms } from './scram.ts';
 
 /**

@@ -8,7 +8,7 @@ import { SqlError } from '../sql/errors.ts';
 import type { Task } from '../txn/task.ts';
 import { isLoopback } from './addresses.ts';
 import type { Certificate } from './certificate.ts';
-import type { Channel } from './channel.ts';
+import type { Channel } from './sockets/channel.ts';
 
 export interface EncryptionPolicy {
   /** Without it, TLS is declined. */

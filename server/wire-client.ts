@@ -7,7 +7,7 @@ import { int2Type, int4Type, int8Type } from '../sql/types/builtin.ts';
 import { textFormats } from '../sql/types/text.ts';
 import type { FormatContext, Row, SqlType, Value } from '../sql/types/type.ts';
 import type { Task } from '../txn/task.ts';
-import type { Channel } from './channel.ts';
+import type { Channel } from './sockets/channel.ts';
 
 export interface ClientOwner {
   readonly format: FormatContext;

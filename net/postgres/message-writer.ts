@@ -29,14 +29,17 @@ export class MessageWriter {
     return this.#length;
   }
 
-  /** Removes the whole messages. A string holds one byte to a character. */
-  take(): string | Buffer {
-    const buffer = this.#buffer;
-    const length = this.#length;
+  /** Removes the whole messages. */
+  take(): Buffer {
+    return this.#buffer.length <= keptBytesMax ? Buffer.from(this.lend()) : this.lend();
+  }
+
+  /** Like `take`, but the result may be overwritten by the next message. */
+  lend(): Buffer {
+    const messages = this.#buffer.subarray(0, this.#length);
     this.#length = 0;
-    if (buffer.length <= keptBytesMax) return buffer.toString('latin1', 0, length);
-    this.#buffer = Buffer.allocUnsafe(initialBytes);
-    return buffer.subarray(0, length);
+    if (this.#buffer.length > keptBytesMax) this.#buffer = Buffer.allocUnsafe(initialBytes);
+    return messages;
   }
 
   /** Appends bytes that are already framed. */

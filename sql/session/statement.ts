@@ -101,19 +101,19 @@ export class Statement {
     );
   }
 
-  get #variants(): Variant[] | undefined {
+  #variants(): Variant[] | undefined {
     return this.#origin.source?.entry?.[this.#origin.index ?? 0];
   }
 
-  get #literals(): readonly string[] {
+  #literals(): readonly string[] {
     return this.#origin.source?.literals ?? [];
   }
 
   #fromCache(session: Session): Runnable | undefined {
     const runnable = findVariant(
-      this.#variants ?? [],
+      this.#variants() ?? [],
       session,
-      this.#literals,
+      this.#literals(),
       this.#parameterTypes,
     );
     if (!runnable) return undefined;
@@ -131,7 +131,7 @@ export class Statement {
 
   #readLiterals(runnable: Runnable, { format }: Session): Value[] {
     if (!(runnable instanceof CompiledQuery)) return [];
-    const literals = this.#literals;
+    const literals = this.#literals();
     return runnable.slots.map(({ source, index, type, modifier }) => {
       if (source === 'parameter') return null;
       return type.input(
@@ -163,11 +163,12 @@ export class Statement {
   ): void {
     const isQueryPlan = runnable instanceof CompiledQuery;
     const free = isQueryPlan ? runnable.freeLiterals : runnable.reusable && new Set();
-    if (!free || !this.#variants) return;
+    const variants = this.#variants();
+    if (!free || !variants) return;
     const pinned = parsed.literalIndexes
       .filter((index) => !free.has(index))
-      .map((index) => [index, this.#literals[index]] as const);
-    addVariant(this.#variants, { runnable, pinned, declaredTypes });
+      .map((index) => [index, this.#literals()[index]] as const);
+    addVariant(variants, { runnable, pinned, declaredTypes });
   }
 }
 

@@ -46,12 +46,7 @@ async function connect(port: number, ca?: Buffer) {
 
 /** The sockets stay on loopback. They only report an address that is kept for documentation. */
 function pretendRemote() {
-  const { emit } = Server.prototype;
-  const spy = vi.spyOn(Server.prototype, 'emit').mockImplementation(function (event, ...args) {
-    if (event === 'connection')
-      Object.defineProperty(args[0], 'remoteAddress', { value: '192.0.2.7' });
-    return emit.call(this, event, ...args);
-  });
+  const spy = vi.spyOn(Socket.prototype, 'remoteAddress', 'get').mockReturnValue('192.0.2.7');
   onTestFinished(() => spy.mockRestore());
 }
 

@@ -56,6 +56,10 @@ export class Machine implements Environment {
     };
   }
 
+  whenIdle(_waitMsMax: number, callback: () => void): void {
+    this.defer(callback);
+  }
+
   defer(callback: () => void): void {
     this.#world.defer(() => this.#run(callback));
   }

@@ -37,6 +37,10 @@ export class Scheduler implements Environment {
     return () => (event.callback = undefined);
   }
 
+  whenIdle(_waitMsMax: number, callback: () => void): void {
+    this.defer(callback);
+  }
+
   defer(callback: () => void): void {
     this.#lastDeferredMs = Math.max(this.#lastDeferredMs, this.#nowMs + this.#random.delay(0.05));
     this.#schedule(this.#lastDeferredMs, callback);

@@ -1,15 +1,16 @@
-import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
-import { BackendWriter } from '../net/postgres/backend.ts';
-import { MessageReader } from '../net/postgres/message-reader.ts';
-import { commitUnknown } from '../sql/session/client-error.ts';
-import { requireBufferSpace } from '../sql/memory.ts';
-import type { Encryption } from '../sql/session/client.ts';
-import { decodeUtf8 } from '../sql/types/unicode.ts';
-import type { Task, Wait } from '../txn/task.ts';
-import type { Certificate } from './certificate.ts';
-import { endPointHash } from './channel-binding.ts';
+import { BackendWriter } from '../../net/postgres/backend.ts';
+import { MessageReader } from '../../net/postgres/message-reader.ts';
+import { commitUnknown } from '../../sql/session/client-error.ts';
+import { requireBufferSpace } from '../../sql/memory.ts';
+import type { Encryption } from '../../sql/session/client.ts';
+import { decodeUtf8 } from '../../sql/types/unicode.ts';
+import type { Task, Wait } from '../../txn/task.ts';
+import type { Certificate } from '../certificate.ts';
+import { endPointHash } from '../channel-binding.ts';
+import type { ClientSocket } from './client-socket.ts';
 import type { Outbox } from './outbox.ts';
+import { replyBytesMax } from './reply-thread.ts';
 
 /** Input that may pile up behind a running statement before the socket is paused. */
 const backlogBytesMax = 1024 * 1024;
@@ -31,7 +32,7 @@ export interface ChannelOwner {
 }
 
 interface Output {
-  readonly bytes: string | Buffer;
+  readonly bytes: Buffer;
   readonly wait: Wait | undefined;
 }
 
@@ -41,7 +42,7 @@ export class Channel {
   readonly writer = new BackendWriter(requireBufferSpace);
   /** Settles when the socket is closed. */
   readonly closed: Promise<void>;
-  #socket: Socket;
+  readonly #plain: ClientSocket;
   #secured: TLSSocket | undefined;
   readonly #outbox: Outbox;
   readonly #owner: ChannelOwner;
@@ -60,10 +61,11 @@ export class Channel {
   #probe: NodeJS.Timeout | undefined;
   #linger: NodeJS.Timeout | undefined;
 
-  constructor(socket: Socket, outbox: Outbox, owner: ChannelOwner) {
-    this.#socket = socket;
+  constructor(socket: ClientSocket, outbox: Outbox, owner: ChannelOwner) {
+    this.#plain = socket;
     this.#outbox = outbox;
     this.#owner = owner;
+    socket.onBytes = (chunk) => this.#receive(chunk);
     this.#listen();
     this.closed = new Promise((resolve) => {
       socket.on('close', () => {
@@ -77,8 +79,9 @@ export class Channel {
 
   /** Sends what has been written in the clear. All that follows, both ways, goes through TLS. */
   encrypt(certificate: Certificate): void {
-    this.#socket.write(this.writer.take(), 'latin1');
-    this.#socket = this.#secured = certificate.secure(this.#socket.removeAllListeners('data'));
+    this.#plain.send(this.writer.take(), undefined);
+    this.#plain.settle();
+    this.#secured = certificate.secure(this.#plain).on('data', (chunk) => this.#receive(chunk));
     this.#listen();
   }
 
@@ -98,10 +101,11 @@ export class Channel {
   /** Says that the reader has no whole message left. */
   wantInput(): void {
     this.reader.trim();
+    if (this.#scheduled && !this.#outbox.isBusy) this.flush();
     if (!this.#probe) return;
     clearInterval(this.#probe);
     this.#probe = undefined;
-    this.#socket.resume();
+    this.#socket().resume();
   }
 
   /** Throws if there is no room for the rest of a large message. */
@@ -153,8 +157,11 @@ export class Channel {
   flush(): void {
     this.#scheduled = false;
     if (this.writer.length === 0) return;
-    if (this.#blockedBy) this.#flushWhenUnblocked = true;
-    else this.#transmit(this.writer.take(), this.#owner.pendingDurability());
+    this.#flushWhenUnblocked = this.#blockedBy !== undefined;
+    if (this.#flushWhenUnblocked) return;
+    const wait = this.#owner.pendingDurability();
+    if (wait) this.#writeAfter(wait, this.writer.take());
+    else this.#write(this.#isCopied(this.writer.length) ? this.writer.lend() : this.writer.take());
   }
 
   /** Sends what has been written and hangs up. The owner is not asked about durability again. */
@@ -164,10 +171,13 @@ export class Channel {
     if (this.#blockedBy !== 'durability') this.#hangUp(this.#farewell);
   }
 
+  #socket(): ClientSocket | TLSSocket {
+    return this.#secured ?? this.#plain;
+  }
+
   #listen(): void {
-    this.#socket
-      .on('data', (chunk: Buffer) => this.#receive(chunk))
-      .on('drain', () => this.#unblock())
+    this.#socket()
+      .on('drain', () => this.#blockedBy === 'peer' && this.#unblock())
       .on('end', () => this.#owner.onDrop())
       .on('error', (error) => this.#owner.onDrop(error));
   }
@@ -187,7 +197,7 @@ export class Channel {
    * clients must accept at any time is written now and then, until the backlog has been read.
    */
   #pause(): void {
-    this.#socket.pause();
+    this.#socket().pause();
     this.#probe ??= setInterval(() => {
       if (this.#blockedBy) return;
       this.writer.parameterStatus('server_encoding', 'UTF8');
@@ -195,8 +205,7 @@ export class Channel {
     }, probeIntervalMs);
   }
 
-  #transmit(bytes: string | Buffer, wait: Wait | undefined): void {
-    if (!wait) return this.#write(bytes);
+  #writeAfter(wait: Wait, bytes: Buffer): void {
     this.#blockedBy = 'durability';
     wait((error) => {
       this.#blockedBy = error ? 'failure' : undefined;
@@ -207,8 +216,19 @@ export class Channel {
     });
   }
 
-  #write(bytes: string | Buffer): void {
-    if (!this.#socket.write(bytes, 'latin1')) this.#blockedBy = 'peer';
+  /** Otherwise the socket keeps the very bytes that it is given until they have gone. */
+  #isCopied(length: number): boolean {
+    return !this.#secured && length <= replyBytesMax;
+  }
+
+  #write(bytes: Buffer): void {
+    const socket = this.#socket();
+    if (this.#isCopied(bytes.length)) this.#plain.send(bytes, this.#outbox.thread);
+    else {
+      this.#plain.settle();
+      socket.write(bytes);
+    }
+    if (socket.writableNeedDrain) this.#blockedBy = 'peer';
     this.#owner.onSent();
   }
 
@@ -221,7 +241,8 @@ export class Channel {
   }
 
   #hangUp({ bytes, wait }: Output): void {
-    const socket = this.#socket;
+    const socket = this.#socket();
+    this.#plain.settle();
     // Halfway through a handshake, there is no way to say anything.
     if (this.#secured && !this.#secured.getPeerFinished()) socket.destroy();
     const end = (error?: Error): void => {
@@ -235,7 +256,7 @@ export class Channel {
       this.#linger = setTimeout(() => socket.destroy(), lingerMs);
       // Closing on a peer that is still sending resets it before it has read why.
       const destroy = (): unknown => this.reader.backlog === 0 && socket.destroy();
-      socket.end(failed ? this.writer.take() : bytes, 'latin1', destroy);
+      socket.end(failed ? this.writer.take() : bytes, destroy);
     };
     if (wait) wait(end);
     else end();

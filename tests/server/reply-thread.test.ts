@@ -1,0 +1,75 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import { setImmediate } from 'node:timers/promises';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ClientSocket } from '../../server/sockets/client-socket.ts';
+import { replyBytesMax, ReplyThread } from '../../server/sockets/reply-thread.ts';
+import { waitUntil } from '../support/wait.ts';
+
+const server = createServer({ pauseOnConnect: true });
+let thread;
+
+beforeAll(async () => {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  thread = new ReplyThread(expect.unreachable);
+  await waitUntil('the thread runs', () => thread.hasRoom);
+});
+
+afterAll(async () => {
+  await new Promise((resolve) => server.close(resolve));
+  await thread.close();
+});
+
+async function pair() {
+  const peer = connect(server.address().port, '127.0.0.1');
+  const [accepted] = await once(server, 'connection');
+  return { peer, socket: new ClientSocket(accepted).on('end', () => {}) };
+}
+
+test('replies keep their order when the peer stops reading, by whichever way they go', async () => {
+  const { peer, socket } = await pair();
+  const sent = [];
+  const send = (via) => {
+    const reply = Buffer.alloc(1 + ((sent.length * 7919) % replyBytesMax), sent.length);
+    sent.push(Buffer.from(reply));
+    socket.send(reply, via);
+    reply.fill(0);
+  };
+  while (socket.writableLength === 0) send(thread);
+  const received = buffer(peer);
+  for (let count = 0; count < 3000; count++) {
+    send(count % 50 === 0 ? undefined : thread);
+    if (count % 20 === 0) await setImmediate();
+  }
+  socket.settle();
+  socket.end();
+  expect((await received).equals(Buffer.concat(sent))).toBe(true);
+  socket.destroy();
+});
+
+test('the rest of a reply goes out although nothing else is sent', async () => {
+  const { peer, socket } = await pair();
+  let unread = 0;
+  for (let turn = 0; socket.writableLength === 0; turn++) {
+    socket.send(Buffer.alloc(replyBytesMax), thread);
+    unread += replyBytesMax;
+    if (turn % 100 === 0) await setImmediate();
+  }
+  peer.on('data', (chunk) => (unread -= chunk.length));
+  await expect.poll(() => unread).toBe(0);
+  socket.destroy();
+});
+
+test("a closed socket's replies never reach the next one with its descriptor", async () => {
+  const received = [];
+  for (let id = 0; id < 100; id++) {
+    const { peer, socket } = await pair();
+    for (let count = 0; count < 200; count++) socket.send(Buffer.of(id), thread);
+    socket.destroy();
+    received.push(buffer(peer));
+  }
+  for (const [id, bytes] of (await Promise.all(received)).entries()) {
+    expect(bytes).toEqual(Buffer.alloc(200, id));
+  }
+});
