@@ -107,7 +107,7 @@ function bindCast({ arg, typeName = {}, location }: TypeCast, scope: Scope): Exp
   const { type, modifier } = bindTypeName(typeName, session, recorder);
   const value =
     arg && 'A_ArrayExpr' in arg && type.element
-      ? bindArray(arg.A_ArrayExpr, scope, type)
+      ? bindArray(arg.A_ArrayExpr, scope, type, modifier)
       : bindExpression(arg, scope);
   const cast = castTo(value, type, modifier, location);
   if (modifier !== noModifier || (cast.modifier ?? noModifier) === noModifier) return cast;
@@ -168,15 +168,23 @@ function bindCase(node: CaseExpr, outer: Scope): Expression {
   return subject ? withRepeatedValue(subject, scope, build) : build(undefined);
 }
 
-function bindArray(node: A_ArrayExpr, scope: Scope, wanted?: SqlType): Expression {
+function bindArray(
+  node: A_ArrayExpr,
+  scope: Scope,
+  wanted?: SqlType,
+  modifier?: number,
+): Expression {
   const elements = (node.elements ?? []).map((element) =>
     'A_ArrayExpr' in element
-      ? bindArray(element.A_ArrayExpr, scope, wanted)
+      ? bindArray(element.A_ArrayExpr, scope, wanted, modifier)
       : bindExpression(element, scope),
   );
   if (wanted?.element) {
     const type = elements.some((element) => element.type.element) ? wanted : wanted.element;
-    return { kind: 'array', type: wanted, args: elements.map((element) => castTo(element, type)) };
+    const args = elements.map((element) =>
+      castTo(element.resolve?.(type, modifier) ?? element, type),
+    );
+    return { kind: 'array', type: wanted, args };
   }
   if (elements.length === 0) {
     throw new SqlError('42P18', 'cannot determine type of empty array', {

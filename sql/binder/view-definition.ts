@@ -31,10 +31,13 @@ class Thawing {
   readonly #session: Session;
   /** Whether columns that were added to a relation could get into the query unnamed. */
   readonly #readsAllColumns: boolean;
+  /** These hide a relation of the same name, unless it is written with its schema. */
+  readonly #withNames: readonly unknown[];
 
   constructor(session: Session, query: Node) {
     this.#session = session;
-    this.#readsAllColumns = mentionsField(query, ['A_Star', 'isNatural']);
+    this.#readsAllColumns = fieldValues(query, ['A_Star', 'isNatural']).length > 0;
+    this.#withNames = fieldValues(query, ['ctename']);
   }
 
   /** A copy of any part of the tree. */
@@ -53,7 +56,9 @@ class Thawing {
     if (!frozen) return { RangeVar: range };
     const { catalog, searchPath } = this.#session;
     const relation = catalog.relation(frozen.id);
-    const visible = catalog.findByName(relation, searchPath)?.id === relation.id;
+    const visible =
+      catalog.findByName(relation, searchPath)?.id === relation.id &&
+      !this.#withNames.includes(relation.name);
     const [relname, schemaname] = this.#path(relation, visible).toReversed();
     const named = { ...range, schemaname, relname, alias: undefined };
     const name = range.alias?.aliasname ?? range.relname ?? relname;
@@ -105,11 +110,13 @@ class Thawing {
   }
 }
 
-function mentionsField(part: unknown, fields: readonly string[]): boolean {
-  if (typeof part !== 'object' || part === null) return false;
-  return Object.entries(part).some(
-    ([name, each]) => fields.includes(name) || (name !== 'frozen' && mentionsField(each, fields)),
-  );
+/** What the fields of these names hold, at any depth. */
+function fieldValues(part: unknown, fields: readonly string[]): unknown[] {
+  if (typeof part !== 'object' || part === null) return [];
+  return Object.entries(part).flatMap(([name, each]) => {
+    if (fields.includes(name)) return [each];
+    return name === 'frozen' ? [] : fieldValues(each, fields);
+  });
 }
 
 /** The relation may have moved, or may now go by an alias. */

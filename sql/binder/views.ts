@@ -119,8 +119,8 @@ export function bindLiteral(
   if (!resolve || !(recorder || node.frozen)) return literal;
   return {
     ...literal,
-    resolve(type) {
-      const value = node.frozen?.find((known) => known.type === type) ?? resolve(type);
+    resolve(type, modifier) {
+      const value = node.frozen?.find((known) => known.type === type) ?? resolve(type, modifier);
       recorder?.literal(node, value);
       return value;
     },

@@ -20,24 +20,32 @@ function toArray(
   value: Value,
   element: SqlType,
   format: FormatContext,
+  modifier: number,
 ): SqlArray {
   const items = flavour.items(value);
   const nested = (item: Value): boolean => flavour.kind(item) === 'array';
   if (items.length === 0 || !nested(items[0])) {
-    return SqlArray.of(items.map((item) => toValue(flavour, item, element, format)));
+    return SqlArray.of(items.map((item) => toValue(flavour, item, element, format, modifier)));
   }
   if (!items.every(nested)) throw new SqlError('22P02', 'expected JSON array');
-  return SqlArray.stack(items.map((item) => toArray(flavour, item, element, format)));
+  return SqlArray.stack(items.map((item) => toArray(flavour, item, element, format, modifier)));
 }
 
-function toValue(flavour: Flavour, value: Value, type: SqlType, format: FormatContext): Value {
+function toValue(
+  flavour: Flavour,
+  value: Value,
+  type: SqlType,
+  format: FormatContext,
+  modifier: number,
+): Value {
   const kind = flavour.kind(value);
   if (kind === 'null') return null;
   if (type === jsonType || type === jsonbType)
     return type.input(flavour.type.output(value, format), format);
-  if (!type.element || kind === 'string') return type.input(flavour.text(value) as string, format);
+  if (!type.element || kind === 'string')
+    return type.input(flavour.text(value) as string, format, modifier);
   if (kind !== 'array') throw new SqlError('22P02', 'expected JSON array');
-  return toArray(flavour, value, type.element, format);
+  return toArray(flavour, value, type.element, format, modifier);
 }
 
 function toRow(
@@ -50,7 +58,8 @@ function toRow(
   const members = new Map(flavour.members(object));
   return columns.map(({ name, type, modifier = noModifier }, at) => {
     const member = members.get(name);
-    const value = member === undefined ? defaults[at] : toValue(flavour, member, type, format);
+    const value =
+      member === undefined ? defaults[at] : toValue(flavour, member, type, format, modifier);
     return value === null || modifier === noModifier || !type.modifier
       ? value
       : type.modifier.apply(value, modifier, false);

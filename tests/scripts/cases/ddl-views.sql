@@ -66,3 +66,13 @@ DROP SEQUENCE tock;
 ALTER TABLE book DROP title CASCADE;
 DROP SCHEMA attic CASCADE;
 DROP VIEW fixed, upto;
+-- The unit after an interval's literal decides how it is read.
+CREATE VIEW periods AS SELECT interval '7' day AS week, '90'::interval minute AS match, interval '1:30' minute to second AS lap;
+SELECT * FROM periods;
+-- A definition names a table with its schema where a WITH query would hide it.
+CREATE TABLE hidden (n int);
+INSERT INTO hidden VALUES (1);
+CREATE VIEW shadow AS WITH hidden AS (SELECT 2 AS n) SELECT a.n AS made, b.n AS stored FROM hidden a, public.hidden b;
+\set ECHO none
+SELECT pg_get_viewdef('shadow'::regclass) AS definition \gset
+:definition

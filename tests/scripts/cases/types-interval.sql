@@ -12,3 +12,4 @@ SELECT interval '1 day' * 1e20;
 SELECT interval '1 day' * 'NaN';
 SELECT interval '2147483647 days' + '1 day';
 SELECT interval '-1 hour'::time, time '12:30'::interval, 3 * interval '1 second';
+SELECT ARRAY['1', '2']::interval day[], a, b FROM json_to_record('{"a": "3", "b": ["4"]}') AS r (a interval day, b interval hour[]);
