@@ -6,6 +6,7 @@ import { SqlError, unsupported } from '../errors.ts';
 /** What users call the parser's nodes and fields, where splitting the name would not say it. */
 const featureNames: Readonly<Record<string, string>> = {
   AlterSeqStmt: 'ALTER SEQUENCE',
+  CheckPointStmt: 'CHECKPOINT',
   CompositeTypeStmt: 'CREATE TYPE',
   CreateEnumStmt: 'CREATE TYPE',
   CreateRangeStmt: 'CREATE TYPE',
@@ -14,6 +15,12 @@ const featureNames: Readonly<Record<string, string>> = {
   CreateEventTrigStmt: 'CREATE EVENT TRIGGER',
   CurrentOfExpr: 'WHERE CURRENT OF',
   DefineStmt: 'CREATE AGGREGATE, COLLATION, OPERATOR or TYPE',
+  DisableTrig: 'DISABLE TRIGGER',
+  DisableTrigAll: 'DISABLE TRIGGER',
+  DisableTrigUser: 'DISABLE TRIGGER',
+  EnableTrig: 'ENABLE TRIGGER',
+  EnableTrigAll: 'ENABLE TRIGGER',
+  EnableTrigUser: 'ENABLE TRIGGER',
   NamedArgExpr: 'a named argument',
   RangeTableFunc: 'XMLTABLE',
   RangeTableSample: 'TABLESAMPLE',
@@ -22,6 +29,7 @@ const featureNames: Readonly<Record<string, string>> = {
   ViewStmt: 'CREATE VIEW',
   func_variadic: 'VARIADIC',
   intoClause: 'INTO',
+  join_using_alias: 'USING (...) AS',
 };
 
 export function featureName(parserName: string): string {
