@@ -127,7 +127,16 @@ export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   if (routine.kind === 'set') return bindSetCall({ ...callee, routine }, args, scope, location);
   const type = callee.returns;
   const fields = sharedFields(type, args);
-  return { kind: 'call', syntax: 'function', type, fields, callee: { ...callee, routine }, args };
+  const keywords = node.funcformat === 'COERCE_SQL_SYNTAX' || undefined;
+  return {
+    kind: 'call',
+    syntax: 'function',
+    keywords,
+    type,
+    fields,
+    callee: { ...callee, routine },
+    args,
+  };
 }
 
 /** `f(x) WITHIN GROUP (ORDER BY y)` is `f(x, array_agg(y ORDER BY y))`. */

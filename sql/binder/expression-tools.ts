@@ -114,6 +114,12 @@ export function withoutRelabeling(expression: Expression): Expression {
   return same ? withoutRelabeling(inner) : expression;
 }
 
+/** The expression as it was written, before the binder fitted it to its place. */
+export function withoutImplicitCasts(expression: Expression): Expression {
+  const implicit = expression.kind === 'cast' && !expression.explicit;
+  return implicit ? withoutImplicitCasts(expression.args[0]) : expression;
+}
+
 /** Decides whether two constants or parameters are equal in every run of the plan. */
 export type SameLeaf = (left: Expression, right: Expression) => boolean;
 

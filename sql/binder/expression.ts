@@ -43,6 +43,8 @@ export interface Call extends Typed {
   readonly kind: 'call';
   readonly callee: Resolved<ScalarRoutine | BlockingRoutine>;
   readonly syntax: 'function' | 'operator';
+  /** Written with keywords, as `x AT TIME ZONE z` is for `timezone(z, x)`. It prints that way too. */
+  readonly keywords?: true;
   readonly args: readonly Expression[];
 }
 

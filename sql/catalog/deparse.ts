@@ -2,6 +2,7 @@
  * Prints a stored expression as PostgreSQL does. Tools compare this text with their models, and a
  * dump is restored from it, so it has to parse back to the same meaning in both databases.
  */
+import { withoutImplicitCasts } from '../binder/expression-tools.ts';
 import type { Call, Cast, Constant, Expression } from '../binder/expression.ts';
 import { unsupported } from '../errors.ts';
 import { quoteIdentifier } from '../identifiers.ts';
@@ -27,14 +28,8 @@ export function deparseKey(key: Expression, printing: Printing): string {
   return key.kind === 'column' || looksLikeCall(key) ? text : `(${text})`;
 }
 
-export function quoteLiteral(text: string): string {
+function quoteLiteral(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
-}
-
-function withoutImplicitCasts(expression: Expression): Expression {
-  return expression.kind === 'cast' && !expression.explicit
-    ? withoutImplicitCasts(expression.args[0])
-    : expression;
 }
 
 /** PostgreSQL compares dates with timestamps directly, where we cast one side. */
@@ -47,10 +42,14 @@ function asCompared(operand: Expression, { callee: { routine } }: Call): Express
 }
 
 function looksLikeCall(expression: Expression): boolean {
-  if (expression.kind === 'call') return expression.syntax === 'function';
+  if (expression.kind === 'call') {
+    const isAtTimeZone = expression.keywords && expression.callee.routine.name === 'timezone';
+    return expression.syntax === 'function' && !isAtTimeZone;
+  }
   return ['coalesce', 'greatest', 'least', 'nullIf'].includes(expression.kind);
 }
 
+const trimmedEnds = { btrim: 'BOTH', ltrim: 'LEADING', rtrim: 'TRAILING' };
 const infixKinds = new Set(['and', 'or', 'not', 'isNull', 'distinct', 'any', 'all']);
 const precedences: Readonly<Record<string, number>> = { '+': 1, '-': 1, '*': 2, '/': 2, '%': 2 };
 
@@ -196,11 +195,37 @@ class Printer {
 
   #call(call: Call): string {
     const { name } = call.callee.routine;
-    if (call.syntax === 'function') return `${quoteIdentifier(name)}(${this.#list(call.args)})`;
+    if (call.syntax === 'function') {
+      return this.#withKeywords(call) ?? `${quoteIdentifier(name)}(${this.#list(call.args)})`;
+    }
     const operands = call.args.map((each) => this.#operand(asCompared(each, call), call));
     return this.#grouped(
       operands.length === 1 ? `${name} ${operands[0]}` : operands.join(` ${name} `),
     );
+  }
+
+  #withKeywords(call: Call): string | undefined {
+    if (!call.keywords) return undefined;
+    const { name } = call.callee.routine;
+    const [first, second, third] = call.args.map(withoutImplicitCasts);
+    const after = (word: string, part?: Expression): string =>
+      part ? ` ${word} ${this.print(part)}` : '';
+    switch (name) {
+      case 'timezone':
+        return `(${this.#operand(second, call)} AT TIME ZONE ${this.#operand(first, call)})`;
+      case 'extract':
+        if (first.kind !== 'constant') return undefined;
+        return `EXTRACT(${quoteIdentifier(first.value as string)}${after('FROM', second)})`;
+      case 'btrim':
+      case 'ltrim':
+      case 'rtrim':
+        return `TRIM(${trimmedEnds[name]}${second ? ` ${this.print(second)}` : ''}${after('FROM', first)})`;
+      case 'substring':
+        if (call.args[1].type !== int4Type) return undefined;
+        return `SUBSTRING(${this.print(first)}${after('FROM', second)}${after('FOR', third)})`;
+      default:
+        return undefined;
+    }
   }
 
   #subscripts([array, ...indexes]: readonly Expression[], slices: boolean): string {

@@ -4,7 +4,12 @@ import type { Task } from '../../txn/task.ts';
 import { applyOperator, equalityForm, quantify } from '../binder/bind-operator.ts';
 import { castArguments, castTo, coerce, requireType, unify } from '../binder/coerce.ts';
 import type { ColumnReference, Expression } from '../binder/expression.ts';
-import { argumentsOf, isImmutable, referencedColumns } from '../binder/expression-tools.ts';
+import {
+  argumentsOf,
+  isImmutable,
+  referencedColumns,
+  withoutImplicitCasts,
+} from '../binder/expression-tools.ts';
 import {
   allIndexes,
   type ColumnDescriptor,
@@ -153,11 +158,6 @@ function* recheckForeignKeys(change: TableChange, position: number): Task<void> 
     yield* lockTable(session, tableId === table.id ? parentId : tableId, LockMode.accessExclusive);
   }
   change.foreignKeysToVerify.push(...affected());
-}
-
-function withoutImplicitCasts(expression: Expression): Expression {
-  const implicit = expression.kind === 'cast' && !expression.explicit;
-  return implicit ? withoutImplicitCasts(expression.args[0]) : expression;
 }
 
 /** Resolves operators, functions and implicit casts anew, as if the text were bound again. */

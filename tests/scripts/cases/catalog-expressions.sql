@@ -24,3 +24,16 @@ CREATE TABLE t (
 );
 SELECT pg_get_constraintdef(oid), pg_get_constraintdef(oid, true) FROM pg_constraint WHERE conrelid = 't'::regclass ORDER BY conname \g (fieldsep='\n')
 SELECT column_name, column_default FROM information_schema.columns WHERE table_name = 't' AND column_name ~ '\d' ORDER BY ordinal_position;
+-- Calls that are written with keywords print with them.
+CREATE TABLE keywords (
+  s text, v varchar(9), d date, z timestamptz,
+  d1 timestamp DEFAULT (now() AT TIME ZONE 'utc'), d2 timestamp DEFAULT timezone('utc', now()), d3 bigint DEFAULT extract(epoch FROM now()) * 1000,
+  CONSTRAINT c1 CHECK (trim(v) <> '' AND trim(LEADING '0' FROM s) = trim(TRAILING FROM s || 'x') AND btrim(s) = s),
+  CONSTRAINT c2 CHECK (extract(year FROM d) > 2000 AND extract(isodow FROM d + 1) < 6),
+  CONSTRAINT c3 CHECK (((z + '1 hour') AT TIME ZONE (s || 'C'))::date = d AND z AT TIME ZONE 'UTC' > d),
+  CONSTRAINT c4 CHECK (substring(s FROM 2 FOR 3) = substring(v FROM 2) AND substring(s FROM '^a') = substring(s, 1, 1))
+);
+CREATE INDEX keywords_day ON keywords ((z AT TIME ZONE 'UTC'), extract(year FROM d));
+SELECT pg_get_constraintdef(oid), pg_get_constraintdef(oid, true) FROM pg_constraint WHERE conrelid = 'keywords'::regclass ORDER BY conname \g (fieldsep='\n')
+SELECT column_name, column_default FROM information_schema.columns WHERE table_name = 'keywords' AND column_name ~ '\d' ORDER BY ordinal_position;
+SELECT pg_get_indexdef('keywords_day'::regclass);
