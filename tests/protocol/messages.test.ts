@@ -1,20 +1,11 @@
 import { serialize } from 'pg-protocol';
 import { describe, expect, test } from 'vitest';
 import { describeBoth } from './both-servers.ts';
-import { frame, int16, int32, RawClient } from './raw-client.ts';
+import { frame, idle, int16, int32, RawClient, run } from './raw-client.ts';
 
 const { bind, close, copyData, copyDone, copyFail, execute, flush, parse, query, sync } = serialize;
 const describeStatement = (name = '') => serialize.describe({ type: 'S', name });
 const describePortal = (name = '') => serialize.describe({ type: 'P', name });
-const run = (text: string, values: unknown[] = []) => [
-  parse({ text }),
-  bind({ values }),
-  execute(),
-];
-const startup = (version: number, ...words: string[]) =>
-  frame('', int32(version), ...words.map((word) => `${word}\0`), '\0');
-const v3 = 3 << 16;
-const idle = 'readyForQuery I';
 
 describeBoth((target) => {
   const open = () => RawClient.open(target.url);
@@ -27,75 +18,6 @@ describeBoth((target) => {
     (await client.query('SELECT id FROM t ORDER BY id'))
       .slice(1, -2)
       .map((row) => Number(row.slice(8)));
-
-  describe('startup', () => {
-    test('declines TLS, then reports its settings', async () => {
-      const client = new RawClient(target.port);
-      client.send(serialize.requestSsl());
-      expect(String(await client.read(1))).toBe('N');
-      const replies = await client.ask(startup(v3, 'user', 'postgres', 'application_name', 'app'));
-      expect(replies[0]).toBe('authenticationOk');
-      expect(replies.slice(-2)).toEqual(['backendKeyData', idle]);
-      expect(
-        replies
-          .slice(1, -2)
-          .map((reply) => reply.slice(16))
-          .sort(),
-      ).toEqual([
-        'DateStyle=ISO, MDY',
-        'IntervalStyle=postgres',
-        'TimeZone=UTC',
-        'application_name=app',
-        'client_encoding=UTF8',
-        'default_transaction_read_only=off',
-        'in_hot_standby=off',
-        'integer_datetimes=on',
-        'is_superuser=on',
-        'server_encoding=UTF8',
-        expect.stringMatching(/^server_version=15\.\d+/),
-        'session_authorization=postgres',
-        'standard_conforming_strings=on',
-      ]);
-    });
-
-    test('offers 3.0 to a client that asks for more', async () => {
-      const replies = await new RawClient(target.port).ask(
-        startup(v3 + 2, 'user', 'postgres', '_pq_.magic', 'on'),
-      );
-      expect([replies[0], replies.at(-1)]).toEqual([`negotiate ${v3} _pq_.magic`, idle]);
-    });
-
-    test.each([
-      [startup(4 << 16), '0A000 unsupported frontend protocol 4.0: server supports 3.0 to 3.0'],
-      [startup(v3), '28000 no PostgreSQL user name specified in startup packet'],
-      [startup(v3, 'user', 'nobody'), '28000 role "nobody" does not exist'],
-      [startup(v3, 'user', 'postgres', 'database', 'none'), '3D000 database "none" does not exist'],
-      [
-        startup(v3, 'user', 'postgres', 'colour', 'red'),
-        '42704 unrecognized configuration parameter "colour"',
-      ],
-      [startup(v3, 'user', 'postgres', 'options', '-c jit'), '42601 -c jit requires a value'],
-    ])('refuses a bad startup packet (%#)', async (packet, error) => {
-      const replies = await new RawClient(target.port).ask(packet);
-      expect(replies.slice(-2)).toEqual([`error FATAL ${error}`, 'closed']);
-    });
-
-    test('makes startup parameters and options the defaults', async () => {
-      const client = await RawClient.open(target.url, {
-        options: '-c lock_timeout=2s --statement-timeout=1min -capp.name=a\\ b',
-        lock_timeout: '3s',
-      });
-      await client.query(`SET lock_timeout = 1; SET app.name = 'c'; RESET ALL`);
-      const replies = await client.query(
-        'SHOW lock_timeout; SHOW statement_timeout; SHOW app.name',
-      );
-      expect(replies.filter((reply) => reply.startsWith('dataRow'))).toEqual([
-        'dataRow 3s',
-        'dataRow 1min',
-        'dataRow a b',
-      ]);
-    });
-  });
 
   describe('simple query', () => {
     test('answers each statement, and an empty query', async () => {
@@ -403,75 +325,6 @@ describeBoth((target) => {
       const replies = await client.ask(query('COPY t FROM STDIN'), query('SELECT 1'));
       expect(replies[1]).toMatch(/08P01 unexpected message type 0x51 during COPY from stdin/);
       expect(replies.at(-1)).toBe('closed');
-    });
-  });
-
-  describe('malformed messages', () => {
-    const oneText = parse({ text: 'SELECT $1::text' });
-    const badBytes = '22021 invalid byte sequence for encoding "UTF8":';
-
-    test.each([
-      ['08P01 invalid string in message', [frame('P', 'name')]],
-      ['08P01 invalid message format', [frame('P', '\0SELECT 1\0', int16(0), 'more')]],
-      ['08P01 insufficient data left in message', [frame('P', '\0SELECT 1\0', int16(1))]],
-      [
-        '08P01 insufficient data left in message',
-        [oneText, frame('B', '\0\0', int16(0, 1), int32(-2))],
-      ],
-      ['08P01 invalid DESCRIBE message subtype 88', [frame('D', 'X\0')]],
-      ['08P01 invalid CLOSE message subtype 88', [frame('C', 'X\0')]],
-      [
-        '08P01 bind message supplies 0 parameters, but prepared statement "" requires 1',
-        [oneText, bind()],
-      ],
-      [
-        '08P01 bind message has 2 parameter formats but 1 parameters',
-        [oneText, frame('B', '\0\0', int16(2, 0, 0, 1), int32(-1), int16(0))],
-      ],
-      [
-        '08P01 bind message has 2 result formats but query has 1 columns',
-        [oneText, frame('B', '\0\0', int16(0, 1), int32(-1), int16(2, 0, 0))],
-      ],
-      [
-        '22023 unsupported format code: 2',
-        [oneText, frame('B', '\0\0', int16(1, 2, 1), int32(0), int16(0))],
-      ],
-      [
-        '22P03 incorrect binary data format in bind parameter 1',
-        run('SELECT $1::int2', [int32(1)]),
-      ],
-      [
-        '42601 cannot insert multiple commands into a prepared statement',
-        run('SELECT 1; SELECT 2'),
-      ],
-      ['42P18 could not determine data type of parameter $1', run('SELECT $2::int')],
-      [`${badBytes} 0xc3 0x28`, [frame('P', "\0SELECT '\xc3\x28'\0", int16(0))]],
-      [`${badBytes} 0x00`, run('SELECT $1::text', ['a\0b'])],
-      [`${badBytes} 0x00`, run('SELECT $1::text', ['a longer text\0'])],
-      [`${badBytes} 0xed 0xa0 0x80`, run('SELECT $1::text', [Buffer.of(0xed, 0xa0, 0x80)])],
-    ])('%s', async (error, messages) => {
-      const client = await open();
-      expect((await client.ask(...messages, sync())).slice(-2)).toEqual([
-        `error ERROR ${error}`,
-        idle,
-      ]);
-      expect(await client.query(`SELECT '\ufffd' = chr(65533)`)).toContain('dataRow t');
-    });
-
-    test('a broken query fails the transaction like any other', async () => {
-      const client = await open();
-      await client.query('BEGIN');
-      expect(await client.ask(frame('Q', 'SELECT \xff\0'))).toEqual([
-        `error ERROR ${badBytes} 0xff`,
-        'readyForQuery E',
-      ]);
-    });
-
-    test('an unknown type ends the connection', async () => {
-      expect(await (await open()).ask(frame('?'))).toEqual([
-        'error FATAL 08P01 invalid frontend message type 63',
-        'closed',
-      ]);
     });
   });
 

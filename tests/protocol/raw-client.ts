@@ -19,6 +19,14 @@ export function frame(type: string, ...parts: (string | Buffer)[]): Buffer {
   return Buffer.concat([Buffer.from(type, 'latin1'), int32(body.length + 4), body]);
 }
 
+/** The extended protocol's messages for one statement, without the Sync. */
+export function run(text: string, values: unknown[] = []): Buffer[] {
+  return [serialize.parse({ text }), serialize.bind({ values }), serialize.execute()];
+}
+
+/** The last reply to a request that leaves no transaction open. */
+export const idle = 'readyForQuery I';
+
 /** Text where the bytes are printable, and hexadecimal otherwise. */
 function showValues(bytes: Buffer): string {
   const values: string[] = [];
