@@ -12,7 +12,7 @@ import type {
 import { SqlError, unsupported } from '../errors.ts';
 import { boolType, recordType, textType } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
-import { bindFunctionCall, bindValueFunction, valueFunctionName } from './bind-function.ts';
+import { bindFunctionCall } from './bind-function.ts';
 import { applyOperator, bindOperator } from './bind-operator.ts';
 import { bindRow, fieldsOf, rowValues, selectField, wholeRow } from './bind-record.ts';
 import { bindSubquery } from './bind-subquery.ts';
@@ -26,6 +26,7 @@ import { findColumn, findSource, useColumn, type Scope } from './scope.ts';
 import { bindSubscripts } from './subscripts.ts';
 import { bodies, builtinName, located, locationOf, names, unsupportedNode } from './syntax.ts';
 import { bindTypeName, requireArrayOf } from './type-name.ts';
+import { bindValueFunction, valueFunctionName } from './value-functions.ts';
 import { bindLiteral } from './views.ts';
 
 export function bindExpression(node: Node | undefined, scope: Scope): Expression {

@@ -1,4 +1,4 @@
-import type { FuncCall, SQLValueFunction } from '@pgsql/types';
+import type { FuncCall } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
 import { orderedSetNames } from '../functions/ordered-sets.ts';
 import { routinesNamed } from '../functions/registry.ts';
@@ -10,14 +10,7 @@ import type {
   SetRoutine,
 } from '../functions/routine.ts';
 import { overArray } from '../functions/variadic.ts';
-import {
-  dateType,
-  recordType,
-  textType,
-  timeType,
-  timestampType,
-  timestamptzType,
-} from '../types/builtin.ts';
+import { recordType, textType } from '../types/builtin.ts';
 import { arrayOf, findType } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
 import { bindAll, bindCondition, bindExpression } from './bind-expression.ts';
@@ -301,47 +294,4 @@ function sameAggregate(
     left.length === right.length &&
     left.every((input, index) => statement.same(input, right[index]))
   );
-}
-
-export function valueFunctionName({ op = 'SVFOP_CURRENT_DATE' }: SQLValueFunction): string {
-  return op.replace(/^SVFOP_|_N$/g, '').toLowerCase();
-}
-
-const clockTypes = new Map([
-  ['current_date', dateType],
-  ['current_timestamp', timestamptzType],
-  ['localtime', timeType],
-  ['localtimestamp', timestampType],
-]);
-
-const identityFunctions = new Map([
-  ['current_role', 'current_user'],
-  ['current_user', 'current_user'],
-  ['user', 'current_user'],
-  ['session_user', 'session_user'],
-  ['current_catalog', 'current_database'],
-  ['current_schema', 'current_schema'],
-]);
-
-export function bindValueFunction(node: SQLValueFunction): Expression {
-  const name = valueFunctionName(node);
-  if (name === 'current_time') throw unsupported('CURRENT_TIME', node.location);
-  const type = clockTypes.get(name);
-  const { routine, ...signature } = resolveFunction(
-    type ? 'now' : (identityFunctions.get(name) ?? name),
-    [],
-    node.location,
-  );
-  if (routine.kind !== 'scalar') throw unsupported(name.toUpperCase(), node.location);
-  const callee = { ...signature, routine };
-  const call = {
-    kind: 'call',
-    syntax: 'function',
-    type: callee.returns,
-    callee,
-    args: [],
-  } as const;
-  if (!type) return call;
-  const precise = node.op?.endsWith('_N') ? type.modifier?.parse([node.typmod ?? 0]) : undefined;
-  return castTo(call, type, precise);
 }

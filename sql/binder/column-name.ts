@@ -1,6 +1,6 @@
 import type { Node, SubLink } from '@pgsql/types';
-import { valueFunctionName } from './bind-function.ts';
 import { names } from './syntax.ts';
+import { valueFunctionName } from './value-functions.ts';
 
 /** A strong name comes from a column or function, and wins over the name of a cast around it. */
 interface Guess {

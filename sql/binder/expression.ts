@@ -34,7 +34,7 @@ export interface ColumnReference extends Typed {
 }
 
 /** A `$n`, or a literal that was lifted out so that statements of one shape share a plan. */
-export interface Parameter extends Typed {
+interface Parameter extends Typed {
   readonly kind: 'parameter';
   readonly slot: number;
 }
@@ -69,7 +69,7 @@ export interface Form extends Typed {
   readonly args: readonly Expression[];
 }
 
-export interface ArrayOf extends Typed {
+interface ArrayOf extends Typed {
   readonly kind: 'array';
   readonly args: readonly Expression[];
 }

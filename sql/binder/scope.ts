@@ -131,7 +131,7 @@ export function findSource(scope: Scope, path: readonly string[], location?: num
   });
 }
 
-export function columnNamed(
+function columnNamed(
   columns: readonly NamedColumn[],
   name: string,
   location?: number,

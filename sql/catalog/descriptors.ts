@@ -16,7 +16,7 @@ export interface StoredSetting {
   readonly databaseId?: number;
 }
 
-export interface Membership {
+interface Membership {
   readonly roleId: number;
   readonly grantorId: number;
   readonly admin: boolean;

@@ -54,7 +54,7 @@ export const labels = {
   constraint: (schemaId: number, name: string): string => `constraint ${schemaId} ${name}`,
 };
 
-export function parentOf(entry: Entry): number {
+function parentOf(entry: Entry): number {
   if (entry.kind === 'role') return rolesId;
   if (entry.kind === 'database') return rootId;
   return entry.kind === 'schema' ? entry.databaseId : entry.schemaId;

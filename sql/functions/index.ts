@@ -1,5 +1,6 @@
 /** Importing this module fills the registries with every built-in cast, operator and function. */
 import './aggregates.ts';
+import './array-text.ts';
 import './arrays.ts';
 import './bytes.ts';
 import './clock.ts';

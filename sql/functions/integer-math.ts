@@ -2,6 +2,7 @@
 import { int4Type, int8Type, textType } from '../types/builtin.ts';
 import { divisionByZero } from '../types/errors.ts';
 import {
+  absolute,
   addExactly,
   checkInt4,
   divideExactly,
@@ -17,10 +18,6 @@ import { defineScalar } from './define.ts';
 function nonZero(divisor: Int8): Int8 {
   if (divisor === 0) throw divisionByZero();
   return divisor;
-}
-
-function absolute(value: Int8): Int8 {
-  return value < 0 ? negate(value) : value;
 }
 
 function greatestCommonDivisor(left: Int8, right: Int8): Int8 {

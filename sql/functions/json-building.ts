@@ -23,7 +23,7 @@ import { sessionZone } from '../types/time-zone.ts';
 import { formatTimestamp, type Timestamp } from '../types/timestamp.ts';
 import type { FormatContext, SqlType, Value } from '../types/type.ts';
 import { collector } from './aggregates.ts';
-import { joinTexts } from './arrays.ts';
+import { joinTexts } from './array-text.ts';
 import {
   defineAggregate,
   defineGeneric,

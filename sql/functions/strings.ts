@@ -22,7 +22,7 @@ import {
   upperCase,
 } from '../types/unicode.ts';
 import type { Execution } from '../executor/execution.ts';
-import { splitText } from './arrays.ts';
+import { splitText } from './array-text.ts';
 import { findCast } from './casts.ts';
 import { defineGeneric, defineScalar, stable } from './define.ts';
 

@@ -6,7 +6,7 @@ import { checkLength, invalidParameter, piecewise } from '../types/errors.ts';
 import { doubled, replaceCharacters } from '../types/escaping.ts';
 import type { FormatContext, SqlType, Value } from '../types/type.ts';
 import { characterCount } from '../types/unicode.ts';
-import { joinTexts } from './arrays.ts';
+import { joinTexts } from './array-text.ts';
 import { defineGeneric, defineScalar, nullable, stable, variadic } from './define.ts';
 import { castToText } from './strings.ts';
 

@@ -5,7 +5,8 @@ import { definedColumns, freeColumns, isVolatileRelation } from '../binder/relat
 import type { Join, Relation } from '../binder/relation.ts';
 import { constraintsOn, readsAny, rejectsNulls } from './comparisons.ts';
 import type { Plan, Request } from './plan.ts';
-import { partition, widened, type Planner } from './planner.ts';
+import type { Planner } from './planner.ts';
+import { partition, widened } from './requests.ts';
 
 const loopRowCost = 2;
 const buildRowCost = 2;

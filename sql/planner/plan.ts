@@ -53,7 +53,7 @@ export interface TableScan {
   readonly withKey: boolean;
 }
 
-export interface Project {
+interface Project {
   readonly kind: 'project';
   readonly input: Plan;
   readonly expressions: readonly Expression[];
@@ -82,7 +82,7 @@ export interface HashJoin extends JoinBase {
   readonly reuse: readonly ColumnId[] | undefined;
 }
 
-export interface SharedScan {
+interface SharedScan {
   readonly kind: 'sharedScan';
   readonly table: CommonTable;
 }

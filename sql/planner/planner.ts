@@ -40,6 +40,7 @@ import { constraintsOn, readsAny } from './comparisons.ts';
 import { Estimates } from './estimates.ts';
 import { hashJoin, planJoin } from './joins.ts';
 import type { Plan, PlanNode, Properties, Request } from './plan.ts';
+import { partition, widened } from './requests.ts';
 import { sinkFilters } from './sink-filters.ts';
 import { splitOr } from './split-or.ts';
 
@@ -51,22 +52,6 @@ const unknownRows = 100;
 const inlinedSizeMax = 200;
 /** Each second try plans a relation again, which in nested queries would multiply. */
 const secondTriesMax = 200;
-
-export function partition<T>(all: readonly T[], test: (one: T) => unknown): [T[], T[]] {
-  return [all.filter(test), all.filter((one) => !test(one))];
-}
-
-/** The same request, also for the columns that `expressions` read. */
-export function widened(
-  request: Request,
-  expressions: readonly Expression[],
-  ids: readonly ColumnId[] = [],
-): Request {
-  return {
-    ...request,
-    needed: new Set([...request.needed, ...referencedColumns(...expressions), ...ids]),
-  };
-}
 
 function conditionsOf(rechecks: readonly Recheck[]): Expression[] {
   return rechecks.map(({ condition }) => condition);

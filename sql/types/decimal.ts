@@ -1,6 +1,7 @@
 import { SqlError } from '../errors.ts';
 import { divisionByZero } from './errors.ts';
 import {
+  absolute,
   addExactly,
   divideExactly,
   type Int8,
@@ -57,10 +58,6 @@ function divideRounding(dividend: Int8, divisor: Int8, rounding: Rounding): Int8
       ? multiplyExactly(absolute(rest), 2) >= absolute(divisor)
       : negative === (rounding === 'floor');
   return away ? addExactly(quotient, negative ? -1 : 1) : quotient;
-}
-
-function absolute(value: Int8): Int8 {
-  return value < 0 ? negate(value) : value;
 }
 
 /** So few digits are exact in a number. */

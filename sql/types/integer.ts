@@ -51,6 +51,10 @@ export function negate(value: Int8): Int8 {
   return typeof value === 'number' ? 0 - value : -value;
 }
 
+export function absolute(value: Int8): Int8 {
+  return value < 0 ? negate(value) : value;
+}
+
 export function fitsInt8(value: Int8): boolean {
   return typeof value === 'number' || BigInt.asIntN(64, value) === value;
 }

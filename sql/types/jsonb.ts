@@ -40,7 +40,7 @@ export function parseJsonb(text: string): Jsonb {
 
 const escaped = /["\\\0-\x1f]/;
 
-export function quoteJson(text: string): string {
+function quoteJson(text: string): string {
   return escaped.test(text) ? JSON.stringify(text) : `"${text}"`;
 }
 

@@ -141,7 +141,7 @@ function ianaZone(name: string): TimeZone | undefined {
 
 const zones = new LRUCache<string, TimeZone>({ max: 128 });
 
-export function findTimeZone(name: string): TimeZone | undefined {
+function findTimeZone(name: string): TimeZone | undefined {
   if (name === 'UTC') return utc;
   let zone = zones.get(name);
   if (!zone) {

@@ -8,7 +8,7 @@ const beyondAscii = /[\u0080-\uffff]/;
 const surrogate = /[\ud800-\udfff]/;
 const surrogateOrAbove = /[\ud800-\uffff]/;
 
-export function isAscii(text: string): boolean {
+function isAscii(text: string): boolean {
   return !beyondAscii.test(text);
 }
 

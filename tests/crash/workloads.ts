@@ -5,7 +5,7 @@ import { from as copyFrom } from 'pg-copy-streams';
 import { expect } from 'vitest';
 import { failure, rows, scalar } from '../support/clients.ts';
 
-export interface Workload {
+interface Workload {
   readonly clients: number;
   readonly schema: string;
   /** Runs one transaction. */

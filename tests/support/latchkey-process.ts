@@ -27,7 +27,7 @@ export interface LatchkeyProcess extends RunningServer {
   kill(signal: NodeJS.Signals): Promise<void>;
 }
 
-export class StartFailure extends Error {
+class StartFailure extends Error {
   readonly exitCode: number | null;
 
   constructor(exitCode: number | null, output: string) {

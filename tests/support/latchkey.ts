@@ -28,7 +28,7 @@ export function startLatchkey(options: ServerOptions = {}): Promise<RunningServe
   return startServer({ ephemeral, host: '127.0.0.1', port: 0, auth: 'trust', ...options });
 }
 
-export interface TestDatabase {
+interface TestDatabase {
   readonly url: string;
   /** The client is closed when the test ends. */
   connect(): Promise<pg.Client>;

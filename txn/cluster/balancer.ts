@@ -12,7 +12,7 @@ import type { Change, Placement } from './placement.ts';
 import { mergeInto, placementOf } from './range-moves.ts';
 import { RangeSizes } from './range-sizes.ts';
 
-export const defaultBalancerSettings = {
+const defaultBalancerSettings = {
   rangeBytesMax: 64 * 2 ** 20,
   /** A smaller range is merged into the one before it. */
   rangeBytesMin: 4 * 2 ** 20,

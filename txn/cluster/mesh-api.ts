@@ -8,7 +8,7 @@ import type { Network, NodeId } from './network.ts';
  * An incarnation goes from `joining` to `live` to `dead`, never back. A `dead` one has stopped
  * serving by its own clock, so whatever it held may be taken at once. `removed` is for good.
  */
-export type MemberState = 'joining' | 'live' | 'dead' | 'removed';
+type MemberState = 'joining' | 'live' | 'dead' | 'removed';
 
 export interface Member {
   readonly id: NodeId;

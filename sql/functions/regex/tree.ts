@@ -83,7 +83,7 @@ export function constrain(constraint: Constraint): Part {
   return make({ kind: 'constraint', constraint }, []);
 }
 
-export function sequence(parts: readonly Part[]): Part {
+function sequence(parts: readonly Part[]): Part {
   return parts.length === 1 ? parts[0] : make({ kind: 'sequence', parts }, parts);
 }
 
