@@ -1,15 +1,16 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { connect as connectTcp, Socket } from 'node:net';
+import { connect as connectTcp } from 'node:net';
 import { join } from 'node:path';
 import { Duplex } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
 import pg from 'pg';
 import { serialize } from 'pg-protocol';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { start as startLibrary } from '../../server/library.ts';
 import { startServer } from '../../server/server.ts';
+import { ClientSocket } from '../../server/sockets/client-socket.ts';
 import { RawClient } from '../protocol/raw-client.ts';
 import { makeCertificate } from '../support/certificates.ts';
 import { failure, rows, scalar } from '../support/clients.ts';
@@ -46,8 +47,9 @@ async function connect(port: number, ca?: Buffer) {
 
 /** The sockets stay on loopback. They only report an address that is kept for documentation. */
 function pretendRemote() {
-  const spy = vi.spyOn(Socket.prototype, 'remoteAddress', 'get').mockReturnValue('192.0.2.7');
-  onTestFinished(() => spy.mockRestore());
+  const address = { value: '192.0.2.7', configurable: true };
+  Object.defineProperty(ClientSocket.prototype, 'remoteAddress', address);
+  onTestFinished(() => void delete ClientSocket.prototype.remoteAddress);
 }
 
 describeWith(['openssl', 'psql'], 'TLS', () => {
