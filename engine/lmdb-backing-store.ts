@@ -43,6 +43,8 @@ export class LmdbBackingStore implements BackingStore {
     const settings = {
       path,
       noSubdir: true,
+      // A directory that the operator made may be open to other users.
+      permissionsMode: 0o600,
       noSync: !durable,
       overlappingSync: false,
       strictAsyncOrder: true,

@@ -53,6 +53,7 @@ test('by default it keeps its data and a private password, and shows the passwor
   const password = fs.readFileSync(file, 'utf8').trim();
   expect(fs.statSync(file).mode & 0o777).toBe(0o600);
   expect(fs.statSync(join(cwd, 'latchkey-data')).mode & 0o777).toBe(0o700);
+  expect(fs.statSync(join(cwd, 'latchkey-data', 'store.mdb')).mode & 0o777).toBe(0o600);
   await ask(await first.url(password), 'CREATE TABLE kept (n int)');
   const { code, stdout, stderr } = await first.stop();
   expect(code).toBe(0);
