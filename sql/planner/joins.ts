@@ -15,6 +15,8 @@ const repeatsAssumed = 20;
 const orderedBuildRowsMax = 100_000;
 /** With more relations than this, only the smallest is tried as the first. */
 const startsTriedMax = 6;
+/** Of the statement's budget. That allows a join of some 200 tables. */
+const pairsPerStep = 200;
 
 /** One side of a join, with the conditions that concern it alone. */
 interface Side {
@@ -75,8 +77,15 @@ function flatten(relation: Relation, conditions: Expression[]): Relation[] {
 function planInnerJoins(planner: Planner, join: Join, request: Request): Plan {
   const conditions = [...request.filters];
   const relations = flatten({ ...join, type: 'inner' }, conditions);
-  const sidesRead = (condition: Expression): Relation[] =>
-    relations.filter((relation) => readsAny(condition, definedColumns(relation)));
+  // Each pair of relations is weighed against every condition.
+  planner.spend((relations.length ** 2 * (relations.length + conditions.length)) / pairsPerStep);
+  const readBy = new Map(
+    conditions.map((condition) => {
+      const ids = [...referencedColumns(condition)];
+      return [condition, relations.filter((one) => ids.some((id) => definedColumns(one).has(id)))];
+    }),
+  );
+  const sidesRead = (condition: Expression): Relation[] => readBy.get(condition) as Relation[];
   const [last, stable] = partition(conditions, isVolatile);
   const [single, between] = partition(stable, (condition) => sidesRead(condition).length <= 1);
   const lateral = relations.flatMap((relation) => freeColumns(relation));
@@ -98,12 +107,13 @@ function planInnerJoins(planner: Planner, join: Join, request: Request): Plan {
     let waiting = sides.filter((side) => side !== first);
     let pending = between;
     while (waiting.length > 0) {
+      const unjoined = new Set(waiting.map((side) => side.relation));
       const steps = waiting
         .filter((side) => isReady(side, waiting))
         .map((side) => {
           const rest = waiting.filter((other) => other !== side);
           const [later, now] = partition(pending, (one) =>
-            rest.some((s) => readsAny(one, s.columns)),
+            sidesRead(one).some((other) => other !== side.relation && unjoined.has(other)),
           );
           return { rest, later, plan: joinStep(planner, 'inner', plan, side, now, repeats) };
         });

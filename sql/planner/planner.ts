@@ -75,6 +75,10 @@ export class Planner {
     this.estimates = new Estimates(statement.session.catalog);
   }
 
+  spend(steps: number): void {
+    this.#statement.spend(steps);
+  }
+
   same(left: Expression, right: Expression): boolean {
     return this.#statement.same(left, right);
   }

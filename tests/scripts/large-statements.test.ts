@@ -8,6 +8,9 @@ const list = (count, item, separator = ', ') =>
   Array.from({ length: count }, (_, at) => item(at)).join(separator);
 const nested = (depth, before, core, after) => before.repeat(depth) + core + after.repeat(depth);
 
+const chain = (count) =>
+  `SELECT count(*) FROM ${list(count, (n) => `t t${n}`)} WHERE ${list(count - 1, (n) => `t${n}.id = t${n + 1}.id`, ' AND ')}`;
+
 async function loaded() {
   const client = await server.client();
   await client.query(
@@ -39,6 +42,7 @@ test.for([
     `SELECT count(*) FROM (SELECT NULL UNION ${list(1000, (n) => `SELECT ${n % 7}`, ' UNION ')}) u`,
     '8',
   ],
+  ['a join of many tables', chain(200), '500'],
   ['nested BETWEEN', `SELECT ${nested(40, '(', 'true', ' BETWEEN false AND true)')}`, true],
   ['nested CASE', `SELECT ${nested(40, 'CASE ', '1', ' WHEN 0 THEN 1 WHEN 1 THEN 0 END')}`, 1],
   [
@@ -56,6 +60,7 @@ test.for([
 });
 
 test.for([
+  ['a join of too many tables', chain(1000)],
   ['a sum too deep for the stack', `SELECT ${list(50_000, () => '1', '+')}`],
   [
     'rows that double at each level',
