@@ -1,3 +1,4 @@
+import type { Task } from '../../txn/task.ts';
 import type { CatalogEditor } from '../catalog/catalog-editor.ts';
 import type { RoleDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
@@ -34,6 +35,25 @@ export class Identity {
     return (this.#rights = new Rights(this.#catalog, roleId));
   }
 
+  /** Those of the role that the client acts as, which decide what an error may show it. */
+  get ownRights(): Rights {
+    return this.#isBorrowed ? new Rights(this.#catalog, this.#settings.ownRoleId) : this.rights;
+  }
+
+  get #isBorrowed(): boolean {
+    return this.#settings.roleId !== this.#settings.ownRoleId;
+  }
+
+  /** For expressions that their author, and not the statement's, must answer for. Does not nest. */
+  *actingAs<T>(roleId: number, work: Task<T>): Task<T> {
+    this.#settings.borrowRole(roleId);
+    try {
+      return yield* work;
+    } finally {
+      this.#settings.borrowRole(0);
+    }
+  }
+
   get searchPath(): SearchPath {
     const { rights } = this;
     const text = this.#settings.searchPathText;
@@ -43,6 +63,9 @@ export class Identity {
 
   /** SET ROLE and SET SESSION AUTHORIZATION. Without a name, RESET. */
   set(setting: IdentitySetting, name: string | undefined, local: boolean): void {
+    if (this.#isBorrowed) {
+      throw refusal(`cannot set parameter "${setting}" within security-definer function`);
+    }
     this.#settings.assume(
       setting,
       name === undefined ? undefined : this.#idFor(setting, name),

@@ -93,6 +93,7 @@ export class Settings {
   readonly #changes: Change[] = [];
   readonly #reported = new Map<string, string>();
   #mayHaveReports = true;
+  #borrowedRoleId = 0;
 
   constructor(loginId: number, roleOf: (id: number) => RoleDescriptor | undefined) {
     this.#roleOf = roleOf;
@@ -145,6 +146,17 @@ export class Settings {
   assumeAtStart(key: IdentitySetting, roleId: number): void {
     this.#defaults.set(key, String(roleId));
     this.#refresh();
+  }
+
+  /** Puts a role in the current one's place, outside any transaction's undoing. Zero ends that. */
+  borrowRole(roleId: number): void {
+    this.#borrowedRoleId = roleId;
+    this.roleId = roleId || this.ownRoleId;
+  }
+
+  /** `roleId`, unless that is borrowed. */
+  get ownRoleId(): number {
+    return Number(this.#setting('role')) || this.sessionRoleId;
   }
 
   resetAll(): void {
@@ -240,7 +252,7 @@ export class Settings {
     this.applicationName = this.#setting('application_name');
     this.searchPathText = this.#setting('search_path');
     this.sessionRoleId = Number(this.#setting('session_authorization'));
-    this.roleId = Number(this.#setting('role')) || this.sessionRoleId;
+    this.roleId = this.#borrowedRoleId || this.ownRoleId;
   }
 }
 

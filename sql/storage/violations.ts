@@ -124,7 +124,7 @@ function mayRead(
   table: TableDescriptor,
   positions: readonly number[],
 ): boolean {
-  return session.rights.mayOnColumns(Privilege.select, table, positions);
+  return session.identity.ownRights.mayOnColumns(Privilege.select, table, positions);
 }
 
 function mayReadKey(
@@ -173,7 +173,7 @@ function failingRow(execution: Execution, table: TableDescriptor, row: Row): str
     return { name, text: clip(show(execution, type, row[position]), shownBytesMax) };
   });
   const values = `(${readable.map(({ text }) => text).join(', ')})`;
-  if (execution.session.rights.may(Privilege.select, table))
+  if (execution.session.identity.ownRights.may(Privilege.select, table))
     return `Failing row contains ${values}.`;
   if (readable.length === 0) return undefined;
   return `Failing row contains (${readable.map(({ name }) => name).join(', ')}) = ${values}.`;

@@ -168,6 +168,17 @@ test('a role learns no name in a database that is closed to it, nor who uses TLS
   await waiting;
 });
 
+test("a cascade that fails shows nothing of a child that is another's", async () => {
+  await admin.query(`${users('pruner')} CREATE TABLE tree (id int PRIMARY KEY);
+    CREATE TABLE leaf (id int NOT NULL REFERENCES tree ON DELETE SET NULL, note text);
+    INSERT INTO tree VALUES (1); INSERT INTO leaf VALUES (1, 'classified');
+    GRANT ALL ON tree TO pruner`);
+  const pruner = await login('pruner');
+  const error = await failure(pruner.query('DELETE FROM tree'));
+  expect(error).toMatchObject({ code: '23502', detail: undefined });
+  expect(await scalar(pruner, 'SELECT current_user')).toBe('pruner');
+});
+
 test('a role cannot queue for a lock that it has no right to', async () => {
   await admin.query(`${users('pest')} CREATE TABLE busy (id int PRIMARY KEY)`);
   const [holder, pest] = [await login('postgres'), await login('pest')];

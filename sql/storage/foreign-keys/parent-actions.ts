@@ -105,7 +105,7 @@ function updateChildren(
   const decode = wholeRowDecoder(table);
   const compiled = sources.map((source) => source && compileTableExpression(source));
 
-  return search.find(events, function* (found, place) {
+  const updates = search.find(events, function* (found, place) {
     const child = yield* search.lock(found, RowLockMode.noKeyUpdate);
     if (!child) return;
     const oldRow = decode(child.bytes);
@@ -125,4 +125,6 @@ function updateChildren(
       throw stillReferenced(execution, foreignKey, events[place]);
     }
   });
+  // The child's defaults and checks must not run with the rights of whoever changed the parent.
+  return execution.session.identity.actingAs(table.ownerId, updates);
 }

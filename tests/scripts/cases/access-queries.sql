@@ -160,6 +160,27 @@ SELECT setval('counted_a_seq', 10);
 SELECT last_value FROM counted_a_seq;
 SELECT sequencename, last_value FROM pg_sequences ORDER BY 1;
 
+-- A referential action runs as the child's owner
+SET ROLE q_owner;
+CREATE SEQUENCE guarded;
+CREATE TABLE parent (id int PRIMARY KEY);
+INSERT INTO parent VALUES (1), (2), (3), (4);
+CREATE TABLE defaulted (id int DEFAULT nextval('guarded') REFERENCES parent ON DELETE SET DEFAULT);
+INSERT INTO defaulted VALUES (4);
+GRANT ALL ON parent TO q_user;
+SET ROLE q_user;
+DELETE FROM parent WHERE id = 4;
+CREATE TABLE setter (id int REFERENCES parent ON UPDATE CASCADE CHECK (id < 10 OR setval('guarded', 9) > 0));
+CREATE TABLE changer (id int REFERENCES parent ON UPDATE CASCADE CHECK (id < 10 OR set_config('role', 'none', false) > ''));
+INSERT INTO setter VALUES (2);
+INSERT INTO changer VALUES (3);
+SET ROLE q_owner;
+\set VERBOSITY terse
+UPDATE parent SET id = 20 WHERE id = 2;
+UPDATE parent SET id = 30 WHERE id = 3;
+\set VERBOSITY default
+SELECT current_user, last_value FROM guarded;
+
 -- Schemas
 RESET ROLE;
 CREATE SCHEMA AUTHORIZATION q_user;
