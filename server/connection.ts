@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { requireSessionRoom } from '../sql/access/admission.ts';
 import type { Verifier } from '../sql/access/passwords.ts';
 import { SqlError } from '../sql/errors.ts';
 import { outageError } from '../sql/session/client-error.ts';
@@ -155,9 +156,7 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
     const { sql } = this.#context;
     if (!sql) throw new SqlError('57P03', 'the database system is starting up');
     const user = yield* authenticate(this.#channel, request, verifier, sql);
-    if (sql.sessions.size >= connectionsMax) {
-      throw new SqlError('53300', 'sorry, too many clients already');
-    }
+    requireSessionRoom(sql, user, connectionsMax);
     const session = yield* sql.connect({
       user,
       database: request.parameters.get('database') || user,

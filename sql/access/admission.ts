@@ -4,6 +4,7 @@ import type { RoleDescriptor, StoredSetting } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import { foldCase } from '../identifiers.ts';
 import type { Session } from '../session/session.ts';
+import type { SqlServer } from '../session/sql-server.ts';
 import { requireMaySet } from '../settings/settings.ts';
 import { startupSettings } from '../settings/startup.ts';
 import { timestampFromUnixMs } from '../types/timestamp.ts';
@@ -35,6 +36,20 @@ export function requireLoginRole(catalogs: CatalogStore, name: string): RoleDesc
   if (!role) throw new SqlError('28000', `role "${name}" does not exist`);
   if (!role.login) throw new SqlError('28000', `role "${name}" is not permitted to log in`);
   return role;
+}
+
+/** So that an operator can still get in when an application has leaked its connections. */
+const reservedSessions = 3;
+
+export function requireSessionRoom(server: SqlServer, name: string, sessionsMax: number): void {
+  const free = sessionsMax - server.sessions.size;
+  if (free <= 0) throw new SqlError('53300', 'sorry, too many clients already');
+  if (free > Math.min(reservedSessions, sessionsMax - 1)) return;
+  if (server.catalogs.findRole(name)?.superuser) return;
+  throw new SqlError(
+    '53300',
+    'remaining connection slots are reserved for non-replication superuser connections',
+  );
 }
 
 /** For a new session that the server does not count yet. Superusers pass every check. */

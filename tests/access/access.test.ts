@@ -76,6 +76,22 @@ test('CONNECT and connection limits keep a role out', async () => {
   await login('postgres', { database: 'small' });
 });
 
+test("a full server's last sessions are for superusers", async () => {
+  const own = await startServer({
+    ephemeral: true,
+    port: 0,
+    password: 'secret',
+    connectionsMax: 5,
+  });
+  onTestFinished(() => own.close());
+  const { port } = own;
+  await (await login('postgres', { port })).query(users('leaky'));
+  await login('leaky', { port });
+  expect(await codeOf(login('leaky', { port }))).toBe('53300');
+  for (let count = 0; count < 3; count++) await login('postgres', { port });
+  expect(await codeOf(login('postgres', { port }))).toBe('53300');
+});
+
 test("a database is its owner's to create in, copy and drop", async () => {
   await admin.query(
     `${users('maker', 'rival')} ALTER ROLE maker CREATEDB; ALTER ROLE rival CREATEDB`,
