@@ -9,6 +9,9 @@ import type { Session } from './session.ts';
 import { SourceText } from './source-text.ts';
 import { requireLiveTransaction, Statement } from './statement.ts';
 
+/** A script of short statements looks at the clock once in this many. */
+const statementsPerPause = 16;
+
 const none: readonly never[] = [];
 
 /** The simple and the extended query protocol, apart from their bytes. */
@@ -28,6 +31,10 @@ export class QueryProtocol {
     if (length === 0) client.emptyQuery();
     for (let index = 0; index < length; index++) {
       if (index > 0) session.startStatement(text);
+      if (index > 0 && index % statementsPerPause === 0) {
+        const pause = session.server.pacer.pause();
+        if (pause) yield pause;
+      }
       block.implicit = length > 1;
       const statement = new Statement(text, { source, index });
       const runnable = statement.tryPrepare(session) ?? (yield* statement.prepare(session));

@@ -216,6 +216,17 @@ test('a cancel ends a pipeline of statements that never wait', async () => {
   expect((await client.ask(sync())).at(-2)).toContain('57014');
 });
 
+test('others are served during a script of statements that never wait', async () => {
+  const server = await ownServer();
+  const [client, other] = [await RawClient.open(server.url), await RawClient.open(server.url)];
+  client.send(query('SELECT WHERE false;'.repeat(6000)));
+  const state = `SELECT state FROM pg_stat_activity WHERE pid = ${client.processId} AND query > ''`;
+  let replies: string[];
+  do replies = await other.query(state);
+  while (replies.includes('commandComplete SELECT 0'));
+  expect(replies).toContain('dataRow active');
+});
+
 test('each kind of encryption is declined once', async () => {
   const client = new RawClient((await ownServer()).port);
   client.send(frame('', int32(80877104)), serialize.requestSsl(), serialize.requestSsl());
