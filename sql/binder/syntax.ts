@@ -90,6 +90,15 @@ export function builtinName(list: readonly Node[] | undefined): string {
   return parts.length === 2 && parts[0] === 'pg_catalog' ? parts[1] : parts.join('.');
 }
 
+/** What the fields of these names hold, at any depth of a tree. A view's frozen answers are skipped. */
+export function fieldValues(part: unknown, fields: readonly string[]): unknown[] {
+  if (typeof part !== 'object' || part === null) return [];
+  return Object.entries(part).flatMap(([name, each]) => {
+    if (fields.includes(name)) return [each];
+    return name === 'frozen' ? [] : fieldValues(each, fields);
+  });
+}
+
 interface Located {
   readonly location?: number;
   readonly lexpr?: Node;

@@ -2,10 +2,11 @@
  * A view's query as SQL that means today what the view meant when it was made. Its frozen nodes are
  * written out under their present names, with aliases that give back the old ones.
  */
-import type { A_Const, Alias, ColumnRef, Node, RangeVar, TypeName } from '@pgsql/types';
+import type { A_Const, Alias, ColumnRef, FuncCall, Node, RangeVar, TypeName } from '@pgsql/types';
 import type { ViewDescriptor } from '../catalog/descriptors.ts';
 import { enumIdOf } from '../catalog/enum-types.ts';
 import type { SchemaMember } from '../catalog/entries.ts';
+import { functionPath } from '../functions/extensions.ts';
 import { printQuery } from '../parser/print.ts';
 import type { Session } from '../session/session.ts';
 import type { SqlType } from '../types/type.ts';
@@ -13,7 +14,7 @@ import { bindQuery } from './bind-query.ts';
 import type { Constant } from './expression.ts';
 import { rootScope } from './scope.ts';
 import { StatementContext } from './statement-context.ts';
-import { names } from './syntax.ts';
+import { builtinName, fieldValues, names } from './syntax.ts';
 import type { Frozen, FrozenRelation } from './views.ts';
 
 export function viewDefinition(session: Session, view: ViewDescriptor): string {
@@ -47,6 +48,7 @@ class Thawing {
     const node = part as Node;
     if ('RangeVar' in node) return this.#relation(node.RangeVar);
     if ('A_Const' in node) return { A_Const: this.#literal(node.A_Const) };
+    if ('FuncCall' in node) return { FuncCall: this.thaw(this.#call(node.FuncCall)) };
     if ('ColumnRef' in node) return { ColumnRef: withoutSchema(node.ColumnRef) };
     if ('frozen' in part) return this.#typeName(part as Frozen<TypeName, SqlType>);
     return Object.fromEntries(Object.entries(part).map(([name, each]) => [name, this.thaw(each)]));
@@ -98,6 +100,11 @@ class Thawing {
     return { ...typeName, names: this.#path(found, visible).map(stringNode) };
   }
 
+  #call(call: FuncCall): FuncCall {
+    const path = functionPath(builtinName(call.funcname), this.#session.searchPath.schemas);
+    return path.length > 1 ? { ...call, funcname: path.map(stringNode) } : call;
+  }
+
   #literal({ frozen, ...literal }: Frozen<A_Const, Constant[]>): A_Const {
     const { type, value = null } = frozen?.[0] ?? {};
     return type && value !== null
@@ -108,15 +115,6 @@ class Thawing {
   #path({ schemaId, name }: Pick<SchemaMember, 'schemaId' | 'name'>, visible: boolean): string[] {
     return visible ? [name] : [this.#session.catalog.schema(schemaId).name, name];
   }
-}
-
-/** What the fields of these names hold, at any depth. */
-function fieldValues(part: unknown, fields: readonly string[]): unknown[] {
-  if (typeof part !== 'object' || part === null) return [];
-  return Object.entries(part).flatMap(([name, each]) => {
-    if (fields.includes(name)) return [each];
-    return name === 'frozen' ? [] : fieldValues(each, fields);
-  });
 }
 
 /** The relation may have moved, or may now go by an alias. */

@@ -5,14 +5,16 @@
 import { withoutImplicitCasts } from '../binder/expression-tools.ts';
 import type { Call, Cast, Constant, Expression } from '../binder/expression.ts';
 import { unsupported } from '../errors.ts';
+import type { Execution } from '../executor/execution.ts';
+import { functionPath } from '../functions/extensions.ts';
 import { quoteIdentifier } from '../identifiers.ts';
 import { bpcharType, int4Type, numericType } from '../types/builtin.ts';
 import { formatType } from '../types/registry.ts';
-import { type FormatContext, noModifier } from '../types/type.ts';
+import { noModifier } from '../types/type.ts';
 
-export interface Printing {
+interface Printing {
   readonly columns: readonly { readonly name: string }[];
-  readonly format: FormatContext;
+  readonly execution: Pick<Execution, 'format' | 'session'>;
   /** Leaves out the parentheses that precedence makes needless. */
   readonly pretty?: boolean;
 }
@@ -168,11 +170,13 @@ class Printer {
     // A bare "character" would read back as character(1).
     if ((type.element ?? type) === bpcharType && modifier === noModifier)
       return type.element ? 'bpchar[]' : 'bpchar';
-    return this.#printing.format.types?.nameOf(type.oid) ?? formatType(type, modifier);
+    return this.#printing.execution.format.types?.nameOf(type.oid) ?? formatType(type, modifier);
   }
 
   #literal({ type, value }: Constant): string {
-    return value === null ? 'NULL' : quoteLiteral(type.output(value, this.#printing.format));
+    return value === null
+      ? 'NULL'
+      : quoteLiteral(type.output(value, this.#printing.execution.format));
   }
 
   /** Bare only where the text would be read back as the same type. */
@@ -196,7 +200,11 @@ class Printer {
   #call(call: Call): string {
     const { name } = call.callee.routine;
     if (call.syntax === 'function') {
-      return this.#withKeywords(call) ?? `${quoteIdentifier(name)}(${this.#list(call.args)})`;
+      const path = functionPath(name, this.#printing.execution.session.searchPath.schemas);
+      return (
+        this.#withKeywords(call) ??
+        `${path.map(quoteIdentifier).join('.')}(${this.#list(call.args)})`
+      );
     }
     const operands = call.args.map((each) => this.#operand(asCompared(each, call), call));
     return this.#grouped(

@@ -26,7 +26,11 @@ import {
   bindDatabaseSetting,
   bindDropDatabase,
 } from './bind/databases.ts';
-import { bindCreateExtension } from './bind/extensions.ts';
+import {
+  bindCreateExtension,
+  bindDropExtensions,
+  bindExtensionComment,
+} from './bind/extensions.ts';
 import { bindDefaultPrivileges, bindGrant } from './bind/grants.ts';
 import { bindLock, bindTruncate, bindVacuum } from './bind/maintenance.ts';
 import {
@@ -52,7 +56,11 @@ export function bindDdl(node: Node, session: Session): Command | undefined {
   if ('CreateEnumStmt' in node) return bindCreateEnum(node.CreateEnumStmt, session);
   if ('AlterEnumStmt' in node) return bindAlterEnum(node.AlterEnumStmt, session);
   if ('CreateExtensionStmt' in node) return bindCreateExtension(node.CreateExtensionStmt, session);
-  if ('CommentStmt' in node) return bindComment(node.CommentStmt, session);
+  if ('CommentStmt' in node) {
+    const { objtype, object } = node.CommentStmt;
+    if (objtype === 'OBJECT_EXTENSION') return bindExtensionComment(object as Node, session);
+    return bindComment(node.CommentStmt, session);
+  }
   if ('CreatedbStmt' in node) return bindCreateDatabase(node.CreatedbStmt, session);
   if ('AlterTableStmt' in node) return bindAlterTable(node.AlterTableStmt, session);
   if ('AlterSeqStmt' in node) return bindAlterSequence(node.AlterSeqStmt, session);
@@ -82,6 +90,7 @@ function bindDrop(node: DropStmt, session: Session): Command {
   if (removeType === 'OBJECT_SCHEMA') {
     return command('DROP SCHEMA', () => dropSchemas(session, names(objects), options));
   }
+  if (removeType === 'OBJECT_EXTENSION') return bindDropExtensions(objects, session);
   if (removeType === 'OBJECT_TYPE') {
     return command('DROP TYPE', () => dropEnums(session, objects.map(objectName), options));
   }

@@ -29,10 +29,6 @@ defineCatalogTable('pg_conversion', 2607, {
 defineCatalogTable('pg_event_trigger', 3466, {
   columns: 'oid:oid evtname evtevent evtowner:oid evtfoid:oid evtenabled:char evttags:_text',
 });
-defineCatalogTable('pg_extension', 3079, {
-  columns: `oid:oid extname extowner:oid extnamespace:oid extrelocatable:bool extversion:text
-    extconfig:_oid extcondition:_text`,
-});
 defineCatalogTable('pg_foreign_data_wrapper', 2328, {
   columns: `oid:oid fdwname fdwowner:oid fdwhandler:oid fdwvalidator:oid fdwacl:_aclitem
     fdwoptions:_text`,

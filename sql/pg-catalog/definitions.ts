@@ -8,11 +8,12 @@ import { keyColumns } from '../storage/index-keys.ts';
 import type { Constraint, Index } from './objects.ts';
 
 export function indexDefinition(
-  { session, format }: Execution,
+  execution: Execution,
   { table, index }: Index,
   pretty: boolean,
 ): string {
-  const printing = { columns: table.columns, format, pretty };
+  const { session } = execution;
+  const printing = { columns: table.columns, execution, pretty };
   const keys = index.keys.map((key) => deparseKey(key.expression, printing) + orderOf(key));
   const tableName = pretty
     ? new RelationNames(session).nameOf(table.id)
@@ -26,13 +27,13 @@ export function indexDefinition(
 
 /** `number` counts from one, over the keys and then the included columns. */
 export function indexColumn(
-  { format }: Execution,
+  execution: Execution,
   { table, index }: Index,
   number: number,
   pretty: boolean,
 ): string {
   const key = index.keys[number - 1];
-  if (key) return deparseKey(key.expression, { columns: table.columns, format, pretty });
+  if (key) return deparseKey(key.expression, { columns: table.columns, execution, pretty });
   const position = index.included?.[number - 1 - index.keys.length];
   return position === undefined ? '' : quoteIdentifier(table.columns[position].name);
 }
@@ -53,7 +54,7 @@ export function constraintDefinition(
     return `${constraint.kind.toUpperCase()}${nullsClause(constraint.index)} (${columns})${including(constraint)}${timing}`;
   }
   const { condition, notValid } = constraint.check;
-  const text = deparse(condition, { columns: table.columns, format: execution.format, pretty });
+  const text = deparse(condition, { columns: table.columns, execution, pretty });
   return `CHECK (${text})${notValid ? ' NOT VALID' : ''}`;
 }
 

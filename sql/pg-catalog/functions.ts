@@ -29,7 +29,7 @@ function expressionText(
 ): string | null {
   const stored = objectsOf(execution.session.catalog).trees.get(handle);
   if (!stored) return null;
-  const printing = { columns: stored.table.columns, format: execution.format, pretty };
+  const printing = { columns: stored.table.columns, execution, pretty };
   return stored.expressions.map((expression) => deparse(expression, printing)).join(', ');
 }
 

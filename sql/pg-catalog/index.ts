@@ -2,6 +2,7 @@
 import './absent.ts';
 import './class-catalogs.ts';
 import './constraint-catalogs.ts';
+import './extensions.ts';
 import './functions.ts';
 import './privileges.ts';
 import './role-catalogs.ts';

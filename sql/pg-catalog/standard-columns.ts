@@ -89,7 +89,7 @@ function identityFields(column: ListedColumn, sequence: SequenceDescriptor | und
 
 function columnRecords(execution: Execution, relation: ListedRelation, schema?: string): Fields[] {
   const { catalog, rights } = execution.session;
-  const printing = { columns: relation.columns, format: execution.format };
+  const printing = { columns: relation.columns, execution };
   const sequences = catalog.sequencesOwnedBy(relation.id);
   const writable = yesOrNo(catalog.findTable(relation.id) !== undefined);
   return relation.columns.flatMap((column, position) => {

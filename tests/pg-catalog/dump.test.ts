@@ -98,6 +98,23 @@ describeWith(['psql', 'pg_dump', 'pg_restore', 'postgres'], 'dumps', () => {
     }
   });
 
+  test("objects that call an extension's functions go in and come out again", async () => {
+    const source = await createDatabase(postgres);
+    await psql(
+      source,
+      `CREATE EXTENSION "uuid-ossp"; CREATE EXTENSION pgcrypto;
+       CREATE TABLE t (id uuid DEFAULT uuid_generate_v4());
+       CREATE VIEW hashed AS SELECT length(digest(id::text, 'sha1')) FROM t`,
+    );
+    const { url } = await latchkey.database();
+    await psql(url, await succeed('pg_dump', ['--clean', '--if-exists', source]));
+    const dump = await succeed('pg_dump', ['--clean', '--if-exists', url]);
+    for (const target of [await createDatabase(postgres), url]) {
+      await psql(target, `${dump} INSERT INTO public.t DEFAULT VALUES`);
+      expect(await withClient(target, (client) => scalar(client, 'TABLE hashed'))).toBe(20);
+    }
+  });
+
   test('a dump under load is of one moment', async () => {
     const database = await latchkey.database();
     const writer = await database.connect();

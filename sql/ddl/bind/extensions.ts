@@ -1,26 +1,43 @@
-import type { CreateExtensionStmt } from '@pgsql/types';
+/** Migrations and dumps create, describe and drop the extensions whose functions are always here. */
+import type { CreateExtensionStmt, Node } from '@pgsql/types';
 import type { Task } from '../../../txn/task.ts';
 import { bodies, names } from '../../binder/syntax.ts';
 import { unsupported } from '../../errors.ts';
-import { builtInExtensions } from '../../functions/extensions.ts';
+import { builtInExtensions, extensionSchema } from '../../functions/extensions.ts';
 import type { Command } from '../../session/command.ts';
 import type { Session } from '../../session/session.ts';
 import { notice } from '../lookup.ts';
 import { command } from './command.ts';
 
-/** Migrations and dumps begin by creating the extensions whose functions are always here. */
 export function bindCreateExtension(
   { extname = '', options }: CreateExtensionStmt,
   session: Session,
 ): Command {
-  if (!builtInExtensions.includes(extname)) throw unsupported(`extension "${extname}"`);
+  const create = onlyNotice('CREATE EXTENSION', [extname], session, 'is built in');
   for (const { defname, arg, location } of bodies(options, 'DefElem')) {
-    if (defname === 'cascade' || (defname === 'schema' && arg && names([arg])[0] === 'public'))
+    if (
+      defname === 'cascade' ||
+      (defname === 'schema' && arg && names([arg])[0] === extensionSchema)
+    )
       continue;
     throw unsupported('an extension in another schema or version', location);
   }
-  return command('CREATE EXTENSION', () => {
-    notice(session, `extension "${extname}" is built in`);
+  return create;
+}
+
+export function bindDropExtensions(objects: readonly Node[], session: Session): Command {
+  return onlyNotice('DROP EXTENSION', names(objects), session, 'is built in, and stays');
+}
+
+export function bindExtensionComment(object: Node, session: Session): Command {
+  return onlyNotice('COMMENT', names([object]), session, 'is built in, and keeps no comment');
+}
+
+function onlyNotice(tag: string, extensions: string[], session: Session, fact: string): Command {
+  const unknown = extensions.find((name) => !builtInExtensions.has(name));
+  if (unknown !== undefined) throw unsupported(`extension "${unknown}"`);
+  return command(tag, () => {
+    for (const name of extensions) notice(session, `extension "${name}" ${fact}`);
     return nothingToDo();
   });
 }
