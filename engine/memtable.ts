@@ -1,4 +1,5 @@
 import type { Bytes, Key } from './bytes.ts';
+import { KeyTable } from './key-table.ts';
 import type { Mutation } from './mutation.ts';
 import { OrderedMap } from './ordered-map.ts';
 import type { Snapshots } from './snapshots.ts';
@@ -13,10 +14,10 @@ const entryOverheadBytes = 160;
 
 /** The effect of a stretch of the log. It hides whatever lies beneath it. */
 export class Memtable {
-  readonly versions = new OrderedMap<RecentVersion>();
+  readonly versions = new OrderedMap<RecentVersion>(new KeyTable());
   /** Null hides a removed value. */
-  readonly intents = new OrderedMap<Bytes | null>();
-  readonly records = new OrderedMap<Bytes | null>();
+  readonly intents = new OrderedMap<Bytes | null>(new KeyTable());
+  readonly records = new OrderedMap<Bytes | null>(new KeyTable());
   /** Grows with every mutation, overwrites included, so that it also bounds the log. */
   bytes = 0;
   last: Position = 0;

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type sortedBtree from 'sorted-btree';
 import { compareKeys, type Key, type Span } from './bytes.ts';
+import type { KeyTable } from './key-table.ts';
 
 // Loaders disagree on what `import` makes of a CommonJS default export.
 export const BTree = (createRequire(import.meta.url)('sorted-btree') as typeof sortedBtree).default;
@@ -8,13 +9,22 @@ export const BTree = (createRequire(import.meta.url)('sorted-btree') as typeof s
 /** Gives the next key, or undefined after the last. */
 export type KeyCursor = () => Key | undefined;
 
+interface HashMap<V> {
+  readonly size: number;
+  set(key: Key, value: V): this;
+}
+
 /** A hash map that sorts its keys only when asked, so that point access never pays for order. */
-export class OrderedMap<V> {
-  readonly values = new Map<Key, V>();
+export class OrderedMap<V, Values extends HashMap<V> = KeyTable<V>> {
+  readonly values: Values;
   #sorted: InstanceType<typeof BTree<Key, undefined>> | undefined;
   #unsorted: Key[] = [];
   #nextUnsorted = 0;
   #unsortedAtLastSlice = 0;
+
+  constructor(values: Values) {
+    this.values = values;
+  }
 
   set(key: Key, value: V): void {
     const size = this.values.size;

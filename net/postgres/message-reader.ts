@@ -4,6 +4,8 @@ const noBytes = Buffer.alloc(0);
 const lengthBytes = 4;
 /** Up to this length, building a string by hand is cheaper than a call into Node. */
 const shortTextBytes = 8;
+/** Up to here, so is searching by hand for its end. */
+const searchedBytesMax = 256;
 const joinedBytesMax = 4096;
 
 /** Outside Node's pool, where a small buffer would keep a whole slab alive. */
@@ -16,11 +18,14 @@ function joinApart(first: Buffer, second: Buffer): Buffer {
 /**
  * Cuts a stream into messages and reads their fields where they lie. A message that spans several
  * chunks is not put together before all of it has come, so a claimed length allocates nothing.
- * Chunks are never reused: what `bytes` returns stays valid.
+ * What `bytes` returns stays valid.
  */
 export class MessageReader {
   readonly #decodeStrictly: (bytes: Buffer) => string;
   #buffer: Buffer = noBytes;
+  /** Where its contents end. */
+  #limit = 0;
+  #isBorrowed = false;
   /** The next field of the current message. */
   #cursor = 0;
   /** The end of the current message. */
@@ -35,7 +40,7 @@ export class MessageReader {
 
   /** The bytes received beyond the current message. */
   get backlog(): number {
-    return this.#buffer.length - this.#end + this.#queuedBytes;
+    return this.#limit - this.#end + this.#queuedBytes;
   }
 
   /** The bytes of the current message that have not been read. */
@@ -45,16 +50,30 @@ export class MessageReader {
 
   /** Takes ownership of `chunk`. Call it between messages, never between fields. */
   push(chunk: Buffer): void {
-    if (this.backlog === 0) {
-      this.#buffer = chunk;
-      this.#cursor = this.#end = 0;
-    } else {
+    if (this.backlog === 0) this.#start(chunk, chunk.length);
+    else {
       // Each chunk costs hundreds of bytes of heap, however few it holds.
       const last = this.#queued.at(-1);
       if (!last || last.length + chunk.length > joinedBytesMax) this.#queued.push(chunk);
       else this.#queued[this.#queued.length - 1] = joinApart(last, chunk);
       this.#queuedBytes += chunk.length;
     }
+  }
+
+  /** Like `push`, for the start of a buffer that will be overwritten once `giveBack` is called. */
+  borrow(buffer: Buffer, length: number): void {
+    if (this.backlog > 0) return this.push(Buffer.from(buffer.subarray(0, length)));
+    this.#start(buffer, length);
+    this.#isBorrowed = true;
+  }
+
+  /** Copies what has not been read. Usually that is nothing. */
+  giveBack(): void {
+    if (!this.#isBorrowed) return;
+    const { remaining } = this;
+    const unread = this.#cursor < this.#limit ? this.#keep(this.#cursor, this.#limit) : noBytes;
+    this.#start(unread, unread.length);
+    this.#end = remaining;
   }
 
   /** Lets go of input that has all been read, so that an idle connection holds none. */
@@ -103,7 +122,7 @@ export class MessageReader {
   }
 
   bytes(length: number): Buffer {
-    return this.#buffer.subarray(this.#take(length), this.#cursor);
+    return this.#keep(this.#take(length), this.#cursor);
   }
 
   text(length: number): string {
@@ -129,10 +148,15 @@ export class MessageReader {
     const buffer = this.#buffer;
     const start = this.#cursor;
     let end = start;
-    while (end < start + shortTextBytes && buffer[end] !== 0) end++;
-    if (buffer[end] !== 0) end = buffer.indexOf(0, end);
+    const searchedEnd = Math.min(start + searchedBytesMax, this.#end);
+    while (end < searchedEnd && buffer[end] > 0 && buffer[end] < 0x80) end++;
+    const isAscii = buffer[end] === 0;
+    if (!isAscii) end = buffer.indexOf(0, end);
     if (end < 0 || end >= this.#end) throw new ProtocolError('invalid string in message');
-    const text = this.text(end - start);
+    const text =
+      isAscii && end - start > shortTextBytes
+        ? buffer.toString('latin1', this.#take(end - start), end)
+        : this.text(end - start);
     this.#cursor++;
     return text;
   }
@@ -150,16 +174,28 @@ export class MessageReader {
     const buffer = this.#buffer;
     const start = this.#cursor;
     let filled = this.#end;
-    while (this.#end + 1 + lengthBytes <= buffer.length && buffer[this.#end] === type) {
+    while (this.#end + 1 + lengthBytes <= this.#limit && buffer[this.#end] === type) {
       const body = this.#end + 1 + lengthBytes;
       const end = this.#end + 1 + this.#int32At(this.#end + 1);
-      if (end < body || end > buffer.length) break;
+      if (end < body || end > this.#limit) break;
       buffer.copyWithin(filled, body, end);
       filled += end - body;
       this.#end = end;
     }
     this.#cursor = this.#end;
-    return buffer.subarray(start, filled);
+    return this.#keep(start, filled);
+  }
+
+  #start(buffer: Buffer, limit: number): void {
+    this.#buffer = buffer;
+    this.#limit = limit;
+    this.#cursor = this.#end = 0;
+    this.#isBorrowed = false;
+  }
+
+  #keep(start: number, end: number): Buffer {
+    const part = this.#buffer.subarray(start, end);
+    return this.#isBorrowed ? Buffer.from(part) : part;
   }
 
   #int32At(at: number): number {
@@ -186,10 +222,11 @@ export class MessageReader {
 
   /** Makes the `length` bytes after the current message contiguous, if they have come. */
   #gather(length: number): boolean {
-    if (this.#end + length <= this.#buffer.length) return true;
+    if (this.#end + length <= this.#limit) return true;
     if (this.backlog < length) return false;
-    this.#buffer = Buffer.concat([this.#buffer.subarray(this.#end), ...this.#queued]);
-    this.#cursor = this.#end = this.#queuedBytes = 0;
+    const joined = Buffer.concat([this.#buffer.subarray(this.#end, this.#limit), ...this.#queued]);
+    this.#start(joined, joined.length);
+    this.#queuedBytes = 0;
     this.#queued = [];
     return true;
   }

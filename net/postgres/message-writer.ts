@@ -31,15 +31,18 @@ export class MessageWriter {
 
   /** Removes the whole messages. */
   take(): Buffer {
-    return this.#buffer.length <= keptBytesMax ? Buffer.from(this.lend()) : this.lend();
+    const { length } = this;
+    const buffer = this.lend();
+    const messages = buffer.subarray(0, length);
+    return buffer === this.#buffer ? Buffer.from(messages) : messages;
   }
 
-  /** Like `take`, but the result may be overwritten by the next message. */
+  /** Like `take`, but they are only the start of the result, which the next message may overwrite. */
   lend(): Buffer {
-    const messages = this.#buffer.subarray(0, this.#length);
+    const buffer = this.#buffer;
     this.#length = 0;
-    if (this.#buffer.length > keptBytesMax) this.#buffer = Buffer.allocUnsafe(initialBytes);
-    return messages;
+    if (buffer.length > keptBytesMax) this.#buffer = Buffer.allocUnsafe(initialBytes);
+    return buffer;
   }
 
   /** Appends bytes that are already framed. */

@@ -65,7 +65,7 @@ export class Channel {
     this.#plain = socket;
     this.#outbox = outbox;
     this.#owner = owner;
-    socket.onBytes = (chunk) => this.#receive(chunk);
+    socket.onBytes = (buffer, length) => this.#receive(buffer, length);
     this.#listen();
     this.closed = new Promise((resolve) => {
       socket.on('close', () => {
@@ -79,9 +79,11 @@ export class Channel {
 
   /** Sends what has been written in the clear. All that follows, both ways, goes through TLS. */
   encrypt(certificate: Certificate): void {
-    this.#plain.send(this.writer.take(), undefined);
     this.#plain.settle();
-    this.#secured = certificate.secure(this.#plain).on('data', (chunk) => this.#receive(chunk));
+    this.#plain.write(this.writer.take());
+    this.#secured = certificate
+      .secure(this.#plain)
+      .on('data', (chunk) => this.#receive(chunk, chunk.length));
     this.#listen();
   }
 
@@ -160,8 +162,9 @@ export class Channel {
     this.#flushWhenUnblocked = this.#blockedBy !== undefined;
     if (this.#flushWhenUnblocked) return;
     const wait = this.#owner.pendingDurability();
+    const { length } = this.writer;
     if (wait) this.#writeAfter(wait, this.writer.take());
-    else this.#write(this.#isCopied(this.writer.length) ? this.writer.lend() : this.writer.take());
+    else this.#write(this.#isCopied(length) ? this.writer.lend() : this.writer.take(), length);
   }
 
   /** Sends what has been written and hangs up. The owner is not asked about durability again. */
@@ -182,14 +185,15 @@ export class Channel {
       .on('error', (error) => this.#owner.onDrop(error));
   }
 
-  #receive(chunk: Buffer): void {
+  #receive(buffer: Buffer, length: number): void {
     if (this.#farewell) return;
-    this.reader.push(chunk);
+    this.reader.borrow(buffer, length);
     if (this.reader.backlog > backlogBytesMax) this.#pause();
     const wake = this.#wakeReader;
     this.#wakeReader = undefined;
     if (wake) wake();
     else this.#owner.onInput();
+    this.reader.giveBack();
   }
 
   /**
@@ -209,7 +213,7 @@ export class Channel {
     this.#blockedBy = 'durability';
     wait((error) => {
       this.#blockedBy = error ? 'failure' : undefined;
-      if (!error) this.#write(bytes);
+      if (!error) this.#write(bytes, bytes.length);
       if (this.#farewell) this.#hangUp(this.#farewell);
       else if (error) this.#owner.onDrop();
       else if (!this.#blockedBy) this.#unblock();
@@ -221,9 +225,9 @@ export class Channel {
     return !this.#secured && length <= replyBytesMax;
   }
 
-  #write(bytes: Buffer): void {
+  #write(bytes: Buffer, length: number): void {
     const socket = this.#socket();
-    if (this.#isCopied(bytes.length)) this.#plain.send(bytes, this.#outbox.thread);
+    if (this.#isCopied(length)) this.#plain.send(bytes, length, this.#outbox.thread);
     else {
       this.#plain.settle();
       socket.write(bytes);

@@ -11,12 +11,11 @@ interface WithHandle {
   _handle: { readonly fd: number } | null;
 }
 
-/** Each read is copied out of it before the next. */
 const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
 export class ClientSocket extends Socket implements ReplyOwner {
-  /** Takes the place of the `data` event. */
-  onBytes: ((chunk: Buffer) => void) | undefined;
+  /** Takes the place of the `data` event. All sockets read into the same buffer. */
+  onBytes: ((buffer: Buffer, length: number) => void) | undefined;
   /** Negative on Windows. */
   readonly descriptor: number;
   #thread: ReplyThread | undefined;
@@ -26,11 +25,7 @@ export class ClientSocket extends Socket implements ReplyOwner {
   constructor(accepted: Socket) {
     const donor = accepted as Socket & WithHandle;
     const handle = donor._handle;
-    const callback = (length: number): void => {
-      const chunk = Buffer.allocUnsafe(length);
-      readBuffer.copy(chunk, 0, 0, length);
-      this.onBytes?.(chunk);
-    };
+    const callback = (length: number): void => this.onBytes?.(readBuffer, length);
     const onread = { buffer: readBuffer, callback };
     super({ handle, onread, allowHalfOpen: true } as SocketConstructorOpts);
     this.descriptor = handle?.fd ?? -1;
@@ -38,23 +33,23 @@ export class ClientSocket extends Socket implements ReplyOwner {
     this.once('close', () => accepted.destroy());
   }
 
-  /** Writes up to `replyBytesMax`, through `thread` if that has room. It keeps no hold on `reply`. */
-  send(reply: Buffer, thread: ReplyThread | undefined): void {
+  /** Writes up to `replyBytesMax`, through `thread` if that has room. It keeps no hold on `buffer`. */
+  send(buffer: Buffer, length: number, thread: ReplyThread | undefined): void {
+    (this.#thread ?? thread)?.collect();
     // To stay behind a reply that is still queued, it is cheaper to queue than to wait.
     const via = this.#repliesQueued > 0 ? this.#thread : thread;
-    via?.collect();
     if (via?.hasRoom && this.#isClear()) {
       this.#thread = via;
-      return via.add(this, reply, this.#repliesQueued++ > 0);
+      return via.add(this, buffer, length, this.#repliesQueued++ > 0);
     }
     this.settle();
     let written = 0;
     try {
-      if (this.#isClear()) written = writeSync(this.descriptor, reply);
+      if (this.#isClear()) written = writeSync(this.descriptor, buffer, 0, length);
     } catch {
       // The socket is full, or the stream will meet the same error.
     }
-    if (written < reply.length) this.write(Buffer.from(reply.subarray(written)));
+    if (written < length) this.write(Buffer.from(buffer.subarray(written, length)));
   }
 
   /** Due before any use as a stream. Afterwards all replies are written or in the stream's buffer. */

@@ -19,6 +19,8 @@ export const replyBytesMax = 16 * 1024;
 const slotCount = 256;
 /** The odd size spreads the slots over the processor's cache. */
 const slotBytes = replyBytesMax + 192;
+/** Up to here, copying by hand is faster than a call into V8. */
+const copyLoopMax = 200;
 
 /** Places in the shared numbers. What different threads write is on different cache lines. */
 const queuedAt = 0;
@@ -83,18 +85,23 @@ export class ReplyThread {
     return this.#started && ((this.#queued - this.#collected) | 0) < slotCount;
   }
 
-  /** Copies `reply`. `follows` says that an earlier one of this owner's is not done yet. */
-  add(owner: ReplyOwner, reply: Buffer, follows: boolean): void {
+  /** Copies the start of `buffer`. `follows` says that the owner has a reply that is not done yet. */
+  add(owner: ReplyOwner, buffer: Buffer, length: number, follows: boolean): void {
     const numbers = this.#numbers;
     const slot = this.#queued & (slotCount - 1);
     const at = slotsAt + slot * numbersPerSlot;
-    this.#bytes.set(reply, slot * slotBytes);
+    const bytes = this.#bytes;
+    const start = slot * slotBytes;
+    if (length > copyLoopMax) bytes.set(buffer.subarray(0, length), start);
+    else for (let index = 0; index < length; index++) bytes[start + index] = buffer[index];
     numbers[at + field.descriptor] = owner.descriptor;
     numbers[at + field.follows] = Number(follows);
-    numbers[at + field.length] = reply.length;
+    numbers[at + field.length] = length;
     this.#owners[slot] = owner;
-    Atomics.store(numbers, queuedAt, (this.#queued = (this.#queued + 1) | 0));
-    Atomics.notify(numbers, queuedAt);
+    const earlier = this.#queued;
+    Atomics.store(numbers, queuedAt, (this.#queued = (earlier + 1) | 0));
+    // A thread that has earlier replies left will find this one too.
+    if (Atomics.load(numbers, doneAt) === earlier) Atomics.notify(numbers, queuedAt);
   }
 
   /** Tells the owners of the replies that are done, and frees their slots. */

@@ -33,7 +33,7 @@ test('replies keep their order when the peer stops reading, by whichever way the
   const send = (via) => {
     const reply = Buffer.alloc(1 + ((sent.length * 7919) % replyBytesMax), sent.length);
     sent.push(Buffer.from(reply));
-    socket.send(reply, via);
+    socket.send(reply, reply.length, via);
     reply.fill(0);
   };
   while (socket.writableLength === 0) send(thread);
@@ -52,7 +52,7 @@ test('the rest of a reply goes out although nothing else is sent', async () => {
   const { peer, socket } = await pair();
   let unread = 0;
   for (let turn = 0; socket.writableLength === 0; turn++) {
-    socket.send(Buffer.alloc(replyBytesMax), thread);
+    socket.send(Buffer.alloc(replyBytesMax), replyBytesMax, thread);
     unread += replyBytesMax;
     if (turn % 100 === 0) await setImmediate();
   }
@@ -65,7 +65,7 @@ test("a closed socket's replies never reach the next one with its descriptor", a
   const received = [];
   for (let id = 0; id < 100; id++) {
     const { peer, socket } = await pair();
-    for (let count = 0; count < 200; count++) socket.send(Buffer.of(id), thread);
+    for (let count = 0; count < 200; count++) socket.send(Buffer.of(id), 1, thread);
     socket.destroy();
     received.push(buffer(peer));
   }

@@ -12,7 +12,7 @@ const writeOverheadBytes = 64;
 export class WriteBuffer {
   bytes = 0;
   /** A key whose writes were all undone stays, without a value. */
-  readonly #writes = new OrderedMap<Write | undefined>();
+  readonly #writes = new OrderedMap<Write | undefined, Map<Key, Write | undefined>>(new Map());
   /** The writes made under a savepoint, oldest first. */
   readonly #journal: { readonly key: Key; readonly sequence: number }[] = [];
 
