@@ -22,7 +22,7 @@ export const Frontend = {
 /** Also the limit on every message before login. */
 export const smallMessageBytesMax = 10_000;
 /** Half of the longest string that V8 can hold, so that a `bytea` this long still has a text. */
-export const messageBytesMax = 255 * 1024 * 1024;
+const messageBytesMax = 255 * 1024 * 1024;
 
 export const loginLimits = new Int32Array(256);
 loginLimits[Frontend.password] = loginLimits[Frontend.terminate] = smallMessageBytesMax;

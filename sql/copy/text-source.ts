@@ -166,7 +166,7 @@ export class TextSource implements RowSource {
       return null;
     }
     const column = this.#columns[i];
-    return fitColumn(column, column.type.input(text, this.#format));
+    return fitColumn(column, column.type.input(text, this.#format, column.modifier));
   }
 
   #matchHeader(): void {

@@ -1,6 +1,7 @@
 /** Constraint errors, with PostgreSQL's wording and fields. */
 import { Privilege } from '../access/privileges.ts';
 import { referencedColumns } from '../binder/expression-tools.ts';
+import { deparseKey } from '../catalog/deparse.ts';
 import type {
   ForeignKeyDescriptor,
   IndexDescriptor,
@@ -9,7 +10,6 @@ import type {
 import { type ErrorFields, SqlError } from '../errors.ts';
 import type { Execution } from '../executor/execution.ts';
 import type { Row, SqlType, Value } from '../types/type.ts';
-import { describeKeyExpression } from './describe-expression.ts';
 
 const shownBytesMax = 64;
 
@@ -142,9 +142,8 @@ function describeIndexKey(
   index: IndexDescriptor,
   values: readonly Value[],
 ): string {
-  const names = index.keys.map(({ expression }) =>
-    describeKeyExpression(expression, table, execution.format),
-  );
+  const printing = { columns: table.columns, execution, pretty: true };
+  const names = index.keys.map(({ expression }) => deparseKey(expression, printing));
   const shown = index.keys.map(({ expression }, i) => show(execution, expression.type, values[i]));
   return `(${names.join(', ')})=(${shown.join(', ')})`;
 }

@@ -243,15 +243,6 @@ export class LockTable {
     return waiters.length;
   }
 
-  /** The modes in which `owner` holds the lock: bit n stands for mode n. */
-  heldModes(owner: LockOwner, space: LockSpace, name: string): number {
-    return this.#locks.find(space, name)?.modesOf(owner) ?? 0;
-  }
-
-  hasWaiters(space: LockSpace, name: string): boolean {
-    return this.#locks.find(space, name)?.queue !== undefined;
-  }
-
   /** Every lock in memory, held or awaited, each queue in order. */
   list(): LockInfo[] {
     const list: LockInfo[] = [];

@@ -54,3 +54,9 @@ COPY t (id, a) FROM STDIN FREEZE;
 \.
 COMMIT;
 SELECT * FROM t ORDER BY id;
+-- A column's unit says what a bare number means.
+CREATE TABLE spans (days interval day, minutes interval minute, short varchar(2), padded char(3));
+COPY spans FROM STDIN;
+3	4	a    	b
+\.
+SELECT * FROM spans;
