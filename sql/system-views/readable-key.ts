@@ -1,7 +1,7 @@
 /** Reads stored keys back, as far as their types' key encodings keep the values. */
 import type { Key } from '../../engine/bytes.ts';
 import type { IndexDescriptor, IndexKey, TableDescriptor } from '../catalog/descriptors.ts';
-import { describeKeyExpression } from '../storage/describe-expression.ts';
+import { quoteIdentifier } from '../identifiers.ts';
 import { encodeKeyPart, notNull } from '../storage/keys.ts';
 import { boolType, uuidType } from '../types/builtin.ts';
 import { complement, encodeInteger, narrow } from '../types/integer.ts';
@@ -30,7 +30,10 @@ export function readableKey(
   }
   const names = index.keys
     .slice(0, shown.length)
-    .map((key) => describeKeyExpression(key.expression, table, format));
+    .map(({ expression }) =>
+      // Printing an expression takes a session, and the status page has none.
+      expression.kind === 'column' ? quoteIdentifier(table.columns[expression.id].name) : 'expr',
+    );
   return `(${names.join(', ')})=(${shown.join(', ')})`;
 }
 
