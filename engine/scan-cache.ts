@@ -88,10 +88,10 @@ export class ScanCache {
     const at = indexFrom(keys, key);
     const old = keys[at] === key ? values[at] : undefined;
     if (old !== undefined && value !== undefined) {
-      values[at] = value;
+      values[at] = detached(value);
     } else if (value !== undefined) {
       keys.splice(at, 0, key);
-      values.splice(at, 0, value);
+      values.splice(at, 0, detached(value));
     } else if (old !== undefined) {
       keys.splice(at, 1);
       values.splice(at, 1);

@@ -2,10 +2,14 @@ import { allText, Frontend, isBinary, readText, sessionLimits } from '../net/pos
 import type { BackendWriter } from '../net/postgres/backend.ts';
 import { ProtocolError } from '../net/postgres/protocol-error.ts';
 import { SqlError, type Notice } from '../sql/errors.ts';
-import type { Client, Encryption, ResultColumn } from '../sql/session/client.ts';
-import { int2Type, int4Type, int8Type } from '../sql/types/builtin.ts';
+import {
+  isSmallInteger,
+  type Client,
+  type Encryption,
+  type ResultColumn,
+} from '../sql/session/client.ts';
 import { textFormats } from '../sql/types/text.ts';
-import type { FormatContext, Row, SqlType, Value } from '../sql/types/type.ts';
+import type { FormatContext, Row } from '../sql/types/type.ts';
 import type { Task } from '../txn/task.ts';
 import type { Channel } from './sockets/channel.ts';
 
@@ -27,11 +31,6 @@ const copyMessages = new Set<number>([
   Frontend.flush,
   Frontend.sync,
 ]);
-
-function isSmallInteger(type: SqlType, value: Value): value is number {
-  const integral = type === int4Type || type === int8Type || type === int2Type;
-  return integral && typeof value === 'number' && (value | 0) === value;
-}
 
 /** Turns a session's results into protocol messages, and feeds it the data of COPY. */
 export class WireClient implements Client {
@@ -131,8 +130,12 @@ export class WireClient implements Client {
     this.#writer.copyResponse('out', binary, columnCount);
   }
 
-  copyData(data: string | Buffer): void {
+  copyData(data: Buffer): void {
     this.#writer.copyData(data);
+  }
+
+  copyLine(pieces: readonly (string | number)[]): void {
+    this.#writer.copyLine(pieces);
   }
 
   endCopyOut(): void {

@@ -29,6 +29,8 @@ export interface Coordinator {
   locks(): LockInfo[];
   /** The sessions that hold, or wait ahead for, a lock that conflicts with this session's wait. */
   blockers(sessionId: number): number[];
+  /** Waits until this node has resolved the intents of the transactions that have ended so far. */
+  finishResolution(): Task<void>;
   /** Running totals and gauges by snake_case name. */
   counters(component: 'detector' | 'resolver' | 'log'): Record<string, number>;
 }

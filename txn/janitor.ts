@@ -7,7 +7,7 @@ import { Later } from './requests.ts';
 import type { Resolver } from './resolver.ts';
 import type { Router } from './router.ts';
 import type { Task } from './task.ts';
-import { interruptible, nextTurn, sleep } from './waits.ts';
+import { interruptible, nextTurn, Signal, sleep } from './waits.ts';
 
 /** Bounds the erasures that are queued in the backing store. */
 const slicesPerSync = 64;
@@ -24,6 +24,9 @@ export class Janitor {
   readonly #router: Router;
   readonly #resolving: BackgroundJob<TransactionRecord>;
   readonly #clearing: BackgroundJob<TransactionRecord>;
+  readonly #progress = new Signal();
+  #queuedCount = 0;
+  #resolvedCount = 0;
 
   constructor(
     context: RangeContext,
@@ -46,7 +49,13 @@ export class Janitor {
       const resolved = resolveIntents(this.#context, { id, keys: [...keys] });
       if (!(resolved instanceof Later)) return this.#finish(record);
     }
+    this.#queuedCount++;
     this.#resolving.add(record);
+  }
+
+  /** Waits for the intents of the transactions that have ended so far, and for no later ones. */
+  *catchUp(): Task<void> {
+    for (const due = this.#queuedCount; this.#resolvedCount < due;) yield this.#progress.wait;
   }
 
   *idle(): Task<void> {
@@ -63,6 +72,8 @@ export class Janitor {
     for (const record of ended) {
       for (const span of record.intentSpans.spans) yield* this.#resolver.resolve(record.id, span);
       this.#finish(record);
+      this.#resolvedCount++;
+      this.#progress.notify();
     }
   }
 

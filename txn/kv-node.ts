@@ -134,7 +134,8 @@ export class KvNode {
     };
     const { namedLocks } = parts;
     const uniqueKeys = new UniqueKeys(parts.run);
-    const services = { ...context, peers, namedLocks, router, log, snapshots, uniqueKeys };
+    const { janitor } = this;
+    const services = { ...context, janitor, peers, namedLocks, router, log, snapshots, uniqueKeys };
     this.coordinator = new NodeCoordinator(services, (component) => counters[component]());
     this.store = store;
     this.ranges = ranges;

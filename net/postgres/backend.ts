@@ -136,10 +136,16 @@ export class BackendWriter extends MessageWriter {
     this.end();
   }
 
-  copyData(data: string | Uint8Array): void {
+  copyData(data: Uint8Array): void {
+    this.begin('d').bytes(data).end();
+  }
+
+  copyLine(pieces: readonly (string | number)[]): void {
     this.begin('d');
-    if (typeof data === 'string') this.text(data);
-    else this.bytes(data);
+    for (const piece of pieces) {
+      if (typeof piece === 'string') this.text(piece);
+      else this.digits(piece);
+    }
     this.end();
   }
 

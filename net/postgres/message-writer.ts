@@ -130,12 +130,19 @@ export class MessageWriter {
     this.#int32At(start, this.#cursor - start - 4);
   }
 
-  /** What `sizedText` writes for the digits of a 32-bit integer, without making a string. */
+  /** What `sizedText` writes for the digits of a 32-bit integer. */
   sizedDigits(value: number): void {
-    if (value < 0) return this.sizedText(String(value));
+    const start = this.#cursor;
+    this.int32(0).digits(value);
+    this.#int32At(start, this.#cursor - start - 4);
+  }
+
+  /** Those of a 32-bit integer, without making a string. */
+  digits(value: number): void {
+    if (value < 0) return void this.text(String(value));
     let digits = 1;
     for (let rest = value; rest >= 10; rest = (rest / 10) | 0) digits++;
-    this.int32(digits).#reserve(digits);
+    this.#reserve(digits);
     const buffer = this.#buffer;
     const start = this.#cursor;
     this.#cursor += digits;

@@ -3,7 +3,7 @@ import type { Task } from '../../txn/task.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
 import { openQuery } from '../session/open-query.ts';
 import type { Session } from '../session/session.ts';
-import type { Row } from '../types/type.ts';
+import { textType } from '../types/builtin.ts';
 import { binaryHeader, binaryRow, binaryTrailer } from './binary-format.ts';
 import { lineWriter } from './line-writer.ts';
 import { type CopyOptions, forcedColumns } from './options.ts';
@@ -26,21 +26,28 @@ export function* copyTo(
     options.forceQuote === 'all'
       ? columns.map(() => true)
       : forcedColumns('FORCE_QUOTE', options.forceQuote, columns, table);
-  const line = lineWriter(options, forceQuote);
-  const encoded = (text: string): string | Buffer => options.encoding?.encode(text) ?? text;
-  const textRow = (row: Row): string | Buffer =>
-    encoded(line(types.map((type, i) => (row[i] === null ? null : type.output(row[i], format)))));
+  const line = lineWriter(options, types, forceQuote, format);
+  const { encoding } = options;
+  const send = (pieces: readonly (string | number)[]): void =>
+    encoding ? client.copyData(encoding.encode(pieces.join(''))) : client.copyLine(pieces);
 
   client.startCopyOut(binary, columns.length);
   if (binary) client.copyData(binaryHeader);
   if (options.header) {
     const unforced = columns.map(() => false);
-    client.copyData(encoded(lineWriter(options, unforced)(columns.map((column) => column.name))));
+    const header = lineWriter(
+      options,
+      columns.map(() => textType),
+      unforced,
+      format,
+    );
+    send(header(columns.map((column) => column.name)));
   }
   let count = 0;
   for (let rows; (rows = yield* query.next(batchRows)).length > 0; count += rows.length) {
     for (const row of rows) {
-      client.copyData(binary ? binaryRow(row, types, format) : textRow(row));
+      if (binary) client.copyData(binaryRow(row, types, format));
+      else send(line(row));
       if (client.congested) yield* client.drain();
     }
     const pause = session.server.pacer.pause();

@@ -1,8 +1,11 @@
 /** Writes records in the text and CSV formats. */
+import { isSmallInteger } from '../session/client.ts';
 import { replaceCharacters } from '../types/escaping.ts';
+import type { FormatContext, Row, SqlType } from '../types/type.ts';
 import type { CopyOptions } from './options.ts';
 
-export type LineWriter = (fields: readonly (string | null)[]) => string;
+/** Gives the pieces of a line, which are valid until the next call. */
+export type LineWriter = (row: Row) => readonly (string | number)[];
 
 const controls: Readonly<Record<string, string>> = {
   '\b': 'b',
@@ -13,18 +16,26 @@ const controls: Readonly<Record<string, string>> = {
   '\v': 'v',
 };
 
-/** `forceQuote` has an entry for each column. */
-export function lineWriter(options: CopyOptions, forceQuote: readonly boolean[]): LineWriter {
-  const { delimiter, nullText } = options;
+/** `types` and `forceQuote` have an entry for each column. */
+export function lineWriter(
+  options: CopyOptions,
+  types: readonly SqlType[],
+  forceQuote: readonly boolean[],
+  format: FormatContext,
+): LineWriter {
+  const { delimiter, nullText, quote, escape } = options;
   const write = options.format === 'csv' ? csvField(options, forceQuote) : textField(options);
-  return (fields) => {
-    let line = '';
-    for (let i = 0; i < fields.length; i++) {
-      const field = fields[i];
-      if (i > 0) line += delimiter;
-      line += field === null ? nullText : write(field, i);
+  const numbersArePlain = !/[-\d]/.test(delimiter + nullText + quote + escape);
+  const pieces: (string | number)[] = [...types.flatMap(() => [delimiter, '']).slice(1), '\n'];
+  return (row) => {
+    for (let i = 0; i < types.length; i++) {
+      const value = row[i];
+      if (value === null) pieces[2 * i] = nullText;
+      else if (numbersArePlain && !forceQuote[i] && isSmallInteger(types[i], value)) {
+        pieces[2 * i] = value;
+      } else pieces[2 * i] = write(types[i].output(value, format), i);
     }
-    return `${line}\n`;
+    return pieces;
   };
 }
 

@@ -23,9 +23,10 @@ export interface Maintenance {
   readonly tables: readonly { readonly name: QualifiedName; readonly columns: string[] }[];
 }
 
-/** The store reclaims space by itself, so all that VACUUM can add to ANALYZE is its checks. */
+/** The store cleans up by itself, so VACUUM only waits for it, after which scans are fast again. */
 export function* maintain(session: Session, job: Maintenance): Task<void> {
   const { catalog, transaction } = session;
+  if (job.command === 'vacuum') yield* session.server.coordinator.finishResolution();
   for (const { entry, columns } of targetsOf(session, job)) {
     const { rights } = session;
     if (!catalog.findById(entry.id)) continue;

@@ -1,3 +1,4 @@
+import { referencedColumns } from '../binder/expression-tools.ts';
 import type { ColumnId, Expression } from '../binder/expression.ts';
 import { freeColumns } from '../binder/relation-tools.ts';
 import type { CommonTable, Projection } from '../binder/relation.ts';
@@ -106,7 +107,10 @@ export class Compiler {
       case 'filter': {
         const input = this.plan(plan.input);
         const condition = this.expression(plan.condition, plan.input.layout);
-        return (execution) => new FilterOperator(input(execution), condition, execution);
+        const indexes = [...referencedColumns(plan.condition)].map((id) =>
+          plan.input.layout.indexOf(id),
+        );
+        return (execution) => new FilterOperator(input(execution), condition, indexes, execution);
       }
       case 'distinct': {
         const input = this.plan(plan.input);
@@ -117,8 +121,9 @@ export class Compiler {
       case 'sort': {
         const input = this.plan(plan.input);
         const compare = comparator(plan.keys, plan.input.layout);
-        const shape = this.shape(plan.input.layout);
-        return (execution) => new SortOperator(input(execution), compare, shape, execution);
+        const indexes = plan.keys.map(({ key }) => plan.input.layout.indexOf(key.id));
+        const program = { compare, indexes, shape: this.shape(plan.input.layout) };
+        return (execution) => new SortOperator(input(execution), program, execution);
       }
       case 'limit': {
         const input = this.plan(plan.input);

@@ -16,6 +16,11 @@ export interface Operator {
   readonly readsAhead?: boolean;
   /** Promises that no more than `count` rows will be read. */
   keepOnly?(count: number): void;
+  /**
+   * From now on, leaves out the rows that fail `test`, at less cost than making them. `test` reads
+   * only the values at `indexes`, and keeps no row.
+   */
+  screen?(indexes: readonly number[], test: (row: Row) => boolean): void;
 }
 
 /** A compiled plan node. It holds nothing of any run, so sessions share it. */

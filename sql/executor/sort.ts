@@ -88,18 +88,23 @@ export function* sortRows(
   return yield* collect(yield* sorted(rows, compare, execution), execution);
 }
 
+interface SortProgram {
+  readonly compare: Comparator;
+  /** The places in a row that `compare` reads. */
+  readonly indexes: readonly number[];
+  readonly shape: RowShape;
+}
+
 export class SortOperator implements Operator {
   readonly #input: Operator;
-  readonly #compare: Comparator;
-  readonly #shape: RowShape;
+  readonly #program: SortProgram;
   readonly #execution: Execution;
   #wanted = Infinity;
   #sorted: Operator | undefined;
 
-  constructor(input: Operator, compare: Comparator, shape: RowShape, execution: Execution) {
+  constructor(input: Operator, program: SortProgram, execution: Execution) {
     this.#input = input;
-    this.#compare = compare;
-    this.#shape = shape;
+    this.#program = program;
     this.#execution = execution;
   }
 
@@ -115,6 +120,7 @@ export class SortOperator implements Operator {
   /** Each time the budget is used up, the rows so far are written out as one sorted run. */
   *#sortAll(): Task<Operator> {
     const execution = this.#execution;
+    const { compare, shape } = this.#program;
     const runs: Operator[] = [];
     for (;;) {
       const budget = new Budget(execution);
@@ -124,9 +130,9 @@ export class SortOperator implements Operator {
         held.push(...rows);
         return budget.exceeded;
       });
-      const run = yield* sorted(held, this.#compare, execution);
-      if (!budget.exceeded) return merged([...runs, run], this.#compare);
-      const spilled = new SpilledRows(execution, this.#shape);
+      const run = yield* sorted(held, compare, execution);
+      if (!budget.exceeded) return merged([...runs, run], compare);
+      const spilled = new SpilledRows(execution, shape);
       yield* consume(run, execution, (rows) => rows.forEach((row) => spilled.add(row)));
       runs.push(spilled);
     }
@@ -134,16 +140,18 @@ export class SortOperator implements Operator {
 
   /** Drops each row as soon as enough others are known to come before it. */
   *#sortFirst(): Task<Operator> {
-    const compare = this.#compare;
+    const { compare, indexes } = this.#program;
     const wanted = this.#wanted;
     let kept: Row[] = [];
     let last: Row | undefined;
     let full = batchLimit();
+    const mayBeWanted = (row: Row): boolean => !last || compare(row, last) < 0;
     yield* consume(this.#input, this.#execution, (rows) => {
-      for (const row of rows) if (!last || compare(row, last) < 0) kept.push(row);
+      for (const row of rows) if (mayBeWanted(row)) kept.push(row);
       if (kept.length < wanted * 2 + (isBatchFull(full) ? 1 : batchRows)) return;
       full = batchLimit();
       kept = kept.toSorted(compare).slice(0, wanted);
+      if (!last) this.#input.screen?.(indexes, mayBeWanted);
       last = kept.at(-1);
     });
     return yield* sorted(kept, compare, this.#execution);

@@ -33,15 +33,27 @@ export class ValuesOperator implements Operator {
   }
 }
 
+/** Fewer misses do not repay setting up a screen. */
+const missesBeforeScreen = 64;
+
 export class FilterOperator implements Operator {
   readonly #input: Operator;
   readonly #condition: Compiled;
+  /** The places in a row that the condition reads. */
+  readonly #indexes: readonly number[];
   readonly #execution: Execution;
   #unread: Row[] = [];
   #position = 0;
   #misses = 0;
+  #isScreened = false;
 
-  constructor(input: Operator, condition: Compiled, execution: Execution) {
+  constructor(
+    input: Operator,
+    condition: Compiled,
+    indexes: readonly number[],
+    execution: Execution,
+  ) {
+    this.#indexes = indexes;
     this.#input = input;
     this.#condition = condition;
     this.#execution = execution;
@@ -54,6 +66,7 @@ export class FilterOperator implements Operator {
     while (kept.length < limit) {
       if (this.#position === this.#unread.length) {
         if (kept.length > 0) break;
+        if (this.#isScreened || this.#tryScreen()) return yield* this.#input.next(limit);
         // Under a small LIMIT, read further ahead the longer the search takes.
         const ahead = this.#input.readsAhead ? Math.min(this.#misses, batchRows) : 0;
         this.#unread = yield* this.#input.next(Math.max(limit, ahead));
@@ -68,6 +81,15 @@ export class FilterOperator implements Operator {
       else this.#misses++;
     }
     return kept;
+  }
+
+  #tryScreen(): boolean {
+    const condition = this.#condition;
+    const execution = this.#execution;
+    if (this.#misses < missesBeforeScreen || condition.suspends || !this.#input.screen)
+      return false;
+    this.#input.screen(this.#indexes, (row) => condition.evaluate(row, execution) === true);
+    return (this.#isScreened = true);
   }
 }
 

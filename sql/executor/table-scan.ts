@@ -4,13 +4,25 @@ import type { Task } from '../../txn/task.ts';
 import { batchLimit, isBatchFull } from '../memory.ts';
 import type { Plan, TableScan } from '../planner/plan.ts';
 import { keyspacePrefix } from '../storage/keys.ts';
-import { rowDecoder } from '../storage/row-codec.ts';
+import { rowFiller } from '../storage/row-codec.ts';
+import { unfilledRow } from '../storage/unfilled-row.ts';
 import type { Row } from '../types/type.ts';
 import type { Compiled } from './compile-expression.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
 import type { Opener, Operator } from './operator.ts';
 import { targetsOf, type Target } from './scan-targets.ts';
+
+type Fill = ReturnType<typeof rowFiller>;
+
+/** Decodes the columns that a test needs first, and the others only if the row passes. */
+interface Screen {
+  readonly fillTested: Fill;
+  readonly test: (row: Row) => boolean;
+  readonly fillRest: Fill;
+  /** Used again until a row passes. */
+  row: Row;
+}
 
 interface ScanProgram {
   /** Evaluates the values that the ranges compare with. */
@@ -19,7 +31,9 @@ interface ScanProgram {
   readonly reverse: boolean;
   /** Set when entries of a secondary index are read, which lead to rows under this prefix. */
   readonly rowPrefix: Key | undefined;
-  readonly decode: (bytes: Bytes) => Row;
+  readonly plan: TableScan;
+  readonly fill: Fill;
+  readonly width: number;
   /** Where a row's key goes, if it is wanted. */
   readonly keyIndex: number;
 }
@@ -44,13 +58,14 @@ export function compileTableScan(plan: TableScan, compiler: Compiler): Opener {
     [...matches, ...bounds].map((part) => part.value),
   );
   const prefix = keyspacePrefix(index?.keyspace ?? table.keyspace);
-  const decode = rowDecoder(table, positions, positions.length + Number(withKey));
   const program: ScanProgram = {
     values: compiler.row(expressions, []),
     reverse,
     rowPrefix: index === table.primaryKey ? undefined : keyspacePrefix(table.keyspace),
     targets: targetsOf(ranges, prefix, index?.keys ?? [], index?.unique ?? false, reverse),
-    decode,
+    plan,
+    fill: rowFiller(table, positions),
+    width: positions.length + Number(withKey),
     keyIndex: withKey ? positions.length : -1,
   };
   return (execution) => new TableScanOperator(program, execution);
@@ -75,10 +90,29 @@ class TableScanOperator implements Operator {
   #page: Page | undefined;
   #taken = 0;
   #scanned = 0;
+  #screen: Screen | undefined;
 
   constructor(program: ScanProgram, execution: Execution) {
     this.#program = program;
     this.#execution = execution;
+  }
+
+  screen(indexes: readonly number[], test: (row: Row) => boolean): void {
+    const { table, positions } = this.#program.plan;
+    const filler = (tested: boolean): Fill => {
+      const places = [...positions.keys()].filter((index) => indexes.includes(index) === tested);
+      return rowFiller(
+        table,
+        places.map((index) => positions[index]),
+        places,
+      );
+    };
+    this.#screen = {
+      fillTested: filler(true),
+      test,
+      fillRest: filler(false),
+      row: unfilledRow(this.#program.width),
+    };
   }
 
   *next(limit: number): Task<Row[]> {
@@ -94,31 +128,28 @@ class TableScanOperator implements Operator {
     const full = batchLimit();
     while (rows.length < limit && (this.#page || this.#position < targets.length)) {
       const target = targets[this.#position];
-      const before = rows.length;
       let cutShort = false;
+      let read = 1;
       if (!this.#page && typeof target === 'string') {
         this.#position++;
         const found = yield* execution.snapshot.get(target);
-        if (found !== undefined) {
-          rows.push(
-            rowPrefix ? yield* this.#fetch(rowPrefix + found) : rowOf(program, target, found),
-          );
-        }
+        if (found !== undefined && rowPrefix) yield* this.#fetch(rows, rowPrefix + found);
+        else if (found !== undefined) this.#add(rows, target, found);
       } else {
-        const page = this.#page ?? (yield* this.#nextPage(targets, limit - before));
-        const from = this.#taken;
-        const to = Math.min(page.keys.length, from + limit - before);
-        if (!rowPrefix) decodeInto(rows, program, page, from, to);
-        else
-          for (let at = from; at < to; at++)
-            rows.push(yield* this.#fetch(rowPrefix + page.values[at]));
-        this.#page = to < page.keys.length ? page : undefined;
-        this.#taken = this.#page ? to : 0;
+        const page = this.#page ?? (yield* this.#nextPage(targets, limit - rows.length));
+        let at = this.#taken;
+        if (!rowPrefix) at = this.#addAll(rows, page, at, limit);
+        for (; rowPrefix && at < page.keys.length && rows.length < limit; at++) {
+          yield* this.#fetch(rows, rowPrefix + page.values[at]);
+        }
+        read = at - this.#taken;
+        this.#page = at < page.keys.length ? page : undefined;
+        this.#taken = this.#page ? at : 0;
         cutShort = page.rest !== undefined && !this.#page;
       }
       // A page that ends early may have been slow to read, or its rows may be large.
       const isHeavy = cutShort && rows.length < limit;
-      const pause = isHeavy ? execution.pause() : execution.pauseAfter(rows.length - before);
+      const pause = isHeavy ? execution.pause() : execution.pauseAfter(read);
       if (pause) yield pause;
       if ((isHeavy || isBatchFull(full)) && rows.length > 0) break;
     }
@@ -136,20 +167,30 @@ class TableScanOperator implements Operator {
     return page;
   }
 
-  *#fetch(key: Key): Task<Row> {
+  *#fetch(rows: Row[], key: Key): Task<void> {
     const bytes = yield* this.#execution.snapshot.get(key);
     if (bytes === undefined) throw new Error('an index entry leads to no row');
-    return rowOf(this.#program, key, bytes);
+    this.#add(rows, key, bytes);
   }
-}
 
-function rowOf({ decode, keyIndex }: ScanProgram, key: Key, bytes: Bytes): Row {
-  const row = decode(bytes);
-  if (keyIndex >= 0) row[keyIndex] = key;
-  return row;
-}
+  /** Returns the place of the first entry that is left. */
+  #addAll(rows: Row[], { keys, values }: Page, from: number, limit: number): number {
+    let at = from;
+    for (; at < keys.length && rows.length < limit; at++) this.#add(rows, keys[at], values[at]);
+    return at;
+  }
 
-function decodeInto(rows: Row[], program: ScanProgram, page: Page, from: number, to: number): void {
-  const { keys, values } = page;
-  for (let at = from; at < to; at++) rows.push(rowOf(program, keys[at], values[at]));
+  #add(rows: Row[], key: Key, bytes: Bytes): void {
+    const { fill, width, keyIndex } = this.#program;
+    const screen = this.#screen;
+    const row = screen?.row ?? unfilledRow(width);
+    if (keyIndex >= 0) row[keyIndex] = key;
+    if (screen) {
+      screen.fillTested(bytes, row);
+      if (!screen.test(row)) return;
+      screen.fillRest(bytes, row);
+      screen.row = unfilledRow(width);
+    } else fill(bytes, row);
+    rows[rows.length] = row;
+  }
 }

@@ -1,6 +1,7 @@
 import type { Task } from '../../txn/task.ts';
 import type { Notice } from '../errors.ts';
-import type { Row, SqlType } from '../types/type.ts';
+import { int2Type, int4Type, int8Type } from '../types/builtin.ts';
+import type { Row, SqlType, Value } from '../types/type.ts';
 
 export interface ResultColumn {
   readonly name: string;
@@ -41,7 +42,9 @@ export interface Client {
   readCopyData(): Task<Buffer | undefined>;
   startCopyOut(binary: boolean, columnCount: number): void;
   /** One row to a call. */
-  copyData(data: string | Buffer): void;
+  copyData(data: Buffer): void;
+  /** The same for text, in pieces that it would take longer to join. Numbers are 32-bit integers. */
+  copyLine(pieces: readonly (string | number)[]): void;
   endCopyOut(): void;
 }
 
@@ -49,4 +52,10 @@ export interface Encryption {
   readonly version: string;
   readonly cipher: string;
   readonly bits: number;
+}
+
+/** A client writes the digits of such a value without first making a string. */
+export function isSmallInteger(type: SqlType, value: Value): value is number {
+  const integral = type === int4Type || type === int8Type || type === int2Type;
+  return integral && typeof value === 'number' && (value | 0) === value;
 }

@@ -34,7 +34,6 @@ import { type Dimension, SqlArray } from '../types/array-value.ts';
 import { Decimal } from '../types/decimal.ts';
 import type { Int8 } from '../types/integer.ts';
 import type { Row, SqlType, Value } from '../types/type.ts';
-import { unfilledRow } from './unfilled-row.ts';
 
 const nullTag = 0x00;
 const falseTag = 0x01;
@@ -223,30 +222,28 @@ function writeSent(sent: Buffer, at: number): number {
 let valueEnd = 0;
 
 /**
- * Gives rows of `width` values that begin with the wanted columns. `positions` must ascend. Columns
- * that are not wanted are skipped, not decoded.
+ * Decodes the columns at `positions`, which must ascend, into a row at `indexes`. Other columns are
+ * skipped, not decoded.
  */
-export function rowDecoder(
+export function rowFiller(
   table: TableDescriptor,
   positions: readonly number[],
-  width = positions.length,
-): (bytes: Bytes) => Row {
+  indexes: readonly number[] = positions.map((_, index) => index),
+): (bytes: Bytes, row: Row) => void {
   const types = positions.map((position) => table.columns[position].type);
   const missing = positions.map((position) => table.columns[position].missing);
   const gaps = positions.map((position, n) => position - (positions[n - 1] ?? -1) - 1);
-  return (bytes) => {
+  return (bytes, row) => {
     const size = bytes.length;
     if (size >= largeValueBytes) noteAllocation(size);
-    const row = unfilledRow(width);
     let at = 0;
     for (let n = 0; n < gaps.length; n++) {
       for (let gap = gaps[n]; gap > 0 && at < size; gap--) at = skipValue(bytes, at);
       if (at < size) {
-        row[n] = readValue(bytes, at, types[n]);
+        row[indexes[n]] = readValue(bytes, at, types[n]);
         at = valueEnd;
-      } else row[n] = missing[n];
+      } else row[indexes[n]] = missing[n];
     }
-    return row;
   };
 }
 

@@ -28,12 +28,10 @@ export function readableKey(
     shown.push(value === null ? 'null' : key.expression.type.output(value, format));
     rest = rest.slice(encodeKeyPart(value, key).length);
   }
-  const names = index.keys
-    .slice(0, shown.length)
-    .map(({ expression }) =>
-      // Printing an expression takes a session, and the status page has none.
-      expression.kind === 'column' ? quoteIdentifier(table.columns[expression.id].name) : 'expr',
-    );
+  const names = index.keys.slice(0, shown.length).map(({ expression }) =>
+    // Printing an expression takes a session, and the status page has none.
+    expression.kind === 'column' ? quoteIdentifier(table.columns[expression.id].name) : 'expr',
+  );
   return `(${names.join(', ')})=(${shown.join(', ')})`;
 }
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { encodeKeyPart, keyspacePrefix, nonNullSpan, prefixOf } from '../../sql/storage/keys.ts';
-import { decodeRows, encodeRow, rowDecoder, wholeRowDecoder } from '../../sql/storage/row-codec.ts';
+import { decodeRows, encodeRow, rowFiller, wholeRowDecoder } from '../../sql/storage/row-codec.ts';
 import { readableKey } from '../../sql/system-views/readable-key.ts';
 import * as types from '../../sql/types/builtin.ts';
 import { narrow } from '../../sql/types/integer.ts';
@@ -58,7 +58,9 @@ test('any choice of columns reads back, and added columns read as their missing 
         all.map((each, i) => (i < storedCount ? { ...each, value: '?' } : each)),
       );
       const positions = picks.flatMap(([, wanted], i) => (wanted ? i : []));
-      expect(rowDecoder(table, positions)(bytes)).toEqual(positions.map((i) => row[i]));
+      const filled = [];
+      rowFiller(table, positions)(bytes, filled);
+      expect(filled).toEqual(positions.map((i) => row[i]));
       expect(wholeRowDecoder(table)(bytes)).toEqual(row);
     }),
     runs,

@@ -107,3 +107,12 @@ test('the counters follow waits and commits', async () => {
   expect(await total('log')).toBeGreaterThan(log);
   expect(await rows(holder, 'SELECT name FROM latchkey.resolver_counters')).not.toEqual([]);
 });
+
+test('VACUUM returns once a large transaction is resolved', async () => {
+  const client = await server.client();
+  await client.query('CREATE TABLE large (n int PRIMARY KEY)');
+  await client.query('INSERT INTO large SELECT generate_series(1, 30000)');
+  await client.query('VACUUM large');
+  const backlog = `SELECT value FROM latchkey.resolver_counters WHERE name = 'unresolved_transactions'`;
+  expect(await scalar(client, backlog)).toBe('0');
+});

@@ -1,6 +1,7 @@
 import type { Key } from '../../engine/bytes.ts';
 import type { Coordinator, LockInfo, TxnSession } from '../api.ts';
 import { forDisplay } from '../lock-waits.ts';
+import type { Task } from '../task.ts';
 import type { Services } from './services.ts';
 import { CoordinatedSession } from './session.ts';
 
@@ -25,6 +26,10 @@ export class NodeCoordinator implements Coordinator {
     const count = ++this.#internalSessions;
     const id = node === undefined ? count : count * 1024 + (node % 1024);
     return new CoordinatedSession(this.#services, -id);
+  }
+
+  finishResolution(): Task<void> {
+    return this.#services.janitor.catchUp();
   }
 
   uniqueKey(): Key {

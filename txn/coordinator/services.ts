@@ -5,6 +5,7 @@ import type { Timestamp } from '../api.ts';
 import type { Budgets } from '../budgets.ts';
 import type { HybridClock } from '../clock.ts';
 import type { Cluster } from '../cluster/cluster-api.ts';
+import type { Janitor } from '../janitor.ts';
 import type { LockTable } from '../locks/lock-table.ts';
 import type { NamedLocks } from '../named-locks.ts';
 import type { Participant } from '../range/context.ts';
@@ -31,6 +32,7 @@ export interface Services {
   readonly namedLocks: NamedLocks;
   readonly log: Store['log'];
   readonly snapshots: Store['snapshots'];
+  readonly janitor: Janitor;
   readonly uniqueKeys: UniqueKeys;
   readonly participants: Map<number, Participant>;
 }
