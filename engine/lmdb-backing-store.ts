@@ -27,13 +27,24 @@ interface Level {
 }
 
 const chunkBytes = 1900;
+const batchWritesMax = 256;
+const batchBytesMax = 1 << 20;
 const aboveAllChunks = '\xff'.repeat(chunkBytes + 2);
+
+/** An undefined value removes. */
+interface Write {
+  readonly table: Table;
+  readonly key: Key;
+  readonly value: Bytes | undefined;
+}
 
 export class LmdbBackingStore implements BackingStore {
   readonly #path: string;
   readonly #root: RootDatabase;
   readonly #tops: Record<Space, Level>;
   readonly #branches: Table;
+  #batch: Write[] = [];
+  #batchBytes = 0;
   #lastWrite: Promise<unknown> = Promise.resolve();
   #failure: Error | undefined;
 
@@ -51,6 +62,8 @@ export class LmdbBackingStore implements BackingStore {
       // Its batches have promises that nobody is given, so a failure would end the process.
       eventTurnBatching: false,
       txnStartThreshold: 1000,
+      // See `#handOver`.
+      batchStartThreshold: Infinity,
     };
     this.#root = open(settings);
     const encoder = new Latin1Encoder();
@@ -81,19 +94,21 @@ export class LmdbBackingStore implements BackingStore {
     let level = this.#tops[space];
     let rest = key;
     for (; rest.length > chunkBytes; rest = rest.slice(chunkBytes)) {
-      this.#watch(level.table.put(branchKey(level, rest), ''));
+      this.#write(level.table, branchKey(level, rest), '');
       level = this.#below(level, rest);
     }
-    this.#watch(level.table.put(level.prefix + rest, value));
+    this.#write(level.table, level.prefix + rest, value);
   }
 
   remove(space: Space, key: Key): void {
     const top = this.#tops[space];
-    if (key.length <= chunkBytes) this.#watch(top.table.remove(key));
-    else this.#watch(this.#root.transaction(() => this.#removeLong(top, key)));
+    if (key.length <= chunkBytes) return this.#write(top.table, key, undefined);
+    this.#handOver();
+    this.#watch(this.#root.transaction(() => this.#removeLong(top, key)));
   }
 
   commit(done: Done): void {
+    this.#handOver();
     const finish = (): void => {
       this.#root.resetReadTxn();
       done(this.#failure);
@@ -106,7 +121,32 @@ export class LmdbBackingStore implements BackingStore {
   }
 
   close(): Promise<void> {
+    this.#handOver();
     return this.#root.close();
+  }
+
+  #write(table: Table, key: Key, value: Bytes | undefined): void {
+    const count = this.#batch.push({ table, key, value });
+    this.#batchBytes += value?.length ?? 0;
+    if (count >= batchWritesMax || this.#batchBytes >= batchBytesMax) this.#handOver();
+  }
+
+  /**
+   * lmdb's thread reads its queue without a memory barrier. On arm64, when it meets a write that is
+   * just being queued, it can see half of it, which aborts the process or could store wrong bytes.
+   * So it is given only whole batches, which it cannot enter before all their writes are in place.
+   */
+  #handOver(): void {
+    const batch = this.#batch;
+    if (batch.length === 0) return;
+    this.#batch = [];
+    this.#batchBytes = 0;
+    const written = this.#root.batch(() => {
+      for (const { table, key, value } of batch) {
+        void (value === undefined ? table.remove(key) : table.put(key, value));
+      }
+    });
+    this.#watch(written);
   }
 
   /** The writes of one transaction share a promise. */

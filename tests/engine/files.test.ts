@@ -23,6 +23,22 @@ describe('LMDB', () => {
   const anyKey = fc.tuple(stem, bits, fc.constantFrom('', '', 'z'.repeat(1900)), bits);
   const keyOf = anyKey.map((parts) => parts.join(''));
 
+  test('stores whole writes while its thread is on the heels of the writer', async () => {
+    const store = new LmdbBackingStore(join(directory, 'store.mdb'), false);
+    for (let round = 0; round < 400; round++) {
+      const values = Array.from({ length: 4000 }, (_, row) => `${round}:${row}`);
+      for (const [row, value] of values.entries()) {
+        store.put('versions', `row ${1000 + row}`, value);
+        if (row % 1100 === 5) await new Promise(setImmediate);
+      }
+      await commit(store);
+      const stored = [];
+      store.scan('versions', allKeys, false, (_, value) => stored.push(value) > 0);
+      expect(stored.join()).toBe(values.join());
+    }
+    await store.close();
+  });
+
   test('keeps keys of any length in byte order, and nothing once they are removed', async () => {
     const path = join(directory, 'store.mdb');
     const store = new LmdbBackingStore(path, false);
