@@ -7,7 +7,7 @@ export interface Flushable {
 }
 
 /** With fewer replies to a turn than this, waking a thread would only add to each one's wait. */
-const busyRepliesMin = 1.5;
+const busyRepliesMin = 3;
 const averagedTurns = 64;
 /** The thread costs 10 MB and 30 ms of processor time, which a short burst does not repay. */
 const busyTurnsBeforeThread = 500;
