@@ -103,6 +103,8 @@ export class TableWriter {
     }
     for (progress.row = 0; progress.row < rows.length; progress.row++) {
       yield* this.insert(execution, rows[progress.row]);
+      const pause = execution.pauseAfter(1);
+      if (pause) yield pause;
     }
   }
 
