@@ -53,7 +53,17 @@ export class Outbox {
     this.#repliesPerTurn += (waiting.length - this.#repliesPerTurn) / averagedTurns;
     for (const flushable of waiting) flushable.flush();
     if (this.isBusy && ++this.#busyTurns === busyTurnsBeforeThread && availableParallelism() > 1) {
-      this.#thread = new ReplyThread((err) => this.#logger.warn({ err }, 'no thread for replies'));
+      this.#startThread();
     }
   };
+
+  #startThread(): void {
+    const warn = (err: unknown): void => this.#logger.warn({ err }, 'no thread for replies');
+    try {
+      this.#thread = new ReplyThread(warn);
+    } catch (error) {
+      // The process is at its limit of threads, or is not permitted any.
+      warn(error);
+    }
+  }
 }

@@ -1,9 +1,13 @@
 import { once } from 'node:events';
+import { syncBuiltinESMExports } from 'node:module';
 import { connect, createServer } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import workerThreads from 'node:worker_threads';
+import { pino } from 'pino';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { ClientSocket } from '../../server/sockets/client-socket.ts';
+import { Outbox } from '../../server/sockets/outbox.ts';
 import { replyBytesMax, ReplyThread } from '../../server/sockets/reply-thread.ts';
 import { waitUntil } from '../support/wait.ts';
 
@@ -72,4 +76,23 @@ test("a closed socket's replies never reach the next one with its descriptor", a
   for (const [id, bytes] of (await Promise.all(received)).entries()) {
     expect(bytes).toEqual(Buffer.alloc(200, id));
   }
+});
+
+test('a busy server carries on where it may not start a thread', async () => {
+  const workers = vi.spyOn(workerThreads, 'Worker').mockImplementation(function refuse() {
+    throw new Error('EAGAIN');
+  });
+  syncBuiltinESMExports();
+  onTestFinished(() => {
+    workers.mockRestore();
+    syncBuiltinESMExports();
+  });
+  const outbox = new Outbox(pino({ enabled: false }));
+  const flush = vi.fn();
+  for (let turn = 0; turn < 1000; turn++) {
+    for (let reply = 0; reply < 4; reply++) outbox.add({ flush });
+    await setImmediate();
+  }
+  expect(flush).toHaveBeenCalledTimes(4000);
+  expect(outbox.thread).toBeUndefined();
 });
