@@ -88,6 +88,11 @@ export type LockOutcome =
   | { readonly kind: 'unchanged' }
   /** Locked, but another transaction has since committed this, under a new key if it moved. */
   | { readonly kind: 'changed'; readonly key: Key; readonly value: Bytes }
+  /**
+   * Another transaction has since updated it, and this one cannot leave its snapshot. No lock is
+   * kept or waited for. A key share lock, which an update need not conflict with, gets `changed`.
+   */
+  | { readonly kind: 'superseded' }
   /** Another transaction has since deleted it. No lock is kept. */
   | { readonly kind: 'deleted' }
   /** This transaction wrote it after taking the snapshot. */

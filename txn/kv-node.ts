@@ -19,6 +19,7 @@ import { Latches } from './range/latches.ts';
 import { RangeServer } from './range/range-server.ts';
 import { Records } from './range/records.ts';
 import { sameSite, type Transport } from './requests.ts';
+import { VersionWaits } from './range/version-waits.ts';
 import { Resolver } from './resolver.ts';
 import { Router } from './router.ts';
 import type { Task } from './task.ts';
@@ -112,6 +113,7 @@ export class KvNode {
       clock,
       locks,
       latches: new Latches(),
+      versionWaits: new VersionWaits(),
       records,
       intents: new Intents(store, records),
       participants: new Map(),

@@ -46,6 +46,7 @@ export class LocalNamedLocks implements NamedLocks {
 
   *acquire(owner: LockOwner, request: NamedLockRequest): Task<boolean> {
     const { target, mode, scope, wait, timeoutMs } = request;
+    if (!wait && this.#table.wouldPass(owner, target.space, target.name, mode)) return false;
     if (this.#table.tryAcquire(owner, target.space, target.name, mode, scope)) return true;
     if (!wait) return false;
     const queued = this.#table.acquire(owner, target.space, target.name, mode, scope);

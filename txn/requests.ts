@@ -55,7 +55,7 @@ export interface ValueReply {
 }
 
 export type LockReply = { readonly position: Position } & (
-  | { readonly kind: 'unchanged' | 'deleted' | 'rewritten' | 'busy' }
+  | { readonly kind: 'unchanged' | 'superseded' | 'deleted' | 'rewritten' | 'busy' }
   | { readonly kind: 'changed'; readonly value: Bytes }
   /** Not locked: the row went to `key`, at step `step` of the commit at `timestamp`. */
   | { readonly kind: 'moved'; readonly key: Key; readonly timestamp: number; readonly step: number }
@@ -92,11 +92,11 @@ export interface Protocol {
   scan(request: ReadPoint & ScanBounds & { txn: TxnHeader }): StorePage;
   /**
    * Locks the row that was at `key` at `timestamp`. For a row that moved there in the commit just
-   * after `timestamp`, `step` is when it did; otherwise -1.
+   * after `timestamp`, `step` is when it did; otherwise -1. With `exact`, no later version will do.
    */
   lockRow(
     request: KeyLockRequest &
-      ReadPoint & { wait: boolean; step: number; buffered: OwnWrites | undefined },
+      ReadPoint & { wait: boolean; exact: boolean; step: number; buffered: OwnWrites | undefined },
   ): LockReply;
   /** Locks rows of `key`'s range while they are free and unchanged, and replies with how many were. */
   lockRows(request: KeyLockRequest & ReadPoint & { keys: readonly Key[] }): number;

@@ -169,7 +169,7 @@ class Checker {
       candidates.find((each) => isDeepStrictEqual(outcomeAfter(each), outcome)) ??
       candidates[candidates.length - 1];
     this.#expect('lock outcome', outcome, outcomeAfter(commits));
-    if (outcome.kind !== 'changed' && outcome.kind !== 'deleted') return;
+    if (outcome.kind === 'unchanged' || outcome.kind === 'rewritten') return;
     // It has learned of the commit that gave the row its present state.
     const source = commits.findIndex(({ writes }) => writes.get(seen[0]) === seen[1]);
     const cause = commits.find(
@@ -269,10 +269,12 @@ class Checker {
 function expectedOutcome(
   state: State,
   writes: Write[],
-  { snapshot, seen }: EventOf<'lockRow'>,
+  { snapshot, seen, outcome }: EventOf<'lockRow'>,
 ): LockOutcome {
   const sawOwn = writes.some(({ value }) => value === seen[1]);
   const row = sawOwn ? seen : entriesOf(state).find(([, value]) => rowOf(value) === rowOf(seen[1]));
+  // That says only that the version is no longer the newest.
+  if (outcome.kind === 'superseded' && row?.[1] !== seen[1]) return outcome;
   if (!row) return { kind: 'deleted' };
   const [key, value] = row;
   const rewritten = writes.some((write) => write.key === key && write.time > snapshot);

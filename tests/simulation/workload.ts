@@ -138,7 +138,7 @@ export class Workload {
         ? { kind: result.kind, key: result.key, value: result.value }
         : { kind: result.kind };
     record({ kind: 'lockRow', since, snapshot: view.time, seen, outcome });
-    const concurrent = outcome.kind === 'changed' || outcome.kind === 'deleted';
+    const concurrent = ['changed', 'superseded', 'deleted'].includes(outcome.kind);
     if (concurrent && transaction.isolation !== 'read committed') throw new StatementFailure();
     if (outcome.kind !== 'changed' && outcome.kind !== 'unchanged') return;
     const [key, value] = outcome.kind === 'changed' ? [outcome.key, outcome.value] : seen;

@@ -103,10 +103,22 @@ export class CoordinatedTransaction implements Transaction {
     if (ahead?.seen === seen && ahead.keys.delete(first)) {
       if (mode <= ahead.mode && !this.buffer?.get(first)) return { kind: 'unchanged' };
     }
+    const exact = mode !== RowLockMode.keyShare && (seen as View).time === this.#time;
     for (let key = first, timestamp = seen.timestamp, step = -1; ;) {
       const own = this.buffer?.get(key);
       const buffered = own && describeWrites(own, sequence);
-      const request = { txn, key, mode, timeoutMs, timestamp, sequence, wait, step, buffered };
+      const request = {
+        txn,
+        key,
+        mode,
+        timeoutMs,
+        timestamp,
+        sequence,
+        wait,
+        exact,
+        step,
+        buffered,
+      };
       let reply = branches.send(key, 'lockRow', request);
       if (reply instanceof Later) reply = yield* branches.call(key, 'lockRow', request, reply);
       session.dependOnPosition(reply.position);

@@ -13,8 +13,8 @@ const widestRetry = 1024;
 /** Reads the ranges at one time, beneath the transaction's writes below one sequence number. */
 export class View implements Snapshot {
   readonly sequence: number;
+  readonly time: ReadTime;
   readonly #transaction: CoordinatedTransaction;
-  readonly #time: ReadTime;
   readonly #ownsTime: boolean;
   /** Where SERIALIZABLE notes what it has read. */
   readonly #reads: SpanSet | undefined;
@@ -28,13 +28,13 @@ export class View implements Snapshot {
   ) {
     this.sequence = sequence;
     this.#transaction = transaction;
-    this.#time = time;
+    this.time = time;
     this.#ownsTime = ownsTime;
     this.#reads = reads;
   }
 
   get timestamp(): Timestamp {
-    return this.#time.timestamp;
+    return this.time.timestamp;
   }
 
   *get(key: Key): Task<Bytes | undefined> {
@@ -42,7 +42,7 @@ export class View implements Snapshot {
     const { buffer, header, router, session } = this.#transaction;
     const own = buffer && writeBelow(buffer.get(key), sequence);
     if (own) return own.value;
-    const time = this.#time;
+    const { time } = this;
     if (time.mustWait) yield* time.waitOutWindow(session.services);
     const request = { txn: header, key, timestamp: time.limit, sequence };
     let reply = router.send(key, 'get', request);
@@ -72,7 +72,7 @@ export class View implements Snapshot {
   *#scanOnce({ span, limit, reverse }: ScanBounds): Task<Page> {
     const { sequence } = this;
     const { header, router, session } = this.#transaction;
-    const time = this.#time;
+    const { time } = this;
     if (time.mustWait) yield* time.waitOutWindow(session.services);
     const request = { txn: header, span, limit, reverse, timestamp: time.limit, sequence };
     const reply = yield* router.call(reverse ? span.end : span.start, 'scan', request);
@@ -82,7 +82,7 @@ export class View implements Snapshot {
   }
 
   release(): void {
-    if (this.#ownsTime) this.#time.release();
+    if (this.#ownsTime) this.time.release();
     this.#transaction.sequencer.endSnapshot(this);
   }
 }

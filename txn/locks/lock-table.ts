@@ -89,6 +89,12 @@ export class LockTable {
     return true;
   }
 
+  /** Whether an upgrade would go ahead of a waiter, which one that will not wait may not do. */
+  wouldPass(owner: LockOwner, space: LockSpace, name: string, mode: LockMode): boolean {
+    const lock = this.#locks.find(space, name);
+    return lock?.queue?.conflictsAhead(mode, Infinity) === true && !lock.holds(owner, mode);
+  }
+
   /** Enters a session-scoped grant that was decided elsewhere, whoever holds or waits here. */
   impose(owner: LockOwner, space: LockSpace, name: string, mode: LockMode): void {
     const lock = this.#locks.findOrAdd(space, name);

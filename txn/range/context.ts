@@ -10,6 +10,7 @@ import { interruptible, nextTurn } from '../waits.ts';
 import type { Intents } from './intents.ts';
 import type { Latches } from './latches.ts';
 import type { Records } from './records.ts';
+import type { VersionWaits } from './version-waits.ts';
 
 /** A session, as the ranges see it. */
 export interface Participant {
@@ -33,6 +34,7 @@ export interface RangeContext {
   readonly clock: HybridClock;
   readonly locks: LockTable;
   readonly latches: Latches;
+  readonly versionWaits: VersionWaits;
   readonly records: Records;
   readonly intents: Intents;
   /** By session id. */

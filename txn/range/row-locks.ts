@@ -42,17 +42,37 @@ export function lockRow(context: RangeContext, request: Request<'lockRow'>): Out
   // If the snapshot showed the transaction's own write, what lies beneath that does not matter.
   const own = step < 0 && (buffered?.before || spilled?.before);
   const reply = own ? unchanged : rowSince(context, request, intents);
-  // A row that has left needs no lock, and what has since been done to the key concerns another.
-  if (reply.kind === 'deleted' || reply.kind === 'moved') return reply;
+  if (needsNoLock(reply)) return reply;
   if (buffered?.after || spilled?.after) return rewritten;
   const owner = ownerOf(context, request.txn.sessionId);
   if (tryLock(context, owner, request, intents)) return reply;
   if (!request.wait) return busy;
-  return awaitLock(context, owner, request, intents, (release) => {
-    const found = own ? unchanged : rowSince(context, request, context.intents.at(request.key));
-    if (found.kind === 'deleted' || found.kind === 'moved') release();
+  return awaitRow(context, owner, request, intents, own === true);
+}
+
+/** The row has left or is of no use, and what has since been done to the key concerns another. */
+function needsNoLock({ kind }: LockReply): boolean {
+  return kind === 'deleted' || kind === 'moved' || kind === 'superseded';
+}
+
+function awaitRow(
+  context: RangeContext,
+  owner: LockOwner,
+  request: Request<'lockRow'>,
+  intents: readonly Intent[],
+  own: boolean,
+): Later<LockReply> {
+  const { key, exact } = request;
+  const find = (): LockReply =>
+    own ? unchanged : rowSince(context, request, context.intents.at(key));
+  const granted = (release: () => void): LockReply => {
+    const found = find();
+    if (needsNoLock(found)) release();
+    else if (found.kind === 'changed') context.versionWaits.review(key);
     return found;
-  });
+  };
+  const isPointless = exact ? (): boolean => needsNoLock(find()) : undefined;
+  return awaitLock(context, owner, request, intents, granted, isPointless);
 }
 
 export function lockRows(
@@ -60,7 +80,7 @@ export function lockRows(
   { keys, ...shared }: Request<'lockRows'>,
   { span }: RangeDescriptor,
 ): number {
-  const request = { ...shared, wait: false, step: -1, buffered: undefined };
+  const request = { ...shared, wait: false, exact: false, step: -1, buffered: undefined };
   const isLocked = (key: Key): boolean =>
     spanContains(span, key) && lockRow(context, { ...request, key }) === unchanged;
   const end = keys.findIndex((key) => !isLocked(key));
@@ -80,6 +100,7 @@ export function lockLatest(
   return awaitLock(context, owner, request, intents, (release) => {
     const found = newestValue(context, request, context.intents.at(request.key));
     if (found.value === undefined) release();
+    else context.versionWaits.review(request.key);
     return found;
   });
 }
@@ -138,7 +159,7 @@ function newestValue(
 /** What others have done to the row since the request's timestamp. */
 function rowSince(
   { store }: RangeContext,
-  { key, timestamp, step }: Request<'lockRow'>,
+  { key, timestamp, step, exact }: Request<'lockRow'>,
   intents: readonly Intent[],
 ): LockReply {
   const unresolved = committedVersion(intents);
@@ -153,9 +174,11 @@ function rowSince(
     if (!departure) continue;
     const { movedTo, sequence } = departure;
     if (movedTo === undefined) return { kind: 'deleted', position };
+    if (exact) return { kind: 'superseded', position };
     return { kind: 'moved', key: movedTo, timestamp: version.timestamp, step: sequence, position };
   }
-  return value === undefined ? { kind: 'deleted', position } : { kind: 'changed', value, position };
+  if (value === undefined) return { kind: 'deleted', position };
+  return exact ? { kind: 'superseded', position } : { kind: 'changed', value, position };
 }
 
 function tryLock(
@@ -175,13 +198,17 @@ function tryLock(
   return locks.tryAcquire(owner, 'row', key, mode);
 }
 
-/** Queues for the lock. `granted` may give it back with `release`. */
+/**
+ * Queues for the lock. `granted` may give it back with `release`. It also runs, without the lock,
+ * if the wait ends because it `isPointless`.
+ */
 function awaitLock<T>(
   context: RangeContext,
   owner: LockOwner,
   { key, mode, timeoutMs }: KeyLockRequest,
   intents: readonly Intent[],
   granted: (release: () => void) => T | Later<T>,
+  isPointless?: () => boolean,
 ): Later<T> {
   const { locks, environment } = context;
   for (const { record, locks: held } of intents) {
@@ -191,7 +218,8 @@ function awaitLock<T>(
   }
   // The coordinator starts a new mark for each request.
   const mark = owner.currentMark;
-  const wait = lockWait(environment, locks.acquire(owner, 'row', key, mode), timeoutMs);
+  let wait = lockWait(environment, locks.acquire(owner, 'row', key, mode), timeoutMs);
+  if (isPointless) wait = context.versionWaits.watch(key, wait, isPointless);
   return new Later(wait, () => granted(() => locks.releaseTo(owner, mark)));
 }
 
