@@ -1,4 +1,5 @@
 /** `Consensus` on real etcd. Import it only in cluster mode: gRPC is slow to load. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Etcd3,
   EtcdPermissionDeniedError,
@@ -46,6 +47,7 @@ interface Watch {
 type CallOptions = { readonly deadline: number };
 
 const rewatchDelayMs = 250;
+const searchPauseMs = 100;
 /** Rewriting a member's file takes seconds at the default quota. */
 const reclaimDeadlineMs = 30_000;
 
@@ -81,7 +83,7 @@ function memberClient(url: string, { tls }: EtcdOptions): Etcd3 {
   });
 }
 
-/** Calls go to one member until it fails, and then to the next. */
+/** Calls go to one member until one of them fails, and then to the first member that answers. */
 class Etcd implements EtcdConnection {
   readonly #urls: readonly string[];
   readonly #clients: readonly Etcd3[];
@@ -89,6 +91,8 @@ class Etcd implements EtcdConnection {
   readonly #deadlineMs: number;
   readonly #watches = new Set<Watch>();
   #current = 0;
+  #isSearching = false;
+  #isClosed = false;
 
   constructor(options: EtcdOptions) {
     this.#urls = options.urls;
@@ -149,6 +153,7 @@ class Etcd implements EtcdConnection {
   }
 
   close(): void {
+    this.#isClosed = true;
     for (const watch of this.#watches) watch.stop();
     this.#watches.clear();
     for (const client of this.#clients) client.close();
@@ -162,18 +167,39 @@ class Etcd implements EtcdConnection {
       answer,
       (error: Error) => {
         const failure = classify(error);
-        if (failure === 'unavailable') this.#failOver(member);
+        if (failure === 'unavailable' && member === this.#current) void this.#failOver();
         const reason = error.message.replace(/^\d+ [A-Z_]+: /, '');
         answer({ failure, message: `${this.#urls[member]}: ${reason}` });
       },
     );
   }
 
-  #failOver(failed: number): void {
-    if (failed !== this.#current) return;
-    this.#current = (failed + 1) % this.#clients.length;
+  /**
+   * A call also fails when its member is well and the leader hangs. Trying the members in turn could
+   * then spend a second deadline on the leader, and two are longer than a heartbeat lasts.
+   */
+  async #failOver(): Promise<void> {
+    if (this.#isSearching || this.#clients.length === 1) return;
+    this.#isSearching = true;
+    let found: number | undefined;
+    while (!this.#isClosed && (found = await this.#firstToAnswer()) === undefined) {
+      await sleep(searchPauseMs, undefined, { ref: false });
+    }
+    this.#isSearching = false;
+    if (found === undefined || found === this.#current) return;
+    this.#current = found;
     // A member that hangs would never end its watches.
     for (const watch of this.#watches) this.#openWatch(watch);
+  }
+
+  /** Only a member that is in touch with a majority can answer a read. */
+  #firstToAnswer(): Promise<number | undefined> {
+    const read = this.#messages.range({ start: '', end: '\0' });
+    const answers = this.#clients.map(async (client, member) => {
+      await client.kv.range(read, { deadline: Date.now() + this.#deadlineMs });
+      return member;
+    });
+    return Promise.any(answers).catch(() => undefined);
   }
 
   #openWatch(watch: Watch): void {

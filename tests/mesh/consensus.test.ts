@@ -1,4 +1,6 @@
 /** One contract for the simulated etcd and the real one. */
+import { once } from 'node:events';
+import { createServer, type AddressInfo } from 'node:net';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { prefixSpan } from '../../engine/bytes.ts';
 import { connectEtcd, type EtcdOptions } from '../../net/etcd.ts';
@@ -176,6 +178,20 @@ describeWith(['etcd'], 'real etcd', () => {
   });
 
   contract(open);
+
+  test('one failed call is enough to get past several members that hang', async () => {
+    const silent = createServer((socket) => socket.resume().on('error', () => {}));
+    await once(silent.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void silent.close());
+    const hung = `http://127.0.0.1:${(silent.address() as AddressInfo).port}`;
+    const prefix = '/hung/';
+    const etcd = connect({ urls: [hung, hung, ...server.urls], prefix, deadlineMs: 300 });
+    let hasSeen = false;
+    etcd.watch(everything, () => (hasSeen = true));
+    expect(await apply(etcd, read())).toMatchObject({ failure: 'unavailable' });
+    const writer = connect({ urls: server.urls, prefix });
+    await waitUntil('the watch has moved', async () => (await works(writer)) && hasSeen);
+  });
 });
 
 describeWith(['etcd'], 'three members', () => {
