@@ -10,6 +10,8 @@ export interface LinkLimits {
   readonly earlyMessagesMax: number;
 }
 
+const waitMsMax = 5;
+
 /** A link on a socket. All that is sent in one turn of the event loop makes one write. */
 export class SocketLink implements Link {
   readonly #socket: Socket;
@@ -17,6 +19,8 @@ export class SocketLink implements Link {
   #listener: LinkListener | undefined;
   #queue: unknown[] = [];
   #opened = false;
+  #isFlushDue = false;
+  #waitTimer: NodeJS.Timeout | undefined;
   #failure: string | undefined;
 
   constructor(socket: Socket, limits: LinkLimits) {
@@ -38,12 +42,17 @@ export class SocketLink implements Link {
     });
   }
 
-  send(message: unknown): void {
+  send(message: unknown, canWait = false): void {
     if (this.#socket.destroyed) return;
     const queued = this.#queue.push(message);
-    if (this.#opened && queued === 1) setImmediate(() => this.#flush());
-    else if (!this.#opened && queued > this.#limits.earlyMessagesMax)
-      this.#fail('it is slow to connect');
+    if (!this.#opened) {
+      if (queued > this.#limits.earlyMessagesMax) this.#fail('it is slow to connect');
+    } else if (canWait) {
+      if (queued === 1) this.#waitTimer = setTimeout(() => this.#flush(), waitMsMax);
+    } else if (!this.#isFlushDue) {
+      this.#isFlushDue = true;
+      setImmediate(() => this.#flush());
+    }
   }
 
   close(): void {
@@ -77,6 +86,8 @@ export class SocketLink implements Link {
 
   #flush(): void {
     const messages = this.#queue;
+    this.#isFlushDue = false;
+    clearTimeout(this.#waitTimer);
     if (messages.length === 0) return;
     this.#queue = [];
     try {

@@ -34,6 +34,13 @@ test('a request is answered by a peer, or by the node itself', () => {
   expect(() => ask(9)).toThrow(failure('unsent'));
 });
 
+test('a message for a part of the node that has not started fails no request', () => {
+  const { a, b, ask } = pair();
+  b.mesh.network.serve(double, (value, call) => call.reply(2 * value));
+  a.mesh.network.send(2, note, 1);
+  expect(ask()).toBe(42);
+});
+
 test('a long wait lasts until it times out or is interrupted, which the server hears', () => {
   const { world, a, b, ask } = pair();
   const stalled = stall(b);

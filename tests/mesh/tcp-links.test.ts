@@ -74,6 +74,19 @@ test('messages arrive whole and in order, and the secret stays at home', async (
   expect(Buffer.concat(written).includes(secret)).toBe(false);
 });
 
+test('messages that can wait keep their order, and leave also when no other follows', async () => {
+  const [a, b] = [await echoNode(), await echoNode()];
+  const { link, echoes } = a.dial(b.address, 0);
+  await waitUntil('the link is open', () => echoes.length === 1);
+  link.send(1, true);
+  link.send(2);
+  await waitUntil('both are echoed', () => echoes.length === 3);
+  link.send(3, true);
+  link.send(4, true);
+  await waitUntil('all are echoed', () => echoes.length === 5);
+  expect(echoes).toEqual([0, 1, 2, 3, 4]);
+});
+
 test('a recorded conversation does not open a link again', async () => {
   const [a, b] = [await echoNode(), await echoNode()];
   const { address, written } = await relay(b.links.port);

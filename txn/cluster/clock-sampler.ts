@@ -11,6 +11,8 @@ import { ping, type PeerNetwork } from './peer-network.ts';
 
 /** While statements arrive, a sample is renewed at this age. Each millisecond costs R − 1. */
 const busyAgeMs = 5;
+/** Other replies are samples too. While they come, a better but older one may stand this long. */
+const bestAgeMs = 10;
 /** An older offset is no ground to stop on. */
 const offsetAgeMs = 1000;
 
@@ -45,7 +47,8 @@ export class ClockSampler implements Uncertainty {
     const { bound, stopwatch } = this.#parts;
     const nowMs = stopwatch.nowMs();
     for (const peer of bound.peers.values()) {
-      if (peer.pong && nowMs - peer.askedAtMs > busyAgeMs) this.#ping(peer.record.id);
+      const isOld = nowMs - peer.lastAskedAtMs > busyAgeMs || nowMs - peer.askedAtMs > bestAgeMs;
+      if (peer.pong && isOld) this.#ping(peer.record.id);
     }
     return bound.limit(nowMs);
   }

@@ -2,8 +2,11 @@
 
 /** Delivers plain data in order until it breaks, which loses any tail of what was sent. */
 export interface Link {
-  /** A message that would overfill the queue breaks the link instead. */
-  send(message: unknown): void;
+  /**
+   * A message that would overfill the queue breaks the link instead. One that `canWait` may be held
+   * for a few milliseconds, to leave with the next.
+   */
+  send(message: unknown, canWait?: boolean): void;
   /** Drops what is queued. This end's listener hears nothing more. */
   close(): void;
 }

@@ -14,6 +14,8 @@ export type NodeId = number;
 /** A name that ties a request's type to its reply's. A one-way message has no reply. */
 export interface Method<Body, Reply = never> {
   readonly name: string;
+  /** For a one-way message: it may be held for a few milliseconds, to share a later one's write. */
+  readonly canWait?: boolean;
   /** Never set. */
   readonly types?: (body: Body) => [Body, Reply];
 }
@@ -62,6 +64,7 @@ export interface Network {
     method: Method<Body, Reply>,
     handler: (body: Body, call: Call<Reply>) => void,
   ): void;
+  /** A message that comes to a serving node before its handler is set concerns nothing there yet. */
   receive<Body>(method: Method<Body>, handler: (body: Body, from: Sender) => void): void;
   /** Something that was sent `to` or `from` that node may have been lost. */
   onBroken(listener: (node: NodeId, direction: 'to' | 'from') => void): () => void;

@@ -103,8 +103,9 @@ export class PeerNetwork implements Network {
     return abandon;
   }
 
-  send<Body>(to: NodeId, { name }: Method<Body>, body: Body): void {
-    if (this.#admitted) this.#ask(this.#outboundTo(to), ['message', this.#reading(), name, body]);
+  send<Body>(to: NodeId, { name, canWait }: Method<Body>, body: Body): void {
+    if (!this.#admitted) return;
+    this.#ask(this.#outboundTo(to), ['message', this.#reading(), name, body], canWait);
   }
 
   serve<Body, Reply>(
@@ -188,8 +189,8 @@ export class PeerNetwork implements Network {
     for (const listener of Array.from(this.#brokenListeners)) listener(node, direction);
   }
 
-  #ask(outbound: Outbound, question: Question): void {
-    if (outbound.link) outbound.link.send(question);
+  #ask(outbound: Outbound, question: Question, canWait = false): void {
+    if (outbound.link) outbound.link.send(question, canWait);
     else outbound.queue.push(question);
   }
 
@@ -265,7 +266,8 @@ export class PeerNetwork implements Network {
     if (this.#outbound.get(node) !== outbound) return;
     this.#outbound.delete(node);
     outbound.link?.close();
-    const expected = !this.#self || roster.record(node)?.state !== 'live';
+    const record = roster.record(node);
+    const expected = !this.#self || record?.state !== 'live' || record.draining;
     if (!expected && !this.#failures.has(node)) log.warn(`lost node ${node}: ${reason}`);
     this.#failures.set(node, { atMs: environment.monotonicMs(), reason });
     this.#announceBreak(node, 'to');
@@ -318,7 +320,9 @@ export class PeerNetwork implements Network {
       (this.#admitted && this.#parts.bound.admit(from.node, clock)) || method === ping.name;
     if (question[0] === 'message') {
       const receiver = welcome && this.#receivers.get(method);
-      return receiver ? receiver(body as never, from) : this.#breakInbound(inbound);
+      if (receiver) return receiver(body as never, from);
+      // Breaking the link would fail the commits on it, for a part of the node that is yet to start.
+      return welcome && this.#parts.isServing() ? undefined : this.#breakInbound(inbound);
     }
     const id = question[4];
     const server = welcome && this.#servers.get(method);

@@ -9,8 +9,12 @@ import type { Office } from './detector-election.ts';
 import { flushMethod } from './methods.ts';
 import { presentPeers } from './peers.ts';
 
-const reportsMethod: Method<readonly Report[]> = { name: 'detector.reports' };
-const noticeMethod: Method<{ incarnation: number; notice: Notice }> = { name: 'detector.notice' };
+// On a hot row every handoff is reported and acknowledged, and almost none closes a cycle.
+const reportsMethod: Method<readonly Report[]> = { name: 'detector.reports', canWait: true };
+const noticeMethod: Method<{ incarnation: number; notice: Notice }> = {
+  name: 'detector.notice',
+  canWait: true,
+};
 
 /** So many repairs without an answer, and the host counts as out of this node's reach. */
 const unansweredRepairsMax = 50;
