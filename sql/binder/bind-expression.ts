@@ -31,8 +31,8 @@ import { bindLiteral } from './views.ts';
 
 export function bindExpression(node: Node | undefined, scope: Scope): Expression {
   const { slots } = scope.statement;
-  scope.statement.spend(1);
   if (!node) return slots.literal({ isnull: true });
+  scope.statement.visitExpression(node);
   if ('A_Const' in node) return bindLiteral(node.A_Const, scope.statement);
   if ('ParamRef' in node) return slots.parameter(node.ParamRef.number ?? 0, node.ParamRef.location);
   if ('ColumnRef' in node) {

@@ -1,4 +1,4 @@
-import type { Alias, Node, RangeVar } from '@pgsql/types';
+import type { Alias, LockingClause, Node, RangeVar } from '@pgsql/types';
 import { LockMode } from '../../txn/lock-modes.ts';
 import { firstRoleId } from '../access/builtin-roles.ts';
 import { Privilege } from '../access/privileges.ts';
@@ -16,6 +16,7 @@ import { bindFunctions } from './from-function.ts';
 import { bindJoin } from './from-join.ts';
 import { idsOf } from './relation-tools.ts';
 import { singleRow, type Recheck, type Relation } from './relation.ts';
+import { withLocking } from './row-locking.ts';
 import {
   innerScope,
   namesOf,
@@ -46,18 +47,19 @@ export interface FromContext {
   readonly outer: Scope;
   /** What stands to the left, which functions and LATERAL subqueries may read. */
   readonly lateral: Names;
-  readonly lockMode: (name: string) => LockMode;
+  /** The clauses, such as FOR UPDATE, that apply to the item of this name. */
+  readonly locking: (name: string) => readonly LockingClause[];
 }
 
 export function bindFrom(
   nodes: readonly Node[] | undefined,
   outer: Scope,
-  { first, lockMode }: { first?: From; lockMode?: FromContext['lockMode'] } = {},
+  { first, locking = () => [] }: { first?: From; locking?: FromContext['locking'] } = {},
 ): From {
   let from = first;
   let lateral = noNames;
   for (const node of nodes ?? []) {
-    const context = { outer, lateral, lockMode: lockMode ?? (() => LockMode.accessShare) };
+    const context = { outer, lateral, locking };
     const item = bindItem(node, context);
     lateral = beside(lateral, item);
     from = from ? crossJoin(from, item) : item;
@@ -106,7 +108,11 @@ function bindUnrecorded(node: Node, context: FromContext): From {
     });
   }
   const scope = lateral ? innerScope(context.outer, context.lateral, 'FROM') : context.outer;
-  return fromQuery(bindQuery(subquery, scope), '', alias, 'subquery', scope);
+  const locking = withLocking(subquery, context.locking(alias.aliasname ?? ''));
+  // The copy is new at each binding, so it must not add to the budget each time.
+  if (locking && 'SelectStmt' in locking) scope.statement.visitQuery(locking.SelectStmt);
+  const from = fromQuery(bindQuery(locking ?? subquery, scope), '', alias, 'subquery', scope);
+  return locking ? fromSource(from.relation, { ...from.sources[0], locksItself: true }) : from;
 }
 
 export function findTable(range: RangeVar, { statement }: Scope): TableDescriptor {
@@ -125,10 +131,7 @@ export function findTable(range: RangeVar, { statement }: Scope): TableDescripto
   throw new SqlError('42P01', `relation "${shown}" does not exist`, { location: name.location });
 }
 
-function bindNamed(
-  range: Frozen<RangeVar, FrozenRelation>,
-  { outer, lockMode }: FromContext,
-): From {
+function bindNamed(range: Frozen<RangeVar, FrozenRelation>, { outer, locking }: FromContext): From {
   const { statement } = outer;
   const name = qualifiedName(range);
   for (let level: Scope | undefined = outer; level && !name.schema; level = level.parent) {
@@ -142,7 +145,8 @@ function bindNamed(
   const { frozen, alias } = range;
   const found = frozen ? catalog.relation(frozen.id) : catalog.findRelation(name, searchPath);
   const relation = found ?? findTable(range, outer);
-  statement.useTable(relation, lockMode(alias?.aliasname ?? name.name));
+  const locksRows = locking(alias?.aliasname ?? name.name).length > 0;
+  statement.useTable(relation, locksRows ? LockMode.rowShare : LockMode.accessShare);
   statement.recorder?.relation(range, relation, catalog.schema(relation.schemaId).name);
   if (relation.kind === 'sequence') {
     statement.needs.add(relation).add(Privilege.select);

@@ -10,7 +10,7 @@ import type {
   SetRoutine,
 } from '../functions/routine.ts';
 import { overArray } from '../functions/variadic.ts';
-import { recordType, textType } from '../types/builtin.ts';
+import { anyType, float8Type, recordType, textType, unknownType } from '../types/builtin.ts';
 import { arrayOf, findType } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
 import { bindAll, bindCondition, bindExpression } from './bind-expression.ts';
@@ -18,9 +18,14 @@ import { recordOf } from './bind-record.ts';
 import { bindWindowCall } from './bind-window.ts';
 import { positionalArguments } from './call-arguments.ts';
 import { castArguments, castTo, coerce, requireOrdering, settled, sharedFields } from './coerce.ts';
-import { constant, contains, referencedColumns } from './expression-tools.ts';
+import {
+  constant,
+  isVolatile,
+  referencedColumns,
+  withoutImplicitCasts,
+} from './expression-tools.ts';
 import type { ColumnId, Expression } from './expression.ts';
-import { sortKey } from './ordering.ts';
+import { sameSortKey, sortKey } from './ordering.ts';
 import { idsOf } from './relation-tools.ts';
 import type { AggregateCall } from './relation.ts';
 import { inClause, isOuterColumn, type Scope } from './scope.ts';
@@ -40,6 +45,13 @@ export function resolveCall(
   location?: number,
 ): { callee: Resolved; args: Expression[] } {
   const types = given.map((argument) => argument.type);
+  if (name === 'unnest' && types.length === 1 && types[0] === unknownType) {
+    // PostgreSQL has it for more than arrays, and so cannot choose.
+    throw new SqlError('42725', 'function unnest(unknown) is not unique', {
+      hint: 'Could not choose a best candidate function. You might need to add explicit type casts.',
+      location,
+    });
+  }
   const callee = resolveFunction(name, types, location);
   const args = castArguments(given, callee.parameters);
   // `json_populate_record` and its relatives give the columns of their first argument.
@@ -99,6 +111,7 @@ export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   const asCast = asType && coerce(given[0], asType, noModifier, 'explicit');
   if (asCast) return asCast;
 
+  refuseUntypedParameters(name, given, scope, location);
   const { callee, args } = resolveCall(name, given, location);
   const { routine } = callee;
   if (node.over) {
@@ -132,6 +145,22 @@ export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   };
 }
 
+/** A function that takes any type, such as `concat`, cannot decide the type of a parameter. */
+function refuseUntypedParameters(
+  name: string,
+  given: readonly Expression[],
+  { statement }: Scope,
+  location: number | undefined,
+): void {
+  if (!given.some(({ kind, type }) => kind === 'parameter' && type === unknownType)) return;
+  const types = given.map(({ type }) => type);
+  const { parameters } = resolveFunction(name, types, location).routine;
+  for (const [at, value] of given.entries()) {
+    if ((parameters[at] ?? parameters.at(-1)) === anyType)
+      statement.slots.requireTyped(value, location);
+  }
+}
+
 /** `f(x) WITHIN GROUP (ORDER BY y)` is `f(x, array_agg(y ORDER BY y))`. */
 function bindOrderedSet(node: FuncCall, scope: Scope): Expression {
   const { funcname, args: direct, agg_order, agg_filter, location } = node;
@@ -158,7 +187,8 @@ function bindOrderedSet(node: FuncCall, scope: Scope): Expression {
       scope,
     );
   });
-  const { callee, args } = resolveCall(name, [...bindAll(direct, scope), ...values], location);
+  const fractions = bindAll(direct, scope).map((one) => one.resolve?.(float8Type) ?? one);
+  const { callee, args } = resolveCall(name, [...fractions, ...values], location);
   return {
     kind: 'call',
     syntax: 'function',
@@ -191,8 +221,18 @@ function bindSetCall(
   }
   const outputs = callee.columns ??
     callee.routine.columns ?? [{ name: callee.routine.name, type: callee.returns }];
-  const columns = outputs.map((output) => scope.statement.newColumn(output));
-  scope.setCalls.push({ callee, args, ids: idsOf(columns) });
+  // GROUP BY or ORDER BY may repeat a call of the select list, and then means the same rows.
+  const earlier = scope.setCalls.find(
+    (call) =>
+      call.callee.routine === callee.routine &&
+      sameExpressions(call.args, args, scope) &&
+      !args.some(isVolatile),
+  );
+  const columns = outputs.map((output, at) => {
+    const column = scope.statement.newColumn(output);
+    return earlier ? { ...column, id: earlier.ids[at] } : column;
+  });
+  if (!earlier) scope.setCalls.push({ callee, args, ids: idsOf(columns) });
   if (columns.length === 1 && !callee.columns)
     return { ...columns[0], fields: sharedFields(callee.returns, args) };
   return recordOf(outputs.map(({ name }, at) => ({ name, expression: columns[at] })));
@@ -206,15 +246,11 @@ function isOuter(scope: Scope, id: ColumnId): boolean {
 }
 
 /** An aggregate that reads only an outer query's columns is computed by that query. */
-function owningScope(node: FuncCall, read: readonly ColumnId[], written: Scope): Scope {
+function owningScope(read: readonly ColumnId[], written: Scope): Scope {
   let scope = written;
   while (scope.parent && read.length > 0 && read.every((id) => isOuter(scope, id)))
     scope = scope.parent;
-  if (scope === written || !(node.agg_filter ?? node.agg_order)) return scope;
-  throw unsupported(
-    "FILTER or ORDER BY in an aggregate over an outer query's columns",
-    node.location,
-  );
+  return scope;
 }
 
 function bindAggregate(
@@ -224,8 +260,14 @@ function bindAggregate(
   written: Scope,
 ): Expression {
   const { location } = node;
-  const read = [...referencedColumns(...args)];
-  const scope = owningScope(node, read, written);
+  const order = bodies(node.agg_order, 'SortBy').map((by) =>
+    sortKey(by, settled(bindExpression(by.node, inClause(written, 'aggregate ORDER BY')))),
+  );
+  const filter =
+    node.agg_filter && bindCondition(node.agg_filter, inClause(written, 'FILTER'), 'FILTER');
+  const keys = order.map((by) => by.key);
+  const read = [...referencedColumns(...args, ...keys, ...(filter ? [filter] : []))];
+  const scope = owningScope(read, written);
   const { statement, aggregates } = scope;
   if (!aggregates) {
     const message = `aggregate functions are not allowed in ${scope.clause}`;
@@ -253,17 +295,13 @@ function bindAggregate(
   }
   const distinct = node.agg_distinct ?? false;
   if (distinct) for (const argument of args) requireOrdering(argument.type, 'equality', location);
-  const order = bodies(node.agg_order, 'SortBy').map((by) => {
-    const key = settled(bindExpression(by.node, inClause(scope, 'aggregate ORDER BY')));
-    if (distinct && !args.some((one) => contains(one, (part) => statement.same(part, key)))) {
-      const message =
-        'in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list';
-      throw new SqlError('42P10', message, { location });
-    }
-    return sortKey(by, key);
-  });
-  const filter =
-    node.agg_filter && bindCondition(node.agg_filter, inClause(scope, 'FILTER'), 'FILTER');
+  const isArgument = (key: Expression): boolean =>
+    args.some((one) => statement.same(withoutImplicitCasts(one), withoutImplicitCasts(key)));
+  if (distinct && !keys.every(isArgument)) {
+    const message =
+      'in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list';
+    throw new SqlError('42P10', message, { location });
+  }
   const call = { callee, args: args.map((one) => onlyIf(filter, one)), distinct, filter, order };
   const id = aggregates.find((other) => sameAggregate(other, call, scope))?.id;
   const fields = sharedFields(callee.returns, args);
@@ -282,16 +320,22 @@ function onlyIf(filter: Expression | undefined, value: Expression): Expression {
 function sameAggregate(
   one: AggregateCall<Expression>,
   other: Omit<AggregateCall<Expression>, 'id'>,
-  { statement }: Scope,
+  scope: Scope,
 ): boolean {
-  const inputs = ({ args, filter }: typeof other): readonly Expression[] =>
-    filter ? [...args, filter] : args;
-  const [left, right] = [inputs(one), inputs(other)];
   return (
     one.callee.routine === other.callee.routine &&
     one.distinct === other.distinct &&
-    one.order.length + other.order.length === 0 &&
-    left.length === right.length &&
-    left.every((input, index) => statement.same(input, right[index]))
+    sameExpressions(one.args, other.args, scope) &&
+    sameExpressions(one.filter ? [one.filter] : [], other.filter ? [other.filter] : [], scope) &&
+    one.order.length === other.order.length &&
+    one.order.every((by, at) => sameSortKey(by, other.order[at], scope))
   );
+}
+
+function sameExpressions(
+  left: readonly Expression[],
+  right: readonly Expression[],
+  { statement }: Scope,
+): boolean {
+  return left.length === right.length && left.every((one, at) => statement.same(one, right[at]));
 }

@@ -5,12 +5,14 @@ import { Privilege } from '../access/privileges.ts';
 import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { withInputs } from '../storage/row-rules.ts';
+import { boolType } from '../types/builtin.ts';
 import { bindCondition, bindExpression } from './bind-expression.ts';
-import { bindQuery, valuesRows } from './bind-query.ts';
+import { bindQuery, requireSameLength, valuesRows } from './bind-query.ts';
 import { expanded } from './bind-select.ts';
 import { bindWith } from './bind-with.ts';
 import {
   bindAssignments,
+  bindRowItems,
   bindTarget,
   columnPosition,
   defaultValue,
@@ -18,7 +20,7 @@ import {
   type Write,
 } from './bind-write.ts';
 import { assign } from './coerce.ts';
-import { conjuncts, referencedColumns } from './expression-tools.ts';
+import { conjuncts, constant, referencedColumns } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import { idsOf, overScan } from './relation-tools.ts';
 import {
@@ -49,13 +51,18 @@ export function bindInsert(node: InsertStmt, outer: Scope): Write {
     source: names,
     view,
   } = bindTarget('INSERT', node.relation ?? {}, withScope);
-  if (view && node.onConflictClause) throw unsupported('ON CONFLICT on a view');
   const wholeRow = rowMaker(target, outer.statement.needs, node.cols, node.override, view);
   const source = bindSource(node, target.table, wholeRow, withScope);
   const scope = innerScope(withScope, namesOf(names), 'INSERT');
-  const onConflict = node.onConflictClause && bindOnConflict(node.onConflictClause, target, scope);
+  const onConflict =
+    node.onConflictClause &&
+    bindOnConflict(node.onConflictClause, target, scope, node.returningClause !== undefined, view);
   const insert = { kind: 'insert', target, source, onConflict } as const;
-  return withReturning('INSERT', insert, node.returningClause, scope);
+  const id = onConflict?.update?.updatedId;
+  const wasUpdated: Expression =
+    id === undefined ? constant(boolType, false) : { kind: 'column', type: boolType, id };
+  const returningScope = view ? scope : { ...scope, wasUpdated };
+  return withReturning('INSERT', insert, node.returningClause, returningScope);
 }
 
 type RowMaker = (
@@ -74,6 +81,7 @@ export function rowMaker(
   const { table } = target;
   const listed = bodies(view?.rename(columnList) ?? columnList, 'ResTarget');
   const named = listedPositions(table, listed);
+  refuseRepeats(bodies(columnList, 'ResTarget'));
   return (values, nodes) => {
     const filled = listed.length === 0 ? view?.columns.slice(0, values.length) : undefined;
     const positions = view && filled ? filled.map(({ name }) => view.position(name)) : named;
@@ -91,6 +99,14 @@ export function rowMaker(
     const row = table.columns.map((_, position) => defaultValue(table, position));
     for (const [index, value] of values.entries()) {
       const column = table.columns[positions[index]];
+      // A view may show one column under two names.
+      if (
+        view &&
+        value &&
+        positions.some((at, other) => at === positions[index] && other < index && values[other])
+      ) {
+        throw new SqlError('42601', `multiple assignments to same column "${column.name}"`);
+      }
       if (!value || (column.identity && override === 'OVERRIDING_USER_VALUE')) continue;
       if (column.generated) {
         throw new SqlError(
@@ -133,12 +149,9 @@ function bindSource(
     ...innerScope(outer, noNames, 'VALUES'),
     ...(lists.length === 1 && { setCalls }),
   };
-  const rows = lists.map((nodes) =>
-    wholeRow(
-      nodes.map((item) => ('SetToDefault' in item ? undefined : bindExpression(item, scope))),
-      nodes,
-    ),
-  );
+  const given = lists.map((nodes) => bindRowItems(nodes, scope));
+  requireSameLength(given);
+  const rows = given.map((values, at) => wholeRow(values, lists[at]));
   if (setCalls.length > 0) return statement.project(expanded(singleRow, setCalls), rows[0]);
   const columns = table.columns.map((column) => statement.newColumn(column));
   return { relation: { kind: 'values', tuples: rows, ids: idsOf(columns) }, columns };
@@ -150,9 +163,13 @@ function listedPositions(table: TableDescriptor, listed: readonly ResTarget[]): 
   }
   const partial = listed.find((target) => target.indirection);
   if (partial) throw unsupported('inserting into part of a column', partial.location);
-  const positions = listed.map((target) => columnPosition(table, target));
-  const repeated = listed.find((_, index) => positions.indexOf(positions[index]) < index);
-  if (!repeated) return positions;
+  return listed.map((target) => columnPosition(table, target));
+}
+
+function refuseRepeats(listed: readonly ResTarget[]): void {
+  const seen = new Set<string | undefined>();
+  const repeated = listed.find(({ name }) => seen.has(name) || !seen.add(name));
+  if (!repeated) return;
   throw new SqlError('42701', `column "${repeated.name}" specified more than once`, {
     location: repeated.location,
   });
@@ -166,7 +183,13 @@ function plainValues(node: Node | undefined): Node[][] | undefined {
   return valuesLists && Object.keys(others).length === 0 ? valuesRows(valuesLists) : undefined;
 }
 
-function bindOnConflict(clause: OnConflictClause, target: Scan, scope: Scope): OnConflict {
+function bindOnConflict(
+  clause: OnConflictClause,
+  target: Scan,
+  scope: Scope,
+  returnsRows: boolean,
+  view?: ViewTarget,
+): OnConflict {
   const { table } = target;
   const unique = [table.primaryKey ?? [], table.indexes]
     .flat()
@@ -186,17 +209,28 @@ function bindOnConflict(clause: OnConflictClause, target: Scan, scope: Scope): O
     });
   }
   const excluded = scope.statement.newScan(table);
-  const sources = [...scope.sources, tableSource(excluded, 'excluded', needs.of(target))];
+  const proposed =
+    view?.over(excluded, 'excluded') ?? tableSource(excluded, 'excluded', needs.of(target));
+  const sources = [...scope.sources, proposed];
   const columns = sources.flatMap((source) => source.columns);
   const both = { ...inClause(scope, 'UPDATE'), sources, columns };
-  const newRow = bindAssignments(clause.targetList, target, both);
+  const newRow = bindAssignments(
+    view?.rename(clause.targetList) ?? clause.targetList,
+    target,
+    both,
+    view,
+  );
   const condition = bindCondition(clause.whereClause, inClause(both, 'WHERE'), 'WHERE');
   const keys = unique.flatMap((index) => index.keys.map((key) => key.expression));
   const changesKey = withInputs(table, [...referencedColumns(...keys)]).some(
     (at) => newRow[at] !== target.columns[at],
   );
   const mode = changesKey ? RowLockMode.update : RowLockMode.noKeyUpdate;
-  return { arbiters, update: { excludedIds: idsOf(excluded.columns), condition, newRow, mode } };
+  const updatedId = returnsRows ? scope.statement.newColumn({ type: boolType }).id : undefined;
+  return {
+    arbiters,
+    update: { excludedIds: idsOf(excluded.columns), condition, newRow, mode, updatedId },
+  };
 }
 
 function inferArbiters(

@@ -5,6 +5,7 @@ import type { Resolved, ScalarRoutine } from '../functions/routine.ts';
 import { boolType, unknownType } from '../types/builtin.ts';
 import { bindAll, bindExpression } from './bind-expression.ts';
 import { bindIn } from './bind-in.ts';
+import { rowValues } from './bind-record.ts';
 import { bindRowSubquery } from './bind-subquery.ts';
 import { castArguments } from './coerce.ts';
 import { and, isNull, not, or } from './expression-tools.ts';
@@ -13,6 +14,7 @@ import { withRepeatedValue } from './repeated-value.ts';
 import type { Scope } from './scope.ts';
 import { builtinName, items } from './syntax.ts';
 import { requireArrayOf } from './type-name.ts';
+import { bindUpsertTest } from './upsert-test.ts';
 
 export function bindOperator(node: A_Expr, scope: Scope): Expression {
   const { kind = 'AEXPR_OP', lexpr, rexpr, location } = node;
@@ -98,12 +100,13 @@ function bindRowPairs(
 ): [Expression, Expression][] | undefined {
   const [leftParts, rightParts] = [rowParts(lexpr), rowParts(rexpr)];
   const right =
-    leftParts && (rightParts ? bindAll(rightParts, scope) : bindRowSubquery(rexpr, scope));
+    leftParts && (rightParts ? rowValues(rightParts, scope) : bindRowSubquery(rexpr, scope));
   if (!right) return undefined;
-  if (leftParts.length !== right.length || right.length === 0) {
+  const left = rowValues(leftParts, scope);
+  if (left.length !== right.length || right.length === 0) {
     throw new SqlError('42601', 'unequal number of entries in row expressions', { location });
   }
-  return bindAll(leftParts, scope).map((part, index) => [part, right[index]]);
+  return left.map((part, index) => [part, right[index]]);
 }
 
 export function bindBinary(
@@ -113,6 +116,8 @@ export function bindBinary(
   scope: Scope,
   location: number | undefined,
 ): Expression {
+  const outcome = scope.wasUpdated && bindUpsertTest(name, lexpr, rexpr, scope);
+  if (outcome) return outcome;
   const pairs = bindRowPairs({ lexpr, rexpr, location }, scope);
   if (pairs) return compareRows(name, pairs, location);
   const left = lexpr && bindExpression(lexpr, scope);

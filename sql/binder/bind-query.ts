@@ -1,7 +1,7 @@
 /** The kinds of query: SELECT, VALUES and set operations. */
 import type { Node, SelectStmt } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
-import { bindAll } from './bind-expression.ts';
+import { rowValues } from './bind-record.ts';
 import { bindResultOrder, bindSelect } from './bind-select.ts';
 import { bindWith } from './bind-with.ts';
 import { requireOrdering, unify } from './coerce.ts';
@@ -44,6 +44,7 @@ export function bindQuery(node: Node | undefined, outer: Scope): Query {
 
 export function bindSelectStatement(select: SelectStmt, outer: Scope): Query {
   rejectUnknown(select, selectFields, 'SELECT');
+  outer.statement.visitQuery(select);
   const scope = bindWith(select.withClause, outer);
   if (select.valuesLists) {
     refuseLocking(select, 'VALUES');
@@ -97,16 +98,25 @@ function balanced(select: SelectStmt, queries: readonly Query[], scope: Scope): 
 /** The items of each row of VALUES, which must all be as long. */
 export function valuesRows(lists: readonly Node[]): Node[][] {
   const rows = lists.map(items);
+  requireSameLength(rows, (row) => locationOf(row[0]));
+  return rows;
+}
+
+export function requireSameLength<Row extends readonly unknown[]>(
+  rows: readonly Row[],
+  locate?: (row: Row) => number | undefined,
+): void {
   const uneven = rows.find((row) => row.length !== rows[0].length);
-  if (!uneven) return rows;
+  if (!uneven) return;
   throw new SqlError('42601', 'VALUES lists must all be the same length', {
-    location: locationOf(uneven[0]),
+    location: locate?.(uneven),
   });
 }
 
 function bindValues(lists: readonly Node[], outer: Scope): Query {
   const scope = innerScope(outer, noNames, 'VALUES');
-  const given = valuesRows(lists).map((row) => bindAll(row, scope));
+  const given = valuesRows(lists).map((row) => rowValues(row, scope));
+  requireSameLength(given);
   const unified = given[0].map((_, index) =>
     unify(
       given.map((row) => row[index]),

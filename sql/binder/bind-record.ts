@@ -20,10 +20,13 @@ export function recordOf(columns: readonly NamedColumn[]): Expression {
 }
 
 export function rowValues(nodes: readonly Node[], scope: Scope): Expression[] {
-  return nodes.flatMap(
-    (node) =>
-      expandStar(node, scope)?.map((column) => column.expression) ?? [bindExpression(node, scope)],
-  );
+  const values: Expression[] = [];
+  for (const node of nodes) {
+    const all = expandStar(node, scope);
+    if (all) values.push(...all.map((column) => column.expression));
+    else values.push(bindExpression(node, scope));
+  }
+  return values;
 }
 
 export function bindRow(nodes: readonly Node[], scope: Scope): Expression {
@@ -70,15 +73,16 @@ export function selectField(record: Expression, name: string, location?: number)
 
 /** The columns that `*`, `t.*` or `(value).*` stands for; undefined for any other node. */
 export function expandStar(node: Node | undefined, scope: Scope): NamedColumn[] | undefined {
+  if (!node || !('A_Indirection' in node || 'ColumnRef' in node)) return undefined;
   const location = locationOf(node);
-  if (node && 'A_Indirection' in node) {
+  if ('A_Indirection' in node) {
     const { arg, indirection = [] } = node.A_Indirection;
     if (!('A_Star' in indirection[indirection.length - 1])) return undefined;
     const steps = indirection.slice(0, -1);
     const value = steps.length > 0 ? { A_Indirection: { arg, indirection: steps } } : arg;
     return fieldsOf(bindExpression(value, scope), location);
   }
-  const fields = node && 'ColumnRef' in node ? (node.ColumnRef.fields ?? []) : [];
+  const fields = node.ColumnRef.fields ?? [];
   if (!fields.some((field) => 'A_Star' in field)) return undefined;
   if (fields.length === 1 && scope.sources.length === 0) {
     throw new SqlError('42601', 'SELECT * with no tables specified is not valid', { location });

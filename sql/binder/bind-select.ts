@@ -6,13 +6,13 @@ import { expandStar } from './bind-record.ts';
 import { mapWindowUse, windowed, windowsOf, type WindowUse } from './bind-window.ts';
 import { requireOrdering, settled } from './coerce.ts';
 import { defaultColumnName } from './column-name.ts';
-import { alwaysTrue, referencedColumns } from './expression-tools.ts';
+import { alwaysTrue, isVolatile, referencedColumns } from './expression-tools.ts';
 import type { ColumnReference, Expression } from './expression.ts';
 import { bindGroupBy, type GroupBy, type GroupingCall } from './grouping-sets.ts';
 import { Grouping } from './grouping.ts';
 import { bindLimit, bindSortKeys, bindTargetReference } from './ordering.ts';
 import type { AggregateCall, Relation, SetCall, SortKey } from './relation.ts';
-import { bindLockedScans, refuseLocking, tableLockMode } from './row-locking.ts';
+import { bindLockedScans, lockingClausesFor, refuseLocking } from './row-locking.ts';
 import {
   findColumn,
   inClause,
@@ -38,7 +38,7 @@ interface Selection {
 
 export function bindSelect(select: SelectStmt, outer: Scope): Query {
   const from = bindFrom(select.fromClause, outer, {
-    lockMode: (name) => tableLockMode(select, name),
+    locking: (name) => lockingClausesFor(select, name),
   });
   const aggregates: AggregateCall<Expression>[] = [];
   const setCalls: SetCall[] = [];
@@ -52,9 +52,10 @@ export function bindSelect(select: SelectStmt, outer: Scope): Query {
     { ...inClause(scope, 'HAVING'), aggregates },
     'HAVING',
   );
-  const order = bindSortKeys(select, targets, scope);
+  const sortScope = { ...scope, windows: { ...windows, mayRepeat: true } };
+  const order = bindSortKeys(select, targets, sortScope);
   const groups = bindGroups(select, targets, scope);
-  const distinct = bindDistinct(select, targets, order, scope);
+  const distinct = bindDistinct(select, targets, order, sortScope);
 
   const relation = filtered(from.relation, condition);
   let selection: Selection = {
@@ -76,12 +77,25 @@ export function bindSelect(select: SelectStmt, outer: Scope): Query {
   }
   const { sortKeys, ...query } = arranged(selection, scope);
   const locked = bindLockedScans(select, scope);
-  if (locked.length === 0)
-    return { ...query, relation: bindLimit(select, query.relation, sortKeys, scope) };
+  if (locked.length === 0) return limited(select, query, sortKeys, scope);
   // The targets are computed after locking, from the newest rows.
   const rechecks = [...from.rechecks, { condition }];
   const lock = { kind: 'lock', input: query.relation, targets: locked, rechecks } as const;
-  return { relation: bindLimit(select, lock, sortKeys, scope), columns: targets };
+  return limited(select, { relation: lock, columns: targets }, sortKeys, scope);
+}
+
+/** Targets are computed after LIMIT, except that the rows which OFFSET skips have their effects. */
+function limited(select: SelectStmt, query: Query, order: SortKey[], scope: Scope): Query {
+  const targets = select.limitOffset ? query.columns.map((column) => column.expression) : [];
+  const early = targets.filter(isVolatile);
+  const { relation, columns } = scope.statement.project(query.relation, early);
+  return {
+    relation: bindLimit(select, relation, order, scope),
+    columns: query.columns.map((column) => ({
+      ...column,
+      expression: columns[early.indexOf(column.expression)] ?? column.expression,
+    })),
+  };
 }
 
 export function filtered(input: Relation, condition: Expression): Relation {

@@ -2,12 +2,14 @@ import type { Node, SubLink } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
 import { resolveOperator } from '../functions/resolve.ts';
 import { boolType } from '../types/builtin.ts';
-import { bindAll } from './bind-expression.ts';
+import { bindExpression } from './bind-expression.ts';
 import { requireBoolean, rowParts } from './bind-operator.ts';
 import { bindQuery } from './bind-query.ts';
+import { rowValues } from './bind-record.ts';
 import { castArguments, settled } from './coerce.ts';
 import { scalarSubqueryNames } from './column-name.ts';
-import type { Expression } from './expression.ts';
+import { not } from './expression-tools.ts';
+import type { Expression, Subquery } from './expression.ts';
 import type { Query, Scope } from './scope.ts';
 import { builtinName } from './syntax.ts';
 import { requireArrayOf } from './type-name.ts';
@@ -15,6 +17,15 @@ import { requireArrayOf } from './type-name.ts';
 const plain = { kind: 'subquery', args: [], operators: [] } as const;
 
 export function bindSubquery(link: SubLink, scope: Scope): Expression {
+  const { subLinkType, operName, testexpr } = link;
+  if (subLinkType === 'ALL_SUBLINK' && rowParts(testexpr) && builtinName(operName) === '<>') {
+    const asIn = { ...link, subLinkType: 'ANY_SUBLINK', operName: undefined } as const;
+    return not(bindSubquery(asIn, scope));
+  }
+  return { ...bindLink(link, scope), written: link };
+}
+
+function bindLink(link: SubLink, scope: Scope): Subquery {
   const { subLinkType, location } = link;
   const query = bindInner(link, scope);
   const results = query.columns.map((column) => settled(column.expression));
@@ -31,7 +42,7 @@ export function bindSubquery(link: SubLink, scope: Scope): Expression {
   const projection = scope.statement.project(query.relation, results);
   const { type, modifier, fields } = results[0];
   return subLinkType === 'ARRAY_SUBLINK'
-    ? { ...plain, ...projection, mode: 'array', type: requireArrayOf(type), fields }
+    ? { ...plain, ...projection, mode: 'array', type: requireArrayOf(type), modifier, fields }
     : { ...plain, ...projection, mode: 'scalar', type, modifier, fields };
 }
 
@@ -40,8 +51,9 @@ function bindQuantified(
   query: Query,
   results: readonly Expression[],
   scope: Scope,
-): Expression {
-  const values = bindAll(rowParts(testexpr) ?? (testexpr && [testexpr]), scope);
+): Subquery {
+  const parts = rowParts(testexpr);
+  const values = parts ? rowValues(parts, scope) : [bindExpression(testexpr, scope)];
   if (values.length !== results.length) {
     const excess = values.length < results.length ? 'many' : 'few';
     throw new SqlError('42601', `subquery has too ${excess} columns`, { location });

@@ -1,12 +1,21 @@
 import type { FuncCall, Node, SelectStmt, WindowDef } from '@pgsql/types';
 import { SqlError } from '../errors.ts';
-import { int8Type, intervalType } from '../types/builtin.ts';
+import { int8Type, intervalType, numericType, timeType } from '../types/builtin.ts';
+import { noModifier } from '../types/type.ts';
 import { bindAll, bindCondition, bindExpression } from './bind-expression.ts';
 import { applyOperator } from './bind-operator.ts';
-import { requireOrdering, requireType, settled, sharedFields, unify } from './coerce.ts';
+import {
+  castTo,
+  coerce,
+  requireOrdering,
+  requireType,
+  settled,
+  sharedFields,
+  unify,
+} from './coerce.ts';
 import { referencedColumns } from './expression-tools.ts';
 import type { ColumnReference, Expression } from './expression.ts';
-import { sortKey } from './ordering.ts';
+import { sameSortKey, sortKey } from './ordering.ts';
 import type { Frame, FrameBound, Relation, SortKey, WindowCall } from './relation.ts';
 import { inClause, type Scope } from './scope.ts';
 import { bodies, locationOf } from './syntax.ts';
@@ -21,7 +30,13 @@ export interface WindowUse {
 export interface Windows {
   readonly uses: WindowUse[];
   readonly named: readonly WindowDef[];
+  /** Each call as it was written, and its result. */
+  readonly results: Map<FuncCall, Expression>;
+  /** Set past the select list, whose calls ORDER BY and DISTINCT ON may repeat. */
+  readonly mayRepeat?: boolean;
 }
+
+const usesPerStep = 256;
 
 /** The parser's frame option bits. Each bound's end bit is its start bit doubled. */
 const option = {
@@ -41,7 +56,7 @@ export function windowsOf(select: SelectStmt): Windows {
     if (named.findIndex((other) => other.name === name) === index) continue;
     throw new SqlError('42P20', `window "${name}" is already defined`, { location });
   }
-  return { uses: [], named };
+  return { uses: [], named, results: new Map() };
 }
 
 export function bindWindowCall(
@@ -57,7 +72,12 @@ export function bindWindowCall(
       location,
     });
   }
+  for (const [earlier, result] of windows.mayRepeat ? windows.results : []) {
+    statement.spend(1);
+    if (statement.slots.sameSyntax(earlier, node)) return result;
+  }
   const read = referencedColumns(...args);
+  statement.spend(windows.uses.length / usesPerStep);
   if (windows.uses.some(({ call }) => read.has(call.id))) {
     throw new SqlError('42P20', 'window function calls cannot be nested', { location });
   }
@@ -85,6 +105,7 @@ export function bindWindowCall(
   };
   const frame = bindFrame(definition, order, scope);
   windows.uses.push({ call: { id: column.id, callee, args, filter, frame }, partition, order });
+  windows.results.set(node, column);
   return column;
 }
 
@@ -166,11 +187,18 @@ function rangeBound(
     const message = `RANGE with offset PRECEDING/FOLLOWING is not supported for column type ${displayName}`;
     throw new SqlError('0A000', message, { location });
   }
-  const wide = category === 'N' && key.type.ordering === int8Type.ordering ? int8Type : key.type;
-  const type = category === 'N' ? wide : intervalType;
-  const offset = requireType(given, type, 'RANGE', location);
-  const moved = applyOperator((kind === 'preceding') === descending ? '+' : '-', key, offset);
-  const [subject, edge] = unify([key, moved], 'RANGE', location).args;
+  const isInteger = category === 'N' && key.type.ordering === int8Type.ordering;
+  const type = isInteger ? int8Type : category === 'N' ? key.type : intervalType;
+  const offset = coerce(given, type, noModifier, 'implicit');
+  if (!offset) {
+    const message = `RANGE with offset PRECEDING/FOLLOWING is not supported for column type ${displayName} and offset type ${given.type.displayName}`;
+    throw new SqlError('0A000', message, { location });
+  }
+  // The edge may lie beyond the range of bigint, or beyond midnight.
+  const wider = key.type === int8Type ? numericType : key.type === timeType && intervalType;
+  const start = wider ? castTo(key, wider) : key;
+  const moved = applyOperator((kind === 'preceding') === descending ? '+' : '-', start, offset);
+  const [subject, edge] = unify([start, moved], 'RANGE', location).args;
   return { kind, offset, range: { subject, edge } };
 }
 
@@ -195,6 +223,8 @@ export function mapWindowUse<To>(
 export function windowed(input: Relation, uses: readonly WindowUse[], scope: Scope): Relation {
   if (uses.length === 0) return input;
   const { statement } = scope;
+  // Each pass carries the columns of all the others.
+  statement.spend(uses.length);
   const keysOf = <Key>(use: {
     partition: readonly Key[];
     order: readonly SortKey<Key>[];
@@ -205,22 +235,22 @@ export function windowed(input: Relation, uses: readonly WindowUse[], scope: Sco
   const wanted = keysOf(uses[0]);
   const alike = uses.filter((use) => {
     const keys = keysOf(use);
-    const agrees = (by: SortKey<Expression>, at: number): boolean =>
-      by.descending === wanted[at].descending &&
-      by.nullsFirst === wanted[at].nullsFirst &&
-      statement.same(by.key, wanted[at].key);
     return (
       use.partition.length === uses[0].partition.length &&
       keys.length === wanted.length &&
-      keys.every(agrees)
+      keys.every((by, at) => sameSortKey(by, wanted[at], scope))
     );
   });
-  const inputs: Expression[] = [];
-  for (const use of alike) mapWindowUse(use, (expression) => inputs.push(expression));
-  const { relation, columns } = statement.project(input, inputs);
-  const bound = alike.map((use) =>
-    mapWindowUse(use, (expression): ColumnReference => columns[inputs.indexOf(expression)]),
+  // The calls share the first one's keys.
+  const sharing = alike.map(({ call }) => ({ ...uses[0], call }));
+  const inputs = new Set<Expression>();
+  for (const use of sharing) mapWindowUse(use, (expression) => inputs.add(expression));
+  const { relation, columns } = statement.project(input, [...inputs]);
+  const columnOf = new Map([...inputs].map((expression, at) => [expression, columns[at]]));
+  const bound = sharing.map((use) =>
+    mapWindowUse(use, (expression) => columnOf.get(expression) as ColumnReference),
   );
+  const done = new Set(alike);
   const [{ partition, order }] = bound;
   const sorted: Relation =
     wanted.length > 0 ? { kind: 'sort', input: relation, keys: keysOf(bound[0]) } : relation;
@@ -233,7 +263,7 @@ export function windowed(input: Relation, uses: readonly WindowUse[], scope: Sco
   } as const;
   return windowed(
     window,
-    uses.filter((use) => !alike.includes(use)),
+    uses.filter((use) => !done.has(use)),
     scope,
   );
 }

@@ -16,6 +16,7 @@ import { aliased, bindFrom, findTable, fromSource } from './bind-from.ts';
 import { bindInsert } from './bind-insert.ts';
 import { bindMerge } from './bind-merge.ts';
 import { rowParts } from './bind-operator.ts';
+import { expandStar } from './bind-record.ts';
 import { bindTargets, filtered } from './bind-select.ts';
 import { bindRowSubquery } from './bind-subquery.ts';
 import { bindWith } from './bind-with.ts';
@@ -90,7 +91,7 @@ function bindModify(verb: 'UPDATE' | 'DELETE', node: UpdateStmt & DeleteStmt, ou
   const written = bindCondition(node.whereClause, inClause(scope, 'WHERE'), 'WHERE');
   const condition = view ? view.restrict(written) : written;
   const assignments = view?.rename(node.targetList) ?? node.targetList;
-  const newRow = verb === 'UPDATE' ? bindAssignments(assignments, target, scope) : undefined;
+  const newRow = verb === 'UPDATE' ? bindAssignments(assignments, target, scope, view) : undefined;
   if (!newRow) outer.statement.needs.use(target, Privilege.delete);
   const modify = {
     kind: 'modify',
@@ -125,6 +126,7 @@ export function bindAssignments(
   nodes: readonly Node[] | undefined,
   target: Scan,
   scope: Scope,
+  view?: ViewTarget,
 ): Expression[] {
   const { table } = target;
   const row: Expression[] = [...target.columns];
@@ -138,7 +140,9 @@ export function bindAssignments(
     if (earlier.some((other) => !other.indirection || !assignment.indirection)) {
       throw new SqlError('42601', `multiple assignments to same column "${column.name}"`);
     }
-    const { value, location } = values[index];
+    // In an UPDATE, DEFAULT is the view's own default, and a view has none.
+    const viewDefault = view && !assignment.indirection ? constant(column.type, null) : undefined;
+    const { value = viewDefault, location } = values[index];
     if (!value && !assignment.indirection) {
       row[position] = defaultValue(table, position);
     } else if (column.identity === 'always' || column.generated) {
@@ -158,21 +162,33 @@ export function bindAssignments(
   return row;
 }
 
+/** The values of a row to be written, with `t.*` spread out. `undefined` stands for DEFAULT. */
+export function bindRowItems(nodes: readonly Node[], scope: Scope): (Expression | undefined)[] {
+  const values: (Expression | undefined)[] = [];
+  for (const node of nodes) {
+    const all = expandStar(node, scope);
+    if (all) values.push(...all.map((column) => column.expression));
+    else values.push('SetToDefault' in node ? undefined : bindExpression(node, scope));
+  }
+  return values;
+}
+
 /** A value to assign, and where it was written. Without a value, it is DEFAULT. */
 type Assigned = { value?: Expression; location?: number };
 
 /** One for each target. The parser repeats the whole of `(a, b) = ...` for each of its columns. */
 function assignedValues({ val }: ResTarget, scope: Scope): Assigned[] {
-  const bind = (node: Node | undefined): Assigned =>
-    node && 'SetToDefault' in node
-      ? {}
-      : { value: bindExpression(node, scope), location: locationOf(node) };
-  if (!val || !('MultiAssignRef' in val)) return [bind(val)];
+  if (val && 'SetToDefault' in val) return [{}];
+  if (!val || !('MultiAssignRef' in val)) {
+    return [{ value: bindExpression(val, scope), location: locationOf(val) }];
+  }
   const { source, colno, ncolumns } = val.MultiAssignRef;
   if (colno !== 1) return [];
   const location = locationOf(source);
-  const values =
-    rowParts(source)?.map(bind) ?? bindRowSubquery(source, scope)?.map((value) => ({ value }));
+  const parts = rowParts(source);
+  const values = (parts ? bindRowItems(parts, scope) : bindRowSubquery(source, scope))?.map(
+    (value, at) => ({ value, location: locationOf(parts?.[at]) }),
+  );
   if (values && values.length === ncolumns) return values;
   throw values
     ? new SqlError('42601', 'number of columns does not match number of values', { location })

@@ -120,14 +120,17 @@ export function withoutImplicitCasts(expression: Expression): Expression {
   return implicit ? withoutImplicitCasts(expression.args[0]) : expression;
 }
 
-/** Decides whether two constants or parameters are equal in every run of the plan. */
+/** Decides whether two constants, parameters or subqueries are equal in every run of the plan. */
 export type SameLeaf = (left: Expression, right: Expression) => boolean;
 
 export function sameExpression(left: Expression, right: Expression, sameLeaf: SameLeaf): boolean {
   if (left === right) return true;
   if (left.type !== right.type) return false;
   if (left.kind === 'constant' || left.kind === 'parameter') return sameLeaf(left, right);
-  if (left.kind !== right.kind || identity(left) !== identity(right)) return false;
+  if (left.kind !== right.kind) return false;
+  if (identity(left) !== identity(right) && !(left.kind === 'subquery' && sameLeaf(left, right))) {
+    return false;
+  }
   const rightArgs = argumentsOf(right);
   const leftArgs = argumentsOf(left);
   return (

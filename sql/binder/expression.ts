@@ -1,4 +1,5 @@
 /** Typed scalar expressions: what the binder makes, and all that later stages see. */
+import type { SubLink } from '@pgsql/types';
 import type {
   BlockingRoutine,
   OutputColumn,
@@ -85,6 +86,8 @@ export interface Subquery extends Typed {
   readonly kind: 'subquery';
   readonly mode: 'scalar' | 'exists' | 'array' | 'any' | 'all';
   readonly relation: Relation;
+  /** Tells when GROUP BY or ORDER BY repeats a subquery of the select list. */
+  readonly written?: SubLink;
   /** Which column a scalar subquery gives, if the same subquery gives several. */
   readonly pick?: number;
   /** Runs for each row even if it reads no outer column. */

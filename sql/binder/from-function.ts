@@ -24,11 +24,14 @@ export function bindFunctions(node: RangeFunction, { outer, lateral }: FromConte
   );
   const scope = innerScope(outer, lateral, 'functions in FROM');
   const { statement } = scope;
-  const functions = (node.functions ?? []).flatMap((entry) => splitUnnest(items(entry)[0]));
+  const functions = (node.functions ?? []).map(items).flatMap(([written, own]) => {
+    const definitions = own && 'List' in own ? items(own) : node.coldeflist;
+    return splitUnnest(written).map((call) => ({ call, definitions }));
+  });
   const calls: SetCall[] = [];
   const columns: NamedColumn[] = [];
   const soleName = functions.length === 1 ? node.alias?.aliasname : undefined;
-  for (const call of functions) {
+  for (const { call, definitions } of functions) {
     const name = soleName ?? defaultColumnName(call);
     const resolved =
       'FuncCall' in call &&
@@ -45,9 +48,9 @@ export function bindFunctions(node: RangeFunction, { outer, lateral }: FromConte
       resolved.args[0]?.type.element !== undefined;
     const fields = unnestsRecords ? sharedFields(recordType, resolved.args) : undefined;
     const needsList = unnestsRecords
-      ? !fields || node.coldeflist !== undefined
+      ? !fields || definitions !== undefined
       : resolved && needsColumnList(resolved.callee);
-    const listed = listedColumns(node, needsList, scope);
+    const listed = listedColumns(definitions, needsList, scope);
     if (!resolved || resolved.callee.routine.kind !== 'set') {
       if (functions.length > 1) throw unsupported('ROWS FROM with a function that returns one row');
       columns.push({ name, expression: bindExpression(call, scope) });
@@ -75,7 +78,7 @@ export function bindFunctions(node: RangeFunction, { outer, lateral }: FromConte
   const relation: Relation = counter
     ? { kind: 'expand', input: singleRow, calls, ordinalityId: ordinality ? counter.id : undefined }
     : singleRow;
-  const name = defaultColumnName(functions[0]);
+  const name = defaultColumnName(functions[0].call);
   return fromQuery(
     { relation, columns, scalar: columns.length === 1 },
     name,
@@ -98,7 +101,7 @@ function recordFields(
 
 /** The columns in `AS t (a int, b text)`. */
 function listedColumns(
-  { coldeflist }: RangeFunction,
+  coldeflist: readonly Node[] | undefined,
   needed: boolean,
   { statement }: Scope,
 ): OutputColumn[] | undefined {

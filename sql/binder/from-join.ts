@@ -13,7 +13,16 @@ import { names, rejectUnknown } from './syntax.ts';
 
 export function bindJoin(node: JoinExpr, context: FromContext): From {
   const { larg, rarg, jointype, quals, alias } = node;
-  const handled = ['larg', 'rarg', 'jointype', 'quals', 'alias', 'usingClause', 'isNatural'];
+  const handled = [
+    'larg',
+    'rarg',
+    'jointype',
+    'quals',
+    'alias',
+    'usingClause',
+    'isNatural',
+    'join_using_alias',
+  ];
   rejectUnknown(node, handled, 'JOIN');
   if (!larg || !rarg) throw unsupported('a join with one side');
   const left = bindItem(larg, context);
@@ -51,7 +60,11 @@ export function bindJoin(node: JoinExpr, context: FromContext): From {
   const visible = alias
     ? namesOf(aliased({ name: '', kind: 'subquery', columns }, alias))
     : { columns, sources: [...sourcesOf(left, leftMissing), ...sourcesOf(right, rightMissing)] };
-  return { ...visible, relation, rechecks };
+  const from = { ...visible, relation, rechecks };
+  if (!node.join_using_alias || alias) return from;
+  const merged = columns.slice(0, node.usingClause?.length);
+  const using = aliased({ name: '', kind: 'other', columns: merged }, node.join_using_alias);
+  return { ...from, ...beside(from, { sources: [using], columns: [] }) };
 }
 
 /** USING and NATURAL: each shared column appears once, before the others. */

@@ -27,6 +27,18 @@ export function sortKey(by: SortBy, key: Expression): SortKey<Expression> {
   return { key, descending, nullsFirst };
 }
 
+export function sameSortKey(
+  one: SortKey<Expression>,
+  other: SortKey<Expression>,
+  { statement }: Scope,
+): boolean {
+  return (
+    one.descending === other.descending &&
+    one.nullsFirst === other.nullsFirst &&
+    statement.same(one.key, other.key)
+  );
+}
+
 /**
  * Binds an item of ORDER BY, GROUP BY or DISTINCT ON, which may be the position or the name of a
  * target. An item that equals a target is returned as that very expression.
@@ -91,6 +103,14 @@ export function bindLimit(
 ): Relation {
   if (!select.limitCount && !select.limitOffset) return input;
   const ties = select.limitOption === 'LIMIT_OPTION_WITH_TIES' ? order : undefined;
+  if (
+    ties &&
+    select.limitCount &&
+    'A_Const' in select.limitCount &&
+    select.limitCount.A_Const.isnull
+  ) {
+    throw new SqlError('2201W', 'row count cannot be null in FETCH FIRST ... WITH TIES clause');
+  }
   const bound = (node: Node | undefined, clause: string): Expression => {
     const location = locationOf(node);
     const value = bindExpression(node, inClause(scope, clause));

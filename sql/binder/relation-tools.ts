@@ -78,6 +78,7 @@ function partsOf(relation: Relation): Parts {
     case 'insert': {
       const update = relation.onConflict?.update;
       const ids = [...scanIds(relation.target), ...(update?.excludedIds ?? [])];
+      if (update?.updatedId !== undefined) ids.push(update.updatedId);
       return parts([relation.source.relation], update && [update.condition, ...update.newRow], ids);
     }
     case 'modify':

@@ -228,6 +228,8 @@ export interface OnConflict {
     readonly condition: Expression;
     readonly newRow: readonly Expression[];
     readonly mode: RowLockMode;
+    /** One more column of the result, true for a row that was updated. */
+    readonly updatedId?: ColumnId;
   };
 }
 

@@ -1,6 +1,6 @@
 /** FOR UPDATE and its weaker kin. */
-import type { LockingClause, SelectStmt } from '@pgsql/types';
-import { LockMode, RowLockMode } from '../../txn/lock-modes.ts';
+import type { LockingClause, Node, SelectStmt } from '@pgsql/types';
+import { RowLockMode } from '../../txn/lock-modes.ts';
 import { Privilege } from '../access/privileges.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import type { LockedScan } from './relation.ts';
@@ -19,15 +19,26 @@ function strengthOf(clause: LockingClause): { mode: RowLockMode; syntax: string 
   return strengths[clause.strength ?? 'LCS_NONE'];
 }
 
-function clausesFor(select: SelectStmt, name: string): LockingClause[] {
+export function lockingClausesFor(select: SelectStmt, name: string): LockingClause[] {
   return bodies(select.lockingClause, 'LockingClause').filter(
     ({ lockedRels }) =>
       !lockedRels || bodies(lockedRels, 'RangeVar').some((range) => range.relname === name),
   );
 }
 
-export function tableLockMode(select: SelectStmt, name: string): LockMode {
-  return clausesFor(select, name).length > 0 ? LockMode.rowShare : LockMode.accessShare;
+/**
+ * The subquery with the outer query's locking clauses as its own. That is right only where LIMIT or
+ * OFFSET keeps the outer conditions out: any other would lock rows that those conditions drop.
+ */
+export function withLocking(
+  subquery: Node | undefined,
+  clauses: readonly LockingClause[],
+): Node | undefined {
+  if (clauses.length === 0 || !subquery || !('SelectStmt' in subquery)) return undefined;
+  const select = subquery.SelectStmt;
+  if (!select.limitCount && !select.limitOffset) return undefined;
+  const added = clauses.map((clause) => ({ LockingClause: { ...clause, lockedRels: undefined } }));
+  return { SelectStmt: { ...select, lockingClause: [...(select.lockingClause ?? []), ...added] } };
 }
 
 /** Rows can be locked only while each result row still stands for stored rows. */
@@ -48,11 +59,13 @@ export function bindLockedScans(select: SelectStmt, { sources, statement }: Scop
       throw new SqlError('42P01', message, { location });
     }
   }
-  return sources.flatMap(({ name, kind, scan, nullable }): LockedScan[] => {
-    const clauses = clausesFor(select, name);
+  return sources.flatMap(({ name, kind, scan, nullable, locksItself }): LockedScan[] => {
+    const clauses = lockingClausesFor(select, name);
     if (clauses.length === 0 || kind === 'other') return [];
     const { mode, syntax } = clauses.map(strengthOf).reduce((a, b) => (b.mode > a.mode ? b : a));
-    if (!scan) throw unsupported(`${syntax} of a subquery or an aliased join`);
+    if (locksItself && !nullable) return [];
+    if (!scan)
+      throw unsupported(`${syntax} of a view, an aliased join or a subquery without LIMIT`);
     if (nullable) {
       throw new SqlError(
         '0A000',

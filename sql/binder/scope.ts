@@ -31,6 +31,8 @@ export interface Source {
   readonly schema?: string;
   /** On the side of an outer join that may be missing. */
   readonly nullable?: boolean;
+  /** A subquery that has taken over the locking clauses that name it. */
+  readonly locksItself?: boolean;
   /** NULL only where that side is missing. */
   readonly presence?: Expression;
   /** A function that returns no record: its name stands for its one column. */
@@ -63,6 +65,8 @@ export interface Scope extends Names {
   readonly setCalls?: SetCall[];
   readonly windows?: Windows;
   readonly refuseSubqueries?: string;
+  /** In an INSERT's RETURNING: whether ON CONFLICT updated the row. */
+  readonly wasUpdated?: Expression;
 }
 
 export const noNames: Names = { sources: [], columns: [] };

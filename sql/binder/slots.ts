@@ -8,7 +8,7 @@ import { boolType, int4Type, int8Type, numericType, unknownType } from '../types
 import type { FormatContext, SqlType, Value } from '../types/type.ts';
 import { constant } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
-import { located } from './syntax.ts';
+import { isWrittenAlike, located } from './syntax.ts';
 
 const parametersMax = 65_535;
 
@@ -39,6 +39,7 @@ export class Slots {
   /** By slot, the values of the lifted literals in the statement being bound. */
   readonly #literalValues = new Map<number, Value>();
   readonly #pinned = new Set<number>();
+  readonly #printed = new Map<Expression, string>();
 
   constructor(sources: SlotSources, format: FormatContext) {
     this.#sources = sources;
@@ -74,6 +75,16 @@ export class Slots {
     return type === unknownType ? { ...bound, resolve } : bound;
   }
 
+  /** For a place that takes any type, and so gives a parameter none. */
+  requireTyped(value: Expression, location: number | undefined): void {
+    if (value.kind !== 'parameter' || value.type !== unknownType) return;
+    const { index } = this.slots[value.slot];
+    if (this.parameterTypes[index] !== unknownType) return;
+    throw new SqlError('42P18', `could not determine data type of parameter $${index + 1}`, {
+      location,
+    });
+  }
+
   literal(node: A_Const): Expression {
     const { location } = node;
     if (node.boolval) return constant(boolType, node.boolval.boolval ?? false);
@@ -95,22 +106,40 @@ export class Slots {
     return expression.kind === 'parameter' ? this.#literalValues.get(expression.slot) : undefined;
   }
 
+  /** Whether two pieces of syntax are written alike. If so, their literals are pinned. */
+  sameSyntax(left: object, right: object): boolean {
+    const locations: number[] = [];
+    if (!isWrittenAlike(left, right, locations)) return false;
+    for (const location of locations) {
+      const place = this.#sources.literals.get(location);
+      if (place) this.#pinned.add(place.index);
+    }
+    return true;
+  }
+
   /** A `SameLeaf`. Literals that are found equal are pinned, as the plan now relies on them. */
   readonly sameLeaf = (left: Expression, right: Expression): boolean => {
-    const slots = [left, right].flatMap((leaf) =>
-      leaf.kind === 'parameter' ? [this.slots[leaf.slot]] : [],
-    );
-    if (slots.length === 2 && slots[0].source === slots[1].source) {
-      if (slots[0].index === slots[1].index) return true;
+    if (left.kind === 'subquery' && right.kind === 'subquery') {
+      return !!left.written && !!right.written && this.sameSyntax(left.written, right.written);
     }
-    const [one, other] = [this.peek(left), this.peek(right)];
-    if (one === undefined || other === undefined) return false;
-    const print = (value: Value): string | null =>
-      value === null ? null : left.type.output(value, this.#format);
-    if (print(one) !== print(other)) return false;
-    for (const slot of slots) this.#pinned.add(slot.index);
+    const one = left.kind === 'parameter' ? this.slots[left.slot] : undefined;
+    const other = right.kind === 'parameter' ? this.slots[right.slot] : undefined;
+    if (one && one.source === other?.source && one.index === other.index) return true;
+    const text = this.#print(left);
+    if (text === undefined || text !== this.#print(right)) return false;
+    if (one) this.#pinned.add(one.index);
+    if (other) this.#pinned.add(other.index);
     return true;
   };
+
+  /** Remembered, since one leaf may be compared with thousands. */
+  #print(leaf: Expression): string | null | undefined {
+    const value = this.peek(leaf);
+    if (value === undefined || value === null) return value;
+    let text = this.#printed.get(leaf);
+    if (text === undefined) this.#printed.set(leaf, (text = leaf.type.output(value, this.#format)));
+    return text;
+  }
 
   #add(slot: Slot): Expression & { kind: 'parameter' } {
     return { kind: 'parameter', type: slot.type, slot: this.slots.push(slot) - 1 };

@@ -1,3 +1,4 @@
+import type { Node, SelectStmt } from '@pgsql/types';
 import type { LockTarget } from '../../txn/api.ts';
 import type { LockMode } from '../../txn/lock-modes.ts';
 import { Needs } from '../access/needs.ts';
@@ -20,8 +21,12 @@ export interface TableUse {
   readonly mode: LockMode;
 }
 
-const stepsMin = 100_000;
-const stepsPerCharacter = 4;
+/** The budget for work that grows faster than the statement's syntax does. */
+const stepsMax = 120_000;
+/** What binding and planning one SELECT costs, besides its expressions. */
+const stepsPerQuery = 40;
+const comparisonsPerStep = 24;
+const scannedColumnsPerStep = 16;
 
 interface ColumnFacts {
   readonly type: SqlType;
@@ -51,13 +56,13 @@ export class StatementContext {
   recorder: ViewRecorder | undefined;
   /** The ids of the views that are being expanded. */
   readonly expanding = new Set<number>();
-  #stepsLeft: number;
+  #stepsLeft = stepsMax;
+  readonly #visited = new Set<object>();
   /** By id. */
   readonly #columns: ColumnFacts[] = [];
 
   constructor(session: Session, sources: SlotSources = { literals: new Map() }) {
     this.session = session;
-    this.#stepsLeft = stepsMin + stepsPerCharacter * session.activity.query.length;
     this.slots = new Slots(sources, session.format);
   }
 
@@ -65,6 +70,21 @@ export class StatementContext {
   spend(steps: number): void {
     this.#stepsLeft -= steps;
     if (this.#stepsLeft < 0) throw new SqlError('54001', 'statement is too complex');
+  }
+
+  /** Binding a node once is free, but a view's nodes, for one, are bound again at each use. */
+  visitExpression(node: Node): void {
+    if (this.#isRevisited(node)) this.spend(1);
+  }
+
+  /** The first visit adds to the budget, to pay for the query's plan. */
+  visitQuery(select: SelectStmt): void {
+    this.spend(this.#isRevisited(select) ? stepsPerQuery : -stepsPerQuery);
+  }
+
+  #isRevisited(node: object): boolean {
+    const { size } = this.#visited;
+    return this.#visited.add(node).size === size;
   }
 
   /** For a column that SQL cannot name, such as a row's key. */
@@ -90,6 +110,7 @@ export class StatementContext {
   }
 
   newScan(table: TableDescriptor, alias = table.name): Scan {
+    this.spend(table.columns.length / scannedColumnsPerStep);
     const columns = table.columns.map((column) =>
       this.newColumn({ ...column, name: `${alias}.${column.name}` }),
     );
@@ -102,6 +123,7 @@ export class StatementContext {
   }
 
   same(left: Expression, right: Expression): boolean {
+    this.spend(1 / comparisonsPerStep);
     return sameExpression(left, right, this.slots.sameLeaf);
   }
 

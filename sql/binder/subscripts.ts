@@ -3,7 +3,7 @@ import type { A_Indices, Node, ResTarget } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
 import { resolveFunction } from '../functions/resolve.ts';
 import type { Resolved, ScalarRoutine } from '../functions/routine.ts';
-import { assignElement, assignMember } from '../functions/assignment.ts';
+import { assignElement, assignMember, assignSlice } from '../functions/assignment.ts';
 import { int4Type, nameType, jsonbType, textType } from '../types/builtin.ts';
 import { arrayOf } from '../types/registry.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
@@ -67,13 +67,25 @@ export function bindSubscripts(
   const element = elementOf(array.type, location);
   if (!steps.some((step) => step.is_slice)) {
     const args = [array, ...steps.map((step) => bindIndex(step.uidx, scope))];
-    return { kind: 'subscript', type: element, fields: array.fields, args };
+    return {
+      kind: 'subscript',
+      type: element,
+      modifier: array.modifier,
+      fields: array.fields,
+      args,
+    };
   }
   const bounds = steps.flatMap((step) => [
     bindIndex(step.lidx, scope, step.is_slice ? -(2 ** 31) : 1),
     bindIndex(step.uidx, scope, 2 ** 31 - 1),
   ]);
-  return { kind: 'slice', type: array.type, fields: array.fields, args: [array, ...bounds] };
+  return {
+    kind: 'slice',
+    type: array.type,
+    modifier: array.modifier,
+    fields: array.fields,
+    args: [array, ...bounds],
+  };
 }
 
 /** A copy of `whole` with the part that `target` names replaced. No `value` stands for DEFAULT. */
@@ -89,17 +101,21 @@ export function assignPart(
     throw unsupported('assigning to a field', location);
   if (!value) throw new SqlError('0A000', 'cannot set an array element to DEFAULT', { location });
   const steps = bodies(indirection, 'A_Indices');
-  const partType = type === jsonbType ? type : elementOf(type, location);
+  const element = type === jsonbType ? type : elementOf(type, location);
+  const isSlice = type !== jsonbType && steps.some((step) => step.is_slice);
+  if (isSlice && (steps.length > 1 || !steps[0].lidx || !steps[0].uidx)) {
+    throw unsupported('assigning to a slice of several dimensions or without a bound', location);
+  }
+  const partType = isSlice ? type : element;
+  const indexes = isSlice ? [steps[0].lidx, steps[0].uidx] : steps.map((step) => step.uidx);
   const place: Expression =
     type === jsonbType
       ? bindJsonbPath(steps, scope)
       : {
           kind: 'array',
           type: arrayOf(int4Type),
-          args: steps.map((step) => bindIndex(step.uidx, scope)),
+          args: indexes.map((index) => bindIndex(index, scope)),
         };
-  if (steps.some((step) => step.is_slice))
-    throw unsupported('assigning to an array slice', location);
   const part = coerce(value, partType, modifier, 'assignment');
   if (!part) {
     const message = `subscripted assignment to "${name}" requires type ${partType.displayName} but expression is of type ${value.type.displayName}`;
@@ -109,7 +125,7 @@ export function assignPart(
     });
   }
   const args = [whole, place, part];
-  const routine = type === jsonbType ? assignMember : assignElement;
+  const routine = type === jsonbType ? assignMember : isSlice ? assignSlice : assignElement;
   const callee = { routine, parameters: args.map((one) => one.type), returns: type };
   return { kind: 'call', syntax: 'function', type, callee, args };
 }

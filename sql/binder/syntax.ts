@@ -125,3 +125,18 @@ export function located<T>(location: number | undefined, work: () => T): T {
     throw error;
   }
 }
+
+const placeFields = /^(?:location|r?(?:expr_)?list_(?:start|end)|frozen)$/;
+
+/** Compares two trees apart from where they stand. Gathers the locations in both on the way. */
+export function isWrittenAlike(left: unknown, right: unknown, locations: number[]): boolean {
+  if (typeof left !== 'object' || typeof right !== 'object' || !left || !right) {
+    return left === right;
+  }
+  const [one, other] = [left, right] as Record<string, unknown>[];
+  for (const { location } of [one, other])
+    if (typeof location === 'number') locations.push(location);
+  return Object.keys({ ...one, ...other }).every(
+    (field) => placeFields.test(field) || isWrittenAlike(one[field], other[field], locations),
+  );
+}

@@ -7,7 +7,7 @@ import type { WriteVerb } from './bind-write.ts';
 import { and, constant, referencedColumns, rewrite } from './expression-tools.ts';
 import type { ColumnId, Expression } from './expression.ts';
 import type { Scan } from './relation.ts';
-import type { NamedColumn } from './scope.ts';
+import type { NamedColumn, Source } from './scope.ts';
 import type { StatementContext } from './statement-context.ts';
 import { bodies } from './syntax.ts';
 import { expandView } from './views.ts';
@@ -67,6 +67,21 @@ export class ViewTarget {
       (outer, own) => and([own, { kind: 'case', type: boolType, args: [own, outer, otherwise] }]),
       and([outermost, written]),
     );
+  }
+
+  /** The view's columns, computed from another row of its table. */
+  over(other: Scan, name: string): Source {
+    const twins = new Map(this.scan.columns.map(({ id }, at) => [id, other.columns[at]]));
+    const columns = this.columns.map((column) => {
+      const expression = rewrite(column.expression, (part) =>
+        part.kind === 'column' ? twins.get(part.id) : undefined,
+      );
+      if ([...referencedColumns(expression)].some((id) => twins.has(id))) {
+        throw unsupported('ON CONFLICT DO UPDATE on a view with a correlated subquery');
+      }
+      return { ...column, expression, source: name };
+    });
+    return { name, kind: 'other', columns };
   }
 
   /** The same column list or SET list, under the table's names for the columns. */

@@ -68,12 +68,14 @@ function compileUpsert(
   const condition = compiler.expression(update.condition, layout);
   const assigned = compiler.row(update.newRow, layout);
   const decode = wholeRowDecoder(target.table);
+  const result = (row: Row, updated: boolean): Row =>
+    update.updatedId === undefined ? row : [...row, updated];
   return function* (row, execution) {
     const { transaction, snapshot } = execution;
     let lockedKey: Key | undefined;
     for (;;) {
       const key = yield* writer.tryInsert(execution, row, arbiters);
-      if (key === undefined) return row;
+      if (key === undefined) return result(row, false);
       const stored = yield* transaction.lockLatest(key, update.mode);
       if (stored === undefined) continue;
       const { kind } = yield* transaction.lockRow(key, update.mode, true, snapshot);
@@ -97,7 +99,7 @@ function compileUpsert(
       if ((yield* valueOf(condition, both, execution)) !== true) return undefined;
       const newValues = yield* valueOf(assigned, both, execution);
       yield* writer.update(execution, key, oldValues, newValues);
-      return newValues;
+      return result(newValues, true);
     }
   };
 }

@@ -1,5 +1,5 @@
 /** What `SET a[i] = v` calls. These routines are not registered, as SQL has no name for them. */
-import { SqlError } from '../errors.ts';
+import { SqlError, unsupported } from '../errors.ts';
 import { checkElementCount, SqlArray } from '../types/array-value.ts';
 import { anyArrayType, anyElementType, int4Type, jsonbType, textType } from '../types/builtin.ts';
 import { invalidParameter } from '../types/errors.ts';
@@ -36,6 +36,24 @@ function withElement(array: SqlArray, indexes: readonly number[], value: Value):
   return index < lowerBound
     ? SqlArray.of([value, ...gap, ...elements], index)
     : SqlArray.of([...elements, ...gap, value], lowerBound);
+}
+
+/** Replaces the elements from `low` to `high` with the first of `values`. */
+function withSlice(array: SqlArray, low: number, high: number, values: readonly Value[]): SqlArray {
+  const { dimensions, elements } = array;
+  if (dimensions.length > 1) throw unsupported('assigning to a slice of several dimensions');
+  if (high < low) throw new SqlError('2202E', 'upper bound cannot be less than lower bound');
+  if (values.length <= high - low) throw new SqlError('2202E', 'source array too small');
+  const oldFirst = dimensions[0]?.lowerBound ?? low;
+  const first = Math.min(low, oldFirst);
+  const length = Math.max(high + 1, oldFirst + elements.length) - first;
+  checkElementCount(length);
+  const at = (index: number): Value =>
+    index >= low && index <= high ? values[index - low] : (elements[index - oldFirst] ?? null);
+  return SqlArray.of(
+    Array.from({ length }, (_, offset) => at(first + offset)),
+    first,
+  );
 }
 
 /** What the path lacks is made: an array where the next step is a number, else an object. */
@@ -81,6 +99,25 @@ export const assignElement: ScalarRoutine = {
       subscriptsOf(indexes, 'array'),
       value,
     ),
+};
+
+export const assignSlice: ScalarRoutine = {
+  kind: 'scalar',
+  name: 'assign_slice',
+  parameters: [anyArrayType, arrayOf(int4Type), anyArrayType],
+  returns: anyArrayType,
+  volatility: 'immutable',
+  strict: false,
+  implement: () => (_, array, bounds, values) => {
+    const [low, high] = subscriptsOf<number>(bounds, 'array');
+    if (values === null) return array;
+    return withSlice(
+      (array as SqlArray | null) ?? SqlArray.empty,
+      low,
+      high,
+      (values as SqlArray).elements,
+    );
+  },
 };
 
 export const assignMember: ScalarRoutine = {

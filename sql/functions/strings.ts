@@ -1,7 +1,6 @@
 /** Functions on text, and those that `bytea` shares with it. Positions count characters from 1. */
 import { SqlError } from '../errors.ts';
-import { noteAllocation } from '../memory.ts';
-import { checkElementCount } from '../types/array-value.ts';
+import { noteValue } from '../memory.ts';
 import {
   anyNonArrayType,
   boolType,
@@ -25,6 +24,8 @@ import type { Execution } from '../executor/execution.ts';
 import { splitText } from './array-text.ts';
 import { findCast } from './casts.ts';
 import { defineGeneric, defineScalar, stable } from './define.ts';
+
+const replacedSliceLength = 16 * 1024;
 
 function concatenate(left: string, right: string): string {
   checkLength(left.length + right.length);
@@ -148,13 +149,20 @@ defineScalar('repeat', [textType, int4Type], textType, (_, text, count) => {
 });
 defineScalar('replace', [textType, textType, textType], textType, (_, text, from, to) => {
   if (from === '') return text;
-  let [result, copied, count] = ['', 0, 0];
-  for (let at; (at = text.indexOf(from, copied)) >= 0; copied = at + from.length) {
-    checkElementCount(++count);
-    noteAllocation(64);
-    result = concatenate(result, text.slice(copied, at) + to);
+  // A slice at a time, so that few pieces are alive at once.
+  let result = '';
+  for (let start = 0; start < text.length;) {
+    const end = start + replacedSliceLength + 2 * from.length;
+    const pieces = text.slice(start, end).split(from);
+    const last = pieces[pieces.length - 1];
+    // The end of the last piece may begin a match, so the next slice reads it again.
+    const held = end < text.length ? Math.min(last.length, from.length - 1) : 0;
+    pieces[pieces.length - 1] = last.slice(0, last.length - held);
+    checkLength(result.length + (pieces.length - 1) * to.length);
+    result = concatenate(result, noteValue(pieces.join(to)));
+    start = end - held;
   }
-  return concatenate(result, text.slice(copied));
+  return result;
 });
 
 function translator(from: string, to: string): (text: string) => string {

@@ -391,7 +391,10 @@ export class Planner {
       }
       case 'insert': {
         const rows = this.projection(relation.source);
-        return { ...relation, source: rows, ...source(rows.rows, idsOf(relation.target.columns)) };
+        const layout = idsOf(relation.target.columns).concat(
+          relation.onConflict?.update?.updatedId ?? [],
+        );
+        return { ...relation, source: rows, ...source(rows.rows, layout) };
       }
       case 'modify': {
         const { rechecks, target } = relation;

@@ -67,8 +67,17 @@ export function kindOf(value: Jsonb): JsonKind {
 
 export type Member = readonly [string, Jsonb];
 
+function isInOrder(members: readonly Member[]): boolean {
+  for (let at = 1; at < members.length; at++) {
+    const [before, key] = [members[at - 1][0], members[at][0]];
+    if ((utf8Length(before) - utf8Length(key) || compareText(before, key)) > 0) return false;
+  }
+  return true;
+}
+
 /** Shorter keys come first, and the last of a repeated key wins. */
 export function makeObject(members: readonly Member[]): JsonbObject {
+  if (isInOrder(members)) return new Map(members);
   const sized = members.map((member) => ({ member, size: utf8Length(member[0]) }));
   sized.sort((a, b) => a.size - b.size || compareText(a.member[0], b.member[0]));
   const object = new Map<string, Jsonb>();

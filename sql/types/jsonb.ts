@@ -48,14 +48,19 @@ export function formatJsonb(value: Jsonb, pretty = false, depth = 1): string {
   if (isScalar(value)) return typeof value === 'string' ? quoteJson(value) : String(value);
   checkJsonDepth(depth);
   const indent = pretty ? `\n${'    '.repeat(depth)}` : '';
-  let text = '';
-  for (const [key, item] of value.entries()) {
-    const label = typeof key === 'string' ? `${quoteJson(key)}: ` : '';
-    const formatted = formatJsonb(item, pretty, depth + 1);
-    checkLength(text.length + formatted.length);
-    text += (text === '' ? indent : `,${indent || ' '}`) + label + formatted;
-  }
-  if (pretty) text += indent.slice(0, -4);
+  const separator = `,${indent || ' '}`;
+  // Joining makes one flat string. Appending would keep a node alive for every piece.
+  const pieces: string[] = [];
+  let length = 0;
+  const add = (piece: string): void => {
+    checkLength((length += piece.length + separator.length));
+    pieces.push(piece);
+  };
+  if (isArray(value)) for (const item of value) add(formatJsonb(item, pretty, depth + 1));
+  else
+    for (const [key, item] of value)
+      add(`${quoteJson(key)}: ${formatJsonb(item, pretty, depth + 1)}`);
+  const text = (pieces.length > 0 ? indent : '') + pieces.join(separator) + indent.slice(0, -4);
   return isArray(value) ? `[${text}]` : `{${text}}`;
 }
 

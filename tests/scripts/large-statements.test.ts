@@ -60,6 +60,14 @@ test.for([
 });
 
 test.for([
+  [
+    'too many different windows',
+    `SELECT ${list(1600, (n) => `sum(a) OVER (ORDER BY id + ${n})`)} FROM t`,
+  ],
+  [
+    'views that double at each level, however long the text',
+    `CREATE VIEW v0 AS TABLE t; ${list(13, (n) => `CREATE VIEW v${n + 1} AS SELECT x.id FROM v${n} x JOIN v${n} y USING (id)`, ';')} /*${' '.repeat(100_000)}*/`,
+  ],
   ['a join of too many tables', chain(1000)],
   ['a sum too deep for the stack', `SELECT ${list(50_000, () => '1', '+')}`],
   [

@@ -36,6 +36,14 @@ defineScalar(
   ({ session }) => session.catalog.database.name,
   stable,
 );
+defineScalar('current_query', [], textType, ({ session }) => session.activity.query, volatile);
+defineScalar(
+  'pg_client_encoding',
+  [],
+  nameType,
+  ({ session }) => session.getSetting('client_encoding'),
+  stable,
+);
 defineScalar('pg_backend_pid', [], int4Type, ({ session }) => session.id, stable);
 
 function existingSchemas({ catalog, searchPath }: Session): string[] {

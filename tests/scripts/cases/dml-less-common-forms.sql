@@ -1,0 +1,23 @@
+-- Telling an insert from an update, whole rows, slices, and the finer points of views.
+CREATE TABLE t (id int PRIMARY KEY, a int, note text DEFAULT 'none', list int[]);
+INSERT INTO t (id, a) VALUES (1, 1) RETURNING xmax = 0 AS inserted;
+INSERT INTO t (id, a) VALUES (1, 5), (2, 2) ON CONFLICT (id) DO UPDATE SET a = excluded.a RETURNING *, (xmax = 0) AS inserted;
+WITH w AS (INSERT INTO t AS x (id) VALUES (2), (3) ON CONFLICT (id) DO UPDATE SET a = 0 RETURNING id, CASE WHEN x.xmax <> 0 THEN 'old' ELSE 'new' END AS age) SELECT * FROM w ORDER BY id;
+INSERT INTO t VALUES (3, 3, 'whole') ON CONFLICT (id) DO UPDATE SET (id, a, note, list) = ROW(excluded.*) RETURNING *;
+INSERT INTO t VALUES ((ROW(4, 4, 'row', NULL)::t).*) RETURNING *;
+UPDATE t SET list[2:3] = '{1,2}' WHERE id = 1 RETURNING list;
+UPDATE t SET list[5:5] = '{7,8}', list[0:0] = '{9}' WHERE id = 1 RETURNING list;
+UPDATE t SET list[1:2] = NULL WHERE id = 1 RETURNING list;
+UPDATE t SET list[1:2] = '{1}' WHERE id = 1;
+UPDATE t SET list[2:1] = '{1}' WHERE id = 1;
+CREATE VIEW v AS SELECT id AS key, a AS one, a AS other, note, a * 2 AS twice FROM t;
+UPDATE v SET note = DEFAULT WHERE key = 1 RETURNING *;
+UPDATE v SET (one, note) = (7, DEFAULT) WHERE key = 2 RETURNING *;
+INSERT INTO v VALUES (5, 1, 2);
+INSERT INTO v (key, one, other) VALUES (5, 1, 2);
+INSERT INTO v (key, one, one) VALUES (5, 1, 2);
+INSERT INTO v (key, one, other) VALUES (5, 1, DEFAULT) RETURNING *;
+INSERT INTO v (key, one) VALUES (5, 10), (6, 6) ON CONFLICT (key) DO UPDATE SET other = excluded.twice + v.one WHERE v.note = 'none' RETURNING *;
+INSERT INTO v (key) VALUES (5) ON CONFLICT DO NOTHING;
+INSERT INTO v (key) VALUES (5) ON CONFLICT (id) DO NOTHING;
+INSERT INTO v (key) VALUES (5) ON CONFLICT (key) DO UPDATE SET list = NULL;
