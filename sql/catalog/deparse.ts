@@ -17,6 +17,10 @@ interface Printing {
   readonly execution: Pick<Execution, 'format' | 'session'>;
   /** Leaves out the parentheses that precedence makes needless. */
   readonly pretty?: boolean;
+  /** Gives a column's text, in place of `columns`. */
+  readonly label?: (id: number) => string;
+  /** How far the lines of a CASE are indented. */
+  readonly indent?: number;
 }
 
 /** The cast to a column's type, which the user did not write, is left out. */
@@ -41,6 +45,12 @@ function asCompared(operand: Expression, { callee: { routine } }: Call): Express
   return compares && written.type.category === 'D' && operand.type.category === 'D'
     ? written
     : operand;
+}
+
+/** An argument, with the implicit casts that printing shows and without the others. */
+export function asPrinted(argument: Expression, parent: Expression): Expression {
+  if (parent.kind !== 'call') return argument;
+  return parent.keywords ? withoutImplicitCasts(argument) : asCompared(argument, parent);
 }
 
 function looksLikeCall(expression: Expression): boolean {
@@ -98,7 +108,10 @@ class Printer {
     if (expression.spelling) return expression.spelling;
     switch (expression.kind) {
       case 'column':
-        return quoteIdentifier(this.#printing.columns[expression.id].name);
+        return (
+          this.#printing.label?.(expression.id) ??
+          quoteIdentifier(this.#printing.columns[expression.id].name)
+        );
       case 'constant':
         return this.#constant(expression);
       case 'cast':
@@ -215,7 +228,7 @@ class Printer {
   #withKeywords(call: Call): string | undefined {
     if (!call.keywords) return undefined;
     const { name } = call.callee.routine;
-    const [first, second, third] = call.args.map(withoutImplicitCasts);
+    const [first, second, third, fourth] = call.args.map(withoutImplicitCasts);
     const after = (word: string, part?: Expression): string =>
       part ? ` ${word} ${this.print(part)}` : '';
     switch (name) {
@@ -228,6 +241,10 @@ class Printer {
       case 'ltrim':
       case 'rtrim':
         return `TRIM(${trimmedEnds[name]}${second ? ` ${this.print(second)}` : ''}${after('FROM', first)})`;
+      case 'position':
+        return `POSITION((${this.print(second)}) IN (${this.print(first)}))`;
+      case 'overlay':
+        return `OVERLAY(${this.print(first)}${after('PLACING', second)}${after('FROM', third)}${after('FOR', fourth)})`;
       case 'substring':
         if (call.args[1].type !== int4Type) return undefined;
         return `SUBSTRING(${this.print(first)}${after('FROM', second)}${after('FOR', third)})`;
@@ -246,7 +263,7 @@ class Printer {
   }
 
   #case(args: readonly Expression[]): string {
-    const margin = `\n${'    '.repeat(this.#caseDepth++)}`;
+    const margin = `\n${' '.repeat((this.#printing.indent ?? 0) + 4 * this.#caseDepth++)}`;
     const parts = args.map((each, i) => {
       const word =
         i === args.length - 1 ? `${margin}    ELSE` : i % 2 ? ' THEN' : `${margin}    WHEN`;

@@ -82,6 +82,8 @@ export interface ColumnDescriptor extends Commented {
   readonly type: SqlType;
   readonly modifier: number;
   readonly notNull: boolean;
+  /** As declared, unless that was the default. Every collation here sorts by bytes. */
+  readonly collation?: string;
   /** Already cast to the column's type. A serial or identity column's calls `nextval`. */
   readonly default?: Expression;
   readonly identity?: 'always' | 'by default';
@@ -99,7 +101,15 @@ export interface IndexKey {
   readonly expression: Expression;
   readonly descending: boolean;
   readonly nullsFirst: boolean;
+  /** These two are only kept and shown, and only where they are not the default. */
+  readonly operatorClass?: string;
+  readonly collation?: string;
 }
+
+export type IndexMethod = 'btree' | 'hash' | 'brin' | 'gin';
+
+/** Each is `name=value`. They are only kept and shown. */
+export type StorageParameters = readonly string[];
 
 export interface IndexDescriptor extends Commented {
   readonly id: number;
@@ -120,6 +130,9 @@ export interface IndexDescriptor extends Commented {
   /** The positions that INCLUDE names. They are not stored in the index. */
   readonly included?: readonly number[];
   readonly constraintComment?: string;
+  /** Absent for a B-tree; see `index-methods.ts`. */
+  readonly method?: IndexMethod;
+  readonly parameters?: StorageParameters;
 }
 
 export interface CheckDescriptor extends Commented {
@@ -127,6 +140,8 @@ export interface CheckDescriptor extends Commented {
   readonly condition: Expression;
   /** Holds for new rows, but older ones have not been checked. */
   readonly notValid?: boolean;
+  /** Only kept and shown, since no table has children. */
+  readonly noInherit?: boolean;
 }
 
 export type ReferentialAction = 'no action' | 'restrict' | 'cascade' | 'set null' | 'set default';
@@ -143,6 +158,8 @@ export interface ForeignKeyDescriptor extends Commented {
   readonly matchFull: boolean;
   readonly onDelete: ReferentialAction;
   readonly onUpdate: ReferentialAction;
+  /** The positions that ON DELETE SET NULL or SET DEFAULT sets, if it names any. */
+  readonly setOnDelete?: readonly number[];
   readonly deferrable: boolean;
   readonly initiallyDeferred: boolean;
   /** Holds for new rows, but older ones have not been checked. */
@@ -173,6 +190,11 @@ export interface TableDescriptor extends Commented, Owned {
   readonly foreignKeys: readonly ForeignKeyDescriptor[];
   /** Only for a temporary table. */
   readonly onCommit?: 'drop' | 'delete rows';
+  readonly parameters?: StorageParameters;
+  /** DISABLE TRIGGER ALL: writes to this table neither check foreign keys nor run their actions. */
+  readonly triggersDisabled?: boolean;
+  /** PostgreSQL's code for it. Only kept and shown. */
+  readonly replicaIdentity?: string;
 }
 
 /** Where a sequence stands. The next value is `value` itself unless that was `called` for. */

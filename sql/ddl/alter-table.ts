@@ -1,8 +1,9 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { RelationEntry } from '../catalog/entries.ts';
-import { SqlError } from '../errors.ts';
+import { SqlError, unsupported } from '../errors.ts';
 import type { Session } from '../session/session.ts';
+import { lockTable } from '../session/table-locks.ts';
 import { changeType } from './change-type.ts';
 import {
   addColumn,
@@ -20,10 +21,10 @@ import {
   dropConstraint,
   validateConstraint,
 } from './constraints.ts';
-import type { AlterAction, AlterTarget } from './definitions.ts';
-import { lockTarget, notSupportedFor, requireColumn, wrongKind } from './lookup.ts';
+import type { AlterAction, AlterTarget, SetParameters } from './definitions.ts';
+import { lockTarget, notSupportedFor, requireColumn } from './lookup.ts';
 import { setRelationOwner } from './owners.ts';
-import { TableChange } from './table-change.ts';
+import { TableChange, updateTable, withIndex } from './table-change.ts';
 
 /** As in PostgreSQL, actions run in these passes, and in the order written only within each. */
 const passes: readonly (readonly string[])[] = [
@@ -41,6 +42,7 @@ const passes: readonly (readonly string[])[] = [
   ['primary key', 'unique'],
   ['set default', 'add identity', 'check', 'foreign key'],
   ['set identity', 'alter constraint', 'validate constraint', 'tune column'],
+  ['enable triggers', 'disable triggers', 'replica identity'],
 ];
 
 export function* alterTable(
@@ -55,10 +57,41 @@ export function* alterTable(
   for (const action of actions) {
     const present = session.catalog.findById(entry.id) as RelationEntry;
     if (action.kind === 'set owner') yield* setRelationOwner(session, present, action.owner);
-    if (action.kind !== 'set view options') continue;
-    if (present.kind !== 'view') throw wrongKind(present.name, 'view');
-    session.catalog.put(session.transaction, { ...present, ...action.options });
+    if (action.kind === 'set parameters') yield* setParameters(session, present, action);
   }
+}
+
+function* setParameters(session: Session, entry: RelationEntry, action: SetParameters): Task<void> {
+  const { catalog, transaction } = session;
+  if (entry.kind === 'view') {
+    // Unlike storage parameters, these change what a query of the view does.
+    yield* lockTable(session, entry.id, LockMode.accessExclusive);
+    catalog.put(transaction, { ...entry, ...action.viewOptions() });
+  } else if (entry.kind === 'table') {
+    const parameters = action.change(entry.parameters, 'table');
+    updateTable(session, entry.id, (table) => ({ ...table, parameters }));
+  } else if (entry.kind === 'index') {
+    const parameters = action.change(entry.parameters, entry.method ?? 'btree');
+    updateTable(session, entry.tableId, (table) => withIndex(table, entry.id, { parameters }));
+  } else throw cannotPerform(action, entry);
+}
+
+/** The only triggers that PostgreSQL would have here are those that enforce foreign keys. */
+function setTriggers(change: TableChange, disabled: boolean): void {
+  const { session, table } = change;
+  if (table.foreignKeys.length + session.catalog.referencesTo(table.id).length === 0) {
+    return change.update(() => ({ ...table, triggersDisabled: undefined }));
+  }
+  if (!session.rights.isSuperuser) {
+    const message = `permission denied: the foreign keys of "${table.name}" are enforced by system triggers`;
+    throw new SqlError('42501', message);
+  }
+  change.update(() => ({ ...table, triggersDisabled: disabled || undefined }));
+}
+
+function cannotPerform({ kind }: AlterAction, entry: RelationEntry): SqlError {
+  const message = `ALTER action ${kind.toUpperCase()} cannot be performed on relation "${entry.name}"`;
+  return new SqlError('42809', message, { detail: notSupportedFor(entry) });
 }
 
 function* alterStructure(
@@ -66,11 +99,9 @@ function* alterStructure(
   entry: RelationEntry,
   pending: AlterAction[],
 ): Task<void> {
-  if (entry.kind !== 'table') {
-    const action = pending[0].kind.toUpperCase();
-    const message = `ALTER action ${action} cannot be performed on relation "${entry.name}"`;
-    throw new SqlError('42809', message, { detail: notSupportedFor(entry) });
-  }
+  if (entry.kind === 'view' && pending[0].kind === 'set default')
+    throw unsupported("a default for a view's column");
+  if (entry.kind !== 'table') throw cannotPerform(pending[0], entry);
   session.checkNotInUse(entry, 'ALTER TABLE');
 
   const change = new TableChange(session, session.catalog.table(entry.id));
@@ -95,9 +126,12 @@ function lockFor(action: AlterAction): LockMode {
   switch (passKey(action)) {
     case 'validate constraint':
     case 'set parameters':
+    case 'nothing':
     case 'tune column':
       return LockMode.shareUpdateExclusive;
     case 'foreign key':
+    case 'enable triggers':
+    case 'disable triggers':
       return LockMode.shareRowExclusive;
     default:
       return LockMode.accessExclusive;
@@ -128,6 +162,11 @@ function* apply(change: TableChange, action: AlterAction): Task<void> {
     case 'tune column':
       requireColumn(change.table, action.column);
       return;
+    case 'enable triggers':
+    case 'disable triggers':
+      return setTriggers(change, action.kind === 'disable triggers');
+    case 'replica identity':
+      return change.update((table) => ({ ...table, replicaIdentity: action.code }));
     case 'add constraint':
       return yield* addConstraint(change, action.constraint);
     case 'drop constraint':

@@ -4,6 +4,7 @@ import { names } from '../binder/syntax.ts';
 import { SqlError } from '../errors.ts';
 import type { Command } from '../session/command.ts';
 import type { Session } from '../session/session.ts';
+import { bindDropAbsent } from './bind/absent-objects.ts';
 import {
   bindAlterSequence,
   bindAlterTable,
@@ -32,7 +33,7 @@ import {
   bindExtensionComment,
 } from './bind/extensions.ts';
 import { bindDefaultPrivileges, bindGrant } from './bind/grants.ts';
-import { bindLock, bindTruncate, bindVacuum } from './bind/maintenance.ts';
+import { bindLock, bindReindex, bindTruncate, bindVacuum } from './bind/maintenance.ts';
 import {
   bindAlterEnum,
   bindComment,
@@ -71,6 +72,7 @@ export function bindDdl(node: Node, session: Session): Command | undefined {
   if ('DropdbStmt' in node) return bindDropDatabase(node.DropdbStmt, session);
   if ('TruncateStmt' in node) return bindTruncate(node.TruncateStmt, session);
   if ('VacuumStmt' in node) return bindVacuum(node.VacuumStmt, session);
+  if ('ReindexStmt' in node) return bindReindex(node.ReindexStmt, session);
   if ('LockStmt' in node) return bindLock(node.LockStmt, session);
   if ('AlterDatabaseStmt' in node) return bindAlterDatabase(node.AlterDatabaseStmt, session);
   if ('AlterDatabaseSetStmt' in node)
@@ -90,7 +92,10 @@ function bindDrop(node: DropStmt, session: Session): Command {
   if (removeType === 'OBJECT_SCHEMA') {
     return command('DROP SCHEMA', () => dropSchemas(session, names(objects), options));
   }
-  if (removeType === 'OBJECT_EXTENSION') return bindDropExtensions(objects, session);
+  if (removeType === 'OBJECT_EXTENSION')
+    return bindDropExtensions(objects, options.ifExists, session);
+  const absent = bindDropAbsent(node, session);
+  if (absent) return absent;
   if (removeType === 'OBJECT_TYPE') {
     return command('DROP TYPE', () => dropEnums(session, objects.map(objectName), options));
   }

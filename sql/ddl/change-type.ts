@@ -3,7 +3,7 @@ import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { applyOperator, equalityForm, quantify } from '../binder/bind-operator.ts';
 import { castArguments, castTo, coerce, requireType, unify } from '../binder/coerce.ts';
-import type { ColumnReference, Expression } from '../binder/expression.ts';
+import type { Call, ColumnReference, Expression } from '../binder/expression.ts';
 import {
   argumentsOf,
   isImmutable,
@@ -16,6 +16,7 @@ import {
   type IndexDescriptor,
   withIndexes,
 } from '../catalog/descriptors.ts';
+import { asPrinted } from '../catalog/deparse.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { resolveFunction } from '../functions/resolve.ts';
@@ -26,7 +27,7 @@ import { formatType } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
 import { identitySequence, requireIdentityType, requireStorable } from './columns.ts';
 import type { ColumnType, SetType } from './definitions.ts';
-import { columnExpression, indexUses, requireImmutable, requireIndexable } from './indexes.ts';
+import { columnExpression, indexable, indexUses, requireImmutable } from './indexes.ts';
 import { requireColumn } from './lookup.ts';
 import { changeSequence } from './sequences.ts';
 import type { TableChange } from './table-change.ts';
@@ -56,6 +57,7 @@ export function* changeType(change: TableChange, action: SetType): Task<void> {
   change.updateColumn(position, {
     type,
     modifier,
+    collation: action.collation,
     default: convertDefault(column, action),
     generated: column.generated && convertGenerator(column, column.generated, action),
     missing: sameValues ? column.missing : null,
@@ -139,8 +141,9 @@ function rebindUses(change: TableChange, column: ColumnReference, sameValues: bo
   });
   const indexes = allIndexes(table).map((index): IndexDescriptor => {
     if (!indexUses(index, column.id)) return index;
-    const keys = index.keys.map((key) => ({ ...key, expression: rebind(key.expression, column) }));
-    for (const key of keys) requireIndexable(key.expression);
+    const keys = index.keys.map((key) =>
+      indexable({ ...key, expression: rebind(key.expression, column) }, index.method),
+    );
     const predicate = index.predicate && condition(index.predicate, 'WHERE');
     if (predicate) requireImmutable(predicate, 'predicate');
     return { ...index, keys, predicate };
@@ -160,18 +163,28 @@ function* recheckForeignKeys(change: TableChange, position: number): Task<void> 
   change.foreignKeysToVerify.push(...affected());
 }
 
-/** Resolves operators, functions and implicit casts anew, as if the text were bound again. */
+/**
+ * Resolves operators, functions and implicit casts anew, as if the expression were printed and bound
+ * again. An argument's cast is printed, and so stays: `n / 2` over a numeric still divides numerics.
+ */
 function rebind(expression: Expression, column: ColumnReference): Expression {
   if (!referencedColumns(expression).has(column.id)) return expression;
-  const args = argumentsOf(expression).map((part) => rebind(withoutImplicitCasts(part), column));
+  const args = argumentsOf(expression).map((part) =>
+    rebind(
+      expression.kind === 'cast'
+        ? withoutImplicitCasts(part)
+        : asWritten(asPrinted(part, expression)),
+      column,
+    ),
+  );
   const [first, second] = args;
   switch (expression.kind) {
     case 'column':
       return column;
     case 'cast':
-      return expression.explicit ? castTo(first, expression.type, expression.modifier) : first;
+      return castTo(first, expression.type, expression.modifier);
     case 'call':
-      return rebindCall(expression.callee.routine.name, expression.syntax, args);
+      return rebindCall(expression, args);
     case 'any':
     case 'all':
       return quantify(expression.kind, expression.operator.routine.name, first, second, undefined);
@@ -198,7 +211,13 @@ function rebind(expression: Expression, column: ColumnReference): Expression {
   }
 }
 
-function rebindCall(name: string, syntax: 'function' | 'operator', args: Expression[]): Expression {
+function asWritten(expression: Expression): Expression {
+  return expression.kind === 'cast' ? { ...expression, explicit: true } : expression;
+}
+
+function rebindCall(call: Call, args: Expression[]): Expression {
+  const { syntax, keywords } = call;
+  const { name } = call.callee.routine;
   if (syntax === 'operator') return applyOperator(name, args.at(-2), args[args.length - 1]);
   const { routine, ...signature } = resolveFunction(
     name,
@@ -207,7 +226,7 @@ function rebindCall(name: string, syntax: 'function' | 'operator', args: Express
   if (routine.kind !== 'scalar' && routine.kind !== 'blocking') throw cannotRebind();
   const callee = { ...signature, routine };
   const cast = castArguments(args, callee.parameters);
-  return { kind: 'call', syntax, type: callee.returns, callee, args: cast };
+  return { kind: 'call', syntax, keywords, type: callee.returns, callee, args: cast };
 }
 
 function rebindCase(parts: Expression[]): Expression {

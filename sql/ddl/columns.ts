@@ -70,6 +70,7 @@ export function* makeColumn(
     type,
     modifier,
     notNull,
+    collation: definition.collation,
     identity,
     comment,
     missing: null,

@@ -57,7 +57,12 @@ function addCheck(change: TableChange, definition: CheckDefinition): void {
   const used = [...referencedColumns(condition)].map((position) => table.columns[position].name);
   const name =
     definition.name ?? chooseConstraintName(session, table, used.length > 1 ? [] : used, 'check');
-  const check: CheckDescriptor = { name, condition, notValid: definition.notValid };
+  const check: CheckDescriptor = {
+    name,
+    condition,
+    notValid: definition.notValid,
+    noInherit: definition.noInherit,
+  };
   change.update(() => ({ ...table, checks: inFiringOrder([...table.checks, check]) }));
   if (!check.notValid) change.checksToVerify.add(name);
 }

@@ -67,6 +67,7 @@ export function* createTable(
     checks: [],
     foreignKeys: [],
     onCommit: definition.onCommit,
+    parameters: definition.parameters,
   });
   const change = new TableChange(session, session.catalog.table(id));
   setGenerated(

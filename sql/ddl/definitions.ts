@@ -3,8 +3,11 @@ import type { Expression } from '../binder/expression.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type {
   IndexDescriptor,
+  IndexKey,
   ReferentialAction,
   RoleDescriptor,
+  StorageParameters,
+  IndexMethod,
   TableDescriptor,
   ViewDescriptor,
 } from '../catalog/descriptors.ts';
@@ -13,6 +16,7 @@ import type { SqlType } from '../types/type.ts';
 export interface ColumnType {
   readonly type: SqlType;
   readonly modifier: number;
+  readonly collation?: string;
 }
 
 /** An expression can be bound only once its table is locked, or has been made. */
@@ -71,6 +75,7 @@ export interface CheckDefinition {
   readonly kind: 'check';
   readonly name?: string;
   readonly condition: TableExpression;
+  readonly noInherit?: boolean;
   readonly notValid: boolean;
 }
 
@@ -89,6 +94,7 @@ export interface ForeignKeyDefinition extends Deferral {
   readonly matchFull: boolean;
   readonly onDelete: ReferentialAction;
   readonly onUpdate: ReferentialAction;
+  readonly setOnDelete?: readonly string[];
   readonly notValid: boolean;
 }
 
@@ -99,21 +105,20 @@ export interface TableDefinition {
   readonly ifNotExists: boolean;
   readonly columns: readonly (ColumnDefinition | LikeDefinition)[];
   readonly onCommit?: TableDescriptor['onCommit'];
+  readonly parameters?: TableDescriptor['parameters'];
   readonly constraints: readonly ConstraintDefinition[];
 }
 
-export interface IndexKeyDefinition {
+export interface IndexKeyDefinition extends Omit<IndexKey, 'expression'> {
   /** Stands for the key in the index's default name. */
   readonly name: string;
   /** Without one, the key is the column called `name`. */
   readonly expression?: TableExpression;
-  readonly descending: boolean;
-  readonly nullsFirst: boolean;
 }
 
 export interface IndexDefinition extends Pick<
   IndexDescriptor,
-  'nullsEqual' | 'deferral' | 'building'
+  'nullsEqual' | 'deferral' | 'building' | 'method' | 'parameters'
 > {
   readonly name?: string;
   readonly keys: readonly IndexKeyDefinition[];
@@ -164,12 +169,24 @@ export type AlterAction =
   | ({ readonly kind: 'drop constraint'; readonly name: string } & DropOptions)
   | ({ readonly kind: 'alter constraint'; readonly name: string } & Deferral)
   | { readonly kind: 'validate constraint'; readonly name: string }
-  /** SET STATISTICS and SET STORAGE, which only check that the column exists. */
+  /** SET STATISTICS, SET STORAGE and the like, which only check that the column exists. */
   | { readonly kind: 'tune column'; readonly column: string }
   | { readonly kind: 'set owner'; readonly owner: RoleDescriptor }
-  | { readonly kind: 'set view options'; readonly options: ViewOptions }
-  /** They are checked when they are bound, and then have nothing to change. */
-  | { readonly kind: 'set parameters' };
+  | SetParameters
+  | { readonly kind: 'enable triggers' | 'disable triggers' }
+  | { readonly kind: 'replica identity'; readonly code: string }
+  /** Asks for what holds of every table here, such as SET LOGGED or DISABLE ROW LEVEL SECURITY. */
+  | { readonly kind: 'nothing' };
+
+/** ALTER TABLE may name a view or an index, so the list is read once the relation is known. */
+export interface SetParameters {
+  readonly kind: 'set parameters';
+  readonly viewOptions: () => ViewOptions;
+  readonly change: (
+    present: StorageParameters | undefined,
+    of: 'table' | IndexMethod,
+  ) => StorageParameters | undefined;
+}
 
 export type ViewOptions = Pick<ViewDescriptor, 'securityInvoker' | 'securityBarrier'>;
 

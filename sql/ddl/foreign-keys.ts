@@ -44,6 +44,12 @@ export function* addForeignKey(change: TableChange, definition: ForeignKeyDefini
   }
   const columns = positionsOf(table, definition.columns);
   if (columns.some((position) => table.columns[position].generated)) refuseWriting(definition);
+  const setOnDelete = definition.setOnDelete && positionsOf(table, definition.setOnDelete);
+  const outsider = setOnDelete?.find((position) => !columns.includes(position));
+  if (outsider !== undefined) {
+    const message = `column "${table.columns[outsider].name}" referenced in ON DELETE SET action must be part of foreign key`;
+    throw new SqlError('42P10', message);
+  }
   const named = positionsOf(parent, definition.parentColumns);
   const parentIndex = named.length > 0 ? uniqueIndexOn(parent, named) : primaryKeyOf(parent);
   const parentColumns = named.length > 0 ? named : (keyColumns(parentIndex) ?? []);
@@ -64,6 +70,7 @@ export function* addForeignKey(change: TableChange, definition: ForeignKeyDefini
     matchFull,
     onDelete,
     onUpdate,
+    setOnDelete,
     deferrable,
     initiallyDeferred,
     notValid,

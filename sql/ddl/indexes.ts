@@ -7,14 +7,20 @@ import {
   allIndexes,
   type IndexDescriptor,
   type IndexKey,
+  type IndexMethod,
   type TableDescriptor,
   withIndexes,
 } from '../catalog/descriptors.ts';
+import {
+  chooseOperatorClass,
+  requireMethodAllows,
+  storedPredicate,
+} from '../catalog/index-methods.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import type { IndexDefinition, IndexKeyDefinition } from './definitions.ts';
-import { findColumn, lockEntry, notSupportedFor, requireColumn } from './lookup.ts';
+import { findColumn, lockEntry, notice, notSupportedFor, requireColumn } from './lookup.ts';
 import { chooseRelationName, claimRelationName } from './names.ts';
 import { TableChange } from './table-change.ts';
 
@@ -45,19 +51,21 @@ export function* addIndex(
   ifNotExists = false,
 ): Task<void> {
   const { session, table } = change;
-  const { unique, constraint, nullsEqual, deferral, building } = definition;
+  const { unique, constraint, nullsEqual, deferral, building, method, parameters } = definition;
   if (definition.keys.length > indexColumnsMax) {
     throw new SqlError('54011', `cannot use more than ${indexColumnsMax} columns in an index`);
   }
   const predicate = definition.predicate?.(table);
   if (predicate) requireImmutable(predicate, 'predicate');
-  const keys = definition.keys.map((key) => bindKey(table, key));
+  const keys = definition.keys.map((key) => bindKey(table, key, method));
 
   const included = definition.included?.map((name) => {
     const position = findColumn(table, name);
     if (position < 0) throw new SqlError('42703', `column "${name}" does not exist`);
     return position;
   });
+
+  requireMethodAllows({ method, unique, keys, included });
 
   const name = definition.name ?? (yield* defaultName(session, table, definition));
   if (!(yield* claimRelationName(session, table.schemaId, name, ifNotExists))) return;
@@ -74,9 +82,16 @@ export function* addIndex(
     deferral,
     building,
     constraint,
-    predicate,
+    predicate: storedPredicate(method, predicate),
     included,
+    method,
+    parameters,
   };
+  if (method === 'gin') {
+    const detail =
+      'A GIN index is kept in the schema, but holds no entries. Queries give the same rows without it.';
+    notice(session, `index "${name}" will not speed up queries`, '00000', detail);
+  }
   change.update((present) => withIndexes(present, [...allIndexes(present), index]));
   change.newIndexIds.add(id);
 }
@@ -101,16 +116,12 @@ export function indexUses(index: IndexDescriptor, position: number): boolean {
   );
 }
 
-export function requireIndexable(expression: Expression): void {
-  requireImmutable(expression, 'expression');
-  if (expression.type.ordering) return;
-  throw new SqlError(
-    '42704',
-    `data type ${expression.type.displayName} has no default operator class for access method "btree"`,
-    {
-      hint: 'You must specify an operator class for the index or define a default operator class for the data type.',
-    },
-  );
+/** Checks that the method can index the key, and leaves out its class if that is the default. */
+export function indexable(key: IndexKey, method: IndexMethod | undefined): IndexKey {
+  requireImmutable(key.expression, 'expression');
+  const { type } = key.expression;
+  const collation = (type.element ?? type).category === 'S' ? key.collation : undefined;
+  return { ...key, collation, operatorClass: chooseOperatorClass(type, method, key.operatorClass) };
 }
 
 export function requireImmutable(expression: Expression, role: 'expression' | 'predicate'): void {
@@ -118,11 +129,17 @@ export function requireImmutable(expression: Expression, role: 'expression' | 'p
   throw new SqlError('42P17', `functions in index ${role} must be marked IMMUTABLE`);
 }
 
-function bindKey(table: TableDescriptor, key: IndexKeyDefinition): IndexKey {
+function bindKey(table: TableDescriptor, key: IndexKeyDefinition, method?: IndexMethod): IndexKey {
   const expression =
     key.expression?.(table) ?? columnExpression(table, requireColumn(table, key.name));
-  requireIndexable(expression);
-  return { expression, descending: key.descending, nullsFirst: key.nullsFirst };
+  const { descending, nullsFirst } = key;
+  const inherited =
+    (expression.kind === 'column' && table.columns[expression.id].collation) || 'default';
+  const collation = key.collation === inherited ? undefined : key.collation;
+  return indexable(
+    { expression, descending, nullsFirst, collation, operatorClass: key.operatorClass },
+    method,
+  );
 }
 
 function defaultName(

@@ -10,6 +10,7 @@ import {
   type IndexDescriptor,
   type TableDescriptor,
 } from '../catalog/descriptors.ts';
+import { declaredPredicate } from '../catalog/index-methods.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
@@ -82,7 +83,7 @@ function copyColumn(
 ): ColumnDefinition {
   const { name, type, modifier, notNull, identity, generated, default: value } = column;
   const comment = including.has('comments') ? column.comment : undefined;
-  const copy = { name, type, modifier, notNull, comment };
+  const copy = { name, type, modifier, notNull, comment, collation: column.collation };
   const sequence = including.has('identity') && identitySequence(session, column);
   if (sequence) {
     const { start, increment, minimum, maximum, cycle, cache } = sequence;
@@ -99,7 +100,10 @@ function copyIndex(source: TableDescriptor, index: IndexDescriptor): IndexDefini
     const isFunction = expression.kind === 'call' && expression.syntax === 'function';
     return isFunction ? expression.callee.routine.name : 'expr';
   };
+  const predicate = declaredPredicate(index);
   return {
+    method: index.method,
+    parameters: index.parameters,
     unique: index.unique,
     nullsEqual: index.nullsEqual,
     deferral: index.deferral,
@@ -110,7 +114,7 @@ function copyIndex(source: TableDescriptor, index: IndexDescriptor): IndexDefini
       expression: over(source, key.expression),
     })),
     included: index.included?.map((position) => source.columns[position].name),
-    predicate: index.predicate && over(source, index.predicate),
+    predicate: predicate && over(source, predicate),
   };
 }
 

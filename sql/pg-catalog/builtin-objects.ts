@@ -27,10 +27,17 @@ export const systemSchemas = [...systemSchemaIds].map(([name, id]) => ({
 }));
 
 export const heapMethodId = 2;
-export const btreeMethodId = 403;
 export const defaultTablespaceId = 1663;
 export const defaultCollationId = 100;
 export const byteCollationId = 950;
+/** Each of these sorts by bytes, as all text does. */
+export const collationIds: ReadonlyMap<string, number> = new Map([
+  ['default', defaultCollationId],
+  ['C', byteCollationId],
+  ['POSIX', 951],
+  ['ucs_basic', 952],
+  ['C.utf8', 953],
+]);
 export const utf8EncodingId = 6;
 
 /** The catalogs that `pg_depend` and `pg_description` name objects by. */

@@ -3,6 +3,7 @@ import type { Owned } from '../access/acl.ts';
 import type { Expression } from '../binder/expression.ts';
 import type { CatalogEditor } from '../catalog/catalog-editor.ts';
 import { allIndexes, type TableDescriptor, type ViewDescriptor } from '../catalog/descriptors.ts';
+import { indexMethodIds } from '../catalog/index-methods.ts';
 import type { Execution } from '../executor/execution.ts';
 import { keyColumns } from '../storage/index-keys.ts';
 import { SqlArray } from '../types/array-value.ts';
@@ -10,7 +11,7 @@ import { boolType, int8Type } from '../types/builtin.ts';
 import { narrow } from '../types/integer.ts';
 import { noModifier } from '../types/type.ts';
 import { aclValue } from './acl-text.ts';
-import { btreeMethodId, heapMethodId } from './builtin-objects.ts';
+import { heapMethodId } from './builtin-objects.ts';
 import { defineCatalogTable, type Fields } from './define.ts';
 import { defaultOf, type Index, type Objects } from './objects.ts';
 import {
@@ -19,7 +20,7 @@ import {
   listedSystemRelations,
   tablesAndViews,
 } from './relations.ts';
-import { collationOf, layoutOf, operatorClassOf } from './type-traits.ts';
+import { collationOf, layoutOf, operatorClassOf, optionalClassId } from './type-traits.ts';
 import { vector } from './types.ts';
 
 const sequenceColumns: readonly ListedColumn[] = [
@@ -92,7 +93,8 @@ function classRecords(objects: Objects, execution: Execution): Fields[] {
         relhasindex: allIndexes(table).length > 0,
         relchecks: table.checks.length,
         relhastriggers: hasTriggers(execution, table),
-        relreplident: 'd',
+        relreplident: table.replicaIdentity ?? 'd',
+        reloptions: table.parameters && SqlArray.of(table.parameters),
       }),
     ),
     ...objects.indexes.map(({ table, index }) =>
@@ -101,7 +103,8 @@ function classRecords(objects: Objects, execution: Execution): Fields[] {
         'i',
         indexColumns({ table, index }).length,
         {
-          relam: btreeMethodId,
+          relam: indexMethodIds[index.method ?? 'btree'],
+          reloptions: index.parameters && SqlArray.of(index.parameters),
           relfilenode: index.keyspace,
         },
       ),
@@ -154,7 +157,7 @@ function attribute(
     attgenerated: column.generated && 's',
     attisdropped: dropped,
     attislocal: true,
-    attcollation: collationOf(type),
+    attcollation: collationOf(type, column.collation),
     attacl: aclValue(catalog, column.acl),
   };
 }
@@ -196,7 +199,6 @@ defineCatalogTable('pg_index', 2610, {
   records: (objects) =>
     objects.indexes.map(({ table, index }) => {
       const positions = [...keyColumns(index), ...(index.included ?? [])];
-      const types = index.keys.map((key) => key.expression.type);
       return {
         indexrelid: index.id,
         indrelid: table.id,
@@ -210,8 +212,20 @@ defineCatalogTable('pg_index', 2610, {
         indisready: true,
         indislive: true,
         indkey: vector(positions.map((position) => position + 1)),
-        indcollation: vector(types.map(collationOf)),
-        indclass: vector(types.map((type) => operatorClassOf(type).id)),
+        indcollation: vector(
+          index.keys.map(({ expression, collation }) =>
+            collationOf(
+              expression.type,
+              collation ??
+                (expression.kind === 'column' ? table.columns[expression.id].collation : undefined),
+            ),
+          ),
+        ),
+        indclass: vector(
+          index.keys.map(({ expression, operatorClass }) =>
+            operatorClass ? optionalClassId(operatorClass) : operatorClassOf(expression.type).id,
+          ),
+        ),
         indoption: vector(
           index.keys.map((key) => Number(key.descending) + 2 * Number(key.nullsFirst)),
         ),

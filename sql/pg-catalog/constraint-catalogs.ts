@@ -33,7 +33,11 @@ function columnNumbers(positions: readonly number[]): SqlArray | null {
 function particulars(objects: Objects, constraint: Constraint): Fields {
   if (constraint.kind === 'check') {
     const conbin = objects.tree('check', constraint.id);
-    return { convalidated: !constraint.check.notValid, connoinherit: false, conbin };
+    return {
+      convalidated: !constraint.check.notValid,
+      connoinherit: constraint.check.noInherit ?? false,
+      conbin,
+    };
   }
   if (constraint.kind !== 'foreign key') {
     const { id, deferral } = constraint.index;
@@ -53,6 +57,7 @@ function particulars(objects: Objects, constraint: Constraint): Fields {
     confupdtype: actionCodes[key.onUpdate],
     confdeltype: actionCodes[key.onDelete],
     confmatchtype: key.matchFull ? 'f' : 's',
+    confdelsetcols: columnNumbers(key.setOnDelete ?? []),
     confkey: columnNumbers(key.parentColumns),
   };
 }

@@ -1,6 +1,7 @@
 /** Indexes and constraints as the SQL that would make them. */
 import { deparse, deparseKey } from '../catalog/deparse.ts';
 import type { ForeignKeyDescriptor, IndexKey, TableDescriptor } from '../catalog/descriptors.ts';
+import { declaredPredicate } from '../catalog/index-methods.ts';
 import { qualified, RelationNames } from '../catalog/relation-names.ts';
 import type { Execution } from '../executor/execution.ts';
 import { quoteIdentifier } from '../identifiers.ts';
@@ -14,14 +15,16 @@ export function indexDefinition(
 ): string {
   const { session } = execution;
   const printing = { columns: table.columns, execution, pretty };
-  const keys = index.keys.map((key) => deparseKey(key.expression, printing) + orderOf(key));
+  const keys = index.keys.map((key) => deparseKey(key.expression, printing) + optionsOf(key));
+  const predicate = declaredPredicate(index);
   const tableName = pretty
     ? new RelationNames(session).nameOf(table.id)
     : qualified(session.catalog, table);
   return (
     `CREATE ${index.unique || index.deferral ? 'UNIQUE ' : ''}INDEX ${quoteIdentifier(index.name)} ON ${tableName}` +
-    ` USING btree (${keys.join(', ')})${including({ table, index })}${nullsClause(index)}` +
-    (index.predicate ? ` WHERE ${deparse(index.predicate, printing)}` : '')
+    ` USING ${index.method ?? 'btree'} (${keys.join(', ')})${including({ table, index })}${nullsClause(index)}` +
+    (index.parameters ? ` WITH (${index.parameters.map(parameterText).join(', ')})` : '') +
+    (predicate ? ` WHERE ${deparse(predicate, printing)}` : '')
   );
 }
 
@@ -53,9 +56,9 @@ export function constraintDefinition(
       (deferral ? ' DEFERRABLE' : '') + (deferral === 'deferred' ? ' INITIALLY DEFERRED' : '');
     return `${constraint.kind.toUpperCase()}${nullsClause(constraint.index)} (${columns})${including(constraint)}${timing}`;
   }
-  const { condition, notValid } = constraint.check;
+  const { condition, notValid, noInherit } = constraint.check;
   const text = deparse(condition, { columns: table.columns, execution, pretty });
-  return `CHECK (${text})${notValid ? ' NOT VALID' : ''}`;
+  return `CHECK (${text})${noInherit ? ' NO INHERIT' : ''}${notValid ? ' NOT VALID' : ''}`;
 }
 
 function foreignKeyDefinition({ session }: Execution, key: ForeignKeyDescriptor): string {
@@ -67,6 +70,7 @@ function foreignKeyDefinition({ session }: Execution, key: ForeignKeyDescriptor)
     key.matchFull && 'MATCH FULL',
     key.onUpdate !== 'no action' && `ON UPDATE ${key.onUpdate.toUpperCase()}`,
     key.onDelete !== 'no action' && `ON DELETE ${key.onDelete.toUpperCase()}`,
+    key.setOnDelete && `(${columnList(catalog.table(key.tableId), key.setOnDelete)})`,
     key.deferrable && 'DEFERRABLE',
     key.initiallyDeferred && 'INITIALLY DEFERRED',
     key.notValid && 'NOT VALID',
@@ -74,9 +78,19 @@ function foreignKeyDefinition({ session }: Execution, key: ForeignKeyDescriptor)
   return clauses.filter(Boolean).join(' ');
 }
 
-function orderOf({ descending, nullsFirst }: IndexKey): string {
+function parameterText(parameter: string): string {
+  const [name, value] = parameter.split('=');
+  return quoteIdentifier(value) === value ? parameter : `${name}='${value}'`;
+}
+
+function optionsOf({ collation, operatorClass, descending, nullsFirst }: IndexKey): string {
   const nulls = nullsFirst === descending ? '' : nullsFirst ? ' NULLS FIRST' : ' NULLS LAST';
-  return (descending ? ' DESC' : '') + nulls;
+  return (
+    (collation ? ` COLLATE ${quoteIdentifier(collation)}` : '') +
+    (operatorClass ? ` ${operatorClass}` : '') +
+    (descending ? ' DESC' : '') +
+    nulls
+  );
 }
 
 function nullsClause({ nullsEqual }: Index['index']): string {

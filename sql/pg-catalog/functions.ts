@@ -1,5 +1,4 @@
 /** The functions that tools call on the catalogs' rows. An unknown oid gives NULL. */
-import { viewDefinition } from '../binder/view-definition.ts';
 import { deparse } from '../catalog/deparse.ts';
 import { enumIdOfOid } from '../catalog/enum-types.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
@@ -10,16 +9,12 @@ import { systemRelationWithId } from '../system-views/registry.ts';
 import { boolType, charType, int4Type, nameType, oidType, textType } from '../types/builtin.ts';
 import { typeByOid } from '../types/registry.ts';
 import { toUtf8 } from '../types/unicode.ts';
-import {
-  byteCollationId,
-  defaultCollationId,
-  defaultTablespaceId,
-  utf8EncodingId,
-} from './builtin-objects.ts';
+import { collationIds, defaultTablespaceId, utf8EncodingId } from './builtin-objects.ts';
 import { constraintDefinition, indexColumn, indexDefinition } from './definitions.ts';
 import { objectsOf } from './objects.ts';
 import { routineWithId } from './routines.ts';
 import { nodeTreeType, regroleType } from './types.ts';
+import { viewText } from './view-text/view-text.ts';
 
 function expressionText(
   execution: Execution,
@@ -57,17 +52,23 @@ function constraintText(execution: Execution, id: number, pretty = false): strin
 defineScalar('pg_get_constraintdef', [oidType], textType, constraintText, stable);
 defineScalar('pg_get_constraintdef', [oidType, boolType], textType, constraintText, stable);
 
-function viewText({ session }: Execution, which: number | string): string | null {
+/** A width to wrap at stands for pretty printing. */
+function definitionOfView(
+  execution: Execution,
+  which: number | string,
+  pretty: boolean | number = false,
+): string | null {
+  const { session } = execution;
   const id = typeof which === 'string' ? new RelationNames(session).idOf(which) : which;
   const view = session.catalog.findById(id);
-  return view?.kind === 'view' ? viewDefinition(session, view) : null;
+  return view?.kind === 'view' ? viewText(execution, view, pretty !== false) : null;
 }
 
 for (const which of [oidType, textType]) {
-  defineScalar('pg_get_viewdef', [which], textType, viewText, stable);
-  defineScalar('pg_get_viewdef', [which, boolType], textType, viewText, stable);
+  defineScalar('pg_get_viewdef', [which], textType, definitionOfView, stable);
+  defineScalar('pg_get_viewdef', [which, boolType], textType, definitionOfView, stable);
 }
-defineScalar('pg_get_viewdef', [oidType, int4Type], textType, viewText, stable);
+defineScalar('pg_get_viewdef', [oidType, int4Type], textType, definitionOfView, stable);
 
 function defineOnRoutine(name: string, describe: (routine: Routine) => string): void {
   const body = (_: Execution, id: number): string | null => {
@@ -114,10 +115,7 @@ for (const kind of ['function', 'operator']) {
   defineVisibility(kind, (_, id) => routineWithId(id) !== undefined || null);
 }
 defineVisibility('opclass', () => true);
-defineVisibility(
-  'collation',
-  (_, id) => id === defaultCollationId || id === byteCollationId || null,
-);
+defineVisibility('collation', (_, id) => [...collationIds.values()].includes(id) || null);
 
 defineScalar(
   'pg_get_userbyid',

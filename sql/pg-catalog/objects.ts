@@ -15,6 +15,7 @@ import {
   type ViewDescriptor,
 } from '../catalog/descriptors.ts';
 import type { SchemaMember } from '../catalog/entries.ts';
+import { declaredPredicate } from '../catalog/index-methods.ts';
 import type { Row } from '../types/type.ts';
 
 export interface Index {
@@ -123,7 +124,8 @@ export class Objects {
     };
     this.tables.push(table);
     for (const index of allIndexes(table)) {
-      const { constraint: kind, constraintComment: comment, predicate } = index;
+      const { constraint: kind, constraintComment: comment } = index;
+      const predicate = declaredPredicate(index);
       const computed = index.keys
         .map((key) => key.expression)
         .filter((key) => key.kind !== 'column');

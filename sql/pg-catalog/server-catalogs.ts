@@ -1,14 +1,13 @@
 /** The catalogs of databases, schemas and other things that hold objects. */
 import type { DatabaseDescriptor } from '../catalog/descriptors.ts';
 import { rootId } from '../catalog/entries.ts';
+import { indexMethodIds } from '../catalog/index-methods.ts';
 import { aclValue } from './acl-text.ts';
 import {
-  btreeMethodId,
   builtinOwnerId,
-  byteCollationId,
   catalogSchemaId,
   classIds,
-  defaultCollationId,
+  collationIds,
   defaultTablespaceId,
   heapMethodId,
   systemSchemas,
@@ -68,7 +67,7 @@ defineCatalogTable('pg_am', 2601, {
   columns: 'oid:oid amname amhandler:regproc amtype:char',
   records: () => [
     { oid: heapMethodId, amname: 'heap', amtype: 't' },
-    { oid: btreeMethodId, amname: 'btree', amtype: 'i' },
+    ...Object.entries(indexMethodIds).map(([amname, oid]) => ({ oid, amname, amtype: 'i' })),
   ],
 });
 
@@ -82,11 +81,12 @@ defineCatalogTable('pg_collation', 3456, {
     collisdeterministic:bool collencoding:int4 collcollate:text collctype:text
     colliculocale:text collversion:text`,
   records: () =>
-    [
-      { oid: defaultCollationId, collname: 'default', collprovider: 'd' },
-      { oid: byteCollationId, collname: 'C', collprovider: 'c', collcollate: 'C', collctype: 'C' },
-    ].map((own) => ({
-      ...own,
+    [...collationIds].map(([collname, oid]) => ({
+      oid,
+      collname,
+      ...(collname === 'default'
+        ? { collprovider: 'd' }
+        : { collprovider: 'c', collcollate: 'C', collctype: 'C' }),
       collnamespace: catalogSchemaId,
       collowner: builtinOwnerId,
       collisdeterministic: true,

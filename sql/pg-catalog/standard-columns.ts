@@ -1,9 +1,11 @@
 /** `information_schema`'s views of schemas, relations and columns. */
 import { allPrivileges } from '../access/privileges.ts';
-import { viewDefinition } from '../binder/view-definition.ts';
+import { StatementContext } from '../binder/statement-context.ts';
+import { ViewTarget } from '../binder/view-target.ts';
 import { deparse } from '../catalog/deparse.ts';
 import type { SequenceDescriptor } from '../catalog/descriptors.ts';
 import { enumIdOf } from '../catalog/enum-types.ts';
+import { SqlError } from '../errors.ts';
 import type { Execution } from '../executor/execution.ts';
 import { formatType } from '../types/registry.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
@@ -18,6 +20,7 @@ import {
   schemaNames,
   tablesAndViews,
 } from './relations.ts';
+import { viewText } from './view-text/view-text.ts';
 
 export const yesOrNo = (value: boolean | undefined): string => (value ? 'YES' : 'NO');
 
@@ -87,16 +90,35 @@ function identityFields(column: ListedColumn, sequence: SequenceDescriptor | und
   };
 }
 
+/** For each column, whether it can be written. Undefined if not even DELETE works on the relation. */
+function writableColumns({ session }: Execution, id: number): boolean[] | undefined {
+  const entry = session.catalog.findById(id);
+  if (entry?.kind === 'table') return entry.columns.map(() => true);
+  if (entry?.kind !== 'view') return undefined;
+  try {
+    const { columns } = new ViewTarget(entry, 'UPDATE', new StatementContext(session));
+    return columns.map(({ expression }) => expression.kind === 'column');
+  } catch (error) {
+    if (error instanceof SqlError) return undefined;
+    throw error;
+  }
+}
+
+function isWritable(execution: Execution, id: number): string {
+  const isTable = execution.session.catalog.findTable(id) !== undefined;
+  return yesOrNo(isTable || writableColumns(execution, id)?.includes(true));
+}
+
 function columnRecords(execution: Execution, relation: ListedRelation, schema?: string): Fields[] {
   const { catalog, rights } = execution.session;
   const printing = { columns: relation.columns, execution };
   const sequences = catalog.sequencesOwnedBy(relation.id);
-  const writable = yesOrNo(catalog.findTable(relation.id) !== undefined);
+  const writable = writableColumns(execution, relation.id);
   return relation.columns.flatMap((column, position) => {
     const isShown =
       rights.owns(relation) || rights.mayOnColumn(allPrivileges.column, relation, position);
     if (column.dropped || !isShown) return [];
-    const { generated } = column;
+    const { generated, collation = column.type.name === 'name' ? 'C' : undefined } = column;
     const expression = defaultOf(column);
     return {
       table_catalog: catalog.database.name,
@@ -110,7 +132,12 @@ function columnRecords(execution: Execution, relation: ListedRelation, schema?: 
       is_self_referencing: 'NO',
       is_generated: generated ? 'ALWAYS' : 'NEVER',
       generation_expression: generated && deparse(generated, printing),
-      is_updatable: writable,
+      is_updatable: yesOrNo(writable?.[position]),
+      ...(collation && {
+        collation_catalog: catalog.database.name,
+        collation_schema: 'pg_catalog',
+        collation_name: collation,
+      }),
       ...typeFields(execution, column),
       ...identityFields(
         column,
@@ -146,7 +173,8 @@ defineStandardView('tables', {
     reference_generation:varchar user_defined_type_catalog user_defined_type_schema
     user_defined_type_name is_insertable_into:varchar is_typed:varchar
     commit_action:varchar`,
-  records(objects, { session: { catalog, rights } }) {
+  records(objects, execution) {
+    const { catalog, rights } = execution.session;
     const schemas = schemaNames(objects);
     return tablesAndViews(objects)
       .filter((relation) => concerns(rights, relation))
@@ -159,7 +187,7 @@ defineStandardView('tables', {
           : kind === 'view'
             ? 'VIEW'
             : 'BASE TABLE',
-        is_insertable_into: yesOrNo(catalog.findTable(id) !== undefined),
+        is_insertable_into: isWritable(execution, id),
         is_typed: 'NO',
       }));
   },
@@ -169,21 +197,23 @@ defineStandardView('views', {
   columns: `table_catalog table_schema table_name view_definition:varchar check_option:varchar
     is_updatable:varchar is_insertable_into:varchar is_trigger_updatable:varchar
     is_trigger_deletable:varchar is_trigger_insertable_into:varchar`,
-  records: ({ views }, { session }) =>
-    views
+  records: ({ views }, execution) => {
+    const { session } = execution;
+    return views
       .filter((view) => concerns(session.rights, view))
       .map((view) => ({
         table_catalog: session.catalog.database.name,
         table_schema: session.catalog.schema(view.schemaId).name,
         table_name: view.name,
-        view_definition: session.rights.owns(view) ? viewDefinition(session, view) : null,
+        view_definition: session.rights.owns(view) ? viewText(execution, view) : null,
         check_option: 'NONE',
-        is_updatable: 'NO',
-        is_insertable_into: 'NO',
+        is_updatable: isWritable(execution, view.id),
+        is_insertable_into: isWritable(execution, view.id),
         is_trigger_updatable: 'NO',
         is_trigger_deletable: 'NO',
         is_trigger_insertable_into: 'NO',
-      })),
+      }));
+  },
 });
 
 defineStandardView('sequences', {

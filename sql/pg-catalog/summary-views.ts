@@ -1,6 +1,5 @@
 /** The views of `pg_catalog` that are meant for people. */
 import { Privilege } from '../access/privileges.ts';
-import { viewDefinition } from '../binder/view-definition.ts';
 import { allIndexes } from '../catalog/descriptors.ts';
 import { narrow } from '../types/integer.ts';
 import { hasTriggers } from './class-catalogs.ts';
@@ -8,6 +7,7 @@ import { defineCatalogView, type Fields } from './define.ts';
 import { indexDefinition } from './definitions.ts';
 import type { Objects } from './objects.ts';
 import { schemaNames, tablesAndViews } from './relations.ts';
+import { viewText } from './view-text/view-text.ts';
 
 defineCatalogView('pg_tables', {
   columns: `schemaname tablename tableowner tablespace hasindexes:bool hasrules:bool
@@ -33,12 +33,12 @@ defineCatalogView('pg_tables', {
 
 defineCatalogView('pg_views', {
   columns: 'schemaname viewname viewowner definition:text',
-  records: ({ views }, { session }) =>
+  records: ({ views }, execution) =>
     views.map((view) => ({
-      schemaname: session.catalog.schema(view.schemaId).name,
+      schemaname: execution.session.catalog.schema(view.schemaId).name,
       viewname: view.name,
-      viewowner: session.catalog.role(view.ownerId)?.name,
-      definition: viewDefinition(session, view),
+      viewowner: execution.session.catalog.role(view.ownerId)?.name,
+      definition: viewText(execution, view),
     })),
 });
 

@@ -1,14 +1,15 @@
 /** The catalogs of types, functions and operators. They list what the registries hold. */
+import { indexMethodIds, optionalClasses } from '../catalog/index-methods.ts';
 import type { Routine } from '../functions/routine.ts';
 import type { Execution } from '../executor/execution.ts';
-import { allTypes, arrayOf, findArrayOf } from '../types/registry.ts';
+import { allTypes, arrayOf, findArrayOf, findType } from '../types/registry.ts';
 import type { SqlType } from '../types/type.ts';
 import { aclValue } from './acl-text.ts';
-import { btreeMethodId, builtinOwnerId, catalogSchemaId } from './builtin-objects.ts';
+import { builtinOwnerId, catalogSchemaId } from './builtin-objects.ts';
 import { defineCatalogTable, type Fields } from './define.ts';
 import type { Objects } from './objects.ts';
 import { isOperator, numberedRoutines } from './routines.ts';
-import { collationOf, layoutOf, operatorClassOf } from './type-traits.ts';
+import { collationOf, layoutOf, operatorClassOf, optionalClassId } from './type-traits.ts';
 import { vector } from './types.ts';
 
 const internalLanguageId = 12;
@@ -82,15 +83,24 @@ defineCatalogTable('pg_opclass', 2616, {
   records({ enums }, { session }) {
     const own = enums.map(({ id }) => session.server.catalogs.enumTypes.get(id));
     const classes = [...allTypes(), ...own].filter((type) => type.ordering).map(operatorClassOf);
-    return [...new Map(classes.map((each) => [each.id, each])).values()].map((each) => ({
+    const defaults = [...new Map(classes.map((each) => [each.id, each])).values()].map((each) => ({
       oid: each.id,
-      opcmethod: btreeMethodId,
+      opcmethod: indexMethodIds.btree,
       opcname: each.name,
       opcnamespace: catalogSchemaId,
       opcowner: builtinOwnerId,
       opcintype: each.typeId,
       opcdefault: true,
     }));
+    const optional = optionalClasses.map(({ name, method, type }) => ({
+      oid: optionalClassId(name),
+      opcmethod: indexMethodIds[method],
+      opcname: name,
+      opcnamespace: catalogSchemaId,
+      opcowner: builtinOwnerId,
+      opcintype: findType(type)?.oid,
+    }));
+    return [...defaults, ...optional];
   },
 });
 

@@ -1,11 +1,14 @@
 /** What PostgreSQL's catalogs say about a type, beyond what its registry entry does. */
-import { nameType, numericType, uuidType, varcharType } from '../types/builtin.ts';
+import { classType, optionalClasses } from '../catalog/index-methods.ts';
+import { nameType, numericType, uuidType } from '../types/builtin.ts';
 import type { SqlType } from '../types/type.ts';
-import { byteCollationId, defaultCollationId } from './builtin-objects.ts';
+import { byteCollationId, collationIds, defaultCollationId } from './builtin-objects.ts';
 
 const firstOperatorClassId = 10_000;
+const firstOptionalClassId = 9_900;
 
-export function collationOf(type: SqlType): number {
+export function collationOf(type: SqlType, declared?: string): number {
+  if (declared !== undefined) return collationIds.get(declared) ?? 0;
   const base = type.element ?? type;
   if (base === nameType) return byteCollationId;
   return base.category === 'S' ? defaultCollationId : 0;
@@ -23,11 +26,12 @@ export function layoutOf(type: SqlType): { byValue: boolean; align: string; stor
   };
 }
 
-/** Every type has one way to be indexed. */
+/** The type's default class. */
 export function operatorClassOf(type: SqlType): { id: number; name: string; typeId: number } {
-  const shared =
-    (type.element && { name: 'array', oid: 2277 }) ??
-    (type.category === 'E' ? { name: 'enum', oid: 3500 } : undefined) ??
-    (type === varcharType ? { name: 'text', oid: 25 } : type);
+  const shared = classType(type);
   return { id: firstOperatorClassId + shared.oid, name: `${shared.name}_ops`, typeId: shared.oid };
+}
+
+export function optionalClassId(name: string): number {
+  return firstOptionalClassId + optionalClasses.findIndex((each) => each.name === name);
 }

@@ -81,6 +81,13 @@ define('lock_timeout', milliseconds, '0', 'Fails a statement that waits this lon
 define('search_path', checks.nameList, '"$user", public', 'Schemas to look for names in.', {
   list: 'names',
 });
+define(
+  'session_replication_role',
+  choice(['origin', 'replica', 'local']),
+  'origin',
+  'As replica, writes skip foreign keys.',
+  { privileged: true },
+);
 define('statement_timeout', milliseconds, '0', 'Fails a statement that runs this long.');
 define('TimeZone', checks.timeZone, 'UTC', 'Zone for reading and printing times.', { reported });
 define('role', anyText, 'none', 'The current role.', { identity: true });
@@ -108,7 +115,6 @@ function limited(
 const locales = ['C.UTF-8', 'C', 'POSIX', 'C.utf8'];
 const intervalStyle = choice(['postgres', 'postgres_verbose', 'sql_standard', 'iso_8601']);
 const backslashQuote = choice(['safe_encoding', 'on', 'off'], booleanAliases);
-const replicationRole = choice(['origin', 'replica', 'local']);
 
 limited('array_nulls', boolean, ['on'], 'Whether NULL in array input is a null.');
 limited('backslash_quote', backslashQuote, ['safe_encoding', 'on'], "Whether \\' is a quote.");
@@ -136,9 +142,6 @@ limited(
   'How passwords are kept.',
 );
 limited('quote_all_identifiers', boolean, ['off'], 'Whether generated SQL quotes every name.');
-limited('session_replication_role', replicationRole, ['origin', 'local'], 'Which triggers fire.', {
-  privileged: true,
-});
 limited('standard_conforming_strings', boolean, ['on'], 'Whether backslashes are literal.', {
   reported,
 });
@@ -159,6 +162,7 @@ const commitWait = choice(['local', 'remote_write', 'remote_apply', 'on', 'off']
 
 inert('check_function_bodies', boolean, 'on');
 inert('client_connection_check_interval', milliseconds, '0');
+inert('constraint_exclusion', choice(['partition', 'on', 'off'], booleanAliases), 'partition');
 inert('cpu_index_tuple_cost', real(0), '0.005');
 inert('cpu_operator_cost', real(0), '0.0025');
 inert('cpu_tuple_cost', real(0), '0.01');

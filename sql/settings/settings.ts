@@ -85,6 +85,7 @@ export class Settings {
   workMemoryBytes = 0;
   defaultReadOnly = false;
   applicationName = '';
+  actsAsReplica = false;
 
   readonly #roleOf: (id: number) => RoleDescriptor | undefined;
   /** What RESET goes back to, where that is not the built-in value. */
@@ -250,6 +251,7 @@ export class Settings {
     this.workMemoryBytes = Number(this.#setting('work_mem')) * 1024;
     this.defaultReadOnly = this.#setting('default_transaction_read_only') === 'on';
     this.applicationName = this.#setting('application_name');
+    this.actsAsReplica = this.#setting('session_replication_role') === 'replica';
     this.searchPathText = this.#setting('search_path');
     this.sessionRoleId = Number(this.#setting('session_authorization'));
     this.roleId = this.#borrowedRoleId || this.ownRoleId;

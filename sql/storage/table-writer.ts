@@ -304,7 +304,12 @@ export class TableWriter {
     execution.session.server.catalogs.noteWrites(this.#table, delta);
   }
 
+  #skipsForeignKeys({ session }: Execution): boolean {
+    return this.#table.triggersDisabled === true || session.settings.actsAsReplica;
+  }
+
   *#queueChecks(execution: Execution, key: Key, row: Row, oldRow?: Row): Task<void> {
+    if (this.#skipsForeignKeys(execution)) return;
     for (const foreignKey of this.#table.foreignKeys) {
       if (oldRow && !columnsDiffer(this.#table, foreignKey.columns, oldRow, row)) continue;
       yield* ReferenceEvents.of(execution).childWritten(foreignKey, key, row);
@@ -312,6 +317,7 @@ export class TableWriter {
   }
 
   *#queueActions(execution: Execution, oldRow: Row, newRow: Row | undefined): Task<void> {
+    if (this.#skipsForeignKeys(execution)) return;
     for (const foreignKey of this.#referrers) {
       if (newRow && !columnsDiffer(this.#table, foreignKey.parentColumns, oldRow, newRow)) continue;
       yield* ReferenceEvents.of(execution).parentChanged(foreignKey, oldRow, newRow);

@@ -37,8 +37,14 @@ import { bindColumn, bindColumnType, bindDefault, identityOf } from './columns.t
 import { command, relationKind } from './command.ts';
 import { bindConstraint } from './constraints.ts';
 import { bindViewOptions, objectName } from './objects.ts';
-import { bindRole, bindSequenceOptions, optionsOf, optionText } from './options.ts';
-import { checkStorageParameters } from './storage-parameters.ts';
+import {
+  bindRole,
+  bindSequenceOptions,
+  optionsOf,
+  optionText,
+  requireTablespace,
+} from './options.ts';
+import { bindStorageParameters, withoutParameters } from './storage-parameters.ts';
 
 function targetOf(
   type: ObjectType | undefined,
@@ -121,6 +127,9 @@ function bindColumnAction(
       return { kind: 'drop expression', column, ifExists: missing_ok };
     case 'AT_SetStatistics':
     case 'AT_SetStorage':
+    case 'AT_SetCompression':
+    case 'AT_SetOptions':
+    case 'AT_ResetOptions':
       return { kind: 'tune column', column };
     case 'AT_DropIdentity':
       return { kind: 'drop identity', column, ifExists: missing_ok };
@@ -172,18 +181,38 @@ function bindTableAction(
     case 'AT_ChangeOwner':
       return { kind: 'set owner', owner: bindRole(session, newowner ?? {}) };
     case 'AT_SetRelOptions':
-      if (target.kind === 'view')
-        return { kind: 'set view options', options: bindViewOptions(items(def)) };
-      checkStorageParameters(items(def), target.kind === 'index' ? 'index' : 'table');
-      return { kind: 'set parameters' };
-    case 'AT_ResetRelOptions': {
-      const secures = [...optionsOf(items(def)).keys()].some((key) => key.startsWith('security_'));
-      if (!secures) return { kind: 'set parameters' };
-      return { kind: 'set view options', options: bindViewOptions(items(def), true) };
+      return {
+        kind: 'set parameters',
+        viewOptions: () => bindViewOptions(items(def)),
+        change: (present, of) => bindStorageParameters(items(def), of, present),
+      };
+    case 'AT_ResetRelOptions':
+      return {
+        kind: 'set parameters',
+        viewOptions: () => bindViewOptions(items(def), true),
+        change: (present) => withoutParameters(items(def), present),
+      };
+    case 'AT_EnableTrigAll':
+      return { kind: 'enable triggers' };
+    case 'AT_DisableTrigAll':
+      return { kind: 'disable triggers' };
+    case 'AT_ReplicaIdentity': {
+      const [{ identity_type: code = 'd' }] = bodies(operand, 'ReplicaIdentityStmt');
+      if (code === 'i') throw unsupported('REPLICA IDENTITY USING INDEX');
+      return { kind: 'replica identity', code };
     }
+    case 'AT_SetTableSpace':
+      requireTablespace(name);
+      return { kind: 'nothing' };
     case 'AT_SetLogged':
     case 'AT_SetUnLogged':
-      return { kind: 'set parameters' };
+    case 'AT_EnableTrigUser':
+    case 'AT_DisableTrigUser':
+    case 'AT_DisableRowSecurity':
+    case 'AT_NoForceRowSecurity':
+    case 'AT_DropCluster':
+    case 'AT_DropOids':
+      return { kind: 'nothing' };
     default:
       throw unsupported(`${tagOf(target)} ... ${featureName(subtype.slice('AT_'.length))}`);
   }

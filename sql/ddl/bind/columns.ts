@@ -3,6 +3,7 @@ import { bodies, builtinName, rejectUnknown } from '../../binder/syntax.ts';
 import { bindTableExpression } from '../../binder/table-expression.ts';
 import { bindTypeName } from '../../binder/type-name.ts';
 import { SqlError, unsupported } from '../../errors.ts';
+import { collationIds } from '../../pg-catalog/builtin-objects.ts';
 import type { Session } from '../../session/session.ts';
 import { int2Type, int4Type, int8Type } from '../../types/builtin.ts';
 import { noModifier, type SqlType } from '../../types/type.ts';
@@ -24,9 +25,6 @@ const serialTypes = new Map<string, SqlType>([
   ['bigserial', int8Type],
   ['serial8', int8Type],
 ]);
-
-/** Each of these sorts by bytes, as all text does. */
-const bytewiseCollations = ['default', 'C', 'POSIX', 'ucs_basic', 'C.utf8'];
 
 export function bindColumn(
   session: Session,
@@ -77,15 +75,23 @@ export function bindColumnType(
   { typeName = {}, collClause }: ColumnDef,
 ): ColumnType {
   const bound = bindTypeName(typeName, session);
-  if (collClause) requireCollation(collClause.collname, bound.type, collClause.location);
-  return bound;
+  const collation =
+    collClause && bindCollation(collClause.collname, bound.type, collClause.location);
+  return { ...bound, collation };
 }
 
-export function requireCollation(name: Node[] | undefined, type: SqlType, location?: number): void {
-  if (!bytewiseCollations.includes(builtinName(name))) {
-    throw unsupported(`collation "${builtinName(name)}"`, location);
+/** Undefined for the default. */
+export function bindCollation(
+  name: Node[] | undefined,
+  type: SqlType,
+  location?: number,
+): string | undefined {
+  const collation = builtinName(name);
+  if (!collationIds.has(collation)) {
+    throw unsupported(`collation "${collation}"`, location);
   }
-  if ((type.element ?? type).category === 'S') return;
+  if ((type.element ?? type).category === 'S')
+    return collation === 'default' ? undefined : collation;
   const message = `collations are not supported by type ${type.displayName}`;
   throw new SqlError('42804', message, { location });
 }

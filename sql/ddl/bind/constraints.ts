@@ -6,7 +6,7 @@ import { SqlError, unsupported } from '../../errors.ts';
 import type { Session } from '../../session/session.ts';
 import type { ConstraintDefinition, ForeignKeyDefinition, KeyDefinition } from '../definitions.ts';
 import { requireTablespace } from './options.ts';
-import { checkStorageParameters } from './storage-parameters.ts';
+import { bindStorageParameters } from './storage-parameters.ts';
 
 const commonFields = ['contype', 'conname', 'is_enforced', 'initially_valid', 'skip_validation'];
 
@@ -30,12 +30,12 @@ export function bindConstraint(
   if (contype === 'CONSTR_NOTNULL') throw unsupported('NOT NULL as a table constraint', location);
   if (!node.is_enforced) throw unsupported('NOT ENFORCED', location);
   if (contype === 'CONSTR_FOREIGN') return bindForeignKey(node, column);
-  // No table has children, so NO INHERIT always holds.
   rejectUnknown(node, [...commonFields, 'raw_expr', 'is_no_inherit'], 'a check constraint');
   return {
     kind: 'check',
     name,
     notValid: node.skip_validation ?? false,
+    noInherit: node.is_no_inherit,
     condition: (table) =>
       bindTableExpression(session, node.raw_expr as Node, table, 'check constraints'),
   };
@@ -48,7 +48,7 @@ function bindKey(node: Constraint, column: string | undefined): KeyDefinition {
   // A row is stored under its primary key, so two cannot share one even for a moment.
   if (kind === 'unique') handled.push('nulls_not_distinct', 'deferrable', 'initdeferred');
   rejectUnknown(node, handled, `a ${kind} constraint`);
-  checkStorageParameters(node.options, 'index');
+  bindStorageParameters(node.options, 'btree');
   requireTablespace(node.indexspace);
   const columns = column === undefined ? names(node.keys) : [column];
   return {
@@ -64,11 +64,8 @@ function bindKey(node: Constraint, column: string | undefined): KeyDefinition {
 }
 
 function bindForeignKey(node: Constraint, column: string | undefined): ForeignKeyDefinition {
-  if (node.fk_del_set_cols) {
-    throw unsupported('a column list after ON DELETE SET NULL or SET DEFAULT', node.location);
-  }
   const rules = ['fk_matchtype', 'fk_upd_action', 'fk_del_action', 'deferrable', 'initdeferred'];
-  const handled = [...commonFields, ...rules, 'pktable', 'pk_attrs', 'fk_attrs'];
+  const handled = [...commonFields, ...rules, 'pktable', 'pk_attrs', 'fk_attrs', 'fk_del_set_cols'];
   rejectUnknown(node, handled, 'a foreign key');
   return {
     kind: 'foreign key',
@@ -78,6 +75,7 @@ function bindForeignKey(node: Constraint, column: string | undefined): ForeignKe
     parentColumns: names(node.pk_attrs),
     matchFull: node.fk_matchtype === 'f',
     onDelete: actions[node.fk_del_action ?? 'a'],
+    setOnDelete: node.fk_del_set_cols && names(node.fk_del_set_cols),
     onUpdate: actions[node.fk_upd_action ?? 'a'],
     deferrable: node.deferrable ?? false,
     initiallyDeferred: node.initdeferred ?? false,

@@ -18,6 +18,8 @@ import { bodies, builtinName, names, qualifiedName, rejectUnknown } from '../../
 import { bindTableExpression } from '../../binder/table-expression.ts';
 import { temporarySchemaAlias } from '../../catalog/catalog-editor.ts';
 import type { QualifiedName } from '../../catalog/catalog.ts';
+import type { IndexMethod } from '../../catalog/descriptors.ts';
+import { indexMethodIds } from '../../catalog/index-methods.ts';
 import { SqlError, unsupported } from '../../errors.ts';
 import type { Command, CommandResult } from '../../session/command.ts';
 import { compileQuery } from '../../session/compiled-query.ts';
@@ -37,11 +39,11 @@ import type {
 import { createIndex } from '../indexes.ts';
 import { createSchema } from '../schemas.ts';
 import { createSequence } from '../sequences.ts';
-import { bindColumn, requireCollation } from './columns.ts';
+import { bindCollation, bindColumn } from './columns.ts';
 import { command, newRelationName } from './command.ts';
 import { bindConstraint } from './constraints.ts';
 import { bindRole, bindSequenceOptions, requireTablespace } from './options.ts';
-import { checkStorageParameters } from './storage-parameters.ts';
+import { bindStorageParameters } from './storage-parameters.ts';
 
 export function bindCreateTable(node: CreateStmt, session: Session): Command {
   if (node.partspec || node.partbound) throw unsupported('table partitioning');
@@ -50,7 +52,7 @@ export function bindCreateTable(node: CreateStmt, session: Session): Command {
   rejectUnknown(node, ['relation', 'tableElts', 'if_not_exists', ...storage], 'CREATE TABLE');
   const name = newRelationName(node.relation);
   const onCommit = bindOnCommit(node.oncommit, name);
-  checkStorage({ ...node, tableSpaceName: node.tablespacename });
+  const parameters = bindStorage({ ...node, tableSpaceName: node.tablespacename });
 
   const columns: (ColumnDefinition | LikeDefinition)[] = [];
   const constraints: ConstraintDefinition[] = [];
@@ -69,6 +71,7 @@ export function bindCreateTable(node: CreateStmt, session: Session): Command {
     columns,
     constraints,
     onCommit,
+    parameters,
   };
   return command('CREATE TABLE', () => createTable(session, definition));
 }
@@ -102,12 +105,16 @@ function bindOnCommit(
   return action === 'ONCOMMIT_DELETE_ROWS' ? 'delete rows' : undefined;
 }
 
-function checkStorage({ options, tableSpaceName, accessMethod }: IntoClause): void {
+function bindStorage({
+  options,
+  tableSpaceName,
+  accessMethod,
+}: IntoClause): TableDefinition['parameters'] {
   if (accessMethod !== undefined && accessMethod !== 'heap') {
     throw new SqlError('42704', `access method "${accessMethod}" does not exist`);
   }
   requireTablespace(tableSpaceName);
-  checkStorageParameters(options, 'table');
+  return bindStorageParameters(options, 'table');
 }
 
 export function bindCreateTableAs(
@@ -121,7 +128,7 @@ export function bindCreateTableAs(
   rejectUnknown(into, ['rel', 'colNames', 'skipData', ...storage], commandName);
   if (!('SelectStmt' in query)) throw unsupported('CREATE TABLE AS EXECUTE');
   const name = newRelationName(into.rel);
-  checkStorage(into);
+  bindStorage(into);
   const definition: TableFromQuery = {
     name,
     ifNotExists,
@@ -150,7 +157,8 @@ function withoutInto(select: SelectStmt): SelectStmt {
 }
 
 export function bindCreateIndex(node: IndexStmt, session: Session): Command {
-  if (node.accessMethod !== 'btree') throw unsupported(`index method "${node.accessMethod}"`);
+  const method = node.accessMethod as IndexMethod;
+  if (!Object.hasOwn(indexMethodIds, method)) throw unsupported(`index method "${method}"`);
   const storage = ['accessMethod', 'options', 'tableSpace'];
   const parts = ['idxname', 'relation', 'indexParams', 'whereClause', 'unique', 'if_not_exists'];
   rejectUnknown(
@@ -158,12 +166,13 @@ export function bindCreateIndex(node: IndexStmt, session: Session): Command {
     [...parts, ...storage, 'indexIncludingParams', 'nulls_not_distinct', 'concurrent'],
     'CREATE INDEX',
   );
-  checkStorageParameters(node.options, 'index');
   requireTablespace(node.tableSpace);
 
   const { whereClause } = node;
   const definition: IndexDefinition = {
     name: node.idxname,
+    method: method === 'btree' ? undefined : method,
+    parameters: bindStorageParameters(node.options, method),
     unique: node.unique ?? false,
     nullsEqual: node.nulls_not_distinct,
     building: node.concurrent,
@@ -198,26 +207,19 @@ function bindIndexKey(node: IndexElem, session: Session): IndexKeyDefinition {
   const handled = ['name', 'expr', 'ordering', 'nulls_ordering', 'opclass', 'collation'];
   rejectUnknown(node, handled, 'an index key');
   const { opclass, collation } = node;
-  // The pattern classes order text by bytes, as every index here does.
-  if (opclass && !/^(text|varchar|bpchar)_pattern_ops$/.test(builtinName(opclass))) {
-    throw unsupported(`operator class "${builtinName(opclass)}"`);
-  }
   const expr = node.expr ?? { ColumnRef: { fields: [{ String: { sval: node.name } }] } };
   const word = defaultColumnName(expr);
   const descending = node.ordering === 'SORTBY_DESC';
   const nulls = node.nulls_ordering;
   return {
     name: word === '?column?' ? 'expr' : word,
+    operatorClass: opclass && builtinName(opclass),
+    collation: collation && builtinName(collation),
     descending,
     nullsFirst: nulls === 'SORTBY_NULLS_DEFAULT' ? descending : nulls === 'SORTBY_NULLS_FIRST',
     expression: (table) => {
       const expression = bindTableExpression(session, expr, table, 'index expressions');
-      const { type } = expression;
-      if (collation) requireCollation(collation, type);
-      if (opclass && type.category !== 'S') {
-        const message = `operator class "${builtinName(opclass)}" does not accept data type ${type.displayName}`;
-        throw new SqlError('42804', message);
-      }
+      if (collation) bindCollation(collation, expression.type);
       return expression;
     },
   };

@@ -1,10 +1,11 @@
-import type { DefElem, LockStmt, TruncateStmt, VacuumStmt } from '@pgsql/types';
+import type { DefElem, LockStmt, ReindexStmt, TruncateStmt, VacuumStmt } from '@pgsql/types';
 import type { LockMode } from '../../../txn/lock-modes.ts';
 import { bodies, names, qualifiedName } from '../../binder/syntax.ts';
-import { SqlError } from '../../errors.ts';
+import { SqlError, unsupported } from '../../errors.ts';
 import type { Command } from '../../session/command.ts';
 import type { Session } from '../../session/session.ts';
 import { lockTables, maintain, type Maintenance } from '../maintenance.ts';
+import { reindex } from '../reindex.ts';
 import { truncate } from '../truncate.ts';
 import { command } from './command.ts';
 import { optionFlag, optionText } from './options.ts';
@@ -74,4 +75,12 @@ export function bindLock({ relations, mode = 8, nowait }: LockStmt, session: Ses
   return command('LOCK TABLE', () => lockTables(session, tables, lockMode, !nowait), {
     writes: false,
   });
+}
+
+export function bindReindex({ kind, relation, params }: ReindexStmt, session: Session): Command {
+  if (!relation) throw unsupported('REINDEX of a schema or database');
+  const [option] = bodies(params, 'DefElem');
+  if (option) throw unsupported(`REINDEX with ${option.defname?.toUpperCase()}`);
+  const named = kind === 'REINDEX_OBJECT_INDEX' ? 'index' : 'table';
+  return command('REINDEX', () => reindex(session, named, qualifiedName(relation)));
 }

@@ -1,6 +1,7 @@
-/** `WITH (fillfactor = 90)` and the like tune PostgreSQL's heap. They are checked, and do nothing. */
+/** `WITH (fillfactor = 90)` and the like tune PostgreSQL's heap. They are checked and kept, and do nothing. */
 import type { Node } from '@pgsql/types';
 import { bodies } from '../../binder/syntax.ts';
+import type { IndexMethod, StorageParameters } from '../../catalog/descriptors.ts';
 import { SqlError } from '../../errors.ts';
 import { optionText } from './options.ts';
 
@@ -53,7 +54,7 @@ const toastRules: Record<string, Rule> = {
   vacuum_truncate: flag,
 };
 
-const rules: Record<'table' | 'index' | 'toast', Record<string, Rule>> = {
+const rules: Record<'table' | IndexMethod | 'toast', Record<string, Rule>> = {
   table: {
     ...toastRules,
     autovacuum_analyze_scale_factor: upTo100,
@@ -67,14 +68,20 @@ const rules: Record<'table' | 'index' | 'toast', Record<string, Rule>> = {
     toast_tuple_target: integer(128, 8160),
     user_catalog_table: flag,
   },
-  index: { deduplicate_items: flag, fillfactor: integer(10, 100) },
+  btree: { deduplicate_items: flag, fillfactor: integer(10, 100) },
+  hash: { fillfactor: integer(10, 100) },
+  brin: { autosummarize: flag, pages_per_range: integer(1, 131_072) },
+  gin: { fastupdate: flag, gin_pending_list_limit: integer(64, int4Max) },
   toast: toastRules,
 };
 
-export function checkStorageParameters(
+/** Gives the `present` parameters with the list's set. */
+export function bindStorageParameters(
   list: readonly Node[] | undefined,
-  kind: 'table' | 'index',
-): void {
+  kind: 'table' | IndexMethod,
+  present?: StorageParameters,
+): StorageParameters | undefined {
+  const kept = [...(withoutParameters(list, present) ?? [])];
   const seen = new Set<string>();
   for (const option of bodies(list, 'DefElem')) {
     const { defnamespace: space, defname: name = '' } = option;
@@ -88,6 +95,18 @@ export function checkStorageParameters(
       throw new SqlError('22023', `parameter "${name}" specified more than once`);
     }
     seen.add(`${space}.${name}`);
-    known[name](name, optionText(option) ?? 'true');
+    const value = optionText(option) ?? 'true';
+    known[name](name, value);
+    if (space === undefined && name !== 'oids') kept.push(`${name}=${value}`);
   }
+  return kept.length > 0 ? kept : undefined;
+}
+
+export function withoutParameters(
+  list: readonly Node[] | undefined,
+  present: StorageParameters = [],
+): StorageParameters | undefined {
+  const named = bodies(list, 'DefElem').flatMap((each) => (each.defnamespace ? [] : each.defname));
+  const kept = present.filter((parameter) => !named.includes(parameter.split('=')[0]));
+  return kept.length > 0 ? kept : undefined;
 }

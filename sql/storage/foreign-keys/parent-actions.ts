@@ -30,9 +30,9 @@ export function parentAction(action: ReferentialAction, deleted: boolean): Paren
     case 'cascade':
       return deleted ? deleteChildren : (...args) => updateChildren(...args, newParentKey(args[1]));
     case 'set null':
-      return (...args) => updateChildren(...args, []);
+      return (...args) => updateChildren(...args, resetValues(args[1], deleted, false));
     case 'set default':
-      return setDefault;
+      return (...args) => updateChildren(...args, resetValues(args[1], deleted, true));
   }
 }
 
@@ -72,15 +72,18 @@ function deleteChildren(
   });
 }
 
-function* setDefault(
-  execution: Execution,
-  reference: Reference,
-  search: ChildSearch,
-  events: readonly Row[],
-): Task<void> {
-  const { child, foreignKey } = reference;
-  const defaults = foreignKey.columns.map((position) => child.columns[position].default);
-  yield* updateChildren(execution, reference, search, events, defaults);
+type Source = Expression | undefined | 'unchanged';
+
+function resetValues(
+  { child, foreignKey }: Reference,
+  deleted: boolean,
+  toDefault: boolean,
+): Source[] {
+  const { columns, setOnDelete = columns } = foreignKey;
+  return columns.map((position) => {
+    if (deleted && !setOnDelete.includes(position)) return 'unchanged';
+    return toDefault ? child.columns[position].default : undefined;
+  });
 }
 
 function newParentKey({ child, parent, foreignKey }: Reference): Expression[] {
@@ -98,12 +101,14 @@ function updateChildren(
   reference: Reference,
   search: ChildSearch,
   events: readonly Row[],
-  sources: readonly (Expression | undefined)[],
+  sources: readonly Source[],
 ): Task<void> {
   const { child: table, foreignKey } = reference;
   const writer = tableWriter(execution.session.catalog, table);
   const decode = wholeRowDecoder(table);
-  const compiled = sources.map((source) => source && compileTableExpression(source));
+  const compiled = sources.map((source) =>
+    typeof source === 'object' ? compileTableExpression(source) : undefined,
+  );
 
   const updates = search.find(events, function* (found, place) {
     const child = yield* search.lock(found, RowLockMode.noKeyUpdate);
@@ -111,6 +116,7 @@ function updateChildren(
     const oldRow = decode(child.bytes);
     const newRow = oldRow.slice();
     for (const [i, position] of foreignKey.columns.entries()) {
+      if (sources[i] === 'unchanged') continue;
       const source = compiled[i];
       newRow[position] = source?.suspends
         ? yield* source.evaluate(events[place], execution)

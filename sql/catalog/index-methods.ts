@@ -1,0 +1,95 @@
+/**
+ * Every index is stored as a B-tree, which answers all that a hash or BRIN index does. It cannot
+ * answer what a GIN index does, so that is kept for the schema's sake as a partial index which no
+ * row meets: writers add nothing to it, and no query can use it.
+ */
+import { and, constant } from '../binder/expression-tools.ts';
+import type { Expression } from '../binder/expression.ts';
+import { SqlError, unsupported } from '../errors.ts';
+import { boolType, bpcharType, textType, varcharType } from '../types/builtin.ts';
+import { allTypes } from '../types/registry.ts';
+import type { SqlType } from '../types/type.ts';
+import type { IndexDescriptor, IndexMethod } from './descriptors.ts';
+
+/** The oids are PostgreSQL's. */
+export const indexMethodIds: Readonly<Record<IndexMethod, number>> = {
+  btree: 403,
+  hash: 405,
+  gin: 2742,
+  brin: 3580,
+};
+
+export function storedPredicate(
+  method?: IndexMethod,
+  declared?: Expression,
+): Expression | undefined {
+  if (method !== 'gin') return declared;
+  return { kind: 'and', type: boolType, args: [constant(boolType, false), declared ?? and([])] };
+}
+
+export function declaredPredicate({ method, predicate }: IndexDescriptor): Expression | undefined {
+  if (method !== 'gin' || predicate?.kind !== 'and') return predicate;
+  const [, declared] = predicate.args;
+  return declared.kind === 'constant' && declared.value === true ? undefined : declared;
+}
+
+/** The type whose operator class serves this one. */
+export function classType(type: SqlType): { name: string; oid: number } {
+  if (type.element) return { name: 'array', oid: 2277 };
+  if (type.category === 'E') return { name: 'enum', oid: 3500 };
+  return type === varcharType ? textType : type;
+}
+
+/** The classes that are no type's default. The pattern classes order text by bytes, as all do here. */
+export const optionalClasses = [
+  { name: 'text_pattern_ops', method: 'btree', type: 'text' },
+  { name: 'varchar_pattern_ops', method: 'btree', type: 'text' },
+  { name: 'varchar_ops', method: 'btree', type: 'text' },
+  { name: 'bpchar_pattern_ops', method: 'btree', type: bpcharType.name },
+  { name: 'jsonb_path_ops', method: 'gin', type: 'jsonb' },
+] as const;
+
+function defaultClass(method: IndexMethod, typeName: string): string | undefined {
+  if (method === 'gin' && typeName !== 'array' && typeName !== 'jsonb') return undefined;
+  return method === 'brin' ? `${typeName}_minmax_ops` : `${typeName}_ops`;
+}
+
+/** Checks that the class, or else a default one, takes the type. Gives it unless it is the default. */
+export function chooseOperatorClass(
+  type: SqlType,
+  method: IndexMethod = 'btree',
+  name?: string,
+): string | undefined {
+  const typeName = classType(type).name;
+  const usual = type.ordering && defaultClass(method, typeName);
+  if (name === undefined && !usual) {
+    const message = `data type ${type.displayName} has no default operator class for access method "${method}"`;
+    throw new SqlError('42704', message, {
+      hint: 'You must specify an operator class for the index or define a default operator class for the data type.',
+    });
+  }
+  if (name === undefined || name === usual) return undefined;
+  const optional = optionalClasses.find((each) => each.name === name && each.method === method);
+  if (optional?.type === typeName) return name;
+  const typeNames = ['enum', ...[...allTypes()].map((each) => classType(each).name)];
+  if (!optional && !typeNames.some((each) => defaultClass(method, each) === name)) {
+    throw unsupported(`operator class "${name}"`);
+  }
+  const message = `operator class "${name}" does not accept data type ${type.displayName}`;
+  throw new SqlError('42804', message);
+}
+
+/** Refuses what PostgreSQL's method cannot do, so that a dump restores there. */
+export function requireMethodAllows(
+  index: Pick<IndexDescriptor, 'method' | 'unique' | 'keys' | 'included'>,
+): void {
+  const { method, keys } = index;
+  const lacking =
+    (index.unique && 'unique indexes') ||
+    (index.included && 'included columns') ||
+    (method === 'hash' && keys.length > 1 && 'multicolumn indexes') ||
+    (keys.some((key) => key.descending) && 'ASC/DESC options') ||
+    (keys.some((key) => key.nullsFirst) && 'NULLS FIRST/LAST options');
+  if (!method || !lacking) return;
+  throw new SqlError('0A000', `access method "${method}" does not support ${lacking}`);
+}

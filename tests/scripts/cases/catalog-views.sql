@@ -1,0 +1,26 @@
+CREATE TYPE state AS ENUM ('new', 'paid');
+CREATE TABLE users (id int PRIMARY KEY, email varchar(80), "Name" text, active boolean, seen timestamptz, info jsonb, tags text[]);
+CREATE TABLE orders (id int PRIMARY KEY, user_id int, total numeric(8, 2), state state, made date);
+CREATE VIEW v01 AS SELECT * FROM users WHERE active AND email LIKE '%@x' AND seen > now() - interval '1 day';
+CREATE VIEW v02 AS SELECT u.id, email, count(o.id) n, coalesce(sum(total), 0) spent FROM users u LEFT JOIN orders o ON o.user_id = u.id AND state <> 'new' WHERE active IS NOT FALSE GROUP BY 1, email HAVING count(*) > 1 ORDER BY n DESC, 2 LIMIT 10 OFFSET 2;
+CREATE VIEW v03 (a, b, c) AS SELECT 1, 'x', NULL::int;
+CREATE VIEW v04 AS SELECT id, CASE WHEN total > 100 THEN 'big' ELSE 'small' END size, CASE state WHEN 'new' THEN 1 END code, total * 2 + 1 FROM orders WHERE state IN ('new', 'paid') AND made BETWEEN '2020-01-01' AND '2021-01-01';
+CREATE VIEW v05 AS SELECT id, (SELECT max(total) FROM orders WHERE user_id = users.id) top FROM users WHERE EXISTS (SELECT 1 FROM users WHERE id = 2) AND id NOT IN (SELECT user_id FROM orders) AND email IN ('a', 'b');
+CREATE VIEW v06 AS SELECT id, email::text FROM users UNION ALL SELECT id, 'none' FROM orders UNION ALL SELECT NULL, NULL;
+CREATE VIEW v07 AS WITH big AS (SELECT * FROM orders WHERE total > 5), n AS (SELECT count(*) FROM big) SELECT big.id, n.count FROM big, n;
+CREATE VIEW v08 AS SELECT DISTINCT ON (user_id) user_id, rank() OVER (PARTITION BY user_id ORDER BY total DESC), sum(total) OVER () FROM orders ORDER BY user_id, made DESC NULLS LAST;
+CREATE VIEW v09 AS SELECT date_trunc('month', made) AS month, count(DISTINCT user_id) FILTER (WHERE total > 0), string_agg(email, ', '), round(avg(total), 2) FROM orders JOIN users USING (id) GROUP BY month;
+CREATE VIEW v10 AS SELECT q.id, t, info ->> 'a' AS a FROM (SELECT id, tags, info FROM users) q CROSS JOIN unnest(q.tags) t JOIN LATERAL (SELECT 1 AS one) l ON true;
+CREATE VIEW v11 AS WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 5) SELECT DISTINCT n FROM r;
+CREATE VIEW v12 AS SELECT "Name", lower(email) AS low FROM v01 ORDER BY lower(email);
+SELECT pg_get_viewdef(oid, true) FROM pg_class WHERE relname ~ '^v\d+$' ORDER BY relname;
+ALTER TABLE users RENAME email TO address;
+ALTER TABLE users RENAME TO people;
+ALTER TABLE orders ADD note text;
+ALTER TYPE state RENAME VALUE 'new' TO 'fresh';
+SET search_path = '';
+SELECT definition FROM pg_views WHERE viewname IN ('v01', 'v02', 'v05') ORDER BY viewname;
+RESET search_path;
+\d+ v12
+SELECT table_name, is_updatable, is_insertable_into FROM information_schema.views WHERE table_schema = 'public' ORDER BY 1;
+SELECT column_name, is_updatable FROM information_schema.columns WHERE table_name IN ('v12', 'v03') ORDER BY 1;

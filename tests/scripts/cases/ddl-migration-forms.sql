@@ -1,0 +1,43 @@
+SET client_min_messages = warning;
+CREATE TABLE parent (a int, b int, name text COLLATE "C", doc jsonb, PRIMARY KEY (a, b)) WITH (fillfactor = 80);
+CREATE TABLE child (a int, b int, n int CHECK (n / 2 >= 0) NO INHERIT,
+  FOREIGN KEY (a, b) REFERENCES parent ON DELETE SET NULL (b));
+INSERT INTO parent VALUES (1, 1, 'x', '{"k": 1}'), (2, 2, 'y', '{"k": 2}');
+INSERT INTO child VALUES (1, 1, 1), (2, 2, 2);
+CREATE INDEX by_doc ON parent USING gin (doc jsonb_path_ops) WHERE a > 0;
+CREATE INDEX by_hash ON parent USING hash (name);
+CREATE INDEX by_range ON parent USING brin (b);
+CREATE INDEX by_pattern ON parent (name text_pattern_ops, b int4_ops DESC) WITH (fillfactor = 70);
+CREATE INDEX ON parent (a text_ops);
+CREATE INDEX ON parent USING gin (a);
+CREATE UNIQUE INDEX ON parent USING hash (a);
+ALTER TABLE parent REPLICA IDENTITY FULL, DISABLE ROW LEVEL SECURITY, ALTER doc TYPE jsonb USING doc || '{}';
+REINDEX TABLE parent;
+SELECT a FROM parent WHERE doc = '{"k": 2}' AND a > 0;
+SELECT a FROM parent WHERE name = 'x';
+\d+ parent
+ALTER TABLE child ALTER n TYPE numeric;
+ALTER TABLE child ALTER n TYPE float8;
+\d child
+DELETE FROM parent WHERE a = 1;
+ALTER TABLE child DISABLE TRIGGER ALL;
+INSERT INTO child VALUES (7, 7, 7);
+ALTER TABLE child ENABLE TRIGGER ALL;
+INSERT INTO child VALUES (8, 8, 8);
+BEGIN;
+SET LOCAL session_replication_role = replica;
+DELETE FROM parent;
+INSERT INTO child VALUES (9, 9, 9);
+COMMIT;
+INSERT INTO child VALUES (10, 10, 10);
+SELECT * FROM child ORDER BY a;
+CREATE VIEW shown AS SELECT a FROM child;
+ALTER TABLE shown SET (security_barrier);
+SELECT reloptions FROM pg_class WHERE relname = 'shown';
+CREATE EXTENSION IF NOT EXISTS plpgsql;
+RESET client_min_messages;
+DROP TRIGGER IF EXISTS touch ON child;
+DROP FUNCTION IF EXISTS touch();
+DROP MATERIALIZED VIEW IF EXISTS totals;
+DROP MATERIALIZED VIEW IF EXISTS shown;
+DROP EXTENSION IF EXISTS postgis;
