@@ -11,6 +11,7 @@ import type { Lock, Recheck, Scan } from '../binder/relation.ts';
 import { SqlError } from '../errors.ts';
 import type { Plan } from '../planner/plan.ts';
 import { wholeRowDecoder } from '../storage/row-codec.ts';
+import { tableWriter } from '../storage/table-writer.ts';
 import type { Row } from '../types/type.ts';
 import { valueOf } from './compile-expression.ts';
 import type { Compiler } from './compiler.ts';
@@ -87,6 +88,20 @@ export function compileRechecks(
   };
 }
 
+/** Whether the newest version has the snapshot's values in every unique column. */
+function* keepsKeys(
+  { table }: Scan,
+  key: Key,
+  newest: LockOutcome & { kind: 'changed' },
+  { session, snapshot }: Execution,
+): Task<boolean> {
+  const seen = newest.key === key ? yield* snapshot.get(key) : undefined;
+  if (seen === undefined) return false;
+  const decode = wholeRowDecoder(table);
+  const writer = tableWriter(session.catalog, table);
+  return writer.updateLockMode(decode(seen), decode(newest.value)) !== RowLockMode.update;
+}
+
 export function compileLock(plan: Lock<Plan>, compiler: Compiler): Opener {
   const { layout } = plan.input;
   const input = compiler.plan(plan.input);
@@ -108,7 +123,9 @@ export function compileLock(plan: Lock<Plan>, compiler: Compiler): Opener {
       if (outcome.kind === 'busy' || outcome.kind === 'rewritten') return undefined;
       const newest = outcome.kind === 'changed' ? part.withVersion(row, outcome) : undefined;
       // A key share lock does not conflict with a change that left the key alone.
-      if (mode === RowLockMode.keyShare && newest && part.key(newest) === part.key(row)) continue;
+      if (mode === RowLockMode.keyShare && outcome.kind === 'changed') {
+        if (yield* keepsKeys(scan, part.key(row), outcome, execution)) continue;
+      }
       if (transaction.isolation !== 'read committed') throw concurrentChange('update');
       if (!newest) return undefined;
       row = newest;
