@@ -49,7 +49,8 @@ export function* lockRelation(
     if (relation) authorize(relation);
     if (!relation || relation.id === lockedId) return relation;
     if (!(yield* lockTable(session, relation.id, mode, wait))) {
-      throw new SqlError('55P03', `could not obtain lock on relation "${name.name}"`);
+      const written = name.schema === undefined ? name.name : `${name.schema}.${name.name}`;
+      throw new SqlError('55P03', `could not obtain lock on relation "${written}"`);
     }
     lockedId = relation.id;
   }
