@@ -20,6 +20,9 @@ export class LockTimeoutError extends Error {}
 /** What a SERIALIZABLE transaction read has changed, so it has no place in a serial order. */
 export class SerializationError extends Error {}
 
+/** The node that held some of the transaction's locks has ended, or has given up their range. */
+export class LocksLostError extends SerializationError {}
+
 /** A read has met a commit that may precede its statement. Run the statement again. */
 export class ReadRestartError extends Error {}
 

@@ -3,6 +3,7 @@ import { NetworkError } from '../../txn/cluster/network.ts';
 import {
   CommitUnknownError,
   DeadlockError,
+  LocksLostError,
   LockTimeoutError,
   ReadRestartError,
   SerializationError,
@@ -33,7 +34,11 @@ export function clientError(thrown: unknown, session: Session): SqlError {
     return new SqlError('55P03', 'canceling statement due to lock timeout');
   }
   if (thrown instanceof SerializationError) {
-    const message = 'could not serialize access due to read/write dependencies among transactions';
+    const cause =
+      thrown instanceof LocksLostError
+        ? 'locks lost with a node or a lease'
+        : 'read/write dependencies among transactions';
+    const message = `could not serialize access due to ${cause}`;
     return new SqlError('40001', message, { hint: 'The transaction might succeed if retried.' });
   }
   if (thrown instanceof ReadRestartError) {

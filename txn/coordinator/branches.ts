@@ -1,7 +1,7 @@
 import type { Key } from '../../engine/bytes.ts';
 import type { Position } from '../../engine/version.ts';
 import type { Timestamp } from '../api.ts';
-import { RangeMovedError, SerializationError } from '../errors.ts';
+import { RangeMovedError, LocksLostError } from '../errors.ts';
 import {
   Later,
   sameSite,
@@ -180,7 +180,7 @@ export class Branches {
       const deadline = environment.monotonicMs() + carryMsMax / 2;
       while (this.#carries > 0 && environment.monotonicMs() < deadline) yield carried.wait;
       cancel();
-      if (this.#carries > 0) throw new SerializationError();
+      if (this.#carries > 0) throw new LocksLostError();
     }
     this.#isCommitting = true;
     this.requireIntact();
@@ -190,13 +190,13 @@ export class Branches {
   requireIntact(): void {
     const isBroken = (branch: Branch): boolean =>
       branch.undoOwedFrom < Infinity || this.#isLost(branch);
-    if (this.needed.some(isBroken)) throw new SerializationError();
+    if (this.needed.some(isBroken)) throw new LocksLostError();
   }
 
   /** Fails if reads would no longer show the transaction its own writes. */
   requireOwnWrites(): void {
     for (const branch of this.list) {
-      if (branch.hasRecord && this.#isLost(branch)) throw new SerializationError();
+      if (branch.hasRecord && this.#isLost(branch)) throw new LocksLostError();
     }
   }
 

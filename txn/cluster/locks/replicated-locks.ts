@@ -187,6 +187,7 @@ export class ReplicatedLocks implements NamedLocks {
   *#takeHere(round: Round): Task<boolean> {
     const { owner, request, granted } = round;
     const { target, mode, scope, wait } = request;
+    if (!wait && this.#table.wouldPass(owner, target.space, target.name, mode)) return false;
     if (this.#table.tryAcquire(owner, target.space, target.name, mode, scope)) return true;
     if (!wait) return false;
     const yielding = granted.size > 0;

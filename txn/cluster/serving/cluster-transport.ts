@@ -3,7 +3,7 @@ import {
   DeadlockError,
   LockTimeoutError,
   ReadRestartError,
-  SerializationError,
+  LocksLostError,
   UnavailableError,
 } from '../../errors.ts';
 import {
@@ -122,7 +122,7 @@ export class ClusterTransport implements Transport {
     if (kind === 'commitWrites') {
       throw new CommitUnknownError('the node that was committing the transaction went away');
     }
-    if (unrepeatable.has(kind)) throw new SerializationError();
+    if (unrepeatable.has(kind)) throw new LocksLostError();
     return this.#retry(txn);
   }
 
