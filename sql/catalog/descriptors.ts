@@ -106,7 +106,7 @@ export interface IndexKey {
   readonly collation?: string;
 }
 
-export type IndexMethod = 'btree' | 'hash' | 'brin' | 'gin';
+export type IndexMethod = 'btree' | 'hash' | 'brin';
 
 /** Each is `name=value`. They are only kept and shown. */
 export type StorageParameters = readonly string[];

@@ -1,12 +1,6 @@
-/**
- * Every index is stored as a B-tree, which answers all that a hash or BRIN index does. It cannot
- * answer what a GIN index does, so that is kept for the schema's sake as a partial index which no
- * row meets: writers add nothing to it, and no query can use it.
- */
-import { and, constant } from '../binder/expression-tools.ts';
-import type { Expression } from '../binder/expression.ts';
+/** Every index is stored as a B-tree, which answers all that a hash or BRIN index does. */
 import { SqlError, unsupported } from '../errors.ts';
-import { boolType, bpcharType, textType, varcharType } from '../types/builtin.ts';
+import { bpcharType, textType, varcharType } from '../types/builtin.ts';
 import { allTypes } from '../types/registry.ts';
 import type { SqlType } from '../types/type.ts';
 import type { IndexDescriptor, IndexMethod } from './descriptors.ts';
@@ -15,23 +9,8 @@ import type { IndexDescriptor, IndexMethod } from './descriptors.ts';
 export const indexMethodIds: Readonly<Record<IndexMethod, number>> = {
   btree: 403,
   hash: 405,
-  gin: 2742,
   brin: 3580,
 };
-
-export function storedPredicate(
-  method?: IndexMethod,
-  declared?: Expression,
-): Expression | undefined {
-  if (method !== 'gin') return declared;
-  return { kind: 'and', type: boolType, args: [constant(boolType, false), declared ?? and([])] };
-}
-
-export function declaredPredicate({ method, predicate }: IndexDescriptor): Expression | undefined {
-  if (method !== 'gin' || predicate?.kind !== 'and') return predicate;
-  const [, declared] = predicate.args;
-  return declared.kind === 'constant' && declared.value === true ? undefined : declared;
-}
 
 /** The type whose operator class serves this one. */
 export function classType(type: SqlType): { name: string; oid: number } {
@@ -46,11 +25,9 @@ export const optionalClasses = [
   { name: 'varchar_pattern_ops', method: 'btree', type: 'text' },
   { name: 'varchar_ops', method: 'btree', type: 'text' },
   { name: 'bpchar_pattern_ops', method: 'btree', type: bpcharType.name },
-  { name: 'jsonb_path_ops', method: 'gin', type: 'jsonb' },
 ] as const;
 
-function defaultClass(method: IndexMethod, typeName: string): string | undefined {
-  if (method === 'gin' && typeName !== 'array' && typeName !== 'jsonb') return undefined;
+function defaultClass(method: IndexMethod, typeName: string): string {
   return method === 'brin' ? `${typeName}_minmax_ops` : `${typeName}_ops`;
 }
 

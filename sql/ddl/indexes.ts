@@ -11,16 +11,12 @@ import {
   type TableDescriptor,
   withIndexes,
 } from '../catalog/descriptors.ts';
-import {
-  chooseOperatorClass,
-  requireMethodAllows,
-  storedPredicate,
-} from '../catalog/index-methods.ts';
+import { chooseOperatorClass, requireMethodAllows } from '../catalog/index-methods.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import type { IndexDefinition, IndexKeyDefinition } from './definitions.ts';
-import { findColumn, lockEntry, notice, notSupportedFor, requireColumn } from './lookup.ts';
+import { findColumn, lockEntry, notSupportedFor, requireColumn } from './lookup.ts';
 import { chooseRelationName, claimRelationName } from './names.ts';
 import { TableChange } from './table-change.ts';
 
@@ -82,16 +78,11 @@ export function* addIndex(
     deferral,
     building,
     constraint,
-    predicate: storedPredicate(method, predicate),
+    predicate,
     included,
     method,
     parameters,
   };
-  if (method === 'gin') {
-    const detail =
-      'A GIN index is kept in the schema, but holds no entries. Queries give the same rows without it.';
-    notice(session, `index "${name}" will not speed up queries`, '00000', detail);
-  }
   change.update((present) => withIndexes(present, [...allIndexes(present), index]));
   change.newIndexIds.add(id);
 }

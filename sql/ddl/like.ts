@@ -10,7 +10,6 @@ import {
   type IndexDescriptor,
   type TableDescriptor,
 } from '../catalog/descriptors.ts';
-import { declaredPredicate } from '../catalog/index-methods.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
@@ -100,7 +99,7 @@ function copyIndex(source: TableDescriptor, index: IndexDescriptor): IndexDefini
     const isFunction = expression.kind === 'call' && expression.syntax === 'function';
     return isFunction ? expression.callee.routine.name : 'expr';
   };
-  const predicate = declaredPredicate(index);
+  const { predicate } = index;
   return {
     method: index.method,
     parameters: index.parameters,

@@ -1,7 +1,6 @@
 /** Indexes and constraints as the SQL that would make them. */
 import { deparse, deparseKey } from '../catalog/deparse.ts';
 import type { ForeignKeyDescriptor, IndexKey, TableDescriptor } from '../catalog/descriptors.ts';
-import { declaredPredicate } from '../catalog/index-methods.ts';
 import { qualified, RelationNames } from '../catalog/relation-names.ts';
 import type { Execution } from '../executor/execution.ts';
 import { quoteIdentifier } from '../identifiers.ts';
@@ -16,7 +15,7 @@ export function indexDefinition(
   const { session } = execution;
   const printing = { columns: table.columns, execution, pretty };
   const keys = index.keys.map((key) => deparseKey(key.expression, printing) + optionsOf(key));
-  const predicate = declaredPredicate(index);
+  const { predicate } = index;
   const tableName = pretty
     ? new RelationNames(session).nameOf(table.id)
     : qualified(session.catalog, table);

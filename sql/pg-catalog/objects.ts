@@ -15,7 +15,6 @@ import {
   type ViewDescriptor,
 } from '../catalog/descriptors.ts';
 import type { SchemaMember } from '../catalog/entries.ts';
-import { declaredPredicate } from '../catalog/index-methods.ts';
 import type { Row } from '../types/type.ts';
 
 export interface Index {
@@ -125,7 +124,7 @@ export class Objects {
     this.tables.push(table);
     for (const index of allIndexes(table)) {
       const { constraint: kind, constraintComment: comment } = index;
-      const predicate = declaredPredicate(index);
+      const { predicate } = index;
       const computed = index.keys
         .map((key) => key.expression)
         .filter((key) => key.kind !== 'column');

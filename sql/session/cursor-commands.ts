@@ -25,6 +25,8 @@ interface Scroll {
 }
 
 const scrolls = new WeakMap<Portal, Scroll>();
+/** For the other cursors, as in `Scroll`. */
+const positions = new WeakMap<Portal, number>();
 
 export function bindDeclare({ portalname = '', options = 0, query }: DeclareCursorStmt): Command {
   if (options & option.binary) throw unsupported('a BINARY cursor');
@@ -78,14 +80,17 @@ function* advance(
   count: number,
   session: Session,
 ): Task<Row[]> {
-  if (count <= 0 || (direction !== 'FETCH_FORWARD' && direction !== 'FETCH_RELATIVE')) {
+  const position = positions.get(portal) ?? 0;
+  const steps = direction === 'FETCH_ABSOLUTE' ? count - position : count;
+  if (steps <= 0 || direction === 'FETCH_BACKWARD') {
     throw new SqlError('55000', 'cursor can only scan forward', {
       hint: 'Declare it with SCROLL option to enable backward scan.',
     });
   }
   if (!portal.started) portal.start(session, yield* portal.statement.prepare(session));
-  const { rows } = yield* portal.gather(session, count);
-  return direction === 'FETCH_FORWARD' ? rows : rows.slice(count - 1);
+  const { rows } = yield* portal.gather(session, steps);
+  positions.set(portal, position + Math.min(steps, rows.length + 1));
+  return direction === 'FETCH_FORWARD' ? rows : rows.slice(steps - 1);
 }
 
 function move(scroll: Scroll, direction: Direction, count: number): Row[] {

@@ -4,12 +4,10 @@ CREATE TABLE child (a int, b int, n int CHECK (n / 2 >= 0) NO INHERIT,
   FOREIGN KEY (a, b) REFERENCES parent ON DELETE SET NULL (b));
 INSERT INTO parent VALUES (1, 1, 'x', '{"k": 1}'), (2, 2, 'y', '{"k": 2}');
 INSERT INTO child VALUES (1, 1, 1), (2, 2, 2);
-CREATE INDEX by_doc ON parent USING gin (doc jsonb_path_ops) WHERE a > 0;
 CREATE INDEX by_hash ON parent USING hash (name);
 CREATE INDEX by_range ON parent USING brin (b);
 CREATE INDEX by_pattern ON parent (name text_pattern_ops, b int4_ops DESC) WITH (fillfactor = 70);
 CREATE INDEX ON parent (a text_ops);
-CREATE INDEX ON parent USING gin (a);
 CREATE UNIQUE INDEX ON parent USING hash (a);
 ALTER TABLE parent REPLICA IDENTITY FULL, DISABLE ROW LEVEL SECURITY, ALTER doc TYPE jsonb USING doc || '{}';
 REINDEX TABLE parent;

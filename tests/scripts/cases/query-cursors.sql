@@ -39,3 +39,11 @@ FETCH lost;
 FETCH h;
 CLOSE h;
 FETCH h;
+-- Absolute moves need no SCROLL while they go forward.
+BEGIN;
+DECLARE onward NO SCROLL CURSOR FOR SELECT generate_series(1, 5);
+FETCH FIRST FROM onward;
+FETCH ABSOLUTE 3 FROM onward;
+FETCH NEXT FROM onward;
+FETCH ABSOLUTE 2 FROM onward;
+ROLLBACK;
