@@ -57,6 +57,10 @@ export class Needs {
   readonly #chains = new Map<Scan, readonly Need[]>();
   #roleId: number | undefined;
 
+  get count(): number {
+    return this.#needs.length;
+  }
+
   add(relation: SecurableRelation): Need {
     const need = new Need(relation, this.#roleId);
     this.#needs.push(need);
@@ -79,11 +83,13 @@ export class Needs {
     return result;
   }
 
-  /** FROM is bound first, so the needs between a view's and its table's are the views in between. */
-  writesThrough(view: Need, scan: Scan): void {
-    const [table] = this.#chains.get(scan) as readonly Need[];
+  /**
+   * `first` is `count` from before the view was bound. FROM is bound first, so the needs from there
+   * to the table's are those of the views in between.
+   */
+  writesThrough(first: number, scan: Scan): void {
     const needs = this.#needs;
-    this.#chains.set(scan, needs.slice(needs.lastIndexOf(view), needs.lastIndexOf(table) + 1));
+    this.#chains.set(scan, needs.slice(first, needs.lastIndexOf(this.of(scan)) + 1));
   }
 
   /** `positions` are the table's. */

@@ -16,7 +16,7 @@ import { bindFunctions } from './from-function.ts';
 import { bindJoin } from './from-join.ts';
 import { idsOf } from './relation-tools.ts';
 import { singleRow, type Recheck, type Relation } from './relation.ts';
-import { withLocking } from './row-locking.ts';
+import { pickedFrom, withLocking } from './row-locking.ts';
 import {
   innerScope,
   namesOf,
@@ -108,11 +108,24 @@ function bindUnrecorded(node: Node, context: FromContext): From {
     });
   }
   const scope = lateral ? innerScope(context.outer, context.lateral, 'FROM') : context.outer;
-  const locking = withLocking(subquery, context.locking(alias.aliasname ?? ''));
+  const clauses = context.locking(alias.aliasname ?? '');
+  const locking = withLocking(subquery, clauses);
+  const firstNeed = scope.statement.needs.count;
   // The copy is new at each binding, so it must not add to the budget each time.
   if (locking && 'SelectStmt' in locking) scope.statement.visitQuery(locking.SelectStmt);
   const from = fromQuery(bindQuery(locking ?? subquery, scope), '', alias, 'subquery', scope);
-  return locking ? fromSource(from.relation, { ...from.sources[0], locksItself: true }) : from;
+  if (locking) return fromSource(from.relation, { ...from.sources[0], locksItself: true });
+  return clauses.length > 0 ? lockedThrough(from, firstNeed, scope) : from;
+}
+
+/** Lets the query that reads a view or subquery lock the rows beneath it, if that can be done. */
+function lockedThrough(from: From, firstNeed: number, { statement }: Scope): From {
+  const picked = pickedFrom(from.relation);
+  if (!picked) return from;
+  const { scan, rechecks } = picked;
+  statement.useTable(scan.table, LockMode.rowShare);
+  statement.needs.writesThrough(firstNeed, scan);
+  return { ...fromSource(from.relation, { ...from.sources[0], scanBeneath: scan }), rechecks };
 }
 
 export function findTable(range: RangeVar, { statement }: Scope): TableDescriptor {
@@ -154,15 +167,12 @@ function bindNamed(range: Frozen<RangeVar, FrozenRelation>, { outer, locking }: 
     return fromQuery(row, name.name, alias, 'other', outer);
   }
   if (relation.kind === 'view') {
+    const firstNeed = statement.needs.count;
     const need = statement.needs.add(relation).add(Privilege.select);
     const query = expandView(relation, statement, need, frozen);
-    return fromQuery(
-      relation.securityBarrier ? behindBarrier(query) : query,
-      name.name,
-      alias,
-      'subquery',
-      outer,
-    );
+    const shown = relation.securityBarrier ? behindBarrier(query) : query;
+    const from = fromQuery(shown, name.name, alias, 'subquery', outer);
+    return locksRows ? lockedThrough(from, firstNeed, outer) : from;
   }
   const scan = statement.newScan(relation);
   statement.recorder?.scan(scan);

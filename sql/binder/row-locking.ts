@@ -3,7 +3,7 @@ import type { LockingClause, Node, SelectStmt } from '@pgsql/types';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import { Privilege } from '../access/privileges.ts';
 import { SqlError, unsupported } from '../errors.ts';
-import type { LockedScan } from './relation.ts';
+import type { LockedScan, Recheck, Relation, Scan } from './relation.ts';
 import type { Scope } from './scope.ts';
 import { bodies } from './syntax.ts';
 
@@ -41,6 +41,22 @@ export function withLocking(
   return { SelectStmt: { ...select, lockingClause: [...(select.lockingClause ?? []), ...added] } };
 }
 
+/**
+ * The table under a view or subquery that only picks its rows and columns, and the conditions that
+ * pick them. A computed column rules it out, since that would not follow a row's newest version.
+ */
+export function pickedFrom(picked: Relation): { scan: Scan; rechecks: Recheck[] } | undefined {
+  const rechecks: Recheck[] = [];
+  for (let relation = picked; ; relation = relation.input) {
+    if (relation.kind === 'scan') return { scan: relation, rechecks };
+    if (relation.kind === 'filter') rechecks.unshift({ condition: relation.condition });
+    else if (relation.kind === 'extend') {
+      if (relation.columns.some(({ expression }) => expression.kind !== 'constant'))
+        return undefined;
+    } else if (relation.kind !== 'sort') return undefined;
+  }
+}
+
 /** Rows can be locked only while each result row still stands for stored rows. */
 export function refuseLocking(select: SelectStmt, construct: string): void {
   const [clause] = bodies(select.lockingClause, 'LockingClause');
@@ -59,13 +75,13 @@ export function bindLockedScans(select: SelectStmt, { sources, statement }: Scop
       throw new SqlError('42P01', message, { location });
     }
   }
-  return sources.flatMap(({ name, kind, scan, nullable, locksItself }): LockedScan[] => {
+  return sources.flatMap(({ name, kind, nullable, locksItself, ...source }): LockedScan[] => {
+    const scan = source.scan ?? source.scanBeneath;
     const clauses = lockingClausesFor(select, name);
     if (clauses.length === 0 || kind === 'other') return [];
     const { mode, syntax } = clauses.map(strengthOf).reduce((a, b) => (b.mode > a.mode ? b : a));
     if (locksItself && !nullable) return [];
-    if (!scan)
-      throw unsupported(`${syntax} of a view, an aliased join or a subquery without LIMIT`);
+    if (!scan) throw unsupported(`${syntax} of a view or subquery that joins or computes`);
     if (nullable) {
       throw new SqlError(
         '0A000',

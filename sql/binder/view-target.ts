@@ -27,6 +27,7 @@ export class ViewTarget {
     if (verb === 'MERGE') throw unsupported(`MERGE into view "${view.name}"`);
     this.#name = view.name;
     this.#action = actions[verb];
+    const firstNeed = statement.needs.count;
     const need = statement.needs.add(view);
     const query = expandView(view, statement, need);
     const layers: Expression[][] = view.securityBarrier ? [[], []] : [[]];
@@ -51,7 +52,7 @@ export class ViewTarget {
       });
     }
     this.scan = relation;
-    statement.needs.writesThrough(need, relation);
+    statement.needs.writesThrough(firstNeed, relation);
     this.columns = query.columns.map((column) => ({
       ...column,
       expression: inlined(column.expression, computed),

@@ -212,6 +212,19 @@ SET ROLE q_owner;
 TABLE place;
 DELETE FROM place;
 
+-- Locking rows through a view takes UPDATE on the view.
+RESET ROLE;
+CREATE TABLE beneath AS SELECT 1 AS n;
+CREATE VIEW above AS SELECT n FROM beneath;
+GRANT SELECT ON above TO q_user;
+SET ROLE q_user;
+SELECT * FROM above FOR UPDATE;
+SELECT * FROM (SELECT * FROM above) s FOR UPDATE;
+RESET ROLE;
+GRANT UPDATE ON above TO q_user;
+SET ROLE q_user;
+SELECT * FROM (SELECT * FROM above) s FOR UPDATE;
+
 RESET ROLE;
 SET client_min_messages = warning;
 DROP OWNED BY q_owner, q_user CASCADE;
