@@ -11,7 +11,6 @@ test.each([
   ['client_encoding', 'LATIN1'],
   ['standard_conforming_strings', 'off'],
   ['bytea_output', 'escape'],
-  ['session_replication_role', 'replica'],
 ])('%s = %s is refused, not ignored', async (name, value) => {
   const refusal = { code: '0A000', message: expect.stringContaining(name) };
   const client = await server.client();

@@ -110,7 +110,9 @@ export class ChildSearch {
       return this.#ifReferring(child, child.key, yield* transaction.lockLatest(child.key, mode));
     }
     const survives = outcome.kind === 'changed';
-    if (visible && (changes || !survives)) throw concurrentChange('update');
+    if (visible && (changes || !survives)) {
+      throw concurrentChange(changes && !survives ? 'delete' : 'update');
+    }
     return survives ? this.#ifReferring(child, outcome.key, outcome.value) : undefined;
   }
 
