@@ -7,7 +7,7 @@ import { alternate, compare, load, withBoth } from './servers.ts';
 const connections = 16;
 const authors = 10_000;
 
-export const schema = `DROP TABLE IF EXISTS post, author;
+const schema = `DROP TABLE IF EXISTS post, author;
   CREATE TABLE author (id serial PRIMARY KEY, email text UNIQUE NOT NULL, profile jsonb);
   CREATE TABLE post (id serial PRIMARY KEY, author_id int NOT NULL REFERENCES author, title text,
     details jsonb, created timestamptz NOT NULL DEFAULT now());
@@ -38,7 +38,7 @@ async function visit(pool: pg.Pool, author: number): Promise<void> {
   assert.equal((await pool.query('DELETE FROM post WHERE id = $1', [id])).rowCount, 1);
 }
 
-export async function statementsPerSecond(url: string, seconds: number): Promise<number> {
+async function statementsPerSecond(url: string, seconds: number): Promise<number> {
   const pool = new pg.Pool({ connectionString: url, max: connections });
   const started = performance.now();
   let visits = 0;

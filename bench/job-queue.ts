@@ -9,11 +9,11 @@ import { alternate, compare, load, withBoth } from './servers.ts';
 const workers = 32;
 const backlog = 10_000;
 
-export const schema = `DROP TABLE IF EXISTS job;
+const schema = `DROP TABLE IF EXISTS job;
   CREATE TABLE job (id bigserial PRIMARY KEY, added timestamptz DEFAULT now(), payload text);
   INSERT INTO job (payload) SELECT md5(i::text) FROM generate_series(1, ${backlog}) i`;
 
-export const script = `
+const script = `
 INSERT INTO job (payload) VALUES ('send the invoice');
 BEGIN;
 SELECT id, payload FROM job ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED \\gset
