@@ -48,21 +48,12 @@ export class MessageReader {
     return this.#end - this.#cursor;
   }
 
-  /** Takes ownership of `chunk`. Call it between messages, never between fields. */
-  push(chunk: Buffer): void {
-    if (this.backlog === 0) this.#start(chunk, chunk.length);
-    else {
-      // Each chunk costs hundreds of bytes of heap, however few it holds.
-      const last = this.#queued.at(-1);
-      if (!last || last.length + chunk.length > joinedBytesMax) this.#queued.push(chunk);
-      else this.#queued[this.#queued.length - 1] = joinApart(last, chunk);
-      this.#queuedBytes += chunk.length;
-    }
-  }
-
-  /** Like `push`, for the start of a buffer that will be overwritten once `giveBack` is called. */
+  /**
+   * Adds the start of `buffer`, which may be overwritten once `giveBack` has been called. Call it
+   * between messages, never between fields.
+   */
   borrow(buffer: Buffer, length: number): void {
-    if (this.backlog > 0) return this.push(Buffer.from(buffer.subarray(0, length)));
+    if (this.backlog > 0) return this.#enqueue(buffer.subarray(0, length));
     this.#start(buffer, length);
     this.#isBorrowed = true;
   }
@@ -78,7 +69,7 @@ export class MessageReader {
 
   /** Lets go of input that has all been read, so that an idle connection holds none. */
   trim(): void {
-    if (this.backlog === 0) this.push(noBytes);
+    if (this.backlog === 0) this.#start(noBytes, 0);
   }
 
   /** Moves to the next packet of those that open a connection, which have no type. */
@@ -184,6 +175,15 @@ export class MessageReader {
     }
     this.#cursor = this.#end;
     return this.#keep(start, filled);
+  }
+
+  /** Keeps a copy of `chunk`. */
+  #enqueue(chunk: Buffer): void {
+    // Each chunk costs hundreds of bytes of heap, however few it holds.
+    const last = this.#queued.at(-1);
+    if (!last || last.length + chunk.length > joinedBytesMax) this.#queued.push(Buffer.from(chunk));
+    else this.#queued[this.#queued.length - 1] = joinApart(last, chunk);
+    this.#queuedBytes += chunk.length;
   }
 
   #start(buffer: Buffer, limit: number): void {

@@ -17,7 +17,7 @@ import { compileHashJoin } from './hash-join.ts';
 import { compileInsert } from './insert.ts';
 import { compileSides, LoopJoinOperator } from './joins.ts';
 import { compileModify } from './modify.ts';
-import { RowsOperator, type Opener } from './operator.ts';
+import { indexesIn, RowsOperator, type Opener } from './operator.ts';
 import { comparator, hasher } from './row-keys.ts';
 import { compileLock, RowwiseOperator } from './row-locker.ts';
 import { compileRecursion } from './recursion.ts';
@@ -121,7 +121,10 @@ export class Compiler {
       case 'sort': {
         const input = this.plan(plan.input);
         const compare = comparator(plan.keys, plan.input.layout);
-        const indexes = plan.keys.map(({ key }) => plan.input.layout.indexOf(key.id));
+        const indexes = indexesIn(
+          plan.input.layout,
+          plan.keys.map(({ key }) => key),
+        );
         const program = { compare, indexes, shape: this.shape(plan.input.layout) };
         return (execution) => new SortOperator(input(execution), program, execution);
       }

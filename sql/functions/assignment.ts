@@ -86,29 +86,38 @@ function withMember(
   return items;
 }
 
-export const assignElement: ScalarRoutine = {
-  kind: 'scalar',
-  name: 'assign_element',
-  parameters: [anyArrayType, arrayOf(int4Type), anyElementType],
-  returns: anyArrayType,
-  volatility: 'immutable',
-  strict: false,
-  implement: () => (_, array, indexes, value) =>
+/** It gives its first argument, changed. Any argument may be NULL. */
+function assignment(
+  name: string,
+  parameters: ScalarRoutine['parameters'],
+  assign: ReturnType<ScalarRoutine['implement']>,
+): ScalarRoutine {
+  return {
+    kind: 'scalar',
+    name,
+    parameters,
+    returns: parameters[0],
+    volatility: 'immutable',
+    strict: false,
+    implement: () => assign,
+  };
+}
+
+export const assignElement = assignment(
+  'assign_element',
+  [anyArrayType, arrayOf(int4Type), anyElementType],
+  (_, array, indexes, value) =>
     withElement(
       (array as SqlArray | null) ?? SqlArray.empty,
       subscriptsOf(indexes, 'array'),
       value,
     ),
-};
+);
 
-export const assignSlice: ScalarRoutine = {
-  kind: 'scalar',
-  name: 'assign_slice',
-  parameters: [anyArrayType, arrayOf(int4Type), anyArrayType],
-  returns: anyArrayType,
-  volatility: 'immutable',
-  strict: false,
-  implement: () => (_, array, bounds, values) => {
+export const assignSlice = assignment(
+  'assign_slice',
+  [anyArrayType, arrayOf(int4Type), anyArrayType],
+  (_, array, bounds, values) => {
     const [low, high] = subscriptsOf<number>(bounds, 'array');
     if (values === null) return array;
     return withSlice(
@@ -118,20 +127,16 @@ export const assignSlice: ScalarRoutine = {
       (values as SqlArray).elements,
     );
   },
-};
+);
 
-export const assignMember: ScalarRoutine = {
-  kind: 'scalar',
-  name: 'assign_member',
-  parameters: [jsonbType, arrayOf(textType), jsonbType],
-  returns: jsonbType,
-  volatility: 'immutable',
-  strict: false,
-  implement: () => (_, container, path, value) =>
+export const assignMember = assignment(
+  'assign_member',
+  [jsonbType, arrayOf(textType), jsonbType],
+  (_, container, path, value) =>
     withMember(
       (container as Jsonb | null) ?? undefined,
       subscriptsOf(path, 'jsonb'),
       0,
       (value as Jsonb | null) ?? jsonNull,
     ),
-};
+);

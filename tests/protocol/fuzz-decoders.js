@@ -74,7 +74,8 @@ function postgres(messages, changes, size) {
   let opened = false;
   try {
     for (const chunk of chunks(damage(bytes, changes), size)) {
-      reader.push(chunk);
+      reader.borrow(chunk, chunk.length);
+      reader.giveBack();
       opened ||= reader.nextUntyped(10_000) && Boolean(frontend.readOpeningPacket(reader));
       if (!opened) continue;
       for (let type; (type = reader.next(frontend.sessionLimits));) bodyReaders[type]?.(reader);
