@@ -6,12 +6,11 @@ import type { TableDescriptor } from '../catalog/descriptors.ts';
 import { sequenceColumns } from '../catalog/functions.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { findSystemView } from '../system-views/index.ts';
-import type { SystemView } from '../system-views/system-view.ts';
-import { findSystemRelation } from '../system-views/registry.ts';
+import { findSystemRelation, type SystemRelation } from '../system-views/registry.ts';
 import { oidType } from '../types/builtin.ts';
 import { bindQuery } from './bind-query.ts';
 import { settled } from './coerce.ts';
-import { alwaysTrue, constant } from './expression-tools.ts';
+import { alwaysTrue } from './expression-tools.ts';
 import { bindFunctions } from './from-function.ts';
 import { bindJoin } from './from-join.ts';
 import { idsOf } from './relation-tools.ts';
@@ -151,8 +150,8 @@ function bindNamed(range: Frozen<RangeVar, FrozenRelation>, { outer, locking }: 
     const read = level.commonTables?.get(name.name);
     if (read) return fromQuery(read(name.location), name.name, range.alias, 'other', outer);
   }
-  const systemView = findSystemView(name);
-  if (systemView) return fromSystemView(systemView, range, outer);
+  const system = findSystemRelation(name);
+  if (system) return fromSystemRelation(system, range, outer);
 
   const { catalog, searchPath } = statement.session;
   const { frozen, alias } = range;
@@ -183,30 +182,27 @@ function bindNamed(range: Frozen<RangeVar, FrozenRelation>, { outer, locking }: 
   return fromSource(scan, aliased(source, alias));
 }
 
-function fromSystemView(view: SystemView, { relname = '', alias }: RangeVar, outer: Scope): From {
+function fromSystemRelation(
+  { id, kind, view }: SystemRelation,
+  { relname: name = '', alias }: RangeVar,
+  { statement }: Scope,
+): From {
   if (view.secret) {
-    const kind = findSystemRelation(view)?.kind ?? 'view';
-    outer.statement.needs
-      .add({ kind, name: view.name, ownerId: firstRoleId })
-      .add(Privilege.select);
+    statement.needs.add({ kind, name: view.name, ownerId: firstRoleId }).add(Privilege.select);
   }
-  const references = view.columns.map((column) => outer.statement.newColumn(column));
-  const columns = view.columns.map((column, at) => ({ ...column, expression: references[at] }));
-  const relation = { kind: 'systemScan', view, ids: idsOf(references) } as const;
-  const system = findSystemRelation(view);
-  if (system?.kind !== 'table')
-    return fromQuery({ relation, columns }, relname, alias, 'other', outer);
-  const tableOid = { name: 'tableoid', expression: constant(oidType, system.id) };
-  const query = { relation, columns: [...columns, tableOid] };
-  const {
-    sources: [source],
-    relation: rows,
-  } = fromQuery(query, relname, alias, 'other', outer);
-  return fromSource(rows, {
-    ...source,
-    columns: source.columns.slice(0, -1),
-    hidden: source.columns.slice(-1),
-  });
+  const all = [...view.columns, { name: 'tableoid', type: oidType }].map((column) => ({
+    name: column.name,
+    expression: statement.newColumn(column),
+  }));
+  const ids = idsOf(all.map(({ expression }) => expression));
+  const source: Source = {
+    name,
+    kind: 'other',
+    columns: all.slice(0, -1),
+    hidden: kind === 'table' ? all.slice(-1) : undefined,
+    presence: all.at(-1)?.expression,
+  };
+  return fromSource({ kind: 'systemScan', view, relationId: id, ids }, aliased(source, alias));
 }
 
 export function fromSource(relation: Relation, source: Source): From {

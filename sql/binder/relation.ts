@@ -25,6 +25,8 @@ export interface Scan {
 export interface SystemScan {
   readonly kind: 'systemScan';
   readonly view: NonNullable<ReturnType<typeof findSystemView>>;
+  readonly relationId: number;
+  /** The view's columns, then a hidden one that holds `relationId`. */
   readonly ids: readonly ColumnId[];
 }
 

@@ -19,13 +19,14 @@ import { compileSides, LoopJoinOperator } from './joins.ts';
 import { compileModify } from './modify.ts';
 import { indexesIn, RowsOperator, type Opener } from './operator.ts';
 import { comparator, hasher } from './row-keys.ts';
-import { compileLock, RowwiseOperator } from './row-locker.ts';
+import { compileLock } from './row-locker.ts';
 import { compileRecursion } from './recursion.ts';
 import { compileSetOperation } from './set-operation.ts';
 import { SharedScanOperator, type SharedRows } from './shared-scan.ts';
 import { SortOperator } from './sort.ts';
 import { FilterOperator, LimitOperator, ProjectOperator, ValuesOperator } from './streaming.ts';
 import { compileSubquery } from './subquery.ts';
+import { compileSystemScan } from './system-scan.ts';
 import { compileTableScan, keysReadBy } from './table-scan.ts';
 import { compileWindow } from './window.ts';
 
@@ -86,11 +87,7 @@ export class Compiler {
       case 'tableScan':
         return compileTableScan(plan, this);
       case 'systemScan':
-        return (execution) => {
-          const { complete } = plan.view;
-          const rows = new RowsOperator(execution, [...plan.view.rows(execution)]);
-          return complete ? new RowwiseOperator(rows, complete, execution) : rows;
-        };
+        return compileSystemScan(plan, this);
       case 'workScan':
         return (execution) => new RowsOperator(execution, execution.outer[plan.workId] as Row[]);
       case 'sharedScan':

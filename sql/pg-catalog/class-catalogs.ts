@@ -127,6 +127,7 @@ defineCatalogTable('pg_class', 1259, {
     relrowsecurity:bool relforcerowsecurity:bool relispopulated:bool relreplident:char
     relispartition:bool relrewrite:oid relfrozenxid:xid relminmxid:xid relacl:_aclitem
     reloptions:_text relpartbound:pg_node_tree`,
+  keys: { oid: 1, relname: 1 },
   records: classRecords,
 });
 
@@ -169,6 +170,8 @@ defineCatalogTable('pg_attribute', 1249, {
     attidentity:char attgenerated:char attisdropped:bool attislocal:bool attinhcount:int4
     attcollation:oid attacl:_aclitem attoptions:_text attfdwoptions:_text
     attmissingval:_text`,
+  keys: { attrelid: 5 },
+  typicalRows: 5000,
   records: (objects, { session }) =>
     [
       ...tablesAndViews(objects),
@@ -181,6 +184,7 @@ defineCatalogTable('pg_attribute', 1249, {
 
 defineCatalogTable('pg_attrdef', 2604, {
   columns: 'oid:oid adrelid:oid adnum:int2 adbin:pg_node_tree',
+  keys: { oid: 1, adrelid: 2 },
   records: (objects) =>
     objects.defaults.map(({ id, table, position }) => ({
       oid: id,
@@ -196,6 +200,7 @@ defineCatalogTable('pg_index', 2610, {
     indisclustered:bool indisvalid:bool indcheckxmin:bool indisready:bool indislive:bool
     indisreplident:bool indkey:int2vector indcollation:oidvector indclass:oidvector
     indoption:int2vector indexprs:pg_node_tree indpred:pg_node_tree`,
+  keys: { indexrelid: 1, indrelid: 2 },
   records: (objects) =>
     objects.indexes.map(({ table, index }) => {
       const positions = [...keyColumns(index), ...(index.included ?? [])];
@@ -238,6 +243,7 @@ defineCatalogTable('pg_index', 2610, {
 defineCatalogTable('pg_sequence', 2224, {
   columns: `seqrelid:oid seqtypid:oid seqstart:int8 seqincrement:int8 seqmax:int8 seqmin:int8
     seqcache:int8 seqcycle:bool`,
+  keys: { seqrelid: 1 },
   records: ({ sequences }) =>
     sequences.map((sequence) => ({
       seqrelid: sequence.id,
@@ -259,6 +265,7 @@ export function ruleIdOf(objects: Objects, viewId: number): number {
 defineCatalogTable('pg_rewrite', 2618, {
   columns: `oid:oid rulename ev_class:oid ev_type:char ev_enabled:char is_instead:bool
     ev_qual:pg_node_tree ev_action:pg_node_tree`,
+  keys: { ev_class: 1 },
   records: (objects) =>
     objects.views.map(({ id }) => ({
       oid: ruleIdOf(objects, id),

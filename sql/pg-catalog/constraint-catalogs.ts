@@ -68,6 +68,7 @@ defineCatalogTable('pg_constraint', classIds.constraint, {
     confupdtype:char confdeltype:char confmatchtype:char conislocal:bool coninhcount:int4
     connoinherit:bool conkey:_int2 confkey:_int2 conpfeqop:_oid conppeqop:_oid
     conffeqop:_oid confdelsetcols:_int2 conexclop:_oid conbin:pg_node_tree`,
+  keys: { oid: 1, conname: 1, conrelid: 3, confrelid: 2, conindid: 1 },
   records: (objects) =>
     [...objects.constraints.values()].map((constraint) => ({
       oid: constraint.id,
@@ -165,6 +166,8 @@ function dependencies(objects: Objects, { session, format }: Execution): Fields[
 defineCatalogTable('pg_depend', 2608, {
   columns: `classid:oid objid:oid objsubid:int4 refclassid:oid refobjid:oid refobjsubid:int4
     deptype:char`,
+  keys: { objid: 2, refobjid: 5 },
+  typicalRows: 5000,
   records: dependencies,
 });
 
@@ -191,5 +194,6 @@ function descriptions(objects: Objects): Fields[] {
 
 defineCatalogTable('pg_description', 2609, {
   columns: 'objoid:oid classoid:oid objsubid:int4 description:text',
+  keys: { objoid: 2 },
   records: descriptions,
 });

@@ -15,7 +15,7 @@ import {
   type ViewDescriptor,
 } from '../catalog/descriptors.ts';
 import type { SchemaMember } from '../catalog/entries.ts';
-import type { Row } from '../types/type.ts';
+import type { Listing } from './listing.ts';
 
 export interface Index {
   readonly table: TableDescriptor;
@@ -83,7 +83,7 @@ export class Objects {
   /** By the text of their handles. */
   readonly trees = new Map<string, StoredExpressions>();
   /** Each relation's rows as last computed, and the settings that they were computed under. */
-  readonly rows = new Map<object, { readonly settings: string; readonly rows: readonly Row[] }>();
+  readonly listings = new Map<object, { readonly settings: string; readonly listing: Listing }>();
   readonly #derivedIds = new Map<string, number>();
   readonly #taken = new Set<number>();
 

@@ -62,6 +62,8 @@ defineCatalogView('pg_roles', {
   columns: `rolname rolsuper:bool rolinherit:bool rolcreaterole:bool rolcreatedb:bool
     rolcanlogin:bool rolreplication:bool rolconnlimit:int4 rolpassword:text
     rolvaliduntil:timestamptz rolbypassrls:bool rolconfig:_text oid:oid`,
+  keys: { oid: 1 },
+  typicalRows: 20,
   records: eachRole((role) => ({
     ...roleFields(role),
     rolpassword: hiddenPassword,

@@ -19,6 +19,8 @@ const locale = 'C.UTF-8';
 
 defineCatalogTable('pg_namespace', classIds.schema, {
   columns: 'oid:oid nspname nspowner:oid nspacl:_aclitem',
+  keys: { oid: 1, nspname: 1 },
+  typicalRows: 5,
   records: ({ schemas }, { session }) =>
     [...systemSchemas, ...schemas].map(({ id, name, ownerId, acl }) => ({
       oid: id,
@@ -32,6 +34,7 @@ defineCatalogTable('pg_database', classIds.database, {
   columns: `oid:oid datname datdba:oid encoding:int4 datlocprovider:char datistemplate:bool
     datallowconn:bool datconnlimit:int4 datfrozenxid:xid datminmxid:xid dattablespace:oid
     datcollate:text datctype:text daticulocale:text datcollversion:text datacl:_aclitem`,
+  typicalRows: 5,
   changing: true,
   records: (_, { session }) =>
     session.catalog.children<DatabaseDescriptor>(rootId).map((database) => ({
@@ -52,6 +55,7 @@ defineCatalogTable('pg_database', classIds.database, {
 
 defineCatalogTable('pg_shdescription', 2396, {
   columns: 'objoid:oid classoid:oid description:text',
+  typicalRows: 5,
   changing: true,
   records: (_, { session }) =>
     [...session.catalog.children(rootId), ...session.catalog.roles()]
@@ -65,6 +69,8 @@ defineCatalogTable('pg_shdescription', 2396, {
 
 defineCatalogTable('pg_am', 2601, {
   columns: 'oid:oid amname amhandler:regproc amtype:char',
+  keys: { oid: 1 },
+  typicalRows: 5,
   records: () => [
     { oid: heapMethodId, amname: 'heap', amtype: 't' },
     ...Object.entries(indexMethodIds).map(([amname, oid]) => ({ oid, amname, amtype: 'i' })),
@@ -73,6 +79,7 @@ defineCatalogTable('pg_am', 2601, {
 
 defineCatalogTable('pg_tablespace', 1213, {
   columns: 'oid:oid spcname spcowner:oid spcacl:_aclitem spcoptions:_text',
+  typicalRows: 1,
   records: () => [{ oid: defaultTablespaceId, spcname: 'pg_default', spcowner: builtinOwnerId }],
 });
 
@@ -80,6 +87,8 @@ defineCatalogTable('pg_collation', 3456, {
   columns: `oid:oid collname collnamespace:oid collowner:oid collprovider:char
     collisdeterministic:bool collencoding:int4 collcollate:text collctype:text
     colliculocale:text collversion:text`,
+  keys: { oid: 1 },
+  typicalRows: 5,
   records: () =>
     [...collationIds].map(([collname, oid]) => ({
       oid,

@@ -160,6 +160,8 @@ defineStandardView('columns', {
     identity_start:varchar identity_increment:varchar identity_maximum:varchar
     identity_minimum:varchar identity_cycle:varchar is_generated:varchar
     generation_expression:varchar is_updatable:varchar`,
+  keys: { table_name: 5 },
+  typicalRows: 5000,
   records(objects, execution) {
     const schemas = schemaNames(objects);
     return tablesAndViews(objects).flatMap((relation) =>
@@ -173,6 +175,7 @@ defineStandardView('tables', {
     reference_generation:varchar user_defined_type_catalog user_defined_type_schema
     user_defined_type_name is_insertable_into:varchar is_typed:varchar
     commit_action:varchar`,
+  keys: { table_name: 1 },
   records(objects, execution) {
     const { catalog, rights } = execution.session;
     const schemas = schemaNames(objects);

@@ -86,6 +86,7 @@ defineStandardView('table_constraints', {
   columns: `constraint_catalog constraint_schema constraint_name table_catalog table_schema
     table_name constraint_type:varchar is_deferrable:varchar initially_deferred:varchar
     enforced:varchar nulls_distinct:varchar`,
+  keys: { table_name: 5, constraint_name: 1 },
   records: (objects, execution) => [
     ...eachConstraint(beyondReading, (each) => [tableConstraint(execution, each.table, each)])(
       objects,
@@ -121,6 +122,7 @@ function referenced({ session }: Execution, constraint: Constraint): Referenced 
 defineStandardView('key_column_usage', {
   columns: `constraint_catalog constraint_schema constraint_name table_catalog table_schema
     table_name column_name ordinal_position:int4 position_in_unique_constraint:int4`,
+  keys: { table_name: 3, constraint_name: 1 },
   records: eachConstraint(allPrivileges.column, (constraint, execution) => {
     if (constraint.kind === 'check') return [];
     const { table } = constraint;
@@ -138,6 +140,7 @@ defineStandardView('key_column_usage', {
 defineStandardView('constraint_column_usage', {
   columns: `table_catalog table_schema table_name column_name constraint_catalog constraint_schema
     constraint_name`,
+  keys: { table_name: 3, constraint_name: 1 },
   records: eachConstraint(ownerOnly, (constraint, execution) => {
     const parent = referenced(execution, constraint);
     const { table } = parent ?? constraint;

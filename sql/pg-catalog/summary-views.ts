@@ -12,6 +12,7 @@ import { viewText } from './view-text/view-text.ts';
 defineCatalogView('pg_tables', {
   columns: `schemaname tablename tableowner tablespace hasindexes:bool hasrules:bool
     hastriggers:bool rowsecurity:bool`,
+  keys: { tablename: 1 },
   records(objects, execution) {
     const schemas = schemaNames(objects);
     return tablesAndViews(objects)
@@ -44,6 +45,7 @@ defineCatalogView('pg_views', {
 
 defineCatalogView('pg_indexes', {
   columns: 'schemaname tablename indexname tablespace indexdef:text',
+  keys: { tablename: 2, indexname: 1 },
   records: ({ indexes }, execution) =>
     indexes.map(({ table, index }) => ({
       schemaname: execution.session.catalog.schema(table.schemaId).name,
@@ -57,6 +59,7 @@ defineCatalogView('pg_sequences', {
   columns: `schemaname sequencename sequenceowner data_type:regtype start_value:int8
     min_value:int8 max_value:int8 increment_by:int8 cycle:bool cache_size:int8
     last_value:int8`,
+  keys: { sequencename: 1 },
   records: ({ sequences }, { session }) =>
     sequences.map((sequence) => ({
       schemaname: session.catalog.schema(sequence.schemaId).name,
@@ -97,6 +100,7 @@ defineCatalogView('pg_statio_all_tables', {
   columns: `relid:oid schemaname relname heap_blks_read:int8 heap_blks_hit:int8 idx_blks_read:int8
     idx_blks_hit:int8 toast_blks_read:int8 toast_blks_hit:int8 tidx_blks_read:int8
     tidx_blks_hit:int8`,
+  keys: { relid: 1, relname: 1 },
   records: tableNames,
 });
 
@@ -118,6 +122,7 @@ defineCatalogView('pg_stat_user_tables', {
 defineCatalogView('pg_stat_user_indexes', {
   columns: `relid:oid indexrelid:oid schemaname relname indexrelname idx_scan:int8
     idx_tup_read:int8 idx_tup_fetch:int8`,
+  keys: { indexrelid: 1, relname: 2 },
   records: ({ indexes }, { session }) =>
     indexes.map(({ table, index }) => ({
       relid: table.id,

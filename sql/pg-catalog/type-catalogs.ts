@@ -61,11 +61,14 @@ defineCatalogTable('pg_type', 1247, {
     typanalyze:regproc typalign:char typstorage:char typnotnull:bool typbasetype:oid
     typtypmod:int4 typndims:int4 typcollation:oid typdefaultbin:pg_node_tree
     typdefault:text typacl:_aclitem`,
+  keys: { oid: 1, typname: 1 },
+  typicalRows: 200,
   records: typeRecords,
 });
 
 defineCatalogTable('pg_enum', 3501, {
   columns: 'oid:oid enumtypid:oid enumsortorder:float4 enumlabel',
+  keys: { enumtypid: 5 },
   records: (objects) =>
     objects.enums.flatMap(({ id, values }) =>
       values.map(({ key, label }, at) => ({
@@ -80,6 +83,8 @@ defineCatalogTable('pg_enum', 3501, {
 defineCatalogTable('pg_opclass', 2616, {
   columns: `oid:oid opcmethod:oid opcname opcnamespace:oid opcowner:oid opcfamily:oid
     opcintype:oid opcdefault:bool opckeytype:oid`,
+  keys: { oid: 1 },
+  typicalRows: 50,
   records({ enums }, { session }) {
     const own = enums.map(({ id }) => session.server.catalogs.enumTypes.get(id));
     const classes = [...allTypes(), ...own].filter((type) => type.ordering).map(operatorClassOf);
@@ -134,6 +139,7 @@ defineCatalogTable('pg_proc', 1255, {
     proallargtypes:_oid proargmodes:_char proargnames:_text proargdefaults:pg_node_tree
     protrftypes:_oid prosrc:text probin:text prosqlbody:pg_node_tree proconfig:_text
     proacl:_aclitem`,
+  keys: { oid: 1, proname: 2 },
   records: () =>
     numberedRoutines().flatMap(({ id, routine }) =>
       isOperator(routine) ? [] : [procedure(id, routine)],
@@ -144,6 +150,7 @@ defineCatalogTable('pg_operator', 2617, {
   columns: `oid:oid oprname oprnamespace:oid oprowner:oid oprkind:char oprcanmerge:bool
     oprcanhash:bool oprleft:oid oprright:oid oprresult:oid oprcom:oid oprnegate:oid
     oprcode:regproc oprrest:regproc oprjoin:regproc`,
+  keys: { oid: 1 },
   records: () =>
     numberedRoutines()
       .filter(({ routine }) => isOperator(routine))
@@ -163,5 +170,6 @@ defineCatalogTable('pg_operator', 2617, {
 defineCatalogTable('pg_language', 2612, {
   columns: `oid:oid lanname lanowner:oid lanispl:bool lanpltrusted:bool lanplcallfoid:oid
     laninline:oid lanvalidator:oid lanacl:_aclitem`,
+  typicalRows: 1,
   records: () => [{ oid: internalLanguageId, lanname: 'internal', lanowner: builtinOwnerId }],
 });

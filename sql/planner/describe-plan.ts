@@ -42,8 +42,11 @@ export function describePlan(plan: Plan, show: Describer): Description {
   switch (plan.kind) {
     case 'tableScan':
       return describeScan(plan, show);
-    case 'systemScan':
-      return { ...node('System Scan', []), subject: ` on ${plan.view.name}` };
+    case 'systemScan': {
+      const { view, lookup } = plan;
+      const details = { Key: lookup && view.columns[lookup.position].name };
+      return { ...node('System Scan', [], details), subject: ` on ${view.name}` };
+    }
     case 'values':
       return node(plan.tuples.length > 1 ? 'Values Scan' : 'Result', []);
     case 'workScan':

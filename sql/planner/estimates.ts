@@ -1,6 +1,6 @@
 import { withoutRelabeling } from '../binder/expression-tools.ts';
 import type { ColumnId, Expression } from '../binder/expression.ts';
-import type { Scan } from '../binder/relation.ts';
+import type { Scan, SystemScan } from '../binder/relation.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 
 /** A small table may grow while its plan is cached, so none is planned as if it were tiny. */
@@ -30,6 +30,15 @@ export class Estimates {
       if (index.unique && !index.predicate && others.length === 0 && expression.kind === 'column') {
         this.#distinct.set(columns[expression.id].id, rows);
       }
+    }
+    return rows;
+  }
+
+  /** The same for a system relation, whose rows are not there yet. */
+  systemRows({ view, ids }: SystemScan): number {
+    const rows = view.typicalRows ?? tableRowsMin;
+    for (const [position, sharing] of view.keys ?? []) {
+      this.#distinct.set(ids[position], Math.max(rows / sharing, 1));
     }
     return rows;
   }

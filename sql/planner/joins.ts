@@ -181,9 +181,11 @@ function joinStep(
   if (repeats && side.outerIds?.length === 0) {
     hash.cost -= (side.plan.cost + side.plan.rows * buildRowCost) * (1 - 1 / repeatsAssumed);
   }
-  if (type === 'full' || side.relation.kind !== 'scan' || conditions.length === 0) return hash;
+  const { relation } = side;
+  const isScan = relation.kind === 'scan' || relation.kind === 'systemScan';
+  if (type === 'full' || !isScan || conditions.length === 0) return hash;
   const filters = [...side.request.filters, ...conditions];
-  const lookup = loop(planner.scan(side.relation, { ...side.request, filters }), []);
+  const lookup = loop(planner.scan(relation, { ...side.request, filters }), []);
   return lookup.cost <= hash.cost ? lookup : hash;
 }
 

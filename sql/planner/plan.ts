@@ -53,6 +53,19 @@ export interface TableScan {
   readonly withKey: boolean;
 }
 
+/** The rows whose key is the value, is in the array, or may match the regular expression. */
+export interface SystemLookup {
+  readonly kind: 'value' | 'array' | 'pattern';
+  readonly position: number;
+  readonly value: Expression;
+}
+
+export interface SystemRead extends Omit<SystemScan, 'ids'> {
+  readonly lookup: SystemLookup | undefined;
+  /** The columns to give. */
+  readonly positions: readonly number[];
+}
+
 interface Project {
   readonly kind: 'project';
   readonly input: Plan;
@@ -89,7 +102,7 @@ interface SharedScan {
 
 export type PlanNode =
   | TableScan
-  | SystemScan
+  | SystemRead
   | Values
   | WorkScan
   | SharedScan

@@ -30,6 +30,7 @@ import {
   type Recheck,
   type Relation,
   type Scan,
+  type SystemScan,
 } from '../binder/relation.ts';
 import type { StatementContext } from '../binder/statement-context.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
@@ -43,6 +44,7 @@ import type { Plan, PlanNode, Properties, Request } from './plan.ts';
 import { partition, widened } from './requests.ts';
 import { sinkFilters } from './sink-filters.ts';
 import { splitOr } from './split-or.ts';
+import { planSystemScan } from './system-scan.ts';
 
 /** By id, what an old snapshot may read of a table that has changed since; `null` for nothing. */
 export type ReadableTables = ReadonlyMap<number, TableDescriptor | null>;
@@ -102,6 +104,7 @@ export class Planner {
     this.#statement.spend(stepsPerPlan);
     switch (relation.kind) {
       case 'scan':
+      case 'systemScan':
         return this.#orHashed(relation, request, (narrower) => this.scan(relation, narrower));
       case 'filter':
         return this.plan(relation.input, {
@@ -144,7 +147,8 @@ export class Planner {
     });
   }
 
-  scan(scan: Scan, request: Request): Plan {
+  scan(scan: Scan | SystemScan, request: Request): Plan {
+    if (scan.kind === 'systemScan') return planSystemScan(this, scan, request);
     const table = this.#readable?.get(scan.table.id);
     if (table !== null) {
       const read = (part: Request): Plan => planScan(this, scan, table ?? scan.table, part);
@@ -334,7 +338,6 @@ export class Planner {
     switch (relation.kind) {
       case 'values':
         return { ...relation, ...source(relation.tuples.length, relation.ids) };
-      case 'systemScan':
       case 'workScan':
         return { ...relation, ...source(unknownRows, relation.ids) };
       case 'expand': {
@@ -417,5 +420,8 @@ export class Planner {
 
 type Barrier = Exclude<
   Relation,
-  { kind: 'scan' | 'filter' | 'extend' | 'join' | 'aggregate' | 'commonScan' | 'sort' }
+  {
+    kind:
+      'scan' | 'systemScan' | 'filter' | 'extend' | 'join' | 'aggregate' | 'commonScan' | 'sort';
+  }
 >;

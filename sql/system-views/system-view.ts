@@ -10,6 +10,11 @@ export interface SystemView {
   /** PUBLIC may not read it. */
   readonly secret?: boolean;
   rows(execution: Execution): Iterable<Row>;
+  /** For the planner. */
+  readonly typicalRows?: number;
+  /** The positions that `rowsWith` searches, each with how many rows typically share a value. */
+  readonly keys?: ReadonlyMap<number, number>;
+  rowsWith?(execution: Execution, position: number, values: readonly Value[]): readonly Row[];
   /** Fills in the columns that have to be read from storage. */
   readonly complete?: (row: Row, execution: Execution) => Task<Row>;
 }
