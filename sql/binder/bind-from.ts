@@ -1,4 +1,4 @@
-import type { Alias, LockingClause, Node, RangeVar } from '@pgsql/types';
+import type { Alias, Node, RangeVar } from '@pgsql/types';
 import { LockMode } from '../../txn/lock-modes.ts';
 import { firstRoleId } from '../access/builtin-roles.ts';
 import { Privilege } from '../access/privileges.ts';
@@ -14,8 +14,8 @@ import { alwaysTrue } from './expression-tools.ts';
 import { bindFunctions } from './from-function.ts';
 import { bindJoin } from './from-join.ts';
 import { idsOf } from './relation-tools.ts';
-import { singleRow, type Recheck, type Relation } from './relation.ts';
-import { pickedFrom, withLocking } from './row-locking.ts';
+import { singleRow, type Relation } from './relation.ts';
+import { markSubquery, markTable, type Locking, type RowMark } from './row-locking.ts';
 import {
   innerScope,
   namesOf,
@@ -38,8 +38,7 @@ import {
 
 export interface From extends Names {
   readonly relation: Relation;
-  /** The join conditions, innermost first. */
-  readonly rechecks: readonly Recheck[];
+  readonly marks: readonly RowMark[];
 }
 
 export interface FromContext {
@@ -47,7 +46,7 @@ export interface FromContext {
   /** What stands to the left, which functions and LATERAL subqueries may read. */
   readonly lateral: Names;
   /** The clauses, such as FOR UPDATE, that apply to the item of this name. */
-  readonly locking: (name: string) => readonly LockingClause[];
+  readonly locking: (name: string) => readonly Locking[];
 }
 
 export function bindFrom(
@@ -63,7 +62,7 @@ export function bindFrom(
     lateral = beside(lateral, item);
     from = from ? crossJoin(from, item) : item;
   }
-  return from ?? { ...noNames, relation: singleRow, rechecks: [] };
+  return from ?? { ...noNames, relation: singleRow, marks: [] };
 }
 
 function crossJoin(left: From, right: From): From {
@@ -71,7 +70,7 @@ function crossJoin(left: From, right: From): From {
   return {
     ...beside(left, right),
     relation: { kind: 'join', type: 'inner', ...sides, condition: alwaysTrue },
-    rechecks: [...left.rechecks, ...right.rechecks],
+    marks: [...left.marks, ...right.marks],
   };
 }
 
@@ -107,24 +106,16 @@ function bindUnrecorded(node: Node, context: FromContext): From {
     });
   }
   const scope = lateral ? innerScope(context.outer, context.lateral, 'FROM') : context.outer;
-  const clauses = context.locking(alias.aliasname ?? '');
-  const locking = withLocking(subquery, clauses);
-  const firstNeed = scope.statement.needs.count;
-  // The copy is new at each binding, so it must not add to the budget each time.
-  if (locking && 'SelectStmt' in locking) scope.statement.visitQuery(locking.SelectStmt);
-  const from = fromQuery(bindQuery(locking ?? subquery, scope), '', alias, 'subquery', scope);
-  if (locking) return fromSource(from.relation, { ...from.sources[0], locksItself: true });
-  return clauses.length > 0 ? lockedThrough(from, firstNeed, scope) : from;
-}
-
-/** Lets the query that reads a view or subquery lock the rows beneath it, if that can be done. */
-function lockedThrough(from: From, firstNeed: number, { statement }: Scope): From {
-  const picked = pickedFrom(from.relation);
-  if (!picked) return from;
-  const { scan, rechecks } = picked;
-  statement.useTable(scan.table, LockMode.rowShare);
-  statement.needs.writesThrough(firstNeed, scan);
-  return { ...fromSource(from.relation, { ...from.sources[0], scanBeneath: scan }), rechecks };
+  const name = alias.aliasname ?? '';
+  const bind = (select: Node | undefined): Query => bindQuery(select, scope);
+  const { query, marks } = markSubquery(
+    name,
+    subquery,
+    context.locking(name),
+    bind,
+    scope.statement,
+  );
+  return { ...fromQuery(query, '', alias, 'subquery', scope), marks };
 }
 
 export function findTable(range: RangeVar, { statement }: Scope): TableDescriptor {
@@ -157,8 +148,9 @@ function bindNamed(range: Frozen<RangeVar, FrozenRelation>, { outer, locking }: 
   const { frozen, alias } = range;
   const found = frozen ? catalog.relation(frozen.id) : catalog.findRelation(name, searchPath);
   const relation = found ?? findTable(range, outer);
-  const locksRows = locking(alias?.aliasname ?? name.name).length > 0;
-  statement.useTable(relation, locksRows ? LockMode.rowShare : LockMode.accessShare);
+  const shownName = alias?.aliasname ?? name.name;
+  const clauses = locking(shownName);
+  statement.useTable(relation, clauses.length > 0 ? LockMode.rowShare : LockMode.accessShare);
   statement.recorder?.relation(range, relation, catalog.schema(relation.schemaId).name);
   if (relation.kind === 'sequence') {
     statement.needs.add(relation).add(Privilege.select);
@@ -166,12 +158,15 @@ function bindNamed(range: Frozen<RangeVar, FrozenRelation>, { outer, locking }: 
     return fromQuery(row, name.name, alias, 'other', outer);
   }
   if (relation.kind === 'view') {
-    const firstNeed = statement.needs.count;
     const need = statement.needs.add(relation).add(Privilege.select);
-    const query = expandView(relation, statement, need, frozen);
-    const shown = relation.securityBarrier ? behindBarrier(query) : query;
-    const from = fromQuery(shown, name.name, alias, 'subquery', outer);
-    return locksRows ? lockedThrough(from, firstNeed, outer) : from;
+    if (clauses.length > 0) need.add(Privilege.update);
+    const bind = (select: Node | undefined): Query => {
+      const query = expandView(relation, statement, need, frozen, select);
+      return relation.securityBarrier ? behindBarrier(query) : query;
+    };
+    const inherited = clauses.map((clause) => ({ ...clause, throughView: true }));
+    const { query, marks } = markSubquery(shownName, relation.query, inherited, bind, statement);
+    return { ...fromQuery(query, name.name, alias, 'subquery', outer), marks };
   }
   const scan = statement.newScan(relation);
   statement.recorder?.scan(scan);
@@ -179,7 +174,8 @@ function bindNamed(range: Frozen<RangeVar, FrozenRelation>, { outer, locking }: 
   const source = frozen
     ? frozenTableSource(scan, name.name, need, frozen)
     : tableSource(scan, name.name, need);
-  return fromSource(scan, aliased(source, alias));
+  const marks = markTable(shownName, scan, clauses, statement);
+  return { ...fromSource(scan, aliased(source, alias)), marks };
 }
 
 function fromSystemRelation(
@@ -206,7 +202,7 @@ function fromSystemRelation(
 }
 
 export function fromSource(relation: Relation, source: Source): From {
-  return { ...namesOf(source), relation, rechecks: [] };
+  return { ...namesOf(source), relation, marks: [] };
 }
 
 export function fromQuery(

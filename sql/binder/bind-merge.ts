@@ -6,7 +6,6 @@ import { beside, bindFrom } from './bind-from.ts';
 import { rowMaker } from './bind-insert.ts';
 import { bindWith } from './bind-with.ts';
 import { bindAssignments, bindTarget, type Write } from './bind-write.ts';
-import { scanIds } from './relation-tools.ts';
 import type { RowAction, Scan } from './relation.ts';
 import { inClause, innerScope, namesOf, type Scope } from './scope.ts';
 import { bodies, rejectUnknown } from './syntax.ts';
@@ -45,9 +44,7 @@ export function bindMerge(node: MergeStmt, outer: Scope): Write {
   });
   const type = actions.every((action) => action.matched) ? 'inner' : 'left';
   const input = { kind: 'join', type, left: source.relation, right: target, condition } as const;
-  // A row that stops matching while its lock is awaited counts as not matched.
-  const rechecks = [{ condition, nullable: scanIds(target) }];
-  const relation = { kind: 'modify', verb: 'MERGE', target, input, rechecks, actions } as const;
+  const relation = { kind: 'modify', verb: 'MERGE', target, input, actions } as const;
   return { verb: 'MERGE', relation, columns: [], returnsRows: false };
 }
 

@@ -12,7 +12,7 @@ import { bindGroupBy, type GroupBy, type GroupingCall } from './grouping-sets.ts
 import { Grouping } from './grouping.ts';
 import { bindLimit, bindSortKeys, bindTargetReference } from './ordering.ts';
 import type { AggregateCall, Relation, SetCall, SortKey } from './relation.ts';
-import { bindLockedScans, lockingClausesFor, refuseLocking } from './row-locking.ts';
+import { lockedScans, lockingClausesFor, refuseLocking } from './row-locking.ts';
 import {
   findColumn,
   inClause,
@@ -76,11 +76,10 @@ export function bindSelect(select: SelectStmt, outer: Scope): Query {
     selection = grouped(selection, groups, aggregates, having, scope);
   }
   const { sortKeys, ...query } = arranged(selection, scope);
-  const locked = bindLockedScans(select, scope);
+  const locked = lockedScans(select, from);
   if (locked.length === 0) return limited(select, query, sortKeys, scope);
   // The targets are computed after locking, from the newest rows.
-  const rechecks = [...from.rechecks, { condition }];
-  const lock = { kind: 'lock', input: query.relation, targets: locked, rechecks } as const;
+  const lock = { kind: 'lock', input: query.relation, targets: locked } as const;
   return limited(select, { relation: lock, columns: targets }, sortKeys, scope);
 }
 

@@ -98,7 +98,6 @@ function bindModify(verb: 'UPDATE' | 'DELETE', node: UpdateStmt & DeleteStmt, ou
     verb,
     target,
     input: filtered(from.relation, condition),
-    rechecks: [...from.rechecks, { condition }],
     actions: [
       { matched: true, condition: alwaysTrue, effect: newRow ? 'update' : 'delete', newRow },
     ],

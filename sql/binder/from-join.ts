@@ -8,6 +8,7 @@ import { unify } from './coerce.ts';
 import { and } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import { definedColumns, freeColumns } from './relation-tools.ts';
+import { lockOnNullableSide } from './row-locking.ts';
 import { innerScope, namesOf, type NamedColumn, type Names, type Source } from './scope.ts';
 import { names, rejectUnknown } from './syntax.ts';
 
@@ -53,14 +54,18 @@ export function bindJoin(node: JoinExpr, context: FromContext): From {
     right: other.relation,
     condition,
   } as const;
-  const nullable = type === 'inner' ? undefined : [...definedColumns(other.relation)];
-  const rechecks = [...kept.rechecks, ...(nullable ? [] : other.rechecks), { condition, nullable }];
+  for (const { lockedWithin } of [
+    leftMissing ? left.marks : [],
+    rightMissing ? right.marks : [],
+  ].flat()) {
+    if (lockedWithin) throw lockOnNullableSide(lockedWithin);
+  }
   const sourcesOf = (side: From, missing: boolean): Source[] =>
     side.sources.map((source) => (missing ? { ...source, nullable: true } : source));
   const visible = alias
     ? namesOf(aliased({ name: '', kind: 'subquery', columns }, alias))
     : { columns, sources: [...sourcesOf(left, leftMissing), ...sourcesOf(right, rightMissing)] };
-  const from = { ...visible, relation, rechecks };
+  const from = { ...visible, relation, marks: [...left.marks, ...right.marks] };
   if (!node.join_using_alias || alias) return from;
   const merged = columns.slice(0, node.usingClause?.length);
   const using = aliased({ name: '', kind: 'other', columns: merged }, node.join_using_alias);

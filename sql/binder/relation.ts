@@ -202,16 +202,11 @@ export interface CommonScan {
   readonly ids: readonly ColumnId[];
 }
 
-/** A condition that a row must meet again after it was changed while its lock was awaited. */
-export interface Recheck {
-  readonly condition: Expression;
-  /** For an outer join: failing makes these columns NULL instead of dropping the row. */
-  readonly nullable?: readonly ColumnId[];
-}
-
 export interface LockedScan {
   readonly scan: Scan;
   readonly mode: RowLockMode;
+  /** The clause's words, for messages. */
+  readonly syntax: string;
   readonly policy: 'wait' | 'nowait' | 'skip';
 }
 
@@ -219,7 +214,6 @@ export interface Lock<Input = Relation> {
   readonly kind: 'lock';
   readonly input: Input;
   readonly targets: readonly LockedScan[];
-  readonly rechecks: readonly Recheck[];
 }
 
 export interface OnConflict {
@@ -257,7 +251,6 @@ export interface Modify<Input = Relation> {
   readonly verb: 'UPDATE' | 'DELETE' | 'MERGE';
   readonly target: Scan;
   readonly input: Input;
-  readonly rechecks: readonly Recheck[];
   readonly actions: readonly RowAction[];
 }
 

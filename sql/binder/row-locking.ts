@@ -2,10 +2,25 @@
 import type { LockingClause, Node, SelectStmt } from '@pgsql/types';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import { Privilege } from '../access/privileges.ts';
-import { SqlError, unsupported } from '../errors.ts';
-import type { LockedScan, Recheck, Relation, Scan } from './relation.ts';
-import type { Scope } from './scope.ts';
+import { SqlError } from '../errors.ts';
+import { isVolatile } from './expression-tools.ts';
+import type { LockedScan, Scan } from './relation.ts';
+import type { Query, Source } from './scope.ts';
+import type { StatementContext } from './statement-context.ts';
 import { bodies } from './syntax.ts';
+
+/** A query's own clause, or one that has been handed down to it. */
+export type Locking = LockingClause & { readonly throughView?: boolean };
+
+/** Something in FROM that a locking clause applies to. */
+export interface RowMark {
+  readonly name: string;
+  readonly isTable?: boolean;
+  /** The tables that the query is to lock on its behalf. */
+  readonly targets: readonly LockedScan[];
+  /** For a subquery that takes its locks itself, the clause by which it does. */
+  readonly lockedWithin?: string;
+}
 
 const strengths = {
   LCS_NONE: { mode: RowLockMode.keyShare, syntax: '' },
@@ -15,83 +30,105 @@ const strengths = {
   LCS_FORUPDATE: { mode: RowLockMode.update, syntax: 'FOR UPDATE' },
 } as const;
 
-function strengthOf(clause: LockingClause): { mode: RowLockMode; syntax: string } {
-  return strengths[clause.strength ?? 'LCS_NONE'];
+function strongest(clauses: readonly Locking[]): { mode: RowLockMode; syntax: string } {
+  return clauses
+    .map(({ strength = 'LCS_NONE' }): { mode: RowLockMode; syntax: string } => strengths[strength])
+    .reduce((one, other) => (other.mode > one.mode ? other : one));
 }
 
-export function lockingClausesFor(select: SelectStmt, name: string): LockingClause[] {
+export function lockingClausesFor(select: SelectStmt, name: string): Locking[] {
   return bodies(select.lockingClause, 'LockingClause').filter(
     ({ lockedRels }) =>
       !lockedRels || bodies(lockedRels, 'RangeVar').some((range) => range.relname === name),
   );
 }
 
-/**
- * The subquery with the outer query's locking clauses as its own. That is right only where LIMIT or
- * OFFSET keeps the outer conditions out: any other would lock rows that those conditions drop.
- */
-export function withLocking(
-  subquery: Node | undefined,
-  clauses: readonly LockingClause[],
-): Node | undefined {
-  if (clauses.length === 0 || !subquery || !('SelectStmt' in subquery)) return undefined;
-  const select = subquery.SelectStmt;
-  if (!select.limitCount && !select.limitOffset) return undefined;
-  const added = clauses.map((clause) => ({ LockingClause: { ...clause, lockedRels: undefined } }));
-  return { SelectStmt: { ...select, lockingClause: [...(select.lockingClause ?? []), ...added] } };
+export function markTable(
+  name: string,
+  scan: Scan,
+  clauses: readonly Locking[],
+  statement: StatementContext,
+): RowMark[] {
+  if (clauses.length === 0) return [];
+  const { mode, syntax } = strongest(clauses);
+  statement.needs.use(scan, Privilege.update);
+  statement.writes ??= `SELECT ${syntax}`;
+  const policies = clauses.map((clause) => clause.waitPolicy);
+  const unlessNowait = policies.includes('LockWaitSkip') ? 'skip' : 'wait';
+  const policy = policies.includes('LockWaitError') ? 'nowait' : unlessNowait;
+  return [{ name, isTable: true, targets: [{ scan, mode, syntax, policy }] }];
 }
 
 /**
- * The table under a view or subquery that only picks its rows and columns, and the conditions that
- * pick them. A computed column rules it out, since that would not follow a row's newest version.
+ * Binds a view or subquery as if `clauses` were its own. Where PostgreSQL would merge it into the
+ * outer query, that takes the locks over, so that rows which it drops are not locked.
  */
-export function pickedFrom(picked: Relation): { scan: Scan; rechecks: Recheck[] } | undefined {
-  const rechecks: Recheck[] = [];
-  for (let relation = picked; ; relation = relation.input) {
-    if (relation.kind === 'scan') return { scan: relation, rechecks };
-    if (relation.kind === 'filter') rechecks.unshift({ condition: relation.condition });
-    else if (relation.kind === 'extend') {
-      if (relation.columns.some(({ expression }) => expression.kind !== 'constant'))
-        return undefined;
-    } else if (relation.kind !== 'sort') return undefined;
+export function markSubquery(
+  name: string,
+  node: Node | undefined,
+  clauses: readonly Locking[],
+  bind: (node: Node | undefined) => Query,
+  statement: StatementContext,
+): { query: Query; marks: RowMark[] } {
+  if (clauses.length === 0) return { query: bind(node), marks: [] };
+  const [select] = bodies(node && [node], 'SelectStmt');
+  // PostgreSQL refuses to lock a set operation only if it is written in the statement.
+  if (!select || select.valuesLists || (select.larg && clauses[0].throughView)) {
+    return { query: bind(node), marks: [{ name, targets: [] }] };
   }
+  const added = clauses.map((clause) => ({ LockingClause: { ...clause, lockedRels: undefined } }));
+  const locking = { ...select, lockingClause: [...(select.lockingClause ?? []), ...added] };
+  // The copy is new at each binding, so it must not add to the budget each time.
+  statement.visitQuery(locking);
+  const query = bind({ SelectStmt: locking });
+  const { relation, columns } = query;
+  const isPlain =
+    !select.lockingClause &&
+    !select.sortClause &&
+    !columns.some(({ expression }) => isVolatile(expression));
+  if (relation.kind === 'lock' && isPlain) {
+    const { input, targets } = relation;
+    return { query: { ...query, relation: input }, marks: [{ name, targets }] };
+  }
+  const lockedWithin = select.fromClause && strongest(clauses).syntax;
+  return { query, marks: [{ name, targets: [], lockedWithin }] };
+}
+
+export function lockOnNullableSide(syntax: string): SqlError {
+  const message = `${syntax} cannot be applied to the nullable side of an outer join`;
+  return new SqlError('0A000', message);
 }
 
 /** Rows can be locked only while each result row still stands for stored rows. */
 export function refuseLocking(select: SelectStmt, construct: string): void {
   const [clause] = bodies(select.lockingClause, 'LockingClause');
   if (!clause) return;
-  throw new SqlError('0A000', `${strengthOf(clause).syntax} is not allowed with ${construct}`);
+  throw new SqlError('0A000', `${strongest([clause]).syntax} is not allowed with ${construct}`);
 }
 
-export function bindLockedScans(select: SelectStmt, { sources, statement }: Scope): LockedScan[] {
-  for (const clause of bodies(select.lockingClause, 'LockingClause')) {
-    for (const { relname, location } of bodies(clause.lockedRels, 'RangeVar')) {
-      const source = sources.find(({ name }) => name === relname);
-      const { syntax } = strengthOf(clause);
-      if (source?.kind === 'other') throw unsupported(`${syntax} of "${relname}"`, location);
-      if (source) continue;
+/** In PostgreSQL's order: as the clauses name them, the query's own tables first. */
+export function lockedScans(
+  select: SelectStmt,
+  { marks, sources }: { marks: readonly RowMark[]; sources: readonly Source[] },
+): LockedScan[] {
+  const named = bodies(select.lockingClause, 'LockingClause').flatMap((clause) => {
+    if (!clause.lockedRels) return marks;
+    const { syntax } = strongest([clause]);
+    return bodies(clause.lockedRels, 'RangeVar').flatMap(({ schemaname, relname, location }) => {
+      if (schemaname !== undefined) {
+        const message = `${syntax} must specify unqualified relation names`;
+        throw new SqlError('42601', message, { location });
+      }
+      const found = marks.filter(({ name }) => name === relname);
+      if (found.length > 0) return found;
+      if (sources.some(({ name }) => name === relname)) {
+        throw new SqlError('0A000', `${syntax} cannot be applied to "${relname}"`, { location });
+      }
       const message = `relation "${relname}" in ${syntax} clause not found in FROM clause`;
       throw new SqlError('42P01', message, { location });
-    }
-  }
-  return sources.flatMap(({ name, kind, nullable, locksItself, ...source }): LockedScan[] => {
-    const scan = source.scan ?? source.scanBeneath;
-    const clauses = lockingClausesFor(select, name);
-    if (clauses.length === 0 || kind === 'other') return [];
-    const { mode, syntax } = clauses.map(strengthOf).reduce((a, b) => (b.mode > a.mode ? b : a));
-    if (locksItself && !nullable) return [];
-    if (!scan) throw unsupported(`${syntax} of a view or subquery that joins or computes`);
-    if (nullable) {
-      throw new SqlError(
-        '0A000',
-        `${syntax} cannot be applied to the nullable side of an outer join`,
-      );
-    }
-    statement.needs.use(scan, Privilege.update);
-    statement.writes ??= `SELECT ${syntax}`;
-    const policies = clauses.map((clause) => clause.waitPolicy);
-    if (policies.includes('LockWaitError')) return [{ scan, mode, policy: 'nowait' }];
-    return [{ scan, mode, policy: policies.includes('LockWaitSkip') ? 'skip' : 'wait' }];
+    });
   });
+  return [...new Set([...named.filter(({ isTable }) => isTable), ...named])].flatMap(
+    ({ targets }) => targets,
+  );
 }

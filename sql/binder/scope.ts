@@ -31,10 +31,6 @@ export interface Source {
   readonly schema?: string;
   /** On the side of an outer join that may be missing. */
   readonly nullable?: boolean;
-  /** A subquery that has taken over the locking clauses that name it. */
-  readonly locksItself?: boolean;
-  /** For a view or subquery that a locking clause names, the table whose rows it picks. */
-  readonly scanBeneath?: Scan;
   /** NULL only where that side is missing. */
   readonly presence?: Expression;
   /** A function that returns no record: its name stands for its one column. */

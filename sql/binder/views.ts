@@ -148,6 +148,7 @@ export function expandView(
   statement: StatementContext,
   need: Need,
   frozen?: FrozenRelation,
+  query: Node = view.query,
 ): Query {
   const { recorder, expanding } = statement;
   if (expanding.has(view.id)) {
@@ -156,7 +157,7 @@ export function expandView(
   expanding.add(view.id);
   statement.recorder = undefined;
   const { relation, columns: bound } = statement.needs.inside(view, () =>
-    bindQuery(view.query, rootScope(statement)),
+    bindQuery(query, rootScope(statement)),
   );
   need.columns = bound.map(({ expression }) => expression);
   statement.recorder = recorder;

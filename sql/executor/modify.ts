@@ -4,15 +4,16 @@ import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { Modify } from '../binder/relation.ts';
 import { SqlError } from '../errors.ts';
-import type { Plan } from '../planner/plan.ts';
+import type { Plan, Rechecked } from '../planner/plan.ts';
 import type { Row } from '../types/type.ts';
 import { valueOf } from './compile-expression.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
 import type { Opener } from './operator.ts';
-import { compileRechecks, concurrentChange, RowwiseOperator, StoredPart } from './row-locker.ts';
+import { compileRechecks } from './recheck.ts';
+import { concurrentChange, RowwiseOperator, StoredPart } from './row-locker.ts';
 
-export function compileModify(plan: Modify<Plan>, compiler: Compiler): Opener {
+export function compileModify(plan: Rechecked<Modify<Plan>>, compiler: Compiler): Opener {
   const { layout } = plan.input;
   const input = compiler.plan(plan.input);
   const writer = compiler.writer(plan.target.table);
@@ -45,9 +46,9 @@ export function compileModify(plan: Modify<Plan>, compiler: Compiler): Opener {
     if (execution.transaction.isolation !== 'read committed') {
       throw concurrentChange(outcome.kind === 'deleted' ? 'delete' : 'update');
     }
-    if (outcome.kind === 'changed')
-      return yield* recheck(part.withVersion(row, outcome), execution);
-    return isMerge ? part.without(row) : undefined;
+    if (outcome.kind !== 'changed') return isMerge ? part.without(row) : undefined;
+    const changed = part.withVersion(row, outcome);
+    return (yield* recheck(changed, row, execution)) ? changed : undefined;
   }
 
   function* modify(seen: Row, execution: Execution): Task<Row | undefined> {

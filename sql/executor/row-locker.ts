@@ -7,16 +7,16 @@ import type { LockOutcome } from '../../txn/api.ts';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
-import type { Lock, Recheck, Scan } from '../binder/relation.ts';
+import type { Lock, Scan } from '../binder/relation.ts';
 import { SqlError } from '../errors.ts';
-import type { Plan } from '../planner/plan.ts';
+import type { Plan, Rechecked } from '../planner/plan.ts';
 import { wholeRowDecoder } from '../storage/row-codec.ts';
 import { tableWriter } from '../storage/table-writer.ts';
 import type { Row } from '../types/type.ts';
-import { valueOf } from './compile-expression.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
 import { indexesIn, type Opener, type Operator } from './operator.ts';
+import { compileRechecks } from './recheck.ts';
 
 export function concurrentChange(change: 'update' | 'delete'): SqlError {
   return new SqlError('40001', `could not serialize access due to concurrent ${change}`);
@@ -66,28 +66,6 @@ export class StoredPart {
   }
 }
 
-export type Rechecker = (row: Row, execution: Execution) => Task<Row | undefined>;
-
-/** Changes the row that it is given, which `withVersion` has just made. */
-export function compileRechecks(
-  rechecks: readonly Recheck[],
-  layout: readonly ColumnId[],
-  compiler: Compiler,
-): Rechecker {
-  const steps = rechecks.map(({ condition, nullable }) => ({
-    condition: compiler.expression(condition, layout),
-    nullable: nullable?.map((id) => layout.indexOf(id)).filter((index) => index >= 0),
-  }));
-  return function* (row, execution) {
-    for (const { condition, nullable } of steps) {
-      if ((yield* valueOf(condition, row, execution)) === true) continue;
-      if (!nullable) return undefined;
-      for (const index of nullable) row[index] = null;
-    }
-    return row;
-  };
-}
-
 /** Whether the newest version has the snapshot's values in every unique column. */
 function* keepsKeys(
   { table }: Scan,
@@ -102,7 +80,7 @@ function* keepsKeys(
   return writer.updateLockMode(decode(seen), decode(newest.value)) !== RowLockMode.update;
 }
 
-export function compileLock(plan: Lock<Plan>, compiler: Compiler): Opener {
+export function compileLock(plan: Rechecked<Lock<Plan>>, compiler: Compiler): Opener {
   const { layout } = plan.input;
   const input = compiler.plan(plan.input);
   const recheck = compileRechecks(plan.rechecks, layout, compiler);
@@ -130,7 +108,7 @@ export function compileLock(plan: Lock<Plan>, compiler: Compiler): Opener {
       if (!newest) return undefined;
       row = newest;
     }
-    return row === seen ? row : yield* recheck(row, execution);
+    return row === seen || (yield* recheck(row, seen, execution)) ? row : undefined;
   }
   return (execution) => new RowwiseOperator(input(execution), lock, execution);
 }

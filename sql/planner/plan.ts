@@ -20,6 +20,7 @@ import type {
   WorkScan,
 } from '../binder/relation.ts';
 import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
+import type { Recheck } from './rechecks.ts';
 
 /** What one key column of an index is compared with. */
 export interface KeyMatch {
@@ -100,6 +101,8 @@ interface SharedScan {
   readonly table: CommonTable;
 }
 
+export type Rechecked<Node> = Node & { readonly rechecks: readonly Recheck[] };
+
 export type PlanNode =
   | TableScan
   | SystemRead
@@ -118,9 +121,9 @@ export type PlanNode =
   | Limit<Plan>
   | SetOperation<Plan>
   | Recursion<Plan>
-  | Lock<Plan>
+  | Rechecked<Lock<Plan>>
   | Insert<Plan>
-  | Modify<Plan>;
+  | Rechecked<Modify<Plan>>;
 
 export interface Properties {
   /** The column at each index of a row. */

@@ -13,7 +13,6 @@ import {
 } from '../binder/expression-tools.ts';
 import type { ColumnId, ColumnReference, Expression } from '../binder/expression.ts';
 import {
-  actionInputs,
   definedColumns,
   freeColumns,
   idsOf,
@@ -27,7 +26,6 @@ import {
   type Extend,
   type Limit,
   type Projection,
-  type Recheck,
   type Relation,
   type Scan,
   type SystemScan,
@@ -42,6 +40,7 @@ import { Estimates } from './estimates.ts';
 import { hashJoin, planJoin } from './joins.ts';
 import type { Plan, PlanNode, Properties, Request } from './plan.ts';
 import { partition, widened } from './requests.ts';
+import { planLock, planModify } from './row-locks.ts';
 import { sinkFilters } from './sink-filters.ts';
 import { splitOr } from './split-or.ts';
 import { planSystemScan } from './system-scan.ts';
@@ -54,10 +53,6 @@ const unknownRows = 100;
 const inlinedSizeMax = 200;
 /** Each second try plans a relation again, which in nested queries would multiply. */
 const secondTriesMax = 200;
-
-function conditionsOf(rechecks: readonly Recheck[]): Expression[] {
-  return rechecks.map(({ condition }) => condition);
-}
 
 /** Only the id counts where a column is passed on untouched. */
 function passed(id: ColumnId): ColumnReference {
@@ -119,6 +114,8 @@ export class Planner {
         return this.#orHashed(relation, request, (narrower) => this.#aggregate(relation, narrower));
       case 'commonScan':
         return this.#commonScan(relation, request);
+      case 'lock':
+        return planLock(this, relation, request);
       case 'sort': {
         const { keys } = relation;
         const needed = widened(
@@ -135,6 +132,10 @@ export class Planner {
         const [narrower, filters] = sinkFilters(relation, request.filters);
         return this.#filteredAbove(narrower, { ...request, filters });
       }
+      case 'limit':
+        if (!relation.barrier || relation.input.kind !== 'lock')
+          return this.#filteredAbove(relation, request);
+        return planLock(this, relation.input, request, true);
       default:
         return this.#filteredAbove(relation, request);
     }
@@ -387,11 +388,6 @@ export class Planner {
         const [initial, step] = [this.projection(relation.initial), this.projection(relation.step)];
         return { ...relation, initial, step, ...source(unknownRows, idsOf(relation.columns)) };
       }
-      case 'lock': {
-        const keyIds = relation.targets.map(({ scan }) => scan.keyId);
-        const input = below(relation.input, conditionsOf(relation.rechecks), keyIds);
-        return this.#over(input, { ...relation, input });
-      }
       case 'insert': {
         const rows = this.projection(relation.source);
         const layout = idsOf(relation.target.columns).concat(
@@ -399,16 +395,8 @@ export class Planner {
         );
         return { ...relation, source: rows, ...source(rows.rows, layout) };
       }
-      case 'modify': {
-        const { rechecks, target } = relation;
-        const read = widened(
-          request,
-          [...conditionsOf(rechecks), ...actionInputs(relation)],
-          scanIds(target),
-        );
-        const input = this.plan(relation.input, { ...read, limit: undefined });
-        return this.#over(input, { ...relation, input });
-      }
+      case 'modify':
+        return planModify(this, relation, request);
     }
   }
 
@@ -422,6 +410,14 @@ type Barrier = Exclude<
   Relation,
   {
     kind:
-      'scan' | 'systemScan' | 'filter' | 'extend' | 'join' | 'aggregate' | 'commonScan' | 'sort';
+      | 'scan'
+      | 'systemScan'
+      | 'filter'
+      | 'extend'
+      | 'join'
+      | 'aggregate'
+      | 'commonScan'
+      | 'lock'
+      | 'sort';
   }
 >;

@@ -1,0 +1,61 @@
+-- What a locking clause may name, and what it passes over.
+\set ECHO queries
+\set VERBOSITY terse
+CREATE TABLE a (id int PRIMARY KEY, n int);
+CREATE TABLE b (id int PRIMARY KEY, n int);
+INSERT INTO a VALUES (1, 10), (2, 20);
+INSERT INTO b VALUES (1, 100);
+CREATE VIEW total AS SELECT sum(n) FROM a;
+CREATE VIEW both_tables AS SELECT * FROM a UNION SELECT * FROM b;
+CREATE VIEW paired AS SELECT a.id, b.n FROM a LEFT JOIN b USING (id);
+CREATE VIEW constant AS SELECT 1 AS one;
+CREATE VIEW common AS WITH w AS (SELECT * FROM a) SELECT * FROM w;
+CREATE VIEW listed AS VALUES (1);
+CREATE VIEW locking AS SELECT x.id FROM (SELECT id + 1 AS id FROM a) x, (SELECT * FROM b LIMIT 1) y FOR SHARE;
+
+SELECT * FROM total FOR UPDATE;
+SELECT * FROM (SELECT DISTINCT n FROM a) s FOR SHARE;
+SELECT * FROM (SELECT * FROM a UNION ALL SELECT * FROM b) s FOR UPDATE;
+SELECT * FROM both_tables ORDER BY 1, 2 FOR UPDATE;
+SELECT * FROM paired FOR UPDATE;
+SELECT * FROM paired WHERE n > 0 FOR UPDATE;
+SELECT * FROM a LEFT JOIN b USING (id) WHERE b.n > 0 FOR UPDATE;
+SELECT * FROM a LEFT JOIN b USING (id) WHERE b.n IS NULL FOR UPDATE;
+SELECT * FROM a FULL JOIN b USING (id) FOR UPDATE OF a;
+SELECT * FROM a LEFT JOIN (SELECT * FROM b LIMIT 1) s USING (id) FOR KEY SHARE;
+SELECT * FROM a LEFT JOIN (SELECT * FROM b FOR UPDATE) s USING (id) ORDER BY id;
+SELECT * FROM constant, common, listed ORDER BY id FOR UPDATE;
+SELECT * FROM (VALUES (1)) v, a ORDER BY id FOR UPDATE;
+SELECT * FROM locking ORDER BY id;
+SELECT * FROM a, total ORDER BY id FOR UPDATE OF a;
+\set VERBOSITY sqlstate
+SELECT * FROM (a JOIN b USING (id)) j FOR UPDATE OF j;
+SELECT * FROM (a JOIN b USING (id)) j FOR UPDATE OF a;
+SELECT * FROM generate_series(1, 2) g FOR UPDATE OF g;
+WITH w AS (SELECT * FROM a) SELECT * FROM w FOR UPDATE OF w;
+SELECT * FROM a FOR UPDATE OF b;
+SELECT * FROM a FOR UPDATE OF public.a;
+ALTER TABLE a RENAME TO first;
+SELECT * FROM locking ORDER BY id;
+
+BEGIN READ ONLY;
+SELECT * FROM paired WHERE n > 0 FOR UPDATE;
+ROLLBACK;
+
+CREATE VIEW joined AS SELECT first.id, first.n + b.n AS n FROM first JOIN b USING (id);
+CREATE ROLE reach_locker;
+GRANT SELECT ON joined TO reach_locker;
+SET ROLE reach_locker;
+SELECT * FROM joined FOR UPDATE;
+RESET ROLE;
+GRANT UPDATE (n) ON joined TO reach_locker;
+SET ROLE reach_locker;
+SELECT * FROM joined FOR UPDATE;
+RESET ROLE;
+ALTER VIEW joined OWNER TO reach_locker;
+GRANT SELECT ON first, b TO reach_locker;
+GRANT UPDATE ON first TO reach_locker;
+SELECT * FROM joined;
+SELECT * FROM joined FOR UPDATE;
+DROP OWNED BY reach_locker;
+DROP ROLE reach_locker;
