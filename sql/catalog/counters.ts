@@ -105,19 +105,23 @@ export class IdAllocator {
     this.#first = first;
   }
 
-  *allocate(): Task<number> {
-    while (this.#next === this.#limit) yield* this.#counters.inTurn(this.#name, this.#reserve());
-    return this.#next++;
+  /** Gives the first of `count` numbers in a row. */
+  *allocate(count = 1): Task<number> {
+    while (this.#next + count > this.#limit) {
+      yield* this.#counters.inTurn(this.#name, this.#reserve(count));
+    }
+    return (this.#next += count) - count;
   }
 
-  *#reserve(): Task<void> {
-    if (this.#next < this.#limit) return;
+  *#reserve(count: number): Task<void> {
+    if (this.#next + count <= this.#limit) return;
+    const size = Math.max(count, idsPerBlock);
     let limit = 0;
     yield* this.#counters.update(this.#name, (stored) => {
-      limit = Number(stored ?? this.#first) + idsPerBlock;
+      limit = Number(stored ?? this.#first) + size;
       return String(limit);
     });
-    this.#next = limit - idsPerBlock;
+    this.#next = limit - size;
     this.#limit = limit;
   }
 }

@@ -30,10 +30,17 @@ export function mentionedByColumn({ type, generated, dropped }: ColumnDescriptor
   return dropped ? [] : [enumIdOf(type) ?? [], mentionedIn(generated)].flat();
 }
 
+const mentions = new WeakMap<Entry, readonly number[]>();
+
 /** Foreign keys and owned sequences are tracked apart from these. */
-export function mentionedBy(entry: Entry): number[] {
-  // The built-in roles cannot be dropped.
-  return [...objectsUsedBy(entry), ...rolesNamedBy(entry).filter((id) => id >= firstUserId)];
+export function mentionedBy(entry: Entry): readonly number[] {
+  let ids = mentions.get(entry);
+  if (!ids) {
+    // The built-in roles cannot be dropped.
+    ids = [...objectsUsedBy(entry), ...rolesNamedBy(entry).filter((id) => id >= firstUserId)];
+    mentions.set(entry, ids);
+  }
+  return ids;
 }
 
 function rolesNamedBy(entry: Entry): number[] {

@@ -65,7 +65,9 @@ export class EntrySet {
     else this.#slots.set(id, slot);
 
     for (const label of slot ? labelsOf(slot) : []) {
-      this.#idsByLabel.set(label, (this.#idsByLabel.get(label) ?? new Set<number>()).add(id));
+      const ids = this.#idsByLabel.get(label);
+      if (ids) ids.add(id);
+      else this.#idsByLabel.set(label, new Set<number>().add(id));
     }
     const present = this.get(id);
     if (present) this.#forgetTableOf(present);

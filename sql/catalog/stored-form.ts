@@ -17,6 +17,7 @@ import type { Routine } from '../functions/routine.ts';
 import { keyspacePrefix, keyspaceSpan } from '../storage/keys.ts';
 import { typeByOid } from '../types/registry.ts';
 import type { SqlType, Value } from '../types/type.ts';
+import { toUtf8 } from '../types/unicode.ts';
 import type { Entry } from './entries.ts';
 import type { EnumTypes } from './enum-types.ts';
 
@@ -49,7 +50,7 @@ export function* readEntries(reader: Reader): Task<Map<number, Bytes>> {
 }
 
 export function encodeEntry(entry: Entry): Bytes {
-  return formatVersion + Buffer.from(JSON.stringify(toPlain(entry))).toString('latin1');
+  return formatVersion + toUtf8(JSON.stringify(toPlain(entry)));
 }
 
 export function decodeEntry(bytes: Bytes, enums: EnumTypes): Entry {
@@ -81,7 +82,9 @@ function toPlain(item: unknown): unknown {
   if (Array.isArray(item)) return item.map(toPlain);
   if ('oid' in item) return { $type: item.oid };
   const plain: Record<string, unknown> = {};
-  for (const [name, field] of Object.entries(item)) {
+  for (const name in item) {
+    const field = (item as Record<string, unknown>)[name];
+    if (field === undefined) continue;
     if (isValueField(item, name)) plain[name] = valueToPlain(field as Value, item.type);
     else if (name === 'routine') plain[name] = { $routine: routineKey(field as Routine) };
     else plain[name] = toPlain(field);

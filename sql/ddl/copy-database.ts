@@ -42,10 +42,11 @@ export function* copyDatabase(
 
   const renumbering = new Renumbering(catalogs.enumTypes);
   renumbering.ids.set(template.id, databaseId);
-  for (const { id } of entries) renumbering.ids.set(id, yield* catalogs.ids.allocate());
-  for (const keyspace of tables.flatMap(keyspacesOf)) {
-    renumbering.keyspaces.set(keyspace, yield* catalogs.keyspaces.allocate());
-  }
+  const firstId = yield* catalogs.ids.allocate(entries.length);
+  entries.forEach(({ id }, at) => renumbering.ids.set(id, firstId + at));
+  const keyspaces = tables.flatMap(keyspacesOf);
+  const firstKeyspace = yield* catalogs.keyspaces.allocate(keyspaces.length);
+  keyspaces.forEach((keyspace, at) => renumbering.keyspaces.set(keyspace, firstKeyspace + at));
   for (const entry of entries) {
     let copy = renumbering.copy(entry);
     if (entry.kind === 'sequence' && copy.kind === 'sequence') {
@@ -99,11 +100,15 @@ function* copyTable(
     const span = keyspaceSpan(target);
     const skipped = keyspacePrefix(keyspace).length;
     const convert = keyspace === table.keyspace ? convertRow : undefined;
-    transaction.createSpan(span);
+    let isFirstPage = true;
     yield* scanPages(execution, snapshot, keyspaceSpan(keyspace), function* (oldKeys, stored) {
       const keys = oldKeys.map((key) => span.start + key.slice(skipped));
       const values = convert ? stored.map(convert) : stored;
-      if (keys.length >= loadedEntriesMin && transaction.canLoad(span)) {
+      const isLarge = keys.length >= loadedEntriesMin;
+      // Only a load needs the span declared, and each declared span slows the commit.
+      if (isLarge && isFirstPage) transaction.createSpan(span);
+      isFirstPage = false;
+      if (isLarge && transaction.canLoad(span)) {
         yield* transaction.load(span, keys, values, false);
         return;
       }

@@ -42,13 +42,15 @@ export class Renumbering {
     }
     // The id of a column reference is its position.
     const isColumn = 'kind' in item && item.kind === 'column';
-    const fields = Object.entries(item).map(([name, field]: [string, unknown]) => {
-      if (isValueField(item, name)) return [name, this.value(field as Value, item.type)];
-      if (name === 'keyspace') return [name, this.keyspace(field as number)];
-      if (idFields.has(name) && !isColumn) return [name, this.#oid(field as number)];
-      return [name, name === 'routine' ? field : this.copy(field)];
-    });
-    return Object.fromEntries(fields) as T;
+    const copy = { ...item } as Record<string, unknown>;
+    for (const name in copy) {
+      const field = copy[name];
+      if (isValueField(item, name)) copy[name] = this.value(field as Value, item.type);
+      else if (name === 'keyspace') copy[name] = this.keyspace(field as number);
+      else if (idFields.has(name) && !isColumn) copy[name] = this.#oid(field as number);
+      else if (name !== 'routine') copy[name] = this.copy(field);
+    }
+    return copy as T;
   }
 
   /** An array type's oid moves with its enum's. */
