@@ -12,6 +12,19 @@ export interface Span {
   readonly end: Key;
 }
 
+/** A copy that is no slice of another string, which is smaller to keep and faster to read. */
+export function detached(bytes: Bytes): Bytes {
+  return [bytes.slice(0, 1), bytes.slice(1)].join('');
+}
+
+/** A first byte above this one says how many more belong to the key's prefix. */
+export const longPrefixByte = 0xf0;
+
+/** What the keys of one table or index begin with, and no others. */
+export function prefixOf(key: Key): Key {
+  return key.slice(0, 1 + Math.max(key.charCodeAt(0) - longPrefixByte, 0));
+}
+
 /** The smallest key above `key`. */
 export function keyAfter(key: Key): Key {
   return key + '\x00';

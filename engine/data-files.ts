@@ -6,8 +6,10 @@ import { DamageError, isDamage, StorageError } from './errors.ts';
 import { FileLogDevice, syncDirectory, type FileLogOptions } from './file-log-device.ts';
 import { LmdbBackingStore } from './lmdb-backing-store.ts';
 
-/** A backup holds stored rows too, so the version in `sql/backup/format.ts` rises with this. */
-const formatVersion = '1';
+/** A change to how rows are stored also raises the version in `sql/backup/format.ts`. */
+const formatVersion = '2';
+/** Valid data of the current format as they stand. Version 2 added packs of intents. */
+const earlierVersions = ['1'];
 
 export const dataFileNames = ['format', 'format.new', 'log', 'store.mdb', 'store.mdb-lock'];
 
@@ -65,19 +67,19 @@ function openStore(path: string, durable: boolean): LmdbBackingStore {
 
 async function checkFormat(directory: string, hasData: boolean, durable: boolean): Promise<void> {
   const path = join(directory, 'format');
-  if (!existsSync(path)) {
-    if (hasData) {
-      throw new StorageError(`The data directory ${directory} holds data but no format version.`);
-    }
-    await writeFile(`${path}.new`, `${formatVersion}\n`, { flush: durable });
-    await rename(`${path}.new`, path);
-    if (durable) await syncDirectory(directory);
+  const isNew = !existsSync(path);
+  if (isNew && hasData) {
+    throw new StorageError(`The data directory ${directory} holds data but no format version.`);
   }
-  const found = (await readFile(path, 'utf8')).trim();
-  if (found !== formatVersion) {
+  const found = isNew ? undefined : (await readFile(path, 'utf8')).trim();
+  if (found === formatVersion) return;
+  if (found !== undefined && !earlierVersions.includes(found)) {
     throw new StorageError(
       `The data directory ${directory} has format version ${JSON.stringify(found.slice(0, 20))}, ` +
-        `and this release reads only version ${formatVersion}.`,
+        `and this release reads only those up to ${formatVersion}.`,
     );
   }
+  await writeFile(`${path}.new`, `${formatVersion}\n`, { flush: durable });
+  await rename(`${path}.new`, path);
+  if (durable) await syncDirectory(directory);
 }

@@ -2,7 +2,7 @@
  * Remembers the newest values in spans that were scanned, so that a scan which comes again merges no
  * layers, calls no LMDB cursor and steps over no deletions. Every write is applied to it too.
  */
-import { compareKeys, type Bytes, type Key, type Span } from './bytes.ts';
+import { compareKeys, detached, type Bytes, type Key, type Span } from './bytes.ts';
 import { BTree } from './ordered-map.ts';
 import {
   coveredSpan,
@@ -202,11 +202,6 @@ export class ScanCache {
       this.#remove(this.#byUse.values().next().value as Block);
     }
   }
-}
-
-/** A copy that is no slice of another string, which is smaller to keep and faster to read. */
-function detached(bytes: Bytes): Bytes {
-  return [bytes.slice(0, 1), bytes.slice(1)].join('');
 }
 
 function farEnd({ start, end }: Span, reverse: boolean): Key {

@@ -200,6 +200,13 @@ export class Store {
     return page;
   }
 
+  /** True only if no key of `span` has a version. It says false when it cannot tell quickly. */
+  isUnused(span: Span): boolean {
+    let isUnused = this.prepareScan();
+    if (isUnused) this.#merge('versions', span, false, () => (isUnused = false));
+    return isUnused;
+  }
+
   /** Tells for some keys of `span`, among them all that have, whether they have a newer version. */
   scanChanges(span: Span, timestamp: number, visit: (key: Key, newer: boolean) => boolean): void {
     if (timestamp >= this.#newestTimestamp) return;

@@ -137,6 +137,13 @@ export interface Transaction {
    * only locked it.
    */
   insert(key: Key, value: Bytes): Task<Bytes | undefined>;
+  /** Whether `insertLeading` is worth trying. */
+  readonly insertsInBatches: boolean;
+  /**
+   * Inserts the keys in one step, up to the first that may need a wait or a closer look. Returns how
+   * many it did, and leaves the others to `insert`.
+   */
+  insertLeading(keys: readonly Key[], values: readonly Bytes[]): Task<number>;
   /** Prepares for a `lockRow` of each key in this order, so that other nodes are asked less often. */
   lockAhead(keys: readonly Key[], mode: RowLockMode, seen: Snapshot): Task<void>;
   /** Prepares for an `insert` of each key, which then asks no other node if the key is free. */

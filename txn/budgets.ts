@@ -9,22 +9,29 @@ export interface Budgets extends StoreBudgets {
   /** Past this many spans, a transaction's intents or reads are condensed to fewer, wider ones. */
   readonly intentSpans: number;
   readonly readSpans: number;
-  /** The most intents that the resolver handles in one chunk. */
+  /** The most intents that the resolver handles in one chunk, and so the most in a pack. */
   readonly resolveKeys: number;
+  /** Fewer intents in a row than this are not packed, and none are once there are so many packs. */
+  readonly packKeysMin: number;
+  readonly packsMax: number;
   /** How long dropped spans gather before they are cleared, which takes a checkpoint. */
   readonly clearDelayMs: number;
 }
+
+const heapBytes = getHeapStatistics().heap_size_limit;
 
 export const defaultBudgets: Budgets = {
   memtableBytes: 32 << 20,
   segmentBytes: 4 << 20,
   sliceKeys: 1024,
-  scanCacheBytes: Math.floor(getHeapStatistics().heap_size_limit / 8),
+  scanCacheBytes: Math.floor(heapBytes / 8),
   blockKeys: 1024,
   bufferKeys: 4096,
   bufferBytes: 4 << 20,
   intentSpans: 256,
   readSpans: 4096,
   resolveKeys: 256,
+  packKeysMin: 16,
+  packsMax: Math.floor(heapBytes / 16_384),
   clearDelayMs: 1000,
 };

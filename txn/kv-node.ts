@@ -14,7 +14,7 @@ import { LockTable } from './locks/lock-table.ts';
 import { LocalNamedLocks, type NamedLocks } from './named-locks.ts';
 import { firstRange, RangeDirectory } from './range-directory.ts';
 import type { RangeContext } from './range/context.ts';
-import { Intents } from './range/intents.ts';
+import { IntentStore } from './range/intent-store.ts';
 import { Latches } from './range/latches.ts';
 import { RangeServer } from './range/range-server.ts';
 import { Records } from './range/records.ts';
@@ -115,7 +115,8 @@ export class KvNode {
       latches: new Latches(),
       versionWaits: new VersionWaits(),
       records,
-      intents: new Intents(store, records),
+      // A pack could not be divided between two leaseholders.
+      intents: new IntentStore(store, records, peers ? { ...budgets, packsMax: 0 } : budgets),
       participants: new Map(),
     };
     const server = new RangeServer(context, ranges, (record) => this.janitor.add(record));

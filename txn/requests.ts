@@ -114,6 +114,13 @@ export interface Protocol {
 
   /** Also turns the row locks into intents. Refused, with false, once the transaction has ended. */
   writeIntents(request: IntentsRequest): boolean;
+  /** Locks and writes keys as intents while nobody has used them, and replies with how many it did. */
+  insertIntents(request: {
+    txn: TxnHeader;
+    keys: readonly Key[];
+    values: readonly Bytes[];
+    sequence: number;
+  }): number;
   /** Voids the intents and locks whose sequence numbers lie from `from` to `to`. */
   undoIntents(request: { txn: TxnHeader; from: number; to: number }): undefined;
   /** Tells another node of buffered deletions, so that inserts there wait for them. */
@@ -158,6 +165,7 @@ export const siteRequests: ReadonlySet<RequestKind> = new Set([
   'claimAll',
   'commitWrites',
   'writeIntents',
+  'insertIntents',
   'undoIntents',
   'noteDeletions',
   'load',

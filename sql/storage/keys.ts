@@ -13,13 +13,12 @@
  * type's key encoding, with every bit inverted in a descending key. Keys that begin with 0xfe hold
  * a transaction's working data and never outlive it.
  */
-import { type Key, prefixSpan, type Span } from '../../engine/bytes.ts';
+import { type Key, longPrefixByte, prefixSpan, type Span } from '../../engine/bytes.ts';
 import type { IndexKey } from '../catalog/descriptors.ts';
 import { complement } from '../types/integer.ts';
 import type { Ordering, Value } from '../types/type.ts';
 
 const firstPrefixByte = 0x10;
-const longPrefixByte = 0xf0;
 
 export const scratchPrefix = '\xfe';
 
@@ -36,11 +35,6 @@ export function keyspacePrefix(keyspace: number): Key {
     digits = String.fromCharCode(rest % 256) + digits;
   }
   return String.fromCharCode(longPrefixByte + digits.length) + digits;
-}
-
-/** The keyspace prefix that `key` begins with. */
-export function prefixOf(key: Key): Key {
-  return key.slice(0, 1 + Math.max(key.charCodeAt(0) - longPrefixByte, 0));
 }
 
 export function keyspaceSpan(keyspace: number): Span {

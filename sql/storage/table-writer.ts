@@ -1,5 +1,5 @@
 /** Writes a table's rows, keeps its indexes in step and enforces its constraints. */
-import type { Key } from '../../engine/bytes.ts';
+import type { Bytes, Key } from '../../engine/bytes.ts';
 import type { Transaction } from '../../txn/api.ts';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
@@ -25,6 +25,8 @@ import { newRowErrors, uniqueViolation } from './violations.ts';
 export interface InsertProgress {
   row: number;
 }
+
+const batchRowsMin = 32;
 
 const writers = new WeakMap<TableDescriptor, { version: number; writer: TableWriter }>();
 
@@ -69,18 +71,8 @@ export class TableWriter {
     this.#rules.complete(execution, row);
     this.#rules.checkNotNull(execution, row);
     if (this.#rules.hasConditions) yield* this.#rules.checkConditions(execution, row);
-    const { transaction } = execution;
     const suffix = this.#newSuffix(execution, row);
-    const key = this.#prefix + suffix;
-    const bytes = encodeRow(this.#table, row);
-    if (!this.#primary) transaction.put(key, bytes);
-    else if ((yield* transaction.insert(key, bytes)) !== undefined) {
-      throw this.#duplicate(execution, this.#primary, row);
-    }
-    for (const index of this.#secondary) yield* this.#addEntry(execution, index, row, suffix);
-    this.#noteRows(execution, 1);
-    if (this.#table.foreignKeys.length > 0) yield* this.#queueChecks(execution, key, row);
-    if (transaction.overBudget) yield* transaction.relieve();
+    yield* this.#add(execution, row, suffix, encodeRow(this.#table, row));
   }
 
   /** With `mayLoad`, a table that this transaction made or emptied is filled without locks. */
@@ -97,6 +89,9 @@ export class TableWriter {
       transaction.canLoad(keyspaceSpan(this.#table.keyspace)) &&
       this.#secondary.every((index) => transaction.canLoad(index.span));
     if (loads) return yield* this.#load(execution, rows, progress);
+    if (rows.length >= batchRowsMin && transaction.insertsInBatches) {
+      return yield* this.#insertBatch(execution, rows, progress);
+    }
     if (execution.session.server.coordinator.cluster) {
       const keys = this.#contestedKeys(execution, rows, progress);
       if (keys.length > 1) yield* transaction.claimAll(keys);
@@ -205,21 +200,63 @@ export class TableWriter {
     return keys;
   }
 
-  *#load(execution: Execution, rows: readonly Row[], progress: InsertProgress): Task<void> {
-    const table = this.#table;
-    const primary = this.#primary;
-    const rowBatch = new LoadBatch(keyspaceSpan(table.keyspace), primary !== undefined);
+  /** Writes a row that has passed its checks. Without `bytes`, only its index entries are left. */
+  *#add(execution: Execution, row: Row, suffix: Key, bytes: Bytes | undefined): Task<void> {
+    const { transaction } = execution;
+    const key = this.#prefix + suffix;
+    if (bytes !== undefined) {
+      if (!this.#primary) transaction.put(key, bytes);
+      else if ((yield* transaction.insert(key, bytes)) !== undefined) {
+        throw this.#duplicate(execution, this.#primary, row);
+      }
+    }
+    for (const index of this.#secondary) yield* this.#addEntry(execution, index, row, suffix);
+    this.#noteRows(execution, 1);
+    if (this.#table.foreignKeys.length > 0) yield* this.#queueChecks(execution, key, row);
+    if (transaction.overBudget) yield* transaction.relieve();
+  }
+
+  *#checkAndEncode(
+    execution: Execution,
+    rows: readonly Row[],
+    progress: InsertProgress,
+  ): Task<{ suffixes: Key[]; keys: Key[]; values: Bytes[] }> {
     const suffixes: Key[] = [];
+    const values: Bytes[] = [];
     for (progress.row = 0; progress.row < rows.length; progress.row++) {
       const row = rows[progress.row];
       this.#rules.complete(execution, row);
       this.#rules.checkNotNull(execution, row);
       if (this.#rules.hasConditions) yield* this.#rules.checkConditions(execution, row);
-      const suffix = this.#newSuffix(execution, row);
-      const key = this.#prefix + suffix;
-      suffixes.push(suffix);
-      rowBatch.add(key, encodeRow(table, row));
-      if (table.foreignKeys.length > 0) yield* this.#queueChecks(execution, key, row);
+      suffixes.push(this.#newSuffix(execution, row));
+      values.push(encodeRow(this.#table, row));
+    }
+    return { suffixes, keys: suffixes.map((suffix) => this.#prefix + suffix), values };
+  }
+
+  *#insertBatch(execution: Execution, rows: readonly Row[], progress: InsertProgress): Task<void> {
+    const { suffixes, keys, values } = yield* this.#checkAndEncode(execution, rows, progress);
+    const inserted = yield* execution.transaction.insertLeading(keys, values);
+    const finished = this.#secondary.length + this.#table.foreignKeys.length > 0 ? 0 : inserted;
+    this.#noteRows(execution, finished);
+    for (progress.row = finished; progress.row < rows.length; progress.row++) {
+      const at = progress.row;
+      yield* this.#add(execution, rows[at], suffixes[at], at < inserted ? undefined : values[at]);
+      const pause = execution.pauseAfter(1);
+      if (pause) yield pause;
+    }
+    const pause = execution.pauseAfter(finished);
+    if (pause) yield pause;
+  }
+
+  *#load(execution: Execution, rows: readonly Row[], progress: InsertProgress): Task<void> {
+    const table = this.#table;
+    const primary = this.#primary;
+    const rowBatch = new LoadBatch(keyspaceSpan(table.keyspace), primary !== undefined);
+    const { suffixes, keys, values } = yield* this.#checkAndEncode(execution, rows, progress);
+    for (let at = 0; at < rows.length; at++) {
+      rowBatch.add(keys[at], values[at]);
+      if (table.foreignKeys.length > 0) yield* this.#queueChecks(execution, keys[at], rows[at]);
     }
     const taken = yield* rowBatch.flush(execution.transaction);
     if (taken && primary) {

@@ -1,4 +1,4 @@
-import type { Key } from '../../engine/bytes.ts';
+import { prefixOf, type Key } from '../../engine/bytes.ts';
 import type { CatalogEditor } from '../catalog/catalog-editor.ts';
 import type {
   DatabaseDescriptor,
@@ -8,7 +8,7 @@ import type {
 } from '../catalog/descriptors.ts';
 import type { RelationEntry } from '../catalog/entries.ts';
 import type { Session } from '../session/session.ts';
-import { keyspacePrefix, prefixOf } from '../storage/keys.ts';
+import { keyspacePrefix } from '../storage/keys.ts';
 import { readableKey } from './readable-key.ts';
 
 /** A session, or the status page, which has none. */

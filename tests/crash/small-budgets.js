@@ -6,6 +6,7 @@ Object.assign(defaultBudgets, {
   bufferKeys: 64,
   intentSpans: 4,
   resolveKeys: 16,
+  packKeysMin: 4,
   memtableBytes: 1 << 17,
   segmentBytes: 1 << 17,
   sliceKeys: 64,

@@ -58,6 +58,8 @@ export function drawScenario(random: Random): Scenario {
       intentSpans: random.pick([2, 4, 256]),
       readSpans: random.pick([2, 4096]),
       resolveKeys: random.pick([1, 2, 256]),
+      packKeysMin: random.pick([1, 1, 2, 16]),
+      packsMax: random.pick([2, 1000]),
       clearDelayMs: random.pick([0.5, 20]),
     },
   };

@@ -8,6 +8,7 @@ import type { Reader } from '../../txn/api.ts';
 import { openKvNode, type KvNode } from '../../txn/kv-node.ts';
 import type { LockTable } from '../../txn/locks/lock-table.ts';
 import type { RangeContext } from '../../txn/range/context.ts';
+import { packPrefixes } from '../../txn/range/packs.ts';
 import { recordKey } from '../../txn/range/records.ts';
 import { Later, type Transport } from '../../txn/requests.ts';
 import { Fiber, type Task } from '../../txn/task.ts';
@@ -192,6 +193,7 @@ export class Simulation {
       snapshots: [node.store.snapshots.oldest].filter(Number.isFinite),
       intents: backing.keys('intents'),
       records: backing.keys('records').filter((key) => key.startsWith(recordKey(''))),
+      packs: backing.keys('records').filter((key) => Object.values(packPrefixes).includes(key[0])),
       history: backing.keys('history'),
       versions: backing.keys('versions').filter((key) => !live.has(key)),
     };

@@ -14,6 +14,7 @@ export const statementKinds = [
   'scan',
   'readLatest',
   'insert',
+  'insertBatch',
   'update',
   'move',
   'delete',
@@ -77,6 +78,8 @@ export class Workload {
         return void (yield* this.#find(undefined));
       case 'insert':
         return void (yield* this.#insert(this.#key(), this.#value()));
+      case 'insertBatch':
+        return yield* this.#insertBatch();
       case 'upsert':
         return yield* this.#upsert(this.#key());
       case 'lockTable':
@@ -161,10 +164,26 @@ export class Workload {
     const existing = yield* this.#transaction.insert(key, value);
     this.#recordGet(undefined, since, key, existing);
     if (existing !== undefined) return false;
-    this.#context.record({ kind: 'hold', name: key, mode: RowLockMode.update });
-    this.#context.record({ kind: 'write', key, value });
+    this.#recordInsert(key, value);
     yield* this.#keepToBudget();
     return true;
+  }
+
+  *#insertBatch(): Task<void> {
+    const keys = Array.from({ length: this.#random.integer(1, 6) }, () => this.#key());
+    if (this.#random.chance(0.7)) keys.sort();
+    const values = keys.map(() => this.#value());
+    const since = this.#context.now();
+    const count = yield* this.#transaction.insertLeading(keys, values);
+    for (const [index, key] of keys.slice(0, count).entries()) {
+      this.#recordGet(undefined, since, key, undefined);
+      this.#recordInsert(key, values[index]);
+    }
+  }
+
+  #recordInsert(key: Key, value: Bytes): void {
+    this.#context.record({ kind: 'hold', name: key, mode: RowLockMode.update });
+    this.#context.record({ kind: 'write', key, value });
   }
 
   *#upsert(key: Key): Task<void> {

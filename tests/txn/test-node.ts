@@ -18,6 +18,7 @@ export const tinyBudgets = {
   intentSpans: 2,
   readSpans: 4,
   resolveKeys: 4,
+  packsMax: 0,
   clearDelayMs: 1,
 };
 

@@ -1,5 +1,4 @@
 import type { Span } from '../../engine/bytes.ts';
-import type { WriteBuffer } from './write-buffer.ts';
 
 interface SpanChange {
   readonly span: Span;
@@ -31,9 +30,9 @@ export class SpanChanges {
     return this.#created.findLast(({ span }) => span.start <= start && end <= span.end);
   }
 
-  /** The buffer is about to become intents. */
-  noteIntents(buffer: WriteBuffer): void {
-    for (const created of this.#created) created.hasIntents ||= buffer.touches(created.span);
+  /** Intents are about to be written, to the spans that they `touch`. */
+  noteIntents(touch: (span: Span) => boolean): void {
+    for (const created of this.#created) created.hasIntents ||= touch(created.span);
   }
 
   undo(from: number): void {

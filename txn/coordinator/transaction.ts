@@ -1,4 +1,4 @@
-import type { Bytes, Key, Span } from '../../engine/bytes.ts';
+import { spanContains, type Bytes, type Key, type Span } from '../../engine/bytes.ts';
 import type {
   Isolation,
   LockOutcome,
@@ -11,7 +11,7 @@ import type {
 import { SerializationError } from '../errors.ts';
 import { RowLockMode, type LockMode } from '../lock-modes.ts';
 import { Later, sameSite, type Committed, type ReadSet, type TxnHeader } from '../requests.ts';
-import type { Router } from '../router.ts';
+import { again, type Router } from '../router.ts';
 import { SpanSet } from '../span-set.ts';
 import type { Task } from '../task.ts';
 import { deletionTrail, departureTrail } from '../trail.ts';
@@ -170,6 +170,25 @@ export class CoordinatedTransaction implements Transaction {
     return undefined;
   }
 
+  /** Its writes have become intents before, so these need not pass through the buffer. */
+  get insertsInBatches(): boolean {
+    return this.#hasWrittenIntents && !this.session.services.peers;
+  }
+
+  *insertLeading(wanted: readonly Key[], values: readonly Bytes[]): Task<number> {
+    const { buffer, branches, header: txn } = this;
+    const written = buffer ? wanted.findIndex((key) => buffer.get(key)) : -1;
+    const keys = written < 0 ? wanted : wanted.slice(0, written);
+    if (keys.length === 0 || this.session.services.peers) return 0;
+    this.#spans?.noteIntents((span) => keys.some((key) => spanContains(span, key)));
+    this.#hasWrittenIntents = true;
+    const request = { txn, keys, values, sequence: this.sequencer.advance() };
+    for (;;) {
+      const count = yield* branches.write(branches.at(keys[0]), 'insertIntents', request);
+      if (count !== again) return count;
+    }
+  }
+
   *claimAll(keys: readonly Key[]): Task<void> {
     if (!this.session.services.peers) return;
     const unwritten = keys.filter((key) => !this.buffer?.get(key));
@@ -202,7 +221,7 @@ export class CoordinatedTransaction implements Transaction {
   }
 
   *relieve(): Task<void> {
-    if (this.buffer) this.#spans?.noteIntents(this.buffer);
+    this.#spans?.noteIntents((span) => this.buffer?.touches(span) === true);
     const writes = this.buffer?.list() ?? [];
     this.#hasWrittenIntents ||= writes.length > 0;
     yield* writeIntents(this, writes);

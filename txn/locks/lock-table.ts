@@ -172,6 +172,12 @@ export class LockTable {
     this.#finishRelease();
   }
 
+  /** Whether anyone holds or awaits the row's lock here. */
+  isRowInUse(key: Key): boolean {
+    const lock = this.#locks.find('row', key);
+    return lock !== undefined && (lock.modes !== 0 || lock.queue !== undefined);
+  }
+
   /**
    * Reports each of the transaction's row grants, oldest first, so that the caller can record it as
    * an intent in the same synchronous step. Drops those that it did record and nobody waits for.

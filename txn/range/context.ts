@@ -7,7 +7,7 @@ import type { Branches } from '../coordinator/branches.ts';
 import type { LockOwner, LockTable } from '../locks/lock-table.ts';
 import { Later, type TxnId } from '../requests.ts';
 import { interruptible, nextTurn } from '../waits.ts';
-import type { Intents } from './intents.ts';
+import type { IntentStore } from './intent-store.ts';
 import type { Latches } from './latches.ts';
 import type { Records } from './records.ts';
 import type { VersionWaits } from './version-waits.ts';
@@ -36,7 +36,7 @@ export interface RangeContext {
   readonly latches: Latches;
   readonly versionWaits: VersionWaits;
   readonly records: Records;
-  readonly intents: Intents;
+  readonly intents: IntentStore;
   /** By session id. */
   readonly participants: Map<number, Participant>;
 }

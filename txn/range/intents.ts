@@ -5,7 +5,6 @@
 import type { Bytes, Key } from '../../engine/bytes.ts';
 import { Decoder, encodeBytes, encodeList, encodeUint } from '../../engine/codec.ts';
 import type { Mutation } from '../../engine/mutation.ts';
-import type { Store } from '../../engine/store.ts';
 import type { Version } from '../../engine/version.ts';
 import type { LockMode } from '../lock-modes.ts';
 import type { TxnHeader, TxnId } from '../requests.ts';
@@ -26,51 +25,35 @@ export interface Intent {
   write: Write | undefined;
 }
 
-const none: readonly Intent[] = [];
+export const noIntents: readonly Intent[] = [];
 
-export class Intents {
-  readonly #store: Store;
-  readonly #records: Records;
-
-  constructor(store: Store, records: Records) {
-    this.#store = store;
-    this.#records = records;
-  }
-
-  at(key: Key): readonly Intent[] {
-    if (!this.#records.mayHaveIntentAt(key)) return none;
-    return this.decode(this.#store.getPlain('intents', key));
-  }
-
-  decode(bytes: Bytes | undefined): readonly Intent[] {
-    if (bytes === undefined) return none;
-    const intents: Intent[] = [];
-    for (const decoder = new Decoder(bytes); !decoder.done;) {
-      const id = decoder.bytes();
-      const intent: Intent = { id, record: this.#records.get(id), locks: [], write: undefined };
-      for (let count = decoder.uint(); count > 0; count--) {
-        const lock = { mode: decoder.uint() as LockMode, sequence: decoder.uint() };
-        if (!intent.record?.hasUndone(lock.sequence)) intent.locks.push(lock);
-      }
-      for (let count = decoder.uint(); count > 0; count--) {
-        const sequence = decoder.uint();
-        const value = decoder.uint() === 1 ? decoder.bytes() : undefined;
-        const write = { sequence, value, trail: decoder.bytes(), older: intent.write };
-        if (!intent.record?.hasUndone(sequence)) intent.write = write;
-      }
-      intents.push(intent);
+export function decodeIntents(entry: Bytes, records: Records): Intent[] {
+  const intents: Intent[] = [];
+  for (const decoder = new Decoder(entry); !decoder.done;) {
+    const id = decoder.bytes();
+    const intent: Intent = { id, record: records.get(id), locks: [], write: undefined };
+    for (let count = decoder.uint(); count > 0; count--) {
+      const lock = { mode: decoder.uint() as LockMode, sequence: decoder.uint() };
+      if (!intent.record?.hasUndone(lock.sequence)) intent.locks.push(lock);
     }
-    return intents;
+    for (let count = decoder.uint(); count > 0; count--) {
+      const sequence = decoder.uint();
+      const value = decoder.uint() === 1 ? decoder.bytes() : undefined;
+      const write = { sequence, value, trail: decoder.bytes(), older: intent.write };
+      if (!intent.record?.hasUndone(sequence)) intent.write = write;
+    }
+    intents.push(intent);
   }
+  return intents;
 }
 
-export function intentMutation(key: Key, intents: readonly Intent[]): Mutation {
-  let bytes = '';
+export function encodeIntents(intents: readonly Intent[]): Bytes {
+  let entry = '';
   for (const { id, locks, write } of intents) {
-    bytes +=
+    entry +=
       encodeBytes(id) + encodeList(locks, encodeLock) + encodeList(oldestFirst(write), encodeWrite);
   }
-  return { space: 'intents', key, value: intents.length > 0 ? bytes : undefined };
+  return entry;
 }
 
 function encodeLock({ mode, sequence }: IntentLock): Bytes {

@@ -20,7 +20,7 @@ import { findIntents, resolveIntents } from './resolution.ts';
 import { claim, claimAll, lockLatest, lockRow, lockRows } from './row-locks.ts';
 import { erase } from './slices.ts';
 import { validate } from './validation.ts';
-import { commitWrites, writeIntents } from './writes.ts';
+import { commitWrites, insertIntents, writeIntents } from './writes.ts';
 
 type Handlers = {
   readonly [Kind in RequestKind]: (
@@ -53,6 +53,8 @@ export class RangeServer implements Transport {
       const record = this.#recordFor(request.txn);
       return record !== undefined && (writeIntents(context, record, request) ?? true);
     },
+    insertIntents: (context, request) =>
+      insertIntents(context, this.#required(request.txn), request),
     undoIntents: (_, { txn, from, to }) => void this.#existing(txn)?.undo(from, to),
     // The participant keeps these, and a session of this node has its buffer instead.
     noteDeletions: () => undefined,

@@ -60,7 +60,7 @@ export function beyond(span: Span, covered: Span, reverse: boolean): Span | unde
 }
 
 function overlayIntents(
-  { store, records, intents }: RangeContext,
+  { records, intents }: RangeContext,
   page: StorePage,
   bounds: ScanBounds,
   reader: Reader,
@@ -71,8 +71,8 @@ function overlayIntents(
   const overlay = new PageOverlay(page, bounds);
   let { position, timestamp } = page;
   let blocked: Later | undefined;
-  store.scanPlain('intents', covered, bounds.reverse, (key, bytes) => {
-    const shown = readIntents(intents.decode(bytes), reader);
+  intents.scan(covered, bounds.reverse, (key, found) => {
+    const shown = readIntents(found, reader);
     if (shown instanceof Later) {
       blocked = shown;
       return false;

@@ -3,7 +3,8 @@ import { spanPast, type Key, type Span } from '../../engine/bytes.ts';
 import { encodeMutations, type Mutation } from '../../engine/mutation.ts';
 import { Later, type Outcome, type RangeDescriptor, type Request } from '../requests.ts';
 import { backPressure, sorting, type RangeContext } from './context.ts';
-import { committedVersion, intentMutation, settle } from './intents.ts';
+import type { IntentChange } from './intent-store.ts';
+import { committedVersion, settle } from './intents.ts';
 import { beyond, clip } from './reads.ts';
 
 /** A synchronous scan stops everyone as surely as a latch would, so a chunk is short. */
@@ -18,7 +19,10 @@ export function findIntents(
   if (blocked) return blocked;
   const { environment, budgets, store, intents } = context;
   const deadline = environment.monotonicMs() + chunk.scanMsMax;
-  const span = clip(request.span, range);
+  const whole = clip(request.span, range);
+  // The keys before a pack are one chunk, and the pack is the next.
+  const pack = intents.packs.firstStartingIn(whole);
+  const span = pack ? { start: whole.start, end: pack.start } : whole;
   const keys: Key[] = [];
   let rest: Span | undefined = beyond(request.span, span, false);
   let steps = 0;
@@ -34,7 +38,13 @@ export function findIntents(
     if (isFull) rest = spanPast(request.span, key, false);
     return !isFull;
   });
-  return { keys, rest };
+  if (!pack || keys.length > 0 || rest?.start !== pack.start) return { keys, rest };
+  const { id } = request;
+  const isOwnAtStart = intents.stored(pack.start).some((intent) => intent.id === id);
+  return {
+    keys: pack.id === id ? intents.packs.contents(pack).keys : isOwnAtStart ? [pack.start] : [],
+    rest: spanPast(request.span, pack.start, false),
+  };
 }
 
 export function resolveIntents(
@@ -48,18 +58,19 @@ export function resolveIntents(
   if (release instanceof Later) return release;
   try {
     const mutations: Mutation[] = [];
+    const changes: IntentChange[] = [];
     let resolved = 0;
     let decidedAt = 0;
     for (const key of keys) {
       // Since the scan, a writer may have resolved the intent and left one of its own.
-      const intents = context.intents.decode(context.store.getPlain('intents', key));
-      if (!intents.some((intent) => intent.id === id)) continue;
+      const intents = context.intents.stored(key);
+      if (intents.some((intent) => intent.id === id)) resolved++;
+      else if (context.intents.packOf(key)?.id !== id) continue;
       decidedAt = Math.max(decidedAt, committedVersion(intents)?.position ?? 0);
-      const open = settle(key, intents, mutations);
-      mutations.push(intentMutation(key, open));
-      resolved++;
+      changes.push({ key, hadIntents: true, intents: settle(key, intents, mutations) });
     }
-    if (resolved === 0) return 0;
+    if (changes.length === 0) return 0;
+    context.intents.change(changes, mutations);
     // A crash that loses this entry only has it made again, so readers wait for the commits alone.
     context.store.log.append(encodeMutations(mutations), Infinity);
     context.store.apply(mutations, decidedAt);

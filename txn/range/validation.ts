@@ -79,9 +79,7 @@ class Validation {
     store.scanChanges(span, this.#readAt, visitor());
     if (!this.conflict && records.mayHaveIntentsIn(covered)) {
       const visit = visitor();
-      store.scanPlain('intents', covered, false, (key, bytes) =>
-        visit(key, intents.decode(bytes).some(this.#intrudes)),
-      );
+      intents.scan(covered, false, (key, found) => visit(key, found.some(this.#intrudes)));
     }
     return rest;
   }

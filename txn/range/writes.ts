@@ -1,6 +1,8 @@
-import { allKeys, type Key } from '../../engine/bytes.ts';
+import { allKeys, keyAfter, type Key } from '../../engine/bytes.ts';
 import type { Mutation } from '../../engine/mutation.ts';
 import { partitionPoint } from '../../engine/search.ts';
+import { latestTimestamp } from '../clock.ts';
+import { RowLockMode } from '../lock-modes.ts';
 import { isWriterLock } from '../lock-waits.ts';
 import {
   Later,
@@ -11,9 +13,13 @@ import {
 } from '../requests.ts';
 import { oldestFirst, stackWrite, wholeTrail, type Boundaries, type Write } from '../write.ts';
 import { backPressure, ownerOf, type RangeContext } from './context.ts';
-import { intentMutation, settle, type Intent, type IntentLock } from './intents.ts';
+import type { IntentChange } from './intent-store.ts';
+import { settle, type Intent, type IntentLock } from './intents.ts';
 import type { TransactionRecord } from './records.ts';
 import { validate } from './validation.ts';
+
+/** Bounds what a write resolves for others, as a multiple of its own size. */
+const packShareMin = 1 / 8;
 
 export function commitWrites(
   context: RangeContext,
@@ -33,7 +39,8 @@ export function commitWrites(
     const intents = context.intents.at(key);
     if (intents.length > 0) {
       const open = settle(key, intents, mutations);
-      if (open.length < intents.length) mutations.push(intentMutation(key, open));
+      const change = { key, hadIntents: true, intents: open };
+      if (open.length < intents.length) context.intents.change([change], mutations);
     }
     const { value } = write;
     mutations.push({ space: 'versions', key, value, timestamp, trail: wholeTrail(write) });
@@ -50,33 +57,94 @@ export function writeIntents(
   const blocked = inWayOf(context, writes) ?? backPressure(context, 'bulk');
   if (blocked) return blocked;
 
-  const changes = new Map<Key, { locks: IntentLock[]; write: Write | undefined }>();
-  for (const { key, write } of writes) changes.set(key, { locks: [], write });
+  const added = new Map<Key, { locks: IntentLock[]; write: Write | undefined }>();
+  for (const { key, write } of writes) added.set(key, { locks: [], write });
   context.locks.evictRowLocks(ownerOf(context, record.sessionId), (key, mode, sequence) => {
     if (isWriterLock(key)) return undefined;
     // It was carried here ahead of its range, or has been carried away with it.
     if (!context.hasLease(key)) return false;
-    const change = changes.get(key);
-    if (change) change.locks.push({ mode, sequence });
-    else changes.set(key, { locks: [{ mode, sequence }], write: undefined });
+    const addition = added.get(key);
+    if (addition) addition.locks.push({ mode, sequence });
+    else added.set(key, { locks: [{ mode, sequence }], write: undefined });
     return undefined;
   });
 
   const separators = sortedBoundaries(boundaries);
   const mutations: Mutation[] = [];
-  for (const [key, { locks, write }] of changes) {
-    const intents = settle(key, context.intents.at(key), mutations);
+  const changes: IntentChange[] = [];
+  for (const [key, { locks, write }] of added) {
+    const before = context.intents.at(key);
+    const intents = settle(key, before, mutations);
     const own = intents.find((intent) => intent.id === id);
     if (own) extend(own, locks, write, separators);
     else intents.push({ id, record, locks, write });
-    mutations.push(intentMutation(key, intents));
+    changes.push({ key, hadIntents: before.length > 0, intents });
   }
-  for (const key of changes.keys()) record.intentSpans.addKey(key);
-  if (record.keys && record.keys.size + changes.size <= context.budgets.resolveKeys) {
-    for (const key of changes.keys()) record.keys.add(key);
+  for (const key of finishedNeighbours(context, added)) {
+    const intents = settle(key, context.intents.at(key), mutations);
+    changes.push({ key, hadIntents: true, intents });
+  }
+  storeIntents(context, record, changes, mutations);
+  return undefined;
+}
+
+export function insertIntents(
+  context: RangeContext,
+  record: TransactionRecord,
+  { keys, values, sequence }: Request<'insertIntents'>,
+): Outcome<'insertIntents'> {
+  const blocked = backPressure(context, 'bulk');
+  if (blocked) return blocked;
+  const { id } = record;
+  const locks = [{ mode: RowLockMode.update, sequence }];
+  const changes = keys.slice(0, countUntouched(context, keys)).map((key, index) => {
+    const write = { sequence, value: values[index], trail: '', older: undefined };
+    return { key, hadIntents: false, intents: [{ id, record, locks, write }] };
+  });
+  storeIntents(context, record, changes, []);
+  return changes.length;
+}
+
+/** How many of the leading keys are distinct, and have no version, intent, lock or latch. */
+function countUntouched(context: RangeContext, keys: readonly Key[]): number {
+  const { store, intents, locks, latches } = context;
+  const ascends = keys.every((key, index) => index === 0 || key > keys[index - 1]);
+  const isGap = ascends && store.isUnused({ start: keys[0], end: keyAfter(keys[keys.length - 1]) });
+  const earlier = ascends ? undefined : new Set<Key>();
+  const first = keys.findIndex(
+    (key) =>
+      (earlier !== undefined && earlier.size === earlier.add(key).size) ||
+      locks.isRowInUse(key) ||
+      latches.inWayOf(key) !== undefined ||
+      intents.at(key).length > 0 ||
+      (!isGap && store.read(key, latestTimestamp) !== undefined),
+  );
+  return first < 0 ? keys.length : first;
+}
+
+/**
+ * The other keys of finished packs that the write has a good part of. Resolving them too removes
+ * those packs, so that the write can be packed in their place.
+ */
+function finishedNeighbours(context: RangeContext, written: ReadonlyMap<Key, unknown>): Key[] {
+  const { intents, records } = context;
+  return [...intents.countByPack(written.keys())].flatMap(([pack, count]) => {
+    if (records.get(pack.id)?.isOpen || count < pack.count * packShareMin) return [];
+    return intents.packs.contents(pack).keys.filter((key) => !written.has(key));
+  });
+}
+
+function storeIntents(
+  context: RangeContext,
+  record: TransactionRecord,
+  changes: readonly IntentChange[],
+  mutations: Mutation[],
+): void {
+  context.intents.change(changes, mutations, record);
+  if (record.keys && record.keys.size + changes.length <= context.budgets.resolveKeys) {
+    for (const { key } of changes) record.keys.add(key);
   } else record.keys = undefined;
   if (mutations.length > 0) context.store.write(mutations);
-  return undefined;
 }
 
 function inWayOf(context: RangeContext, writes: readonly KeyWrite[]): Later | undefined {
