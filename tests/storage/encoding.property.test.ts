@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { encodeKeyPart, keyspacePrefix, nonNullSpan, prefixOf } from '../../sql/storage/keys.ts';
+import { prefixOf } from '../../engine/bytes.ts';
+import { encodeKeyPart, keyspacePrefix, nonNullSpan } from '../../sql/storage/keys.ts';
 import { decodeRows, encodeRow, rowFiller, wholeRowDecoder } from '../../sql/storage/row-codec.ts';
 import { readableKey } from '../../sql/system-views/readable-key.ts';
 import * as types from '../../sql/types/builtin.ts';
