@@ -1,16 +1,5 @@
-/** `Consensus` on real etcd. Import it only in cluster mode: gRPC is slow to load. */
+/** `Consensus` on real etcd. Import it only in cluster mode, since it takes time to load. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  Etcd3,
-  EtcdPermissionDeniedError,
-  GRPCFailedPreconditionError,
-  GRPCInvalidArgumentError,
-  GRPCOutOfRangeError,
-  GRPCResourceExhastedError,
-  GRPCUnauthenticatedError,
-  type IWatchResponse,
-} from 'etcd3';
-import { noop } from 'cockatiel';
 import type { Span } from '../engine/bytes.ts';
 import type {
   Answered,
@@ -22,7 +11,9 @@ import type {
   Revision,
   TransactionResult,
 } from '../txn/cluster/consensus.ts';
+import { GrpcChannel, GrpcCode, GrpcError, type TlsIdentity } from './etcd-grpc.ts';
 import { EtcdMessages } from './etcd-messages.ts';
+import { AlarmAction, etcdMethods, noSpaceAlarm, type EtcdMethod } from './etcd-protocol.ts';
 
 export interface EtcdOptions {
   /** Of members of one etcd cluster, all `http://` or all `https://`. */
@@ -30,7 +21,7 @@ export interface EtcdOptions {
   /** Begins every key, so that clusters can share an etcd. */
   readonly prefix?: string;
   /** PEM. Without it `https://` trusts the system's authorities. */
-  readonly tls?: { readonly ca: Buffer; readonly cert?: Buffer; readonly key?: Buffer };
+  readonly tls?: TlsIdentity;
   readonly deadlineMs?: number;
 }
 
@@ -44,19 +35,17 @@ interface Watch {
   stop: () => void;
 }
 
-type CallOptions = { readonly deadline: number };
-
 const rewatchDelayMs = 250;
 const searchPauseMs = 100;
 /** Rewriting a member's file takes seconds at the default quota. */
 const reclaimDeadlineMs = 30_000;
 
-const refusals = [
-  EtcdPermissionDeniedError,
-  GRPCFailedPreconditionError,
-  GRPCInvalidArgumentError,
-  GRPCOutOfRangeError,
-  GRPCUnauthenticatedError,
+const refusals: readonly number[] = [
+  GrpcCode.permissionDenied,
+  GrpcCode.failedPrecondition,
+  GrpcCode.invalidArgument,
+  GrpcCode.outOfRange,
+  GrpcCode.unauthenticated,
 ];
 
 /** Nothing is sent until the first call. */
@@ -64,29 +53,13 @@ export function connectEtcd(options: EtcdOptions): EtcdConnection {
   return new Etcd(options);
 }
 
-function memberClient(url: string, { tls }: EtcdOptions): Etcd3 {
-  return new Etcd3({
-    hosts: url.replace(/\/$/, ''),
-    credentials: tls && { rootCertificate: tls.ca, certChain: tls.cert, privateKey: tls.key },
-    // A write that is resent may land twice, so only the caller can decide to resend it.
-    faultHandling: { global: noop, host: () => noop },
-    grpcOptions: {
-      'grpc.enable_retries': 0,
-      'grpc.enable_channelz': 0,
-      'grpc.enable_http_proxy': 0,
-      'grpc.service_config_disable_resolution': 1,
-      'grpc.use_local_subchannel_pool': 1,
-      'grpc.max_receive_message_length': -1,
-      'grpc.initial_reconnect_backoff_ms': 100,
-      'grpc.max_reconnect_backoff_ms': 500,
-    },
-  });
-}
-
 /** Calls go to one member until one of them fails, and then to the first member that answers. */
 class Etcd implements EtcdConnection {
   readonly #urls: readonly string[];
-  readonly #clients: readonly Etcd3[];
+  readonly #tls: TlsIdentity | undefined;
+  readonly #channels: readonly GrpcChannel[];
+  /** Those of a `reclaim` under way. */
+  readonly #spareChannels = new Set<GrpcChannel>();
   readonly #messages: EtcdMessages;
   readonly #deadlineMs: number;
   readonly #watches = new Set<Watch>();
@@ -96,15 +69,16 @@ class Etcd implements EtcdConnection {
 
   constructor(options: EtcdOptions) {
     this.#urls = options.urls;
-    this.#clients = options.urls.map((url) => memberClient(url, options));
+    this.#tls = options.tls;
+    this.#channels = options.urls.map((url) => new GrpcChannel(url, options.tls));
     this.#messages = new EtcdMessages(options.prefix ?? '/latchkey/');
     this.#deadlineMs = options.deadlineMs ?? 2000;
   }
 
   transact(transaction: ConsensusTransaction, done: Answered<TransactionResult>): void {
     const request = this.#messages.transaction(transaction);
-    this.#call(done, async (client, options) =>
-      this.#messages.result(await client.kv.txn(request, options)),
+    this.#call(etcdMethods.transact, request, (answer) =>
+      done('failure' in answer ? answer : this.#messages.result(answer)),
     );
   }
 
@@ -119,59 +93,55 @@ class Etcd implements EtcdConnection {
   }
 
   compact(revision: Revision, done: Answered<object>): void {
-    this.#call(done, async (client, options) => {
-      await client.kv.compact({ revision, physical: true }, options).catch((error: Error) => {
-        if (!error.message.includes('has been compacted')) throw error;
-      });
-      return {};
+    this.#call(etcdMethods.compact, { revision, physical: true }, (answer) => {
+      const hasFailed = 'failure' in answer && !answer.message.includes('has been compacted');
+      done(hasFailed ? answer : {});
     });
   }
 
   status(done: Answered<ConsensusStatus>): void {
-    this.#call(done, async (client, options) => {
-      const status = await client.maintenance.status(options);
-      return { usedBytes: Number(status.dbSizeInUse), revision: Number(status.header.revision) };
+    this.#call(etcdMethods.status, {}, (answer) => {
+      if ('failure' in answer) return done(answer);
+      done({ usedBytes: Number(answer.usedBytes), revision: Number(answer.header.revision) });
     });
   }
 
   reclaim(done: Answered<object>): void {
-    this.#call(done, async (client) => {
-      const options = { deadline: Date.now() + reclaimDeadlineMs };
-      const { alarms } = await client.maintenance.alarm({ action: 'Get' }, options);
-      const raised = alarms.filter(({ alarm }) => alarm === 'Nospace');
-      if (raised.length === 0) return {};
-      // A member that is down raises the alarm again if it has to.
-      await Promise.allSettled(this.#clients.map((each) => each.maintenance.defragment(options)));
-      for (const { memberID } of raised) {
-        await client.maintenance.alarm(
-          { action: 'Deactivate', memberID, alarm: 'Nospace' },
-          options,
-        );
-      }
-      return {};
-    });
+    const member = this.#current;
+    // A member answers nothing while it rewrites its file, and the usual channel then hangs up.
+    const channels = this.#isClosed
+      ? this.#channels
+      : this.#urls.map((url) => new GrpcChannel(url, this.#tls));
+    for (const channel of channels) this.#spareChannels.add(channel);
+    const finish = (answer: object): void => {
+      for (const channel of channels) if (this.#spareChannels.delete(channel)) channel.close();
+      // Outside the promise, what `done` throws is an uncaught exception like any other.
+      process.nextTick(done, answer);
+    };
+    reclaimSpace(channels[member], channels).then(
+      () => finish({}),
+      (error: GrpcError) => finish(this.#failure(member, error)),
+    );
   }
 
   close(): void {
     this.#isClosed = true;
     for (const watch of this.#watches) watch.stop();
     this.#watches.clear();
-    for (const client of this.#clients) client.close();
+    for (const channel of [...this.#channels, ...this.#spareChannels]) channel.close();
   }
 
-  #call<T>(done: Answered<T>, run: (client: Etcd3, options: CallOptions) => Promise<T>): void {
+  #call<Response>(method: EtcdMethod<Response>, request: object, done: Answered<Response>): void {
     const member = this.#current;
-    // Outside the promise, what `done` throws is an uncaught exception like any other.
-    const answer = (result: T | ConsensusFailure): void => process.nextTick(done, result);
-    run(this.#clients[member], { deadline: Date.now() + this.#deadlineMs }).then(
-      answer,
-      (error: Error) => {
-        const failure = classify(error);
-        if (failure === 'unavailable' && member === this.#current) void this.#failOver();
-        const reason = error.message.replace(/^\d+ [A-Z_]+: /, '');
-        answer({ failure, message: `${this.#urls[member]}: ${reason}` });
-      },
+    send(this.#channels[member], method, request, this.#deadlineMs, (answer) =>
+      done(answer instanceof GrpcError ? this.#failure(member, answer) : answer),
     );
+  }
+
+  #failure(member: number, error: GrpcError): ConsensusFailure {
+    const failure = classify(error);
+    if (failure === 'unavailable' && member === this.#current) void this.#failOver();
+    return { failure, message: `${this.#urls[member]}: ${error.message}` };
   }
 
   /**
@@ -179,7 +149,7 @@ class Etcd implements EtcdConnection {
    * then spend a second deadline on the leader, and two are longer than a heartbeat lasts.
    */
   async #failOver(): Promise<void> {
-    if (this.#isSearching || this.#clients.length === 1) return;
+    if (this.#isSearching || this.#channels.length === 1) return;
     this.#isSearching = true;
     let found: number | undefined;
     while (!this.#isClosed && (found = await this.#firstToAnswer()) === undefined) {
@@ -194,9 +164,10 @@ class Etcd implements EtcdConnection {
 
   /** Only a member that is in touch with a majority can answer a read. */
   #firstToAnswer(): Promise<number | undefined> {
-    const read = this.#messages.range({ start: '', end: '\0' });
-    const answers = this.#clients.map(async (client, member) => {
-      await client.kv.range(read, { deadline: Date.now() + this.#deadlineMs });
+    const span = { start: '', end: '\0' };
+    const read = this.#messages.transaction({ operations: [{ kind: 'read', span }] });
+    const answers = this.#channels.map(async (channel, member) => {
+      await ask(channel, etcdMethods.transact, read, this.#deadlineMs);
       return member;
     });
     return Promise.any(answers).catch(() => undefined);
@@ -206,34 +177,72 @@ class Etcd implements EtcdConnection {
     watch.stop();
     let stopped = false;
     let timer: NodeJS.Timeout | undefined;
-    let cancel: (() => void) | undefined;
-    watch.stop = () => {
-      stopped = true;
-      clearTimeout(timer);
-      cancel?.();
-    };
     const reopen = (): void => {
       if (!stopped) timer ??= setTimeout(() => this.#openWatch(watch), rewatchDelayMs);
     };
-    const onData = (response: IWatchResponse): void => {
-      if (response.canceled) reopen();
+    const method = etcdMethods.watch;
+    const onMessage = (message: Buffer): void => {
+      const response = decode(method, message);
+      if (response instanceof GrpcError || response.isCancelled) reopen();
       else if (!stopped && response.events.length > 0)
         watch.listener(this.#messages.changes(response));
     };
-    this.#clients[this.#current].watchClient.watch().then((stream) => {
-      stream.on('data', onData).on('error', reopen).on('end', reopen);
-      cancel = () => stream.cancel();
-      if (stopped) cancel();
-      else stream.write({ create_request: this.#messages.range(watch.span) });
-    }, reopen);
+    const request = method.encode({ span: this.#messages.span(watch.span) });
+    const cancel = this.#channels[this.#current].subscribe(method.path, request, onMessage, reopen);
+    watch.stop = () => {
+      stopped = true;
+      clearTimeout(timer);
+      cancel();
+    };
   }
 }
 
-function classify(error: Error): ConsensusFailure['failure'] {
-  if (error.message.includes('database space exceeded')) return 'full';
-  const oversized =
-    error instanceof GRPCResourceExhastedError && /larger than max/.test(error.message);
-  return oversized || refusals.some((refusal) => error instanceof refusal)
-    ? 'refused'
-    : 'unavailable';
+function decode<Response>(method: EtcdMethod<Response>, message: Buffer): Response | GrpcError {
+  try {
+    return method.decode(message);
+  } catch {
+    return new GrpcError(GrpcCode.unavailable, 'its answer is malformed');
+  }
+}
+
+function send<Response>(
+  channel: GrpcChannel,
+  method: EtcdMethod<Response>,
+  request: object,
+  deadlineMs: number,
+  done: (answer: Response | GrpcError) => void,
+): void {
+  channel.call(method.path, method.encode(request), deadlineMs, (answer) =>
+    done(answer instanceof GrpcError ? answer : decode(method, answer)),
+  );
+}
+
+function ask<Response>(
+  channel: GrpcChannel,
+  method: EtcdMethod<Response>,
+  request: object,
+  deadlineMs = reclaimDeadlineMs,
+): Promise<Response> {
+  return new Promise((resolve, reject) =>
+    send(channel, method, request, deadlineMs, (answer) =>
+      answer instanceof GrpcError ? reject(answer) : resolve(answer),
+    ),
+  );
+}
+
+async function reclaimSpace(channel: GrpcChannel, all: readonly GrpcChannel[]): Promise<void> {
+  const { alarms } = await ask(channel, etcdMethods.alarm, { action: AlarmAction.list });
+  const raised = alarms.filter(({ alarm }) => alarm === noSpaceAlarm);
+  if (raised.length === 0) return;
+  // A member that is down raises the alarm again if it has to.
+  await Promise.allSettled(all.map((each) => ask(each, etcdMethods.defragment, {})));
+  for (const { member, alarm } of raised) {
+    await ask(channel, etcdMethods.alarm, { action: AlarmAction.clear, member, alarm });
+  }
+}
+
+function classify({ code, message }: GrpcError): ConsensusFailure['failure'] {
+  if (message.includes('database space exceeded')) return 'full';
+  const oversized = code === GrpcCode.resourceExhausted && message.includes('larger than max');
+  return oversized || refusals.includes(code) ? 'refused' : 'unavailable';
 }
