@@ -49,11 +49,6 @@ export function noteValue<T>(value: T): T {
   return value;
 }
 
-/** Call it before each insertion. A full `Map` or `Set` doubles in one step. */
-export function noteTableGrowth({ size }: { readonly size: number }): void {
-  if (size >= 1024 && (size & (size - 1)) === 0) noteAllocation(64 * size);
-}
-
 export function requireMemory(bytes = 0): void {
   nextCheck = noted + checkIntervalBytes;
   requireRoom('statements', heapBytesMax, () => getHeapStatistics().used_heap_size + bytes);

@@ -2,33 +2,63 @@ import type { Task } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
 import type { Aggregate, AggregateCall, WindowCall } from '../binder/relation.ts';
 import type { Accumulator } from '../functions/routine.ts';
-import { noteTableGrowth, noteValue } from '../memory.ts';
+import { batchLimit, isBatchFull, noteValue } from '../memory.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { RowShape } from '../storage/row-codec.ts';
+import { unfilledRow } from '../storage/unfilled-row.ts';
 import type { Row } from '../types/type.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
+import { KeyMap, KeySet } from './key-map.ts';
 import {
   BufferedOperator,
   batchRows,
   consume,
   indexesIn,
+  RowsOperator,
   type Opener,
   type Operator,
 } from './operator.ts';
-import { comparator, hasher, type Comparator, type Hasher, type HashKey } from './row-keys.ts';
+import { hasher, rowOrder, type Hasher, type HashKey, type RowOrder } from './row-keys.ts';
 import { sortRows } from './sort.ts';
-import { Budget, ChainOperator, Partitions } from './spill.ts';
+import { Budget, ChainOperator, entryBytes, Partitions } from './spill.ts';
 
-const groupBytes = 160;
-const accumulatorBytes = 64;
+type Feed = (accumulator: Accumulator, row: Row) => void;
 
 interface CompiledCall {
   readonly start: (execution: Execution) => Accumulator;
-  readonly add: (accumulator: Accumulator, row: Row) => void;
-  /** With DISTINCT or ORDER BY, a group's rows are kept, and added in this order at the end. */
-  readonly order: Comparator | undefined;
+  readonly add: Feed;
+  /** Set if a group's rows are kept, to be added in this order at the end. */
+  readonly order: RowOrder | undefined;
   readonly distinct: Hasher | undefined;
+}
+
+/** A group's state for a call with DISTINCT or ORDER BY. Other calls have just an accumulator. */
+class Gathering {
+  readonly accumulator: Accumulator;
+  readonly #call: CompiledCall;
+  #seen: KeySet | undefined;
+  #held: Row[] | undefined;
+
+  constructor(call: CompiledCall, execution: Execution) {
+    this.accumulator = call.start(execution);
+    this.#call = call;
+  }
+
+  add(row: Row): void {
+    const { add, order, distinct } = this.#call;
+    if (distinct && !(this.#seen ??= new KeySet()).add(distinct(row))) return;
+    if (order) (this.#held ??= []).push(row);
+    else add(this.accumulator, row);
+  }
+
+  *finish(execution: Execution): Task<Accumulator> {
+    const { add, order } = this.#call;
+    if (!order || !this.#held) return this.accumulator;
+    const sorted = new RowsOperator(execution, yield* sortRows(this.#held, order, execution));
+    yield* consume(sorted, execution, (rows) => rows.forEach((row) => add(this.accumulator, row)));
+    return this.accumulator;
+  }
 }
 
 interface Program {
@@ -39,12 +69,8 @@ interface Program {
   readonly shape: RowShape;
 }
 
-interface Group {
-  readonly first: Row;
-  readonly accumulators: Accumulator[];
-  /** By call, for those that have an order. */
-  readonly held: Map<HashKey, Row>[];
-}
+/** The repeated columns, then each call's state. Results replace these, and it is the output row. */
+type Group = Row;
 
 export function compileAggregate(plan: Aggregate<Plan>, compiler: Compiler): Opener {
   const { layout } = plan.input;
@@ -63,11 +89,11 @@ export function feeder(
   method: 'add' | 'remove',
   call: AggregateCall | WindowCall,
   layout: readonly ColumnId[],
-): CompiledCall['add'] {
+): Feed {
   const { strict } = call.callee.routine;
   const indexes = indexesIn(layout, call.args);
   const [only] = indexes;
-  let feed: CompiledCall['add'] = (accumulator, row) => {
+  let feed: Feed = (accumulator, row) => {
     const values = indexes.map((index) => row[index]);
     if (!strict || !values.includes(null)) accumulator[method]?.(...values);
   };
@@ -94,7 +120,7 @@ function compileCall(call: AggregateCall, layout: readonly ColumnId[]): Compiled
   return {
     start: callee.routine.implement(callee),
     add: feeder('add', call, layout),
-    order: order.length === 0 ? undefined : isCount ? () => 0 : comparator(order, layout),
+    order: order.length === 0 || isCount ? undefined : rowOrder(order, layout),
     distinct: distinct ? hasher(filter ? [...args, filter] : args, layout, 'alike') : undefined,
   };
 }
@@ -119,22 +145,18 @@ class AggregateOperator extends BufferedOperator {
 
   protected *produce(): Task<Row[] | undefined> {
     const execution = this.#execution;
-    const { repeated, calls } = this.#program;
+    const { repeated } = this.#program;
     this.#groups ??= yield* this.#gather();
     const rows: Row[] = [];
-    while (rows.length < batchRows) {
-      const step = this.#groups.next();
-      if (step.done) break;
-      const { first, accumulators, held } = step.value;
-      const row = repeated.map((index) => first[index]);
-      for (let at = 0; at < calls.length; at++) {
-        const { add, order } = calls[at];
-        const late =
-          order && held[at] ? yield* sortRows([...held[at].values()], order, execution) : [];
-        for (const input of late) add(accumulators[at], input);
-        row.push(noteValue(accumulators[at].result()));
+    for (const full = batchLimit(); rows.length < batchRows && !isBatchFull(full);) {
+      const { done, value: group } = this.#groups.next();
+      if (done) break;
+      for (let at = repeated.length; at < group.length; at++) {
+        const state = group[at] as Accumulator | Gathering;
+        const accumulator = state instanceof Gathering ? yield* state.finish(execution) : state;
+        group[at] = noteValue(accumulator.result());
       }
-      rows.push(row);
+      rows.push(group);
     }
     const pause = execution.pauseAfter(rows.length);
     if (pause) yield pause;
@@ -153,37 +175,57 @@ class AggregateOperator extends BufferedOperator {
   }
 
   *#gather(): Task<Iterator<Group>> {
-    const { groupOf, calls, shape } = this.#program;
-    const budget = new Budget(this.#execution, this.#depth);
-    const groups = new Map<HashKey, Group>();
-    const start = (key: HashKey, first: Row): Group => {
-      const accumulators = calls.map((call) => call.start(this.#execution));
-      const group = { first, accumulators, held: [] };
+    const { groupOf, shape } = this.#program;
+    const execution = this.#execution;
+    if (!groupOf) {
+      // Without GROUP BY there is one group, even of no rows.
+      const whole = this.#startGroup([]);
+      yield* consume(this.#input, execution, (rows) => {
+        for (const row of rows) this.#add(whole, row);
+      });
+      return [whole].values();
+    }
+    const budget = new Budget(execution, this.#depth);
+    const groups = new KeyMap<Group>();
+    const admit = (key: HashKey, row: Row): Group | undefined => {
+      if (budget.exceeded) {
+        (this.#overflow ??= new Partitions(execution, shape, this.#depth)).add(key, row);
+        return undefined;
+      }
+      const group = this.#startGroup(row);
       groups.set(key, group);
-      budget.charge(first, groupBytes + calls.length * accumulatorBytes);
+      budget.charge(group, entryBytes);
       return group;
     };
-    // Without GROUP BY there is one group, even of no rows.
-    const whole = groupOf ? undefined : start(null, []);
-    yield* consume(this.#input, this.#execution, (rows) => {
+    yield* consume(this.#input, execution, (rows) => {
       for (const row of rows) {
-        const key = groupOf ? groupOf(row) : null;
-        const known = whole ?? groups.get(key);
-        if (!known && budget.exceeded) {
-          (this.#overflow ??= new Partitions(this.#execution, shape, this.#depth)).add(key, row);
-          continue;
-        }
-        const { accumulators, held } = known ?? start(key, row);
-        for (let at = 0; at < calls.length; at++) {
-          const { add, order, distinct } = calls[at];
-          if (!order) add(accumulators[at], row);
-          else {
-            noteTableGrowth((held[at] ??= new Map()));
-            held[at].set(distinct ? distinct(row) : held[at].size, row);
-          }
-        }
+        const key = groupOf(row);
+        const group = groups.get(key) ?? admit(key, row);
+        if (group) this.#add(group, row);
       }
     });
     return groups.values();
+  }
+
+  #startGroup(first: Row): Group {
+    const { repeated, calls } = this.#program;
+    const group = unfilledRow(repeated.length + calls.length);
+    let at = 0;
+    for (const index of repeated) group[at++] = first[index];
+    for (const call of calls) {
+      const gathers = call.order || call.distinct;
+      group[at++] = gathers ? new Gathering(call, this.#execution) : call.start(this.#execution);
+    }
+    return group;
+  }
+
+  #add(group: Group, row: Row): void {
+    const { repeated, calls } = this.#program;
+    for (let at = 0; at < calls.length; at++) {
+      const state = group[repeated.length + at];
+      const { add, order, distinct } = calls[at];
+      if (order || distinct) (state as Gathering).add(row);
+      else add(state as Accumulator, row);
+    }
   }
 }

@@ -17,8 +17,8 @@ import { compileHashJoin } from './hash-join.ts';
 import { compileInsert } from './insert.ts';
 import { compileSides, LoopJoinOperator } from './joins.ts';
 import { compileModify } from './modify.ts';
-import { indexesIn, RowsOperator, type Opener } from './operator.ts';
-import { comparator, hasher } from './row-keys.ts';
+import { RowsOperator, type Opener } from './operator.ts';
+import { comparator, hasher, rowOrder } from './row-keys.ts';
 import { compileLock } from './row-locker.ts';
 import { compileRecursion } from './recursion.ts';
 import { compileSetOperation } from './set-operation.ts';
@@ -117,12 +117,8 @@ export class Compiler {
       }
       case 'sort': {
         const input = this.plan(plan.input);
-        const compare = comparator(plan.keys, plan.input.layout);
-        const indexes = indexesIn(
-          plan.input.layout,
-          plan.keys.map(({ key }) => key),
-        );
-        const program = { compare, indexes, shape: this.shape(plan.input.layout) };
+        const { layout } = plan.input;
+        const program = { order: rowOrder(plan.keys, layout), shape: this.shape(layout) };
         return (execution) => new SortOperator(input(execution), program, execution);
       }
       case 'limit': {

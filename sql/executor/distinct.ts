@@ -2,9 +2,10 @@ import type { Task } from '../../txn/task.ts';
 import type { RowShape } from '../storage/row-codec.ts';
 import type { Row } from '../types/type.ts';
 import type { Execution } from './execution.ts';
+import { KeySet } from './key-map.ts';
 import { BufferedOperator, type Operator } from './operator.ts';
 import type { Hasher, HashKey } from './row-keys.ts';
-import { Budget, ChainOperator, Partitions } from './spill.ts';
+import { Budget, ChainOperator, entryBytes, Partitions } from './spill.ts';
 
 export interface DistinctProgram {
   readonly keyOf: Hasher;
@@ -20,7 +21,8 @@ export class DistinctOperator extends BufferedOperator {
   readonly #execution: Execution;
   readonly #depth: number;
   readonly #budget: Budget;
-  readonly #seen = new Set<HashKey>();
+  readonly #seen = new KeySet();
+  #lastKey: HashKey | undefined;
   #overflow: Partitions | undefined;
   #rest: Operator | undefined;
 
@@ -50,14 +52,17 @@ export class DistinctOperator extends BufferedOperator {
   #admit(row: Row): boolean {
     const { keyOf, shape, adjacent } = this.#program;
     const key = keyOf(row);
+    if (adjacent) {
+      const last = this.#lastKey;
+      this.#lastKey = key;
+      return key !== last && !Object.is(key, last);
+    }
     if (this.#seen.has(key)) return false;
     if (this.#budget.exceeded) {
       (this.#overflow ??= new Partitions(this.#execution, shape, this.#depth)).add(key, row);
       return false;
     }
-    if (adjacent) this.#seen.clear();
-    else this.#budget.charge(row, 0);
-    this.#seen.add(key);
-    return true;
+    this.#budget.charge([key], entryBytes);
+    return this.#seen.add(key);
   }
 }

@@ -1,24 +1,20 @@
 import type { Task } from '../../txn/task.ts';
 import { idsOf } from '../binder/relation-tools.ts';
 import type { Recursion } from '../binder/relation.ts';
-import { noteTableGrowth } from '../memory.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { Row } from '../types/type.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
+import { KeySet } from './key-map.ts';
 import type { Opener, Operator } from './operator.ts';
-import { hasher, type HashKey } from './row-keys.ts';
+import { hasher } from './row-keys.ts';
 
 export function compileRecursion(plan: Recursion<Plan>, compiler: Compiler): Opener {
   const [initial, step] = [compiler.plan(plan.initial), compiler.plan(plan.step)];
   const keyOf = hasher(plan.columns, idsOf(plan.columns), 'alike');
   return (execution) => {
-    const seen = new Set<HashKey>();
-    const isNew = (row: Row): boolean => {
-      if (plan.all) return true;
-      noteTableGrowth(seen);
-      return seen.size < seen.add(keyOf(row)).size;
-    };
+    const seen = new KeySet();
+    const isNew = (row: Row): boolean => plan.all || seen.add(keyOf(row));
     return new RecursionOperator(initial(execution), step, plan.workId, isNew, execution);
   };
 }

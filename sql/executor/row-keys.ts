@@ -40,11 +40,36 @@ export function hasher(
 
 export type Comparator = (left: Row, right: Row) => number;
 
+export interface OrderedColumn {
+  /** Its place in a row. */
+  readonly index: number;
+  readonly ordering: Ordering;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+export interface RowOrder {
+  readonly columns: readonly OrderedColumn[];
+  readonly compare: Comparator;
+}
+
+export function rowOrder(keys: readonly SortKey[], layout: readonly ColumnId[]): RowOrder {
+  const columns = keys.map(({ key, descending, nullsFirst }) => ({
+    index: layout.indexOf(key.id),
+    ordering: orderingOf(key),
+    descending,
+    nullsFirst,
+  }));
+  return { columns, compare: columnComparator(columns) };
+}
+
 export function comparator(keys: readonly SortKey[], layout: readonly ColumnId[]): Comparator {
-  const [{ key, descending, nullsFirst }, ...others] = keys;
-  const index = layout.indexOf(key.id);
-  const ordering = orderingOf(key);
-  const tieBreak = others.length > 0 ? comparator(others, layout) : undefined;
+  return rowOrder(keys, layout).compare;
+}
+
+function columnComparator([first, ...others]: readonly OrderedColumn[]): Comparator {
+  const { index, ordering, descending, nullsFirst } = first;
+  const tieBreak = others.length > 0 ? columnComparator(others) : undefined;
   return (left, right) => {
     const one = left[index];
     const other = right[index];

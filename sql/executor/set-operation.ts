@@ -6,8 +6,9 @@ import type { Row } from '../types/type.ts';
 import type { Compiler } from './compiler.ts';
 import { DistinctOperator, type DistinctProgram } from './distinct.ts';
 import type { Execution } from './execution.ts';
+import { KeyMap } from './key-map.ts';
 import { BufferedOperator, consume, type Opener, type Operator } from './operator.ts';
-import { hasher, type HashKey } from './row-keys.ts';
+import { hasher } from './row-keys.ts';
 import { Budget, ChainOperator, Partitions } from './spill.ts';
 
 interface Program extends DistinctProgram {
@@ -39,7 +40,7 @@ class PairingOperator extends BufferedOperator {
   readonly #program: Program;
   readonly #execution: Execution;
   readonly #depth: number;
-  #counts: Map<HashKey, number> | undefined;
+  #counts: KeyMap<number> | undefined;
   /** The rows of both sides whose keys found no room in `counts`. */
   #overflow: [left: Partitions, right: Partitions] | undefined;
   #rest: Operator | undefined;
@@ -76,7 +77,7 @@ class PairingOperator extends BufferedOperator {
     return [];
   }
 
-  #keeps(row: Row, counts: Map<HashKey, number>): boolean {
+  #keeps(row: Row, counts: KeyMap<number>): boolean {
     const key = this.#program.keyOf(row);
     const count = counts.get(key);
     if (count === undefined && this.#overflow) {
@@ -87,11 +88,11 @@ class PairingOperator extends BufferedOperator {
     return Boolean(count) === this.#program.keepsPaired;
   }
 
-  *#countRight(): Task<Map<HashKey, number>> {
+  *#countRight(): Task<KeyMap<number>> {
     const execution = this.#execution;
     const { keyOf, shape } = this.#program;
     const budget = new Budget(execution, this.#depth);
-    const counts = new Map<HashKey, number>();
+    const counts = new KeyMap<number>();
     yield* consume(this.#right, execution, (rows) => {
       for (const row of rows) {
         const key = keyOf(row);

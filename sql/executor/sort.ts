@@ -1,97 +1,44 @@
 import type { Task } from '../../txn/task.ts';
 import { batchLimit, isBatchFull } from '../memory.ts';
 import type { RowShape } from '../storage/row-codec.ts';
+import { int4Type } from '../types/integer.ts';
 import type { Row } from '../types/type.ts';
 import type { Execution } from './execution.ts';
-import {
-  batchRows,
-  BufferedOperator,
-  collect,
-  consume,
-  RowsOperator,
-  type Operator,
-} from './operator.ts';
-import type { Comparator } from './row-keys.ts';
-import { Budget, SpilledRows } from './spill.ts';
+import { batchRows, consume, RowsOperator, type Operator } from './operator.ts';
+import type { RowOrder } from './row-keys.ts';
+import { Sorter } from './sorting/sorter.ts';
 
-/** Stretches this long are sorted in one go; longer ones are merged, with pauses. */
-const stretchRows = 8192;
+/** So few rows are sorted as they are, without a pause. */
+const comparedRowsMax = 2 * batchRows;
+/** Under a greater LIMIT, the rows that are kept could outgrow `work_mem`. */
+const firstRowsMax = 8192;
 
-/** Reads two sorted inputs as one. On a tie the first goes first. */
-class MergeOperator extends BufferedOperator {
-  readonly #inputs: readonly [Operator, Operator];
-  readonly #compare: Comparator;
-  readonly #batches: [Row[], Row[]] = [[], []];
-  readonly #positions = [0, 0];
+const placeShape: RowShape = { columns: [{ type: int4Type }] };
 
-  constructor(inputs: readonly [Operator, Operator], compare: Comparator) {
-    super();
-    this.#inputs = inputs;
-    this.#compare = compare;
-  }
-
-  protected *produce(): Task<Row[] | undefined> {
-    const batches = this.#batches;
-    const positions = this.#positions;
-    for (const side of [0, 1]) {
-      if (positions[side] < batches[side].length) continue;
-      batches[side] = yield* this.#inputs[side].next(batchRows);
-      positions[side] = 0;
-    }
-    const [left, right] = batches;
-    if (left.length === 0 || right.length === 0) {
-      const side = left.length === 0 ? 1 : 0;
-      const rest = batches[side].slice(positions[side]);
-      positions[side] = batches[side].length;
-      return rest.length > 0 ? rest : undefined;
-    }
-    const compare = this.#compare;
-    const rows: Row[] = [];
-    let [fromLeft, fromRight] = positions;
-    while (fromLeft < left.length && fromRight < right.length) {
-      rows.push(
-        compare(right[fromRight], left[fromLeft]) < 0 ? right[fromRight++] : left[fromLeft++],
-      );
-    }
-    [positions[0], positions[1]] = [fromLeft, fromRight];
-    return rows;
-  }
-}
-
-function merged(inputs: readonly Operator[], compare: Comparator): Operator {
-  if (inputs.length === 1) return inputs[0];
-  const middle = inputs.length >> 1;
-  return new MergeOperator(
-    [merged(inputs.slice(0, middle), compare), merged(inputs.slice(middle), compare)],
-    compare,
-  );
-}
-
-/** Stable. */
-function* sorted(rows: readonly Row[], compare: Comparator, execution: Execution): Task<Operator> {
-  const stretches: Operator[] = [];
-  do {
-    const from = stretches.length * stretchRows;
-    const stretch = rows.slice(from, from + stretchRows).toSorted(compare);
-    stretches.push(new RowsOperator(execution, stretch));
-    const pause = execution.pauseAfter(stretch.length);
-    if (pause) yield pause;
-  } while (stretches.length * stretchRows < rows.length);
-  return merged(stretches, compare);
-}
-
+/** A stable sort of rows that are in memory anyway. */
 export function* sortRows(
   rows: readonly Row[],
-  compare: Comparator,
+  order: RowOrder,
   execution: Execution,
 ): Task<Row[]> {
-  return yield* collect(yield* sorted(rows, compare, execution), execution);
+  if (rows.length <= comparedRowsMax) return rows.toSorted(order.compare);
+  const sorter = new Sorter(order.columns, placeShape, execution);
+  for (let from = 0; from < rows.length; from += batchRows) {
+    const batch = rows.slice(from, from + batchRows);
+    yield* sorter.add(
+      batch,
+      batch.map((_, at) => [from + at]),
+    );
+  }
+  const sorted: Row[] = [];
+  yield* consume(sorter, execution, (places) => {
+    for (const place of places) sorted.push(rows[place[0] as number]);
+  });
+  return sorted;
 }
 
 interface SortProgram {
-  readonly compare: Comparator;
-  /** The places in a row that `compare` reads. */
-  readonly indexes: readonly number[];
+  readonly order: RowOrder;
   readonly shape: RowShape;
 }
 
@@ -113,47 +60,48 @@ export class SortOperator implements Operator {
   }
 
   *next(limit: number): Task<Row[]> {
-    this.#sorted ??= yield* this.#wanted <= stretchRows ? this.#sortFirst() : this.#sortAll();
+    this.#sorted ??= yield* this.#wanted <= firstRowsMax ? this.#sortFirst() : this.#sortAll();
     return yield* this.#sorted.next(limit);
   }
 
-  /** Each time the budget is used up, the rows so far are written out as one sorted run. */
   *#sortAll(): Task<Operator> {
     const execution = this.#execution;
-    const { compare, shape } = this.#program;
-    const runs: Operator[] = [];
+    const { order, shape } = this.#program;
+    const full = batchLimit();
+    let rows: Row[] = [];
     for (;;) {
-      const budget = new Budget(execution);
-      const held: Row[] = [];
-      yield* consume(this.#input, execution, (rows) => {
-        for (const row of rows) budget.charge(row, 16);
-        held.push(...rows);
-        return budget.exceeded;
-      });
-      const run = yield* sorted(held, compare, execution);
-      if (!budget.exceeded) return merged([...runs, run], compare);
-      const spilled = new SpilledRows(execution, shape);
-      yield* consume(run, execution, (rows) => rows.forEach((row) => spilled.add(row)));
-      runs.push(spilled);
+      const batch = yield* this.#input.next(batchRows);
+      if (batch.length === 0) return new RowsOperator(execution, rows.toSorted(order.compare));
+      rows.push(...batch);
+      if (rows.length > comparedRowsMax || (rows.length > 1 && isBatchFull(full))) break;
     }
+    const sorter = new Sorter(order.columns, shape, execution);
+    for (; rows.length > 0; rows = yield* this.#input.next(batchRows)) yield* sorter.add(rows);
+    return sorter;
   }
 
   /** Drops each row as soon as enough others are known to come before it. */
   *#sortFirst(): Task<Operator> {
-    const { compare, indexes } = this.#program;
-    const wanted = this.#wanted;
+    const [input, execution, wanted] = [this.#input, this.#execution, this.#wanted];
+    const { order } = this.#program;
+    const { compare } = order;
     let kept: Row[] = [];
     let last: Row | undefined;
     let full = batchLimit();
     const mayBeWanted = (row: Row): boolean => !last || compare(row, last) < 0;
-    yield* consume(this.#input, this.#execution, (rows) => {
+    for (let rows; (rows = yield* input.next(batchRows)).length > 0;) {
+      execution.checkMemory(rows.length);
       for (const row of rows) if (mayBeWanted(row)) kept.push(row);
-      if (kept.length < wanted * 2 + (isBatchFull(full) ? 1 : batchRows)) return;
+      if (kept.length < wanted * 2 + (isBatchFull(full) ? 1 : batchRows / 2)) continue;
+      kept = (yield* sortRows(kept, order, execution)).slice(0, wanted);
       full = batchLimit();
-      kept = kept.toSorted(compare).slice(0, wanted);
-      if (!last) this.#input.screen?.(indexes, mayBeWanted);
+      if (!last)
+        input.screen?.(
+          order.columns.map(({ index }) => index),
+          mayBeWanted,
+        );
       last = kept.at(-1);
-    });
-    return yield* sorted(kept, compare, this.#execution);
+    }
+    return new RowsOperator(execution, yield* sortRows(kept, order, execution));
   }
 }

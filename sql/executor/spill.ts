@@ -5,6 +5,7 @@ import { decodeRows, encodeRow, type RowShape } from '../storage/row-codec.ts';
 import { SqlArray } from '../types/array-value.ts';
 import type { Row, Value } from '../types/type.ts';
 import type { Execution } from './execution.ts';
+import { hashOf } from './key-map.ts';
 import { BufferedOperator, type Operator } from './operator.ts';
 import type { HashKey } from './row-keys.ts';
 import type { Extent } from './scratch-file.ts';
@@ -24,6 +25,9 @@ export function rowBytes(row: readonly Value[]): number {
   return bytes;
 }
 
+/** What a `KeyMap` takes for an entry, without its key and value. */
+export const entryBytes = 40;
+
 /** Tracks roughly how much heap an operator's rows take. */
 export class Budget {
   #bytesLeft: number;
@@ -38,7 +42,11 @@ export class Budget {
   }
 
   charge(row: Row, overheadBytes: number): void {
-    this.#bytesLeft -= overheadBytes + rowBytes(row);
+    this.chargeBytes(overheadBytes + rowBytes(row));
+  }
+
+  chargeBytes(bytes: number): void {
+    this.#bytesLeft -= bytes;
   }
 }
 
@@ -77,20 +85,15 @@ export class SpilledRows extends BufferedOperator {
 /** Splits rows so that equal keys meet in one part. Each depth splits differently. */
 export class Partitions {
   readonly parts: readonly SpilledRows[];
-  readonly #depth: number;
+  readonly #seed: number;
 
   constructor(execution: Execution, shape: RowShape, depth: number) {
     this.parts = Array.from({ length: partitionCount }, () => new SpilledRows(execution, shape));
-    this.#depth = depth;
+    this.#seed = depth + 1;
   }
 
   add(key: HashKey, row: Row): void {
-    const text = String(key);
-    let hash = 0x811c9dc5;
-    for (let at = 0; at < text.length; at++)
-      hash = Math.imul(hash ^ text.charCodeAt(at), 0x1000193);
-    const mixed = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b);
-    this.parts[(mixed >>> (27 - 5 * this.#depth)) % partitionCount].add(row);
+    this.parts[(hashOf(key, this.#seed) >>> 0) % partitionCount].add(row);
   }
 }
 
