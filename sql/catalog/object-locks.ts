@@ -14,3 +14,8 @@ export function schemaLock(schemaId: number): LockTarget {
 export function usageLock(id: number): LockTarget {
   return { space: 'object', name: `usage ${id}` };
 }
+
+/** Held by whoever may change a relation's entry. GRANT takes no other lock on the relation. */
+export function definitionLock(id: number): LockTarget {
+  return { space: 'object', name: `definition ${id}` };
+}

@@ -102,16 +102,30 @@ export function* lockTables(
       });
     }
     const privileges = privilegesToLock(mode);
+    const written = name.schema === undefined ? name.name : `${name.schema}.${name.name}`;
+    const lock = (_: Session, id: number): Task<void> =>
+      lockOrRefuse(session, id, written, mode, wait);
     const relation = yield* lockRelation(
       session,
       name,
       mode,
       (found) => requirePrivilege(session, privileges, found),
-      wait,
+      lock,
     );
     if (!relation) throw missingRelation(session.catalog, name);
     if (relation.kind === 'view') yield* lockBeneath(session, relation, mode, wait, new Set());
   }
+}
+
+function* lockOrRefuse(
+  session: Session,
+  id: number,
+  name: string,
+  mode: LockMode,
+  wait: boolean,
+): Task<void> {
+  if (yield* lockObject(session, tableLockTarget(id), mode, wait)) return;
+  throw new SqlError('55P03', `could not obtain lock on relation "${name}"`);
 }
 
 /** A view stands for what it reads, as far as its owner may lock that. */
@@ -130,9 +144,7 @@ function* lockBeneath(
     const part = catalog.findById(id);
     if (part?.kind !== 'table' && part?.kind !== 'view') continue;
     if (!rights.may(privilegesToLock(mode), part)) throw permissionDenied(part);
-    if (!(yield* lockObject(session, tableLockTarget(id), mode, wait))) {
-      throw new SqlError('55P03', `could not obtain lock on relation "${part.name}"`);
-    }
+    yield* lockOrRefuse(session, id, part.name, mode, wait);
     if (part.kind === 'view') yield* lockBeneath(session, part, mode, wait, visited);
   }
 }

@@ -3,16 +3,16 @@ import type { LockTarget } from '../../txn/api.ts';
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { rootId } from '../catalog/entries.ts';
-import { nameLock, schemaLock, usageLock } from '../catalog/object-locks.ts';
+import { definitionLock, nameLock, schemaLock, usageLock } from '../catalog/object-locks.ts';
 import type { Session } from '../session/session.ts';
-import { lockObject, tableLockTarget } from '../session/table-locks.ts';
+import { lockObject } from '../session/table-locks.ts';
 import type { OwnedEntry } from './role-dependents.ts';
 
 function lockOf({ kind, id, name }: OwnedEntry): [LockTarget, LockMode] {
   if (kind === 'database') return [nameLock(rootId, name), LockMode.exclusive];
   if (kind === 'schema') return [schemaLock(id), LockMode.exclusive];
   if (kind === 'enum') return [usageLock(id), LockMode.exclusive];
-  return [tableLockTarget(id), LockMode.shareUpdateExclusive];
+  return [definitionLock(id), LockMode.exclusive];
 }
 
 /**

@@ -1,9 +1,9 @@
 import type { LockTarget } from '../../txn/api.ts';
-import type { LockMode } from '../../txn/lock-modes.ts';
+import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { RelationDescriptor } from '../catalog/descriptors.ts';
-import { SqlError } from '../errors.ts';
+import { definitionLock } from '../catalog/object-locks.ts';
 import type { Session } from './session.ts';
 
 export function tableLockTarget(tableId: number): LockTarget {
@@ -23,13 +23,13 @@ export function* lockObject(
   return true;
 }
 
-export function lockTable(
-  session: Session,
-  tableId: number,
-  mode: LockMode,
-  wait = true,
-): Task<boolean> {
-  return lockObject(session, tableLockTarget(tableId), mode, wait);
+/** In the modes that DDL takes to change a relation, it keeps GRANT away too. */
+export function* lockTable(session: Session, tableId: number, mode: LockMode): Task<void> {
+  yield* lockObject(session, tableLockTarget(tableId), mode);
+  if (mode < LockMode.shareUpdateExclusive || mode === LockMode.share) return;
+  const kind = session.catalog.entry(tableId)?.kind;
+  if (kind && kind !== 'index')
+    yield* lockObject(session, definitionLock(tableId), LockMode.exclusive);
 }
 
 /**
@@ -41,17 +41,14 @@ export function* lockRelation(
   name: QualifiedName,
   mode: LockMode,
   authorize: (relation: RelationDescriptor) => void,
-  wait = true,
+  lock = lockTable,
 ): Task<RelationDescriptor | undefined> {
   let lockedId: number | undefined;
   for (;;) {
     const relation = session.catalog.findRelation(name, session.searchPath);
     if (relation) authorize(relation);
     if (!relation || relation.id === lockedId) return relation;
-    if (!(yield* lockTable(session, relation.id, mode, wait))) {
-      const written = name.schema === undefined ? name.name : `${name.schema}.${name.name}`;
-      throw new SqlError('55P03', `could not obtain lock on relation "${written}"`);
-    }
+    yield* lock(session, relation.id, mode);
     lockedId = relation.id;
   }
 }
