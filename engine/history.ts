@@ -53,7 +53,8 @@ function fileOlderVersions(
     const until = chain[index - 1].timestamp;
     // A replayed log repeats versions, and one filed under its own timestamp would link to itself.
     if (timestamp >= until) continue;
-    const isFollowed = trail !== '' && readers.oldest < timestamp;
+    const isFollowed =
+      (trail !== '' || chain[index - 1].trail !== '') && readers.oldest < timestamp;
     if (!isFollowed && !readers.anyWithin(timestamp, until)) continue;
     const filed = historyKey(until, historyTags.version, key);
     backing.put('history', filed, encodeVersion(timestamp, value, trail, link));

@@ -33,7 +33,7 @@ export class Memtable {
         continue;
       }
       const { timestamp, trail } = mutation;
-      const older = this.#stillNeeded(key, snapshots);
+      const older = this.#stillNeeded(key, trail, snapshots);
       this.versions.set(key, { timestamp, value, trail, position, older });
       if (timestamp > this.newestTimestamp) this.newestTimestamp = timestamp;
       if (trail !== '') this.newestTrailTimestamp = Math.max(this.newestTrailTimestamp, timestamp);
@@ -46,12 +46,14 @@ export class Memtable {
   }
 
   /** The versions of `key` to keep beneath a new one. Takes constant time, so it may keep more. */
-  #stillNeeded(key: Key, snapshots: Snapshots): RecentVersion | undefined {
+  #stillNeeded(key: Key, trail: Bytes, snapshots: Snapshots): RecentVersion | undefined {
     const oldest = snapshots.oldest;
     if (oldest === Infinity) return undefined;
     const head = this.versions.values.get(key);
     if (!head) return undefined;
     if (head.timestamp <= oldest) head.older = undefined;
-    return head.timestamp <= snapshots.newest || head.trail !== '' ? head : head.older;
+    return head.timestamp <= snapshots.newest || head.trail !== '' || trail !== ''
+      ? head
+      : head.older;
   }
 }

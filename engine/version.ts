@@ -12,7 +12,7 @@ export interface Version {
   readonly value: Bytes | undefined;
   /**
    * The writer's note on what became of the row that was here before; usually empty. A version that
-   * has one is kept for as long as any older snapshot is open.
+   * has one is kept, with the one before it, for as long as any older snapshot is open.
    */
   readonly trail: Bytes;
   /** What is learned from this version must not be shown until this position is durable. */

@@ -98,7 +98,21 @@ export type LockOutcome =
   /** This transaction wrote it after taking the snapshot. */
   | { readonly kind: 'rewritten' }
   /** Held by another, and the caller would not wait. */
-  | { readonly kind: 'busy' };
+  | ({ readonly kind: 'busy' } & BusyVersion);
+
+/** Tells a key share lock whether the version that is held is a later one than its snapshot's. */
+export interface BusyVersion {
+  /** The newest committed value, if the snapshot's is older. */
+  readonly newer?: Bytes;
+  /** The holder updated the row before it took the lock that is in the way. */
+  readonly updatedFirst?: boolean;
+}
+
+export interface HiddenValue {
+  readonly value: Bytes;
+  /** In place of its key, for `lockRow`, which tells what became of it. */
+  readonly standIn: Key;
+}
 
 export interface Savepoint {
   readonly sequence: number;
@@ -120,13 +134,16 @@ export interface Transaction {
   /** Fresh at every isolation level, and outside SERIALIZABLE's validation. */
   latestSnapshot(): Snapshot;
   /** The newest committed data plus all own writes, for the catalog and for constraint checks. */
-  readonly latest: Reader;
+  readonly latest: Snapshot;
 
   /** Held until the transaction ends. False only when `wait` is false. */
   lock(target: LockTarget, mode: LockMode, wait: boolean): Task<boolean>;
   /** `lock` without waiting and without a task, for the path that every statement takes. */
   tryLock(target: LockTarget, mode: LockMode): boolean;
-  /** Locks a key that `seen` has a value for, first come first served, and follows its moves. */
+  /**
+   * Locks a key that `seen` has a value for, first come first served, and follows its moves. With
+   * `latest`, it locks any key, and that is all.
+   */
   lockRow(key: Key, mode: RowLockMode, wait: boolean, seen: Snapshot): Task<LockOutcome>;
   /** Locks a key and returns its newest value, or keeps no lock if it has none. */
   lockLatest(key: Key, mode: RowLockMode): Task<Bytes | undefined>;
@@ -144,6 +161,13 @@ export interface Transaction {
    * many it did, and leaves the others to `insert`.
    */
   insertLeading(keys: readonly Key[], values: readonly Bytes[]): Task<number>;
+  /** Whether `hiddenValues` has any, or fails. Without a span, anywhere. */
+  hidesValues(span?: Span): boolean;
+  /**
+   * What the transaction's one snapshot holds under keys that others have deleted since and `insert`
+   * has taken. No reader shows these. Throws `SerializationError` if they were too many to keep.
+   */
+  hiddenValues(span: Span): readonly HiddenValue[];
   /** Prepares for a `lockRow` of each key in this order, so that other nodes are asked less often. */
   lockAhead(keys: readonly Key[], mode: RowLockMode, seen: Snapshot): Task<void>;
   /** Prepares for an `insert` of each key, which then asks no other node if the key is free. */

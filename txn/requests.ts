@@ -3,7 +3,7 @@ import type { Bytes, Key, Span } from '../engine/bytes.ts';
 import type { ScanBounds } from '../engine/page.ts';
 import type { StorePage } from '../engine/store.ts';
 import type { Position } from '../engine/version.ts';
-import type { Timestamp } from './api.ts';
+import type { BusyVersion, Timestamp } from './api.ts';
 import type { RowLockMode } from './lock-modes.ts';
 import type { Wait } from './task.ts';
 import type { OwnWrites, Write } from './write.ts';
@@ -55,7 +55,8 @@ export interface ValueReply {
 }
 
 export type LockReply = { readonly position: Position } & (
-  | { readonly kind: 'unchanged' | 'superseded' | 'deleted' | 'rewritten' | 'busy' }
+  | { readonly kind: 'unchanged' | 'superseded' | 'deleted' | 'rewritten' }
+  | ({ readonly kind: 'busy' } & BusyVersion)
   | { readonly kind: 'changed'; readonly value: Bytes }
   /** Not locked: the row went to `key`, at step `step` of the commit at `timestamp`. */
   | { readonly kind: 'moved'; readonly key: Key; readonly timestamp: number; readonly step: number }
@@ -103,8 +104,8 @@ export interface Protocol {
   lockLatest(request: KeyLockRequest): ValueReply;
   /** Locks a key for an insert, or gives the value that it has. */
   claim(request: KeyLockRequest): ValueReply;
-  /** Claims those of the keys that are free without a wait, and replies with them. */
-  claimAll(request: { txn: TxnHeader; keys: readonly Key[] }): Key[];
+  /** Claims those of the keys that take no wait and have been free `since`, and replies with them. */
+  claimAll(request: { txn: TxnHeader; keys: readonly Key[]; since: Timestamp }): Key[];
   /** Validates `reads`, takes a timestamp and installs the writes, all in one step. */
   commitWrites(request: {
     txn: TxnHeader;

@@ -9,6 +9,8 @@ export interface Departure {
   readonly sequence: number;
   /** Undefined when the row was deleted. */
   readonly movedTo: Key | undefined;
+  /** Whether the transaction had updated the row that it deleted. */
+  readonly updatedFirst: boolean;
 }
 
 export function departureTrail(sequence: number, movedTo: Key | undefined): Bytes {
@@ -18,15 +20,23 @@ export function departureTrail(sequence: number, movedTo: Key | undefined): Byte
 /** Until a transaction moves a row, only its first deletion of a key can matter to others. */
 export const deletionTrail = departureTrail(0, undefined);
 
+/** No move has this number, which leaves it free to mark a deletion that followed an update. */
+const updatedFirstSequence = 1;
+const updateAndDeletionTrail = departureTrail(updatedFirstSequence, undefined);
+
+/** `earlier` is the trail of a write, and `later` that of those on top of it. */
 export function joinTrails(earlier: Bytes, later: Bytes): Bytes {
-  return earlier !== '' && later === deletionTrail ? earlier : earlier + later;
+  if (later !== deletionTrail && later !== updateAndDeletionTrail) return earlier + later;
+  return earlier === '' ? updateAndDeletionTrail : earlier;
 }
 
 export function firstDepartureAfter(trail: Bytes, after: number): Departure | undefined {
   for (const decoder = new Decoder(trail); !decoder.done;) {
     const sequence = decoder.uint();
     const movedTo = decoder.bytes();
-    if (sequence > after) return { sequence, movedTo: movedTo === '' ? undefined : movedTo };
+    if (sequence <= after) continue;
+    const updatedFirst = sequence === updatedFirstSequence;
+    return { sequence, movedTo: movedTo === '' ? undefined : movedTo, updatedFirst };
   }
   return undefined;
 }

@@ -193,8 +193,13 @@ function bindOnConflict(
   const { table } = target;
   const unique = [table.primaryKey ?? [], table.indexes]
     .flat()
-    .filter((index) => index.unique && !index.building);
+    .filter((index) => (index.unique || index.deferral) && !index.building);
   const arbiters = clause.infer ? inferArbiters(clause.infer, unique, target, scope) : unique;
+  if (arbiters.some(({ deferral }) => deferral)) {
+    const message =
+      'ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters';
+    throw new SqlError('55000', message);
+  }
   const { needs } = scope.statement;
   if (clause.infer) {
     const inferred = arbiters.flatMap((index) => index.keys.map((key) => key.expression));

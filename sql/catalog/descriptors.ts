@@ -275,9 +275,22 @@ export function withIndexes(
 ): TableDescriptor {
   return {
     ...table,
-    primaryKey: indexes.find((index) => index.constraint === 'primary key'),
-    indexes: indexes.filter((index) => index.constraint !== 'primary key'),
+    primaryKey: indexes.find(holdsRows),
+    indexes: indexes.filter((index) => !holdsRows(index)),
   };
+}
+
+/** Two rows cannot be stored under one key even for a moment, so a deferrable one is secondary. */
+export function holdsRows({
+  constraint,
+  deferral,
+}: Pick<IndexDescriptor, 'constraint' | 'deferral'>): boolean {
+  return constraint === 'primary key' && !deferral;
+}
+
+/** The primary key as SQL knows it, which unlike `table.primaryKey` may be deferrable. */
+export function declaredPrimaryKey(table: TableDescriptor): IndexDescriptor | undefined {
+  return allIndexes(table).find((index) => index.constraint === 'primary key');
 }
 
 /** The keyspaces of the rows and of every secondary index. */

@@ -8,10 +8,11 @@ import {
   isVolatile,
   referencedColumns,
 } from '../binder/expression-tools.ts';
-import type {
-  ColumnDescriptor,
-  SequenceDescriptor,
-  TableDescriptor,
+import {
+  type ColumnDescriptor,
+  declaredPrimaryKey,
+  type SequenceDescriptor,
+  type TableDescriptor,
 } from '../catalog/descriptors.ts';
 import { nextValueCall } from '../catalog/functions.ts';
 import { relationsNamedIn } from '../catalog/regclass.ts';
@@ -213,7 +214,8 @@ export function setNotNull(change: TableChange, name: string, notNull: boolean):
   if (!notNull && table.columns[position].identity) {
     throw new SqlError('42601', `${describe(table, name)} is an identity column`);
   }
-  if (!notNull && table.primaryKey && keyColumns(table.primaryKey)?.includes(position)) {
+  const primaryKey = declaredPrimaryKey(table);
+  if (!notNull && primaryKey && keyColumns(primaryKey)?.includes(position)) {
     throw new SqlError('42P16', `column "${name}" is in a primary key`);
   }
   change.updateColumn(position, { notNull });

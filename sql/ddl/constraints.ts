@@ -4,6 +4,7 @@ import { referencedColumns } from '../binder/expression-tools.ts';
 import {
   allIndexes,
   type CheckDescriptor,
+  declaredPrimaryKey,
   type ForeignKeyDescriptor,
   type IndexDescriptor,
   type TableDescriptor,
@@ -11,6 +12,7 @@ import {
 import type { RelationEntry } from '../catalog/entries.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { lockTable } from '../session/table-locks.ts';
+import { keyspaceSpan } from '../storage/keys.ts';
 import type {
   CheckDefinition,
   ConstraintDefinition,
@@ -80,7 +82,7 @@ function* addKey(change: TableChange, definition: KeyDefinition): Task<void> {
       throw new SqlError('42703', `column "${column}" named in key does not exist`);
     }
   });
-  if (kind === 'primary key' && table.primaryKey) {
+  if (kind === 'primary key' && declaredPrimaryKey(table)) {
     throw new SqlError('42P16', `multiple primary keys for table "${table.name}" are not allowed`);
   }
 
@@ -98,7 +100,7 @@ function* addKey(change: TableChange, definition: KeyDefinition): Task<void> {
     });
   }
 
-  const { primaryKey } = change.table;
+  const primaryKey = declaredPrimaryKey(change.table);
   for (const position of (primaryKey && keyColumns(primaryKey)) ?? []) {
     if (!table.columns[position].notNull) change.updateColumn(position, { notNull: true });
   }
@@ -118,7 +120,6 @@ function* adoptIndex(change: TableChange, key: KeyDefinition, indexName: string)
   }
   if (index.building)
     throw new SqlError('55000', `index "${indexName}" is not valid`, { location });
-  if (key.deferral) throw unsupported('a deferrable key with USING INDEX', location);
   if (index.nullsEqual && key.kind === 'primary key') {
     throw new SqlError('42P16', 'primary keys cannot use NULLS NOT DISTINCT indexes');
   }
@@ -137,7 +138,24 @@ function* adoptIndex(change: TableChange, key: KeyDefinition, indexName: string)
     yield* claimRelationName(session, table.schemaId, name);
   }
   requireFreeConstraintName(table, name);
-  change.update((present) => withIndex(present, index.id, { name, constraint: key.kind }));
+  const deferrable = key.deferral && (yield* makeDeferrable(change, index, key));
+  change.update((present) =>
+    withIndex(present, index.id, { name, constraint: key.kind, ...deferrable }),
+  );
+}
+
+/** The index of a deferrable key has another layout, so it is built again. */
+function* makeDeferrable(
+  { session, table, newIndexIds }: TableChange,
+  { id, keyspace }: Pick<IndexDescriptor, 'id' | 'keyspace'>,
+  { deferral, location }: KeyDefinition,
+): Task<Partial<IndexDescriptor>> {
+  if (session.catalog.referencesTo(table.id).some(({ parentIndexId }) => parentIndexId === id)) {
+    throw unsupported('making an index deferrable that a foreign key refers to', location);
+  }
+  session.transaction.dropSpan(keyspaceSpan(keyspace));
+  newIndexIds.add(id);
+  return { unique: false, deferral, keyspace: yield* session.server.catalogs.keyspaces.allocate() };
 }
 
 function unfitForKey(index: IndexDescriptor): string | undefined {

@@ -1,7 +1,11 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { newOwnership } from '../access/new-objects.ts';
-import type { ColumnDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
+import {
+  type ColumnDescriptor,
+  declaredPrimaryKey,
+  type TableDescriptor,
+} from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import { Execution } from '../executor/execution.ts';
 import type { OpenQuery } from '../session/open-query.ts';
@@ -88,7 +92,8 @@ export function* createTable(
     yield* addConstraint(change, constraint);
   }
   for (const index of whole.indexes) {
-    if (index.constraint === 'primary key' && change.table.primaryKey) throw secondPrimaryKey(name);
+    if (index.constraint === 'primary key' && declaredPrimaryKey(change.table))
+      throw secondPrimaryKey(name);
     yield* addIndex(change, index);
   }
   change.finishEmpty();

@@ -4,6 +4,7 @@ import { permissionDenied } from '../access/checks.ts';
 import { Privilege } from '../access/privileges.ts';
 import {
   allIndexes,
+  declaredPrimaryKey,
   type ForeignKeyDescriptor,
   type IndexDescriptor,
   type TableDescriptor,
@@ -123,6 +124,12 @@ function positionsOf(table: TableDescriptor, names: readonly string[]): number[]
 
 function primaryKeyOf(parent: TableDescriptor): IndexDescriptor {
   if (parent.primaryKey) return parent.primaryKey;
+  if (declaredPrimaryKey(parent)) {
+    throw new SqlError(
+      '55000',
+      `cannot use a deferrable primary key for referenced table "${parent.name}"`,
+    );
+  }
   throw new SqlError('42704', `there is no primary key for referenced table "${parent.name}"`);
 }
 

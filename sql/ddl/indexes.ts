@@ -5,6 +5,7 @@ import { isImmutable, referencedColumns } from '../binder/expression-tools.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import {
   allIndexes,
+  holdsRows,
   type IndexDescriptor,
   type IndexKey,
   type IndexMethod,
@@ -67,7 +68,7 @@ export function* addIndex(
   if (!(yield* claimRelationName(session, table.schemaId, name, ifNotExists))) return;
   const { ids, keyspaces } = session.server.catalogs;
   const id = yield* ids.allocate();
-  const keyspace = constraint === 'primary key' ? table.keyspace : yield* keyspaces.allocate();
+  const keyspace = holdsRows(definition) ? table.keyspace : yield* keyspaces.allocate();
   const index: IndexDescriptor = {
     id,
     name,

@@ -107,9 +107,10 @@ function compileUpsert(
 /** A transaction with one snapshot must not be held back by a row version that it cannot see. */
 function* requireSeen(key: Key, { transaction, snapshot }: Execution): Task<void> {
   const before = transaction.savepoint();
-  const { kind } = yield* transaction.lockRow(key, RowLockMode.keyShare, false, snapshot);
+  const outcome = yield* transaction.lockRow(key, RowLockMode.keyShare, false, snapshot);
+  const { kind } = outcome;
   yield* transaction.rollbackTo(before);
   transaction.release(before);
-  const unseen = kind === 'busy' && (yield* snapshot.get(key)) === undefined;
+  const unseen = kind === 'busy' && outcome.newer !== undefined;
   if (unseen || kind === 'changed' || kind === 'deleted') throw concurrentChange('update');
 }

@@ -2,8 +2,8 @@
  * Locks the stored rows behind a result row. Under READ COMMITTED, one that was changed since the
  * snapshot is replaced by its newest version, and the statement's conditions are tried again.
  */
-import type { Key } from '../../engine/bytes.ts';
-import type { LockOutcome } from '../../txn/api.ts';
+import type { Bytes, Key } from '../../engine/bytes.ts';
+import type { BusyVersion, LockOutcome } from '../../txn/api.ts';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
@@ -70,7 +70,7 @@ export class StoredPart {
 function* keepsKeys(
   { table }: Scan,
   key: Key,
-  newest: LockOutcome & { kind: 'changed' },
+  newest: { readonly key: Key; readonly value: Bytes },
   { session, snapshot }: Execution,
 ): Task<boolean> {
   const seen = newest.key === key ? yield* snapshot.get(key) : undefined;
@@ -78,6 +78,22 @@ function* keepsKeys(
   const decode = wholeRowDecoder(table);
   const writer = tableWriter(session.catalog, table);
   return writer.updateLockMode(decode(seen), decode(newest.value)) !== RowLockMode.update;
+}
+
+/**
+ * NOWAIT and SKIP LOCKED apply to the version that the snapshot shows. In PostgreSQL a key share lock
+ * gets that one past an update of other columns, and then waits for the later ones in any case.
+ */
+function* waitsAfterAll(
+  scan: Scan,
+  key: Key,
+  { newer, updatedFirst }: BusyVersion,
+  execution: Execution,
+): Task<boolean> {
+  if (newer === undefined) return updatedFirst === true;
+  if (yield* keepsKeys(scan, key, { key, value: newer }, execution)) return true;
+  if (execution.transaction.isolation === 'read committed') return false;
+  throw concurrentChange('update');
 }
 
 export function compileLock(plan: Rechecked<Lock<Plan>>, compiler: Compiler): Opener {
@@ -90,7 +106,11 @@ export function compileLock(plan: Rechecked<Lock<Plan>>, compiler: Compiler): Op
     const { transaction, snapshot } = execution;
     let row = seen;
     for (const { part, scan, mode, policy } of targets) {
-      const outcome = yield* transaction.lockRow(part.key(row), mode, policy === 'wait', snapshot);
+      const key = part.key(row);
+      let outcome = yield* transaction.lockRow(key, mode, policy === 'wait', snapshot);
+      if (outcome.kind === 'busy' && (yield* waitsAfterAll(scan, key, outcome, execution))) {
+        outcome = yield* transaction.lockRow(key, mode, true, snapshot);
+      }
       if (outcome.kind === 'unchanged') continue;
       if (outcome.kind === 'busy' && policy === 'nowait') {
         throw new SqlError(
@@ -102,7 +122,7 @@ export function compileLock(plan: Rechecked<Lock<Plan>>, compiler: Compiler): Op
       const newest = outcome.kind === 'changed' ? part.withVersion(row, outcome) : undefined;
       // A key share lock does not conflict with a change that left the key alone.
       if (mode === RowLockMode.keyShare && outcome.kind === 'changed') {
-        if (yield* keepsKeys(scan, part.key(row), outcome, execution)) continue;
+        if (yield* keepsKeys(scan, key, outcome, execution)) continue;
       }
       if (transaction.isolation !== 'read committed') throw concurrentChange('update');
       if (!newest) return undefined;

@@ -211,7 +211,7 @@ defineCatalogTable('pg_index', 2610, {
         indnkeyatts: index.keys.length,
         indisunique: index.unique || index.deferral !== undefined,
         indnullsnotdistinct: index.nullsEqual,
-        indisprimary: index === table.primaryKey,
+        indisprimary: index.constraint === 'primary key',
         indimmediate: !index.deferral,
         indisvalid: !index.building,
         indisready: true,

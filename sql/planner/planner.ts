@@ -32,11 +32,13 @@ import {
 } from '../binder/relation.ts';
 import type { StatementContext } from '../binder/statement-context.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
+import { keyspaceSpan } from '../storage/keys.ts';
 import { int8Type, unknownType } from '../types/builtin.ts';
 import type { Value } from '../types/type.ts';
 import { planScan } from './access-path.ts';
 import { constraintsOn, readsAny } from './comparisons.ts';
 import { Estimates } from './estimates.ts';
+import { withHiddenRows } from './hidden-rows.ts';
 import { hashJoin, planJoin } from './joins.ts';
 import type { Plan, PlanNode, Properties, Request } from './plan.ts';
 import { partition, widened } from './requests.ts';
@@ -153,7 +155,10 @@ export class Planner {
     const table = this.#readable?.get(scan.table.id);
     if (table !== null) {
       const read = (part: Request): Plan => planScan(this, scan, table ?? scan.table, part);
-      return splitOr(this, scan, request, read(request), read);
+      const stored = splitOr(this, scan, request, read(request), read);
+      if (!table) return stored;
+      const hidden = this.#statement.session.transaction.hiddenValues(keyspaceSpan(table.keyspace));
+      return withHiddenRows(this, scan, request, hidden, stored);
     }
     const layout = scanIds(scan);
     return { kind: 'values', rows: 0, cost: 0, tuples: [], ids: layout, layout };

@@ -12,6 +12,7 @@ import { Compiler } from '../executor/compiler.ts';
 import { ExplainingCompiler } from '../executor/explain.ts';
 import type { Opener } from '../executor/operator.ts';
 import { Planner, type ReadableTables } from '../planner/planner.ts';
+import { keyspaceSpan } from '../storage/keys.ts';
 import type { SqlType } from '../types/type.ts';
 import type { ResultColumn } from './client.ts';
 import type { Session } from './session.ts';
@@ -131,10 +132,10 @@ function* lockTables(session: Session, tables: readonly TableUse[]): Task<void> 
 }
 
 function hasOldSnapshot({ block, catalog }: Session): boolean {
-  return (
-    block.transaction.isolation !== 'read committed' &&
-    (block.snapshotTimestamp ?? Infinity) < (catalog.dirty ? Infinity : catalog.changedAt)
-  );
+  const { transaction } = block;
+  if (transaction.isolation === 'read committed') return false;
+  const changedAt = catalog.dirty ? Infinity : catalog.changedAt;
+  return (block.snapshotTimestamp ?? Infinity) < changedAt || transaction.hidesValues();
 }
 
 /** Storage that is newer than the snapshot must not be read. Undefined if there is none. */
@@ -162,8 +163,15 @@ function* readableTables(
         indexes: [],
       });
     } else {
-      const indexes = table.indexes.filter((index) => past.indexKeyspaces.includes(index.keyspace));
-      if (indexes.length < table.indexes.length) readable.set(table.id, { ...table, indexes });
+      // An index could lead to the row that hides another, or leave out one whose entry is hidden.
+      const hides = (keyspace: number): boolean =>
+        session.transaction.hidesValues(keyspaceSpan(keyspace));
+      const hidesRows = hides(table.keyspace);
+      const indexes = table.indexes.filter(
+        ({ keyspace }) => past.indexKeyspaces.includes(keyspace) && !hidesRows && !hides(keyspace),
+      );
+      if (hidesRows || indexes.length < table.indexes.length)
+        readable.set(table.id, { ...table, indexes });
     }
   }
   snapshot.release();

@@ -1,20 +1,26 @@
 /**
  * A deferrable unique key may hold duplicates for a while, so its index is laid out as one that is
- * not unique. When a statement ends, each key that it wrote is locked until the transaction ends and
- * then counted. Only a key that has a duplicate, and is deferred, is counted again later.
+ * not unique. Whoever writes a key locks it until the transaction ends, and then counts its rows. That
+ * happens when the statement ends, and for a deferred key that is held or has a duplicate, later.
  */
 import { type Key, prefixSpan, type Span } from '../../engine/bytes.ts';
-import type { Page } from '../../txn/api.ts';
-import { RowLockMode } from '../../txn/lock-modes.ts';
+import type { Page, Transaction } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
 import type { Execution } from '../executor/execution.ts';
 import type { Value } from '../types/type.ts';
+import { awaitWriter, lockAnyKey } from './attempts.ts';
 import type { IndexKeys } from './index-keys.ts';
 import { keyspacePrefix } from './keys.ts';
 import { wholeRowDecoder } from './row-codec.ts';
 import { scanPages } from './scan.ts';
 import { cannotBuildUnique, uniqueViolation } from './violations.ts';
+
+/** No entry has the key `shared`, so its lock holds up only those who write the same values. */
+function* lockKey(transaction: Transaction, shared: Key, wait: boolean): Task<boolean> {
+  if (transaction.overBudget) yield* transaction.relieve();
+  return yield* lockAnyKey(transaction, shared, wait);
+}
 
 export class DeferrableKey {
   readonly #table: TableDescriptor;
@@ -48,12 +54,11 @@ export class DeferrableKey {
       initiallyDeferred: deferral === 'deferred',
     };
     for (const shared of [...pending].sort()) {
-      // No entry has this key, so writing and deleting it only leaves a lock.
-      yield* transaction.insert(shared, '');
-      transaction.delete(shared);
-      if (transaction.overBudget) yield* transaction.relieve();
       if (!session.block.isDeferred(constraint)) yield* this.#check(execution, shared);
-      else if ((yield* this.#owners(execution, shared)).length > 1) {
+      else if (
+        !(yield* lockKey(transaction, shared, false)) ||
+        (yield* this.#owners(execution, shared)).length > 1
+      ) {
         session.block.defer({ constraint, run: (later) => this.#check(later, shared) });
       }
       const pause = execution.pauseAfter(1);
@@ -62,6 +67,12 @@ export class DeferrableKey {
   }
 
   *#check(execution: Execution, shared: Key): Task<void> {
+    const { transaction } = execution;
+    if (!(yield* lockKey(transaction, shared, false))) {
+      // A row that has given the key up again is no reason to wait.
+      if ((yield* this.#owners(execution, shared)).length === 0) return;
+      yield* lockKey(transaction, shared, true);
+    }
     for (let waited = ''; ;) {
       const owners = yield* this.#owners(execution, shared);
       if (owners.length < 2) return;
@@ -74,7 +85,7 @@ export class DeferrableKey {
         );
       }
       // Another transaction may be deleting one of them.
-      for (const owner of owners) yield* execution.transaction.lockLatest(owner, RowLockMode.share);
+      for (const owner of owners) yield* awaitWriter(transaction, owner);
       waited = owners.join();
     }
   }

@@ -12,6 +12,7 @@ import {
 } from '../catalog/descriptors.ts';
 import type { Execution } from '../executor/execution.ts';
 import type { Row } from '../types/type.ts';
+import { awaitWriter, lockAnyKey, undone } from './attempts.ts';
 import { DeferrableKey } from './deferrable-keys.ts';
 import { ReferenceEvents } from './foreign-keys/events.ts';
 import { columnsDiffer, type IndexEntry, IndexKeys, keyColumns } from './index-keys.ts';
@@ -60,7 +61,7 @@ export class TableWriter {
     }
     this.#rules = new RowRules(table, newRowErrors);
     this.#keyColumns = allIndexes(table)
-      .filter((index) => index.unique && !index.predicate)
+      .filter((index) => (index.unique || index.deferral) && !index.predicate)
       .map(keyColumns)
       .filter((positions) => !positions.includes(-1))
       .flatMap((positions) => withInputs(table, positions));
@@ -117,7 +118,10 @@ export class TableWriter {
     const key = this.#prefix + suffix;
     const indexes = this.#primary ? [this.#primary, ...this.#secondary] : this.#secondary;
     const deciding = indexes.filter(({ index }) => arbiters.some(({ id }) => id === index.id));
-    const owner = yield* this.#claimAll(execution, deciding, row, suffix);
+    const earlier = indexes
+      .slice(0, indexes.findLastIndex((index) => deciding.includes(index)) + 1)
+      .filter((keys) => keys.index.unique && !deciding.includes(keys));
+    const owner = yield* this.#claimAll(execution, deciding, earlier, row, suffix);
     if (owner !== undefined) return owner;
     if (!this.#primary) transaction.put(key, encodeRow(this.#table, row));
     for (const index of indexes) {
@@ -306,31 +310,57 @@ export class TableWriter {
       const owner = yield* transaction.insert(entry.key, suffix);
       if (owner === undefined) return undefined;
       // Whoever is updating the owner's other columns may yet delete it, so PostgreSQL waits.
-      yield* undone(transaction, transaction.insert(this.#prefix + owner, ''));
+      yield* awaitWriter(transaction, this.#prefix + owner);
       if ((yield* transaction.latest.get(entry.key)) === owner) return this.#prefix + owner;
     }
   }
 
-  /** Like `#claim` for several indexes: writes all of the entries or none. */
+  /**
+   * Like `#claim` for several indexes: writes all of the entries or none. It also locks the row's keys
+   * in the `earlier` indexes, which PostgreSQL fills before it holds up anybody on these.
+   */
   *#claimAll(
+    execution: Execution,
+    indexes: readonly IndexKeys[],
+    earlier: readonly IndexKeys[],
+    row: Row,
+    suffix: Key,
+  ): Task<Key | undefined> {
+    if (indexes.length === 1 && earlier.length === 0)
+      return yield* this.#claim(execution, indexes[0], row, suffix);
+    const { transaction } = execution;
+    for (;;) {
+      // Waiting for one key while holding another invites a deadlock, so wait empty-handed first.
+      for (const index of indexes.length > 1 ? indexes : []) {
+        const owner = yield* undone(transaction, this.#claim(execution, index, row, suffix));
+        if (owner !== undefined) return owner;
+      }
+      const savepoint = transaction.savepoint();
+      let owner: Key | undefined;
+      for (const index of indexes) owner ??= yield* this.#claim(execution, index, row, suffix);
+      const busy =
+        owner === undefined ? yield* this.#firstBusy(execution, earlier, row, suffix) : undefined;
+      if (owner !== undefined || busy) yield* transaction.rollbackTo(savepoint);
+      transaction.release(savepoint);
+      if (!busy) return owner;
+      yield* undone(transaction, this.#addEntry(execution, busy, row, suffix));
+    }
+  }
+
+  /** Locks the row's key in each index, up to the first in which that would take a wait. */
+  *#firstBusy(
     execution: Execution,
     indexes: readonly IndexKeys[],
     row: Row,
     suffix: Key,
-  ): Task<Key | undefined> {
-    if (indexes.length === 1) return yield* this.#claim(execution, indexes[0], row, suffix);
-    const { transaction } = execution;
-    // Waiting for one key while holding another invites a deadlock, so wait empty-handed first.
+  ): Task<IndexKeys | undefined> {
     for (const index of indexes) {
-      const owner = yield* undone(transaction, this.#claim(execution, index, row, suffix));
-      if (owner !== undefined) return owner;
+      const key =
+        index === this.#primary ? this.#prefix + suffix : index.entry(execution, row, suffix)?.key;
+      if (key !== undefined && !(yield* lockAnyKey(execution.transaction, key, false)))
+        return index;
     }
-    const savepoint = transaction.savepoint();
-    let owner: Key | undefined;
-    for (const index of indexes) owner ??= yield* this.#claim(execution, index, row, suffix);
-    if (owner !== undefined) yield* transaction.rollbackTo(savepoint);
-    transaction.release(savepoint);
-    return owner;
+    return undefined;
   }
 
   #duplicate(execution: Execution, index: IndexKeys, row: Row): Error {
@@ -369,13 +399,4 @@ function* removeEntry(transaction: Transaction, entry: IndexEntry, suffix: Key):
     : suffix;
   // In an index that is still being built, the key may be missing or another row's.
   if (owner === suffix) transaction.delete(entry.key);
-}
-
-/** Runs `attempt` for its waits and its result, and takes back what it wrote and locked. */
-function* undone<T>(transaction: Transaction, attempt: Task<T>): Task<T> {
-  const savepoint = transaction.savepoint();
-  const result = yield* attempt;
-  yield* transaction.rollbackTo(savepoint);
-  transaction.release(savepoint);
-  return result;
 }

@@ -110,6 +110,7 @@ export function* loadSlice(
 export function* claimRemoteKeys(
   transaction: CoordinatedTransaction,
   keys: readonly Key[],
+  since: Timestamp,
 ): Task<Set<Key>> {
   const { branches, router, header: txn } = transaction;
   const claimed = new Set<Key>();
@@ -121,7 +122,7 @@ export function* claimRemoteKeys(
     function* (branch, its) {
       if (branch.isLocal) return true;
       branches.beforeLocking(branch, its.length);
-      const sent = router.transport.send(branch.site, 'claimAll', { txn, keys: its });
+      const sent = router.transport.send(branch.site, 'claimAll', { txn, keys: its, since });
       const free = yield* settle<Key[]>(sent);
       if (free === again) return true;
       branch.holdsLocks = true;

@@ -1,5 +1,6 @@
-import { spanContains, type Bytes, type Key, type Span } from '../../engine/bytes.ts';
+import { allKeys, spanContains, type Bytes, type Key, type Span } from '../../engine/bytes.ts';
 import type {
+  HiddenValue,
   Isolation,
   LockOutcome,
   LockTarget,
@@ -26,6 +27,7 @@ import {
 } from './batches.ts';
 import { Branches } from './branches.ts';
 import { commitAtOneSite, commitPrepared, requireNamedLocks } from './commit.ts';
+import { HiddenValues } from './hidden-values.ts';
 import { ReadTime } from './read-time.ts';
 import { Sequencer } from './sequencer.ts';
 import type { CoordinatedSession } from './session.ts';
@@ -49,6 +51,7 @@ export class CoordinatedTransaction implements Transaction {
   #time: ReadTime | undefined;
   #reads: SpanSet | undefined;
   #latest: View | undefined;
+  #hidden: HiddenValues | undefined;
   #spans: SpanChanges | undefined;
   /** Keys on other nodes that `claimAll` has locked and found free. */
   #claimed: Set<Key> | undefined;
@@ -99,6 +102,8 @@ export class CoordinatedTransaction implements Transaction {
     const { session, branches, header: txn } = this;
     const timeoutMs = session.lockTimeoutMs;
     const { sequence } = seen as View;
+    const gone = this.#hidden?.outcomeAt(first);
+    if (gone) return gone;
     const ahead = this.#ahead;
     if (ahead?.seen === seen && ahead.keys.delete(first)) {
       if (mode <= ahead.mode && !this.buffer?.get(first)) return { kind: 'unchanged' };
@@ -165,6 +170,8 @@ export class CoordinatedTransaction implements Transaction {
         if (this.#reads) yield* this.#refuseIfReadAsAbsent(key, reply.timestamp);
         return reply.value;
       }
+      if (this.#time && reply.timestamp > this.#time.timestamp)
+        yield* this.#keepHidden(key, this.#time);
     }
     this.put(key, value);
     return undefined;
@@ -189,10 +196,24 @@ export class CoordinatedTransaction implements Transaction {
     }
   }
 
+  hidesValues(span = allKeys): boolean {
+    return this.#hidden !== undefined && this.#hidden.anyWithin(span);
+  }
+
+  hiddenValues(span: Span): readonly HiddenValue[] {
+    const hidden = this.#hidden?.within(span) ?? [];
+    for (const { key } of hidden) this.#reads?.addKey(key);
+    return hidden;
+  }
+
   *claimAll(keys: readonly Key[]): Task<void> {
     if (!this.session.services.peers) return;
     const unwritten = keys.filter((key) => !this.buffer?.get(key));
-    this.#claimed = yield* claimRemoteKeys(this, unwritten);
+    this.#claimed = yield* claimRemoteKeys(
+      this,
+      unwritten,
+      (this.#time ?? ReadTime.latest).timestamp,
+    );
   }
 
   put(key: Key, value: Bytes): void {
@@ -274,6 +295,7 @@ export class CoordinatedTransaction implements Transaction {
     this.sequencer.endSavepointsFrom(sequence + 1);
     this.sequencer.advance();
     this.buffer?.undo(sequence);
+    this.#hidden?.undo(sequence);
     this.#spans?.undo(sequence);
     this.session.services.namedLocks.releaseTo(this.session.owner, sequence);
   }
@@ -322,6 +344,15 @@ export class CoordinatedTransaction implements Transaction {
     if (!this.#time || committedAt <= this.#time.timestamp || !this.#reads?.has(key)) return;
     const then = new View(this, this.#time, 0, false, undefined);
     if ((yield* then.get(key)) === undefined) throw new SerializationError();
+  }
+
+  *#keepHidden(key: Key, time: ReadTime): Task<void> {
+    const then = new View(this, time, 0, false, undefined);
+    const value = yield* then.get(key);
+    if (value === undefined) return;
+    const outcome = yield* this.lockRow(key, RowLockMode.update, true, then);
+    const { current: sequence } = this.sequencer;
+    (this.#hidden ??= new HiddenValues()).add({ key, value, outcome, sequence });
   }
 
   /** A transaction that ends within this turn of the event loop never sends the note. */

@@ -223,6 +223,13 @@ export class LockTable {
     this.reporter.flush();
   }
 
+  /** When the owner took a mode on a row, if that grant is in memory. */
+  markOfGrant(owner: LockOwner, key: Key, mode: LockMode): number | undefined {
+    const row = this.#locks.find('row', key);
+    if (!row?.holds(owner, mode)) return undefined;
+    return owner.grants.findLast((held) => held.lock === row && held.mode === mode)?.mark;
+  }
+
   rowGrants(owner: LockOwner): RowGrant[] {
     const rows = owner.grants.filter(({ lock }) => lock.space === 'row');
     return rows.map(({ lock, mode, mark }) => ({ key: lock.name, mode, mark }));

@@ -46,13 +46,36 @@ export function lockRow(context: RangeContext, request: Request<'lockRow'>): Out
   if (buffered?.after || spilled?.after) return rewritten;
   const owner = ownerOf(context, request.txn.sessionId);
   if (tryLock(context, owner, request, intents)) return reply;
-  if (!request.wait) return busy;
+  if (!request.wait)
+    return request.mode === RowLockMode.keyShare
+      ? busyVersion(context, request, intents, reply)
+      : busy;
   return awaitRow(context, owner, request, intents, own === true);
 }
 
 /** The row has left or is of no use, and what has since been done to the key concerns another. */
 function needsNoLock({ kind }: LockReply): boolean {
   return kind === 'deleted' || kind === 'moved' || kind === 'superseded';
+}
+
+function busyVersion(
+  context: RangeContext,
+  request: KeyLockRequest,
+  intents: readonly Intent[],
+  found: LockReply,
+): LockReply {
+  if (found.kind === 'changed')
+    return { kind: 'busy', newer: found.value, position: found.position };
+  const writer = findWriter(context, request, intents);
+  if (!writer) return busy;
+  const spilled = intents.flatMap(({ record, locks }) => (record?.isOpen ? locks : []));
+  const lockedAt = (mode: RowLockMode): number | undefined =>
+    spilled.find((lock) => lock.mode === mode)?.sequence ??
+    context.locks.markOfGrant(writer.owner, request.key, mode);
+  const updatedFirst =
+    lockedAt(RowLockMode.noKeyUpdate) !== undefined &&
+    writer.sequence < (lockedAt(RowLockMode.update) ?? 0);
+  return { kind: 'busy', updatedFirst, position: 0 };
 }
 
 function awaitRow(
@@ -121,14 +144,14 @@ export function claim(context: RangeContext, request: Request<'claim'>): Outcome
   });
 }
 
-export function claimAll(context: RangeContext, { txn, keys }: Request<'claimAll'>): Key[] {
+export function claimAll(context: RangeContext, { txn, keys, since }: Request<'claimAll'>): Key[] {
   const owner = ownerOf(context, txn.sessionId);
   return keys.filter((key) => {
     const request = { txn, key, mode: RowLockMode.update, timeoutMs: 0 };
     const intents = context.intents.at(key);
     if (intents.length > 0 || context.latches.inWayOf(key)) return false;
-    if (newestValue(context, request, intents).value !== undefined) return false;
-    return tryLock(context, owner, request, intents);
+    const { value, timestamp } = newestValue(context, request, intents);
+    return value === undefined && timestamp <= since && tryLock(context, owner, request, intents);
   });
 }
 
@@ -173,7 +196,13 @@ function rowSince(
     const departure = firstDepartureAfter(version.trail, after);
     if (!departure) continue;
     const { movedTo, sequence } = departure;
-    if (movedTo === undefined) return { kind: 'deleted', position };
+    if (movedTo === undefined) {
+      const wasUpdated =
+        exact &&
+        (departure.updatedFirst ||
+          (store.read(key, version.timestamp - 1)?.timestamp ?? 0) > timestamp);
+      return { kind: wasUpdated ? 'superseded' : 'deleted', position };
+    }
     if (exact) return { kind: 'superseded', position };
     return { kind: 'moved', key: movedTo, timestamp: version.timestamp, step: sequence, position };
   }

@@ -45,8 +45,8 @@ function bindKey(node: Constraint, column: string | undefined): KeyDefinition {
   const { conname: name, indexname: usingIndex, location } = node;
   const kind = node.contype === 'CONSTR_PRIMARY' ? 'primary key' : 'unique';
   const handled = [...commonFields, 'keys', 'including', 'indexname', 'options', 'indexspace'];
-  // A row is stored under its primary key, so two cannot share one even for a moment.
-  if (kind === 'unique') handled.push('nulls_not_distinct', 'deferrable', 'initdeferred');
+  handled.push('deferrable', 'initdeferred');
+  if (kind === 'unique') handled.push('nulls_not_distinct');
   rejectUnknown(node, handled, `a ${kind} constraint`);
   bindStorageParameters(node.options, 'btree');
   requireTablespace(node.indexspace);
