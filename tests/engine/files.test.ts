@@ -142,7 +142,7 @@ describe('a data directory', () => {
   });
 
   test.each([
-    ['another format version', (at) => fs.writeFileSync(at('format'), '2\n'), /version "2"/],
+    ['another format version', (at) => fs.writeFileSync(at('format'), '3\n'), /version "3"/],
     ['no format version', (at) => fs.rmSync(at('format')), /no format version/],
     ['no store', (at) => fs.rmSync(at('store.mdb')), /lost its file store\.mdb/],
     ['an emptied store', (at) => fs.truncateSync(at('store.mdb')), /lost its file store\.mdb/],

@@ -1,0 +1,211 @@
+/**
+ * Makes LMDB's writes on a thread of our own, which gets them as one string a batch.
+ *
+ * lmdb has a queue and a thread for this, but they keep several objects alive for each write, which
+ * costs the event loop more than the write itself. Its thread also reads the queue without a memory
+ * barrier, which on arm64 can abort the process.
+ */
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import type { RootDatabaseOptionsWithPath } from 'lmdb';
+import type { Bytes, Key } from './bytes.ts';
+import type { Done } from './commit-log.ts';
+import { StorageError } from './errors.ts';
+
+/** `prune` removes its key unless the last table has a key that begins with its value. */
+export const operations = { put: 0, remove: 1, prune: 2 } as const;
+type Operation = (typeof operations)[keyof typeof operations];
+
+interface ThreadData {
+  readonly from: string;
+  readonly settings: RootDatabaseOptionsWithPath;
+  readonly tableNames: readonly string[];
+  readonly operations: typeof operations;
+}
+
+/** How many batches are stored, or why no more will be. */
+type Report = number | string;
+
+const batchBytesMax = 1 << 18;
+
+export class LmdbWriter {
+  readonly #data: ThreadData;
+  /** Started by the first write, so that a start does not wait for it. */
+  #thread: Worker | undefined;
+  #batch = '';
+  #sentCount = 0;
+  #storedCount = 0;
+  readonly #waiters: { readonly count: number; readonly done: Done }[] = [];
+  #failure: Error | undefined;
+
+  constructor(settings: RootDatabaseOptionsWithPath, tableNames: readonly string[]) {
+    this.#data = { from: import.meta.url, settings, tableNames, operations };
+  }
+
+  /** `table` is a place in `tableNames`. */
+  write(operation: Operation, table: number, key: Key, value: Bytes = ''): void {
+    const size = value.length;
+    // On its own, the largest value still fits in a string.
+    if (size > batchBytesMax) this.#send();
+    // prettier-ignore
+    const header = String.fromCharCode(
+      operation, table, key.length & 0xff, key.length >> 8,
+      size & 0xff, (size >> 8) & 0xff, (size >> 16) & 0xff, size >>> 24,
+    );
+    this.#batch += header + key + value;
+    if (this.#batch.length >= batchBytesMax) this.#send();
+  }
+
+  /** Calls `done`, later and in order, once all earlier writes are committed. */
+  whenStored(done: Done): void {
+    this.#send();
+    this.#waiters.push({ count: this.#sentCount, done });
+    if (this.#failure || this.#storedCount === this.#sentCount) queueMicrotask(() => this.#wake());
+  }
+
+  async close(): Promise<void> {
+    this.#send();
+    const thread = this.#thread;
+    if (!thread) return;
+    thread.postMessage(undefined);
+    await once(thread, 'exit');
+  }
+
+  #send(): void {
+    const batch = this.#batch;
+    this.#batch = '';
+    if (batch === '' || this.#failure) return;
+    (this.#thread ??= this.#start()).postMessage(batch);
+    this.#sentCount++;
+  }
+
+  #start(): Worker {
+    const source = `(${storeBatches})(require, Buffer)`;
+    return new Worker(source, { eval: true, workerData: this.#data, execArgv: [] })
+      .on('message', (report: Report) => this.#hear(report))
+      .on('error', ({ message }) => this.#hear(message))
+      .on('exit', () => (this.#thread = undefined));
+  }
+
+  #hear(report: Report): void {
+    if (typeof report === 'number') this.#storedCount = report;
+    else {
+      const { path } = this.#data.settings;
+      const message = `Cannot write to ${path}: the disk is full or has failed (${report}).`;
+      this.#failure ??= new StorageError(message);
+    }
+    this.#wake();
+  }
+
+  #wake(): void {
+    const waiters = this.#waiters;
+    while (waiters.length > 0 && (this.#failure || waiters[0].count <= this.#storedCount)) {
+      waiters.shift()?.done(this.#failure);
+    }
+  }
+}
+
+/** A part of a batch. lmdb takes a buffer with these two fields as a value without copying it. */
+type Part = Buffer & { start: number; end: number };
+type KeyPart = { readonly bytes: Buffer; start: number; end: number };
+/** lmdb's types know only the keys that it can encode itself. */
+type Table = {
+  putSync(key: KeyPart, value: Part, options?: { append: boolean }): boolean;
+  removeSync(key: KeyPart): boolean;
+};
+
+/**
+ * The thread. It runs from its text, so it can use nothing else in this file. A transaction takes
+ * all the batches that are waiting, and after one has failed nothing more is stored.
+ */
+function storeBatches(load: NodeJS.Require, buffers: typeof Buffer): void {
+  const threads = load('node:worker_threads') as typeof import('node:worker_threads');
+  const { createRequire } = load('node:module') as typeof import('node:module');
+  const { from, settings, tableNames, operations: kinds } = threads.workerData as ThreadData;
+  const port = threads.parentPort as import('node:worker_threads').MessagePort;
+  const root = (createRequire(from)('lmdb') as typeof import('lmdb')).open(settings);
+  const keyCodec = {
+    writeKey({ bytes, start, end }: KeyPart, target: Uint8Array, at: number): number {
+      for (let index = start; index < end; index++) target[at + index - start] = bytes[index];
+      return at + end - start;
+    },
+  };
+  const encoder = {
+    copyBuffers: true,
+    encode(value: Part): Part {
+      return value;
+    },
+  };
+  const tables = tableNames.map((name) => {
+    const options = { name, keyEncoding: 'binary', encoder } as const;
+    return Object.assign(root.openDB(options), keyCodec) as unknown as Table;
+  });
+  const lastName = tableNames[tableNames.length - 1];
+  const lastTable = root.openDB<Buffer, Buffer>({ name: lastName, keyEncoding: 'binary' });
+  const atEnd = { append: true };
+  const transactionBytesMax = 16 << 20;
+
+  const writer = {
+    storedCount: 0,
+    hasFailed: false,
+    /** A put at the end of a table needs no search. After one is refused, so many go without a try. */
+    putsUntilAppend: 0,
+    put(table: Table, key: KeyPart, value: Part): void {
+      if (this.putsUntilAppend-- <= 0) {
+        if (table.putSync(key, value, atEnd)) return;
+        this.putsUntilAppend = 32;
+      }
+      table.putSync(key, value);
+    },
+    hasKeyWith(prefix: Buffer): boolean {
+      const [first] = lastTable.getKeys({ start: prefix, limit: 1 });
+      return first?.subarray(0, prefix.length).equals(prefix) === true;
+    },
+    store(batch: Bytes): void {
+      const bytes = Object.assign(buffers.allocUnsafeSlow(batch.length), { start: 0, end: 0 });
+      bytes.write(batch, 'latin1');
+      const key = { bytes, start: 0, end: 0 };
+      for (let at = 0; at < bytes.length; at = bytes.end) {
+        const table = tables[bytes[at + 1]];
+        key.start = at + 8;
+        key.end = bytes.start = key.start + bytes.readUInt16LE(at + 2);
+        bytes.end = bytes.start + bytes.readUInt32LE(at + 4);
+        if (bytes[at] === kinds.put) this.put(table, key, bytes);
+        else if (
+          bytes[at] === kinds.remove ||
+          !this.hasKeyWith(bytes.subarray(bytes.start, bytes.end))
+        ) {
+          table.removeSync(key);
+        }
+      }
+      this.storedCount++;
+    },
+    /** Returns whether the request to close came next. */
+    storeFrom(first: Bytes): boolean {
+      this.store(first);
+      for (let size = first.length; size < transactionBytesMax;) {
+        const next = threads.receiveMessageOnPort(port);
+        if (!next) break;
+        const batch = next.message as Bytes | undefined;
+        if (batch === undefined) return true;
+        this.store(batch);
+        size += batch.length;
+      }
+      return false;
+    },
+  };
+
+  port.on('message', (batch: Bytes | undefined) => {
+    let isClosing = batch === undefined;
+    if (batch !== undefined && !writer.hasFailed) {
+      try {
+        root.transactionSync(() => void (isClosing = writer.storeFrom(batch)));
+        port.postMessage(writer.storedCount);
+      } catch (error) {
+        writer.hasFailed = true;
+        port.postMessage((error as Error).message);
+      }
+    }
+    if (isClosing) void root.close().then(() => port.close());
+  });
+}
