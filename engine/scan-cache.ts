@@ -45,6 +45,8 @@ export class ScanCache {
   readonly #byUse = new Set<Block>();
   /** Where writes that bypass the memtable are under way. */
   readonly #suspended = new Set<Span>();
+  /** Spares each write an allocation. */
+  readonly #pair = [] as unknown as [Key, Block];
   #bytes = 0;
   #refusals = 0;
 
@@ -82,7 +84,7 @@ export class ScanCache {
   }
 
   write(key: Key, value: Bytes | undefined, timestamp: number, position: Position): void {
-    const block = this.#blocks.getPairOrNextLower(key)?.[1];
+    const block = this.#blocks.getPairOrNextLower(key, this.#pair)?.[1];
     if (!block || key >= block.end) return;
     const { keys, values } = block;
     const at = indexFrom(keys, key);

@@ -53,6 +53,8 @@ export interface StorePage extends Page {
 export class Store {
   readonly log: CommitLog;
   readonly snapshots = new Snapshots();
+  /** How many keys have been written or loaded. */
+  readonly counters = { keys: 0 };
   readonly #options: StoreOptions;
   readonly #backing: BackingStore;
   readonly #mover: Mover;
@@ -120,6 +122,7 @@ export class Store {
       throw error;
     }
     memtable.last = this.log.last;
+    this.counters.keys += mutations.length;
     for (const mutation of mutations) {
       if (mutation.space !== 'versions') continue;
       this.#cache.write(mutation.key, mutation.value, mutation.timestamp, position);
@@ -241,7 +244,7 @@ export class Store {
   }
 
   startLoad(): BulkLoad {
-    return new BulkLoad(this.#backing, this.#cache, this.fail);
+    return new BulkLoad(this.#backing, this.#cache, this.counters, this.fail);
   }
 
   /** Makes loads and erasures durable. */

@@ -11,6 +11,9 @@ import { interruptible, nextTurn, Signal, sleep } from './waits.ts';
 
 /** Bounds the erasures that are queued in the backing store. */
 const slicesPerSync = 64;
+/** A longer turn of the event loop has served clients, and the next slice waits. */
+const idleTurnMsMax = 0.1;
+const busyPauseMs = 40;
 
 /**
  * Cleans up after finished transactions: resolves their intents, clears the spans that they leave
@@ -111,16 +114,23 @@ export class Janitor {
     }
   }
 
+  /** Beside other work it takes its time, but it frees keys at least as fast as others write them. */
   *#eraseDirectly(spans: readonly Span[]): Task<void> {
-    const { environment, store } = this.#context;
+    const { environment, store, budgets } = this.#context;
     yield interruptible((wake) => store.checkpoint(wake));
     const sync = interruptible((wake) => store.syncBacking(wake));
+    const writtenBefore = store.counters.keys;
     let slices = 0;
     for (const span of spans) {
-      for (let rest: Span | undefined = span; rest;) {
-        rest = store.eraseSlice(rest);
-        yield ++slices % slicesPerSync === 0 ? sync : nextTurn(environment);
+      for (let rest: Span | undefined = span; (rest = store.eraseSlice(rest));) {
+        if (++slices % slicesPerSync === 0) yield sync;
+        const startedMs = environment.monotonicMs();
+        yield nextTurn(environment);
+        const isBusy = environment.monotonicMs() - startedMs > idleTurnMsMax;
+        const isAhead = slices * budgets.sliceKeys > store.counters.keys - writtenBefore;
+        if (isBusy && isAhead) yield sleep(environment, busyPauseMs);
       }
+      yield nextTurn(environment);
     }
     yield sync;
   }

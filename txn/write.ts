@@ -48,6 +48,7 @@ export function writeBelow(newest: Write | undefined, sequence: number): Write |
 }
 
 export function oldestFirst(newest: Write | undefined): Write[] {
+  if (newest && !newest.older) return [newest];
   const writes: Write[] = [];
   for (let write = newest; write; write = write.older) writes.push(write);
   return writes.toReversed();

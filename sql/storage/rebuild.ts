@@ -2,7 +2,7 @@
  * Whole-table work for DDL. The caller's table lock keeps writers out, so the newest data stands
  * still, and memory use does not depend on the size of the table.
  */
-import type { Key } from '../../engine/bytes.ts';
+import type { Bytes, Key } from '../../engine/bytes.ts';
 import type { Task } from '../../txn/task.ts';
 import type {
   ForeignKeyDescriptor,
@@ -15,10 +15,10 @@ import { DeferrableKey } from './deferrable-keys.ts';
 import { needsParent, Reference } from './foreign-keys/reference.ts';
 import { IndexKeys } from './index-keys.ts';
 import { keyspacePrefix, keyspaceSpan } from './keys.ts';
-import { LoadBatch } from './load-batch.ts';
 import { encodeRow, wholeRowDecoder } from './row-codec.ts';
 import { RowRules } from './row-rules.ts';
 import { scanPages } from './scan.ts';
+import { SortedLoad } from './sorted-load.ts';
 import { cannotBuildUnique, existingRowErrors, missingParent } from './violations.ts';
 
 /** Rows are full width. Given `wanted`, the other columns are left NULL. */
@@ -58,27 +58,29 @@ export function* buildIndex(
   const { transaction } = execution;
   const indexKeys = new IndexKeys(table, index);
   const tablePrefix = keyspacePrefix(table.keyspace);
-  const batch = new LoadBatch(indexKeys.span, index.unique);
+  const load = new SortedLoad(execution, indexKeys.span, index.unique ? refuse : undefined);
 
-  function* flush(): Task<void> {
-    const duplicate = yield* batch.flush(transaction);
-    if (duplicate === undefined) return;
-    const bytes = yield* transaction.latest.get(tablePrefix + duplicate.value);
+  function* refuse(suffix: Key): Task<never> {
+    const bytes = yield* transaction.latest.get(tablePrefix + suffix);
     const row = wholeRowDecoder(table)(bytes ?? '');
     throw cannotBuildUnique(execution, table, index, indexKeys.values(execution, row));
   }
 
-  function* addRows(keys: Key[], rows: Row[]): Task<void> {
-    for (let i = 0; i < keys.length; i++) {
-      const suffix = keys[i].slice(tablePrefix.length);
+  function addRows(rowKeys: Key[], rows: Row[]): Task<void> {
+    const keys: Key[] = [];
+    const suffixes: Key[] = [];
+    for (let i = 0; i < rowKeys.length; i++) {
+      const suffix = rowKeys[i].slice(tablePrefix.length);
       const entry = indexKeys.entry(execution, rows[i], suffix);
-      if (entry) batch.add(entry.key, suffix);
+      if (!entry) continue;
+      keys.push(entry.key);
+      suffixes.push(suffix);
     }
-    if (batch.full) yield* flush();
+    return load.add(keys, suffixes);
   }
 
   yield* scanRows(execution, table, addRows, new Set(indexKeys.columns));
-  yield* flush();
+  yield* load.finish();
   if (index.deferral) yield* new DeferrableKey(table, indexKeys).verify(execution);
 }
 
@@ -96,32 +98,34 @@ export function* rewriteTable(
   const { server } = execution.session;
   const primary = newTable.primaryKey && new IndexKeys(newTable, newTable.primaryKey);
   const prefix = keyspacePrefix(newTable.keyspace);
-  const batch = new LoadBatch(keyspaceSpan(newTable.keyspace), primary !== undefined);
   const rules = new RowRules(newTable, existingRowErrors);
   const decode = transform
     ? wholeRowDecoder(oldTable)
     : wholeRowDecoder(newTable, new Set([...rules.columns, ...(primary?.columns ?? [])]));
 
-  function* flush(): Task<void> {
-    const duplicate = yield* batch.flush(transaction);
-    if (duplicate === undefined || !primary) return;
-    const values = primary.values(execution, wholeRowDecoder(newTable)(duplicate.value));
-    throw cannotBuildUnique(execution, newTable, primary.index, values);
-  }
+  const refuse =
+    primary &&
+    ((bytes: Bytes): never => {
+      const values = primary.values(execution, wholeRowDecoder(newTable)(bytes));
+      throw cannotBuildUnique(execution, newTable, primary.index, values);
+    });
+  const load = new SortedLoad(execution, keyspaceSpan(newTable.keyspace), refuse);
 
   const oldSpan = keyspaceSpan(oldTable.keyspace);
-  yield* scanPages(execution, transaction.latest, oldSpan, function* (_, values) {
-    for (const bytes of values) {
-      const row = transform ? yield* transform(decode(bytes)) : decode(bytes);
+  yield* scanPages(execution, transaction.latest, oldSpan, function* (_, stored) {
+    const keys: Key[] = [];
+    const values = transform ? [] : stored;
+    for (let at = 0; at < stored.length; at++) {
+      const row = transform ? yield* transform(decode(stored[at])) : decode(stored[at]);
       if (transform) rules.complete(execution, row);
       rules.checkNotNull(execution, row);
       if (rules.hasConditions) yield* rules.checkConditions(execution, row);
-      const suffix = primary ? primary.rowSuffix(execution, row) : server.newRowKey();
-      batch.add(prefix + suffix, transform ? encodeRow(newTable, row) : bytes);
+      keys.push(prefix + (primary ? primary.rowSuffix(execution, row) : server.newRowKey()));
+      if (transform) values.push(encodeRow(newTable, row));
     }
-    if (batch.full) yield* flush();
+    yield* load.add(keys, values);
   });
-  yield* flush();
+  yield* load.finish();
   for (const index of newTable.indexes) yield* buildIndex(execution, newTable, index);
 }
 

@@ -17,7 +17,7 @@ import { DeferrableKey } from './deferrable-keys.ts';
 import { ReferenceEvents } from './foreign-keys/events.ts';
 import { columnsDiffer, type IndexEntry, IndexKeys, keyColumns } from './index-keys.ts';
 import { keyspacePrefix, keyspaceSpan } from './keys.ts';
-import { LoadBatch } from './load-batch.ts';
+import { loadBatch } from './load-batch.ts';
 import { encodeRow } from './row-codec.ts';
 import { RowRules, withInputs } from './row-rules.ts';
 import { newRowErrors, uniqueViolation } from './violations.ts';
@@ -256,26 +256,26 @@ export class TableWriter {
   *#load(execution: Execution, rows: readonly Row[], progress: InsertProgress): Task<void> {
     const table = this.#table;
     const primary = this.#primary;
-    const rowBatch = new LoadBatch(keyspaceSpan(table.keyspace), primary !== undefined);
-    const { suffixes, keys, values } = yield* this.#checkAndEncode(execution, rows, progress);
-    for (let at = 0; at < rows.length; at++) {
-      rowBatch.add(keys[at], values[at]);
-      if (table.foreignKeys.length > 0) yield* this.#queueChecks(execution, keys[at], rows[at]);
+    const { transaction } = execution;
+    const batch = yield* this.#checkAndEncode(execution, rows, progress);
+    for (let at = 0; table.foreignKeys.length > 0 && at < rows.length; at++) {
+      yield* this.#queueChecks(execution, batch.keys[at], rows[at]);
     }
-    const taken = yield* rowBatch.flush(execution.transaction);
-    if (taken && primary) {
-      progress.row = taken.place;
-      throw this.#duplicate(execution, primary, rows[progress.row]);
-    }
+    progress.row = yield* loadBatch(transaction, keyspaceSpan(table.keyspace), batch, !!primary);
+    if (progress.row >= 0 && primary) throw this.#duplicate(execution, primary, rows[progress.row]);
+    const { suffixes } = batch;
     for (const index of this.#secondary) {
-      const batch = new LoadBatch(index.span, index.index.unique);
+      const keys: Key[] = [];
+      const values: Key[] = [];
       for (progress.row = 0; progress.row < rows.length; progress.row++) {
         const entry = index.entry(execution, rows[progress.row], suffixes[progress.row]);
-        if (entry) batch.add(entry.key, suffixes[progress.row]);
+        if (!entry) continue;
+        keys.push(entry.key);
+        values.push(suffixes[progress.row]);
       }
-      const duplicate = yield* batch.flush(execution.transaction);
-      if (!duplicate) continue;
-      progress.row = suffixes.indexOf(duplicate.value);
+      const taken = yield* loadBatch(transaction, index.span, { keys, values }, index.index.unique);
+      if (taken < 0) continue;
+      progress.row = suffixes.indexOf(values[taken]);
       throw this.#duplicate(execution, index, rows[progress.row]);
     }
     this.#noteRows(execution, rows.length);

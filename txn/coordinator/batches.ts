@@ -94,6 +94,12 @@ export function* loadSlice(
   { span, keys, values, unique }: Omit<Request<'load'>, 'txn'>,
 ): Task<number> {
   const { branches, header: txn } = transaction;
+  if (!transaction.session.services.peers) {
+    for (const request = { txn, span, keys, values, unique }; ;) {
+      const duplicate = yield* branches.write(branches.at(span.start), 'load', request);
+      if (duplicate !== again) return duplicate;
+    }
+  }
   let first = Infinity;
   const keyOf = (index: number): Key => keys[index];
   const all = keys.map((_, index) => index);

@@ -21,30 +21,38 @@ export interface Intent {
   readonly id: TxnId;
   /** Without a record the transaction counts as aborted. */
   readonly record: TransactionRecord | undefined;
-  locks: IntentLock[];
+  locks: readonly IntentLock[];
   write: Write | undefined;
 }
 
 export const noIntents: readonly Intent[] = [];
+export const noLocks: readonly IntentLock[] = [];
 
-export function decodeIntents(entry: Bytes, records: Records): Intent[] {
-  const intents: Intent[] = [];
+export function decodeIntents(entry: Bytes, records: Records): readonly Intent[] {
+  let intents = noIntents;
   for (const decoder = new Decoder(entry); !decoder.done;) {
     const id = decoder.bytes();
-    const intent: Intent = { id, record: records.get(id), locks: [], write: undefined };
+    const record = records.get(id);
+    let locks = noLocks;
+    let write: Write | undefined;
     for (let count = decoder.uint(); count > 0; count--) {
       const lock = { mode: decoder.uint() as LockMode, sequence: decoder.uint() };
-      if (!intent.record?.hasUndone(lock.sequence)) intent.locks.push(lock);
+      if (!record?.hasUndone(lock.sequence)) locks = including(locks, lock);
     }
     for (let count = decoder.uint(); count > 0; count--) {
       const sequence = decoder.uint();
       const value = decoder.uint() === 1 ? decoder.bytes() : undefined;
-      const write = { sequence, value, trail: decoder.bytes(), older: intent.write };
-      if (!intent.record?.hasUndone(sequence)) intent.write = write;
+      const trail = decoder.bytes();
+      if (!record?.hasUndone(sequence)) write = { sequence, value, trail, older: write };
     }
-    intents.push(intent);
+    intents = including(intents, { id, record, locks, write });
   }
   return intents;
+}
+
+/** These lists mostly hold one item, and `push` would make room for seventeen. */
+export function including<Item>(list: readonly Item[], item: Item): readonly Item[] {
+  return list.length === 0 ? [item] : [...list, item];
 }
 
 export function encodeIntents(intents: readonly Intent[]): Bytes {
@@ -61,8 +69,10 @@ function encodeLock({ mode, sequence }: IntentLock): Bytes {
 }
 
 function encodeWrite({ sequence, value, trail }: Write): Bytes {
-  const content = value === undefined ? '\x00' : '\x01' + encodeBytes(value);
-  return encodeUint(sequence) + content + encodeBytes(trail);
+  // Short strings are joined by copying, so the numbers go together first.
+  const head =
+    encodeUint(sequence) + (value === undefined ? '\x00' : '\x01' + encodeUint(value.length));
+  return head + (value ?? '') + encodeBytes(trail);
 }
 
 export function ownWrite(intents: readonly Intent[], txn: TxnHeader): Write | undefined {
@@ -84,11 +94,19 @@ export function committedVersion(intents: readonly Intent[]): Version | undefine
 }
 
 /** Adds the version that the finished ones among `intents` come to, and returns the others. */
-export function settle(key: Key, intents: readonly Intent[], mutations: Mutation[]): Intent[] {
+export function settle(
+  key: Key,
+  intents: readonly Intent[],
+  mutations: Mutation[],
+): readonly Intent[] {
   const version = committedVersion(intents);
   if (version) {
     const { value, timestamp, trail } = version;
     mutations.push({ space: 'versions', key, value, timestamp, trail });
   }
-  return intents.filter((intent) => intent.record?.isOpen);
+  return intents.some(isOpen) ? intents.filter(isOpen) : noIntents;
+}
+
+function isOpen({ record }: Intent): boolean {
+  return record?.isOpen === true;
 }

@@ -63,7 +63,7 @@ export class Loads {
     if (record.position > store.log.durable) {
       return new Later(interruptible((wake) => store.log.whenDurable(record.position, wake)));
     }
-    if (load.bulk.pendingBytes >= budgets.memtableBytes) {
+    if (load.bulk.pendingBytes >= budgets.memtableBytes || (unique && !load.bulk.canCheck(keys))) {
       return new Later(interruptible((wake) => load.bulk.whenReadable(wake)));
     }
     const release = load.release ?? latches.acquireSpan(span);

@@ -14,7 +14,7 @@ import {
 import { oldestFirst, stackWrite, wholeTrail, type Boundaries, type Write } from '../write.ts';
 import { backPressure, ownerOf, type RangeContext } from './context.ts';
 import type { IntentChange } from './intent-store.ts';
-import { settle, type Intent, type IntentLock } from './intents.ts';
+import { including, noLocks, settle, type Intent, type IntentLock } from './intents.ts';
 import type { TransactionRecord } from './records.ts';
 import { validate } from './validation.ts';
 
@@ -57,14 +57,14 @@ export function writeIntents(
   const blocked = inWayOf(context, writes) ?? backPressure(context, 'bulk');
   if (blocked) return blocked;
 
-  const added = new Map<Key, { locks: IntentLock[]; write: Write | undefined }>();
-  for (const { key, write } of writes) added.set(key, { locks: [], write });
+  const added = new Map<Key, { locks: readonly IntentLock[]; write: Write | undefined }>();
+  for (const { key, write } of writes) added.set(key, { locks: noLocks, write });
   context.locks.evictRowLocks(ownerOf(context, record.sessionId), (key, mode, sequence) => {
     if (isWriterLock(key)) return undefined;
     // It was carried here ahead of its range, or has been carried away with it.
     if (!context.hasLease(key)) return false;
     const addition = added.get(key);
-    if (addition) addition.locks.push({ mode, sequence });
+    if (addition) addition.locks = including(addition.locks, { mode, sequence });
     else added.set(key, { locks: [{ mode, sequence }], write: undefined });
     return undefined;
   });
@@ -74,10 +74,10 @@ export function writeIntents(
   const changes: IntentChange[] = [];
   for (const [key, { locks, write }] of added) {
     const before = context.intents.at(key);
-    const intents = settle(key, before, mutations);
+    let intents = settle(key, before, mutations);
     const own = intents.find((intent) => intent.id === id);
     if (own) extend(own, locks, write, separators);
-    else intents.push({ id, record, locks, write });
+    else intents = including(intents, { id, record, locks, write });
     changes.push({ key, hadIntents: before.length > 0, intents });
   }
   for (const key of finishedNeighbours(context, added)) {
@@ -165,7 +165,7 @@ function extend(
     const isHeld = intent.locks.some(
       (held) => held.mode >= lock.mode && held.sequence <= lock.sequence,
     );
-    if (!isHeld) intent.locks.push(lock);
+    if (!isHeld) intent.locks = including(intent.locks, lock);
   }
   for (const { sequence, value, trail } of oldestFirst(write)) {
     intent.write = stackWrite(intent.write, sequence, value, trail, boundaries);

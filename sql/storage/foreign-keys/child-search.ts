@@ -7,8 +7,8 @@ import type { Execution } from '../../executor/execution.ts';
 import { concurrentChange } from '../../executor/row-locker.ts';
 import type { Row } from '../../types/type.ts';
 import { scratchPrefix } from '../keys.ts';
-import { LoadBatch } from '../load-batch.ts';
 import { breathe, scanPages } from '../scan.ts';
+import { SortedLoad } from '../sorted-load.ts';
 import type { Reference } from './reference.ts';
 import type { Spool } from './spool.ts';
 
@@ -53,16 +53,16 @@ export class ChildSearch {
     const reference = this.#reference;
     const { transaction } = execution;
     const prefix = scratchPrefix + execution.session.server.coordinator.uniqueKey();
-    const batch = new LoadBatch(prefixSpan(prefix), false);
+    const load = new SortedLoad(execution, prefixSpan(prefix));
     transaction.createSpan(prefixSpan(prefix));
-    yield* this.#scan(reference.childPrefix, function* (keys, values) {
-      for (let i = 0; i < keys.length; i++) {
-        const suffix = keys[i].slice(reference.childPrefix.length);
-        batch.add(prefix + reference.targetOfChild(execution, values[i]) + suffix, suffix);
-      }
-      if (batch.full) yield* batch.flush(transaction);
+    yield* this.#scan(reference.childPrefix, (keys, values) => {
+      const suffixes = keys.map((key) => key.slice(reference.childPrefix.length));
+      const entries = suffixes.map(
+        (suffix, at) => prefix + reference.targetOfChild(execution, values[at]) + suffix,
+      );
+      return load.add(entries, suffixes);
     });
-    yield* batch.flush(transaction);
+    yield* load.finish();
     this.#scratchIndex = prefix;
   }
 
