@@ -6,6 +6,7 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { SqlError } from './errors.ts';
+import { noteWork } from './overrun.ts';
 
 const mebibyte = 2 ** 20;
 /** Part of V8's limit, but of no use for anything that lasts. */
@@ -35,6 +36,7 @@ export function isBatchFull(limit: number): boolean {
 
 /** Throws 53200 if there is no room for `bytes` more. */
 export function noteAllocation(bytes: number): void {
+  noteWork(bytes);
   if ((noted += bytes) >= nextCheck) requireMemory(bytes);
 }
 

@@ -9,6 +9,7 @@ import {
 } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
+import { checkNormalizable } from '../types/unicode.ts';
 
 const defaultIterations = 4096;
 const keyBytes = 32;
@@ -41,6 +42,7 @@ function normalize(password: string): string {
   if (/^[ -~]*$/.test(password)) return password;
   const { saslprep } = createRequire(import.meta.url)('@mongodb-js/saslprep') as Saslprep;
   try {
+    checkNormalizable(password);
     return saslprep(password) || password;
   } catch {
     return password;

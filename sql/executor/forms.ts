@@ -3,6 +3,7 @@ import type { Call, Cast, Expression, Form, OperatorForm } from '../binder/expre
 import { findCast } from '../functions/casts.ts';
 import type { Implementation, ScalarRoutine } from '../functions/routine.ts';
 import { noteValue } from '../memory.ts';
+import { noteWork } from '../overrun.ts';
 import { SqlArray } from '../types/array-value.ts';
 import { SqlRecord } from '../types/record.ts';
 import { noModifier, type SqlType, type Value } from '../types/type.ts';
@@ -123,6 +124,7 @@ function quantifier({ kind, operator, args }: OperatorForm): Implementation<Valu
     }
     let result: Value = !decisive;
     for (const element of array.elements) {
+      noteWork(1024);
       const outcome = element === null ? null : test(execution, value, element);
       if (outcome === decisive) return decisive;
       if (outcome === null) result = null;

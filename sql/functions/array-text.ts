@@ -4,6 +4,7 @@ import { checkElementCount, SqlArray } from '../types/array-value.ts';
 import { anyArrayType, textType } from '../types/builtin.ts';
 import { checkLength, piecewise } from '../types/errors.ts';
 import { arrayOf } from '../types/registry.ts';
+import { search } from '../types/search.ts';
 import type { FormatContext, SqlType, Value } from '../types/type.ts';
 import { defineGeneric, defineScalar, defineSet, nullable, stable } from './define.ts';
 
@@ -51,18 +52,20 @@ defineGeneric(
 
 export function splitText(text: string, delimiter: string): string[] {
   if (delimiter === '') return [text];
-  let count = 1;
-  for (let at = 0; (at = text.indexOf(delimiter, at)) >= 0; at += delimiter.length) {
-    checkElementCount(++count);
+  const parts: string[] = [];
+  let start = 0;
+  for (let at; (at = search(text, delimiter, start)) >= 0; start = at + delimiter.length) {
+    checkElementCount(parts.push(text.slice(start, at)) + 1);
+    noteAllocation(48);
   }
-  noteAllocation(48 * count);
-  return text.split(delimiter);
+  parts.push(text.slice(start));
+  return parts;
 }
 
 function split(text: string, delimiter: string | null, nullText: string | null = null): Value[] {
   if (text === '') return [];
   const parts = delimiter === null ? [...piecewise(text)] : splitText(text, delimiter);
-  return parts.map((part) => (part === nullText ? null : part));
+  return nullText === null ? parts : parts.map((part) => (part === nullText ? null : part));
 }
 
 for (const parameters of [

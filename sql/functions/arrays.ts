@@ -192,11 +192,19 @@ function flat(array: SqlArray, action: string): readonly Value[] {
   throw new SqlError('0A000', `${action} multidimensional arrays is not supported`);
 }
 
-function positions(signature: Signature): (array: SqlArray, wanted: Value) => number[] {
+function positions(
+  signature: Signature,
+  limit = Infinity,
+): (array: SqlArray, wanted: Value, start?: number) => number[] {
   const same = sameness(signature);
-  return (array, wanted) => {
+  return (array, wanted, start = -Infinity) => {
     const elements = flat(array, 'searching for elements in');
-    return subscripts(array, 1).filter((_, i) => same(elements[i], wanted));
+    const base = lowerBoundOf(array);
+    const found: number[] = [];
+    for (let at = Math.max(start - base, 0); at < elements.length && found.length < limit; at++) {
+      if (same(elements[at], wanted)) found.push(base + at);
+    }
+    return found;
   };
 }
 
@@ -209,7 +217,7 @@ for (const parameters of [
     parameters,
     int4Type,
     (signature) => {
-      const find = positions(signature);
+      const find = positions(signature, 1);
       return (
         _: unknown,
         array: SqlArray | null,
@@ -218,9 +226,7 @@ for (const parameters of [
       ) => {
         if (array && start === null)
           throw new SqlError('22004', 'initial position must not be null');
-        return (
-          array && (find(array, wanted).find((position) => position >= (start as number)) ?? null)
-        );
+        return array && (find(array, wanted, start as number)[0] ?? null);
       };
     },
     nullable,

@@ -5,9 +5,10 @@ import { SqlError } from '../errors.ts';
 import { byteaType, int4Type, int8Type, nameType, textType, uuidType } from '../types/builtin.ts';
 import { decodeEscapes, decodeHex, encodeHex, toBuffer } from '../types/bytea.ts';
 import { encodingNamed } from '../types/encodings.ts';
-import { checkLength, invalidParameter, piecewise } from '../types/errors.ts';
+import { checkLength, invalidParameter } from '../types/errors.ts';
 import { replaceCharacters } from '../types/escaping.ts';
 import { checkInt4, type Int8 } from '../types/integer.ts';
+import { mapCharacters } from '../types/text-builder.ts';
 import { decodeUtf8, toUtf8 } from '../types/unicode.ts';
 import { defineScalar, stable, volatile } from './define.ts';
 
@@ -42,9 +43,10 @@ function encodeBase64(bytes: Bytes): string {
 }
 
 function encodeEscapes(bytes: Bytes): string {
-  return piecewise(bytes).replace(/[\0\\\x80-\xff]/g, (byte) =>
-    byte === '\\' ? '\\\\' : `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`,
-  );
+  return mapCharacters(bytes, (byte) => {
+    if (byte === 0 || byte >= 0x80) return `\\${byte.toString(8).padStart(3, '0')}`;
+    return byte === 0x5c ? '\\\\' : undefined;
+  });
 }
 
 const codecs = new Map<string, Codec>([

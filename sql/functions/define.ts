@@ -129,8 +129,13 @@ export function defineBlocking<
   define('blocking', name, { parameters, returns }, () => body, { ...volatile, ...options });
 }
 
-function* asRows(values: Iterable<Value>): Iterable<Row> {
-  for (const value of values) yield [value];
+/** Makes each of a set's rows only when it is read, so that the statement can pause between them. */
+export function* lazily<T, U>(items: Iterable<T>, make: (item: T) => U): Iterable<U> {
+  for (const item of items) yield make(item);
+}
+
+function asRows(values: Iterable<Value>): Iterable<Row> {
+  return lazily(values, (value) => [value]);
 }
 
 /** A function that returns a set of single values. */

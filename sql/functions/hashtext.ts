@@ -15,9 +15,11 @@ function rotate(word: number, bits: number): number {
 }
 
 function mix(state: Int32Array): void {
-  for (const [step, bits] of mixRotations.entries()) {
-    const [a, b, c] = [step % 3, (step + 1) % 3, (step + 2) % 3];
-    state[a] = (state[a] - state[c]) ^ rotate(state[c], bits);
+  for (let step = 0; step < mixRotations.length; step++) {
+    const a = step % 3;
+    const b = (step + 1) % 3;
+    const c = (step + 2) % 3;
+    state[a] = (state[a] - state[c]) ^ rotate(state[c], mixRotations[step]);
     state[c] += state[b];
   }
 }

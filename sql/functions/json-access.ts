@@ -2,8 +2,10 @@
 import { jsonbType, jsonType, int4Type, textType } from '../types/builtin.ts';
 import { invalidParameter } from '../types/errors.ts';
 import { JsonScanner } from '../types/json-scanner.ts';
+import { formatJsonb } from '../types/jsonb-output.ts';
 import {
   isScalar,
+  itemsOf,
   type Jsonb,
   type JsonbArray,
   type JsonbObject,
@@ -11,16 +13,17 @@ import {
   jsonNull,
   kindOf,
 } from '../types/jsonb-value.ts';
-import { formatJsonb } from '../types/jsonb.ts';
 import { arrayOf } from '../types/registry.ts';
 import type { SqlType, Value } from '../types/type.ts';
-import { defineScalar, defineSet, defineTable, variadic } from './define.ts';
+import { defineScalar, defineSet, defineTable, lazily, variadic } from './define.ts';
 
 /** How to take apart one of the two types. `items`, `members` and `member` expect their kind. */
 export interface Flavour<T extends Value = Value> {
   readonly type: SqlType<T>;
   kind(value: T): JsonKind;
   items(value: T): readonly T[];
+  /** The same items, for those who want only their number or one of them. */
+  list(value: T): { readonly length: number; at(index: number): T | undefined };
   members(value: T): Iterable<readonly [string, T]>;
   member(value: T, key: string): T | undefined;
   /** What `->>` gives: a string without its quotes, and NULL for null. */
@@ -52,6 +55,7 @@ export const jsonFlavour: Flavour<string> = {
     scanner.array(() => items.push(scanner.raw()));
     return items;
   },
+  list: (text) => jsonFlavour.items(text),
   members: jsonMembers,
   member: (text, key) => jsonMembers(text).findLast(([name]) => name === key)?.[1],
   text(text) {
@@ -67,7 +71,8 @@ export const jsonFlavour: Flavour<string> = {
 const jsonbFlavour: Flavour<Jsonb> = {
   type: jsonbType,
   kind: kindOf,
-  items: (value) => value as JsonbArray,
+  items: (value) => itemsOf(value as JsonbArray),
+  list: (value) => value as JsonbArray,
   members: (value) => value as JsonbObject,
   member: (value, key) => (value as JsonbObject).get(key),
   text: (value) =>
@@ -87,7 +92,7 @@ function memberOf(flavour: Flavour, value: Value, key: string): Value {
 
 function itemOf(flavour: Flavour, value: Value, index: number | undefined): Value {
   return index !== undefined && flavour.kind(value) === 'array'
-    ? (flavour.items(value).at(index) ?? null)
+    ? (flavour.list(value).at(index) ?? null)
     : null;
 }
 
@@ -151,13 +156,13 @@ function defineExtraction(flavour: Flavour, asText: boolean): void {
   );
   const [each, elements] = [`${type.name}_each${suffix}`, `${type.name}_array_elements${suffix}`];
   defineTable(each, [type], { key: textType, value: returns }, (_, object) =>
-    [...flavour.members(expectKind(flavour, object, 'object', each))].map(([key, value]) => [
+    lazily(flavour.members(expectKind(flavour, object, 'object', each)), ([key, value]) => [
       key,
       finish(value),
     ]),
   );
   defineTable(elements, [type], { value: returns }, (_, array) =>
-    flavour.items(expectKind(flavour, array, 'array', elements)).map((item) => [finish(item)]),
+    lazily(flavour.items(expectKind(flavour, array, 'array', elements)), (item) => [finish(item)]),
   );
 }
 
@@ -171,9 +176,9 @@ for (const flavour of flavours) {
     length,
     [type],
     int4Type,
-    (_, array) => flavour.items(expectKind(flavour, array, 'array', length)).length,
+    (_, array) => flavour.list(expectKind(flavour, array, 'array', length)).length,
   );
   defineSet(keys, [type], textType, (_, object) =>
-    [...flavour.members(expectKind(flavour, object, 'object', keys))].map(([key]) => key),
+    lazily(flavour.members(expectKind(flavour, object, 'object', keys)), ([key]) => key),
   );
 }

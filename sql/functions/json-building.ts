@@ -1,5 +1,6 @@
 /** Making JSON from SQL values. `json` keeps PostgreSQL's spacing, which differs by function. */
 import { SqlError } from '../errors.ts';
+import { noteAllocation } from '../memory.ts';
 import type { SqlArray } from '../types/array-value.ts';
 import {
   anyArrayType,
@@ -13,10 +14,20 @@ import {
   timestampType,
   timestamptzType,
 } from '../types/builtin.ts';
+import { Decimal } from '../types/decimal.ts';
 import { invalidParameter } from '../types/errors.ts';
-import { JsonScanner } from '../types/json-scanner.ts';
-import { type Jsonb, jsonNull, makeObject } from '../types/jsonb-value.ts';
-import { formatJsonb, parseJsonb } from '../types/jsonb.ts';
+import { type Int8, integerOrdering } from '../types/integer.ts';
+import { checkJsonDepth, JsonScanner } from '../types/json-scanner.ts';
+import { parseJsonb } from '../types/jsonb-input.ts';
+import {
+  isArray,
+  isScalar,
+  itemsOf,
+  type Jsonb,
+  jsonNull,
+  makeObject,
+} from '../types/jsonb-value.ts';
+import { TextBuilder } from '../types/text-builder.ts';
 import { SqlRecord } from '../types/record.ts';
 import { arrayOf } from '../types/registry.ts';
 import { sessionZone } from '../types/time-zone.ts';
@@ -73,6 +84,9 @@ function isComposite(type: SqlType): boolean {
 
 function toJsonb(type: SqlType, value: Value, format: FormatContext): Jsonb {
   if (value === null) return jsonNull;
+  if (type.ordering === integerOrdering && unquotedTypes.has(type.name))
+    return Decimal.of(value as Int8);
+  if (type === boolType || value instanceof Decimal) return value as Jsonb;
   return type === jsonbType || type.category === 'S'
     ? (value as Jsonb)
     : parseJsonb(toJson(type, value, format));
@@ -276,24 +290,43 @@ defineGeneric(
   stable,
 );
 
-function withoutNullMembers(scanner: JsonScanner): string {
-  const parts: string[] = [];
-  if (scanner.next === '[') {
-    scanner.array(() => parts.push(withoutNullMembers(scanner)));
-    return `[${parts.join(',')}]`;
+function copyWithoutNullMembers(scanner: JsonScanner, copy: TextBuilder): void {
+  const { next } = scanner;
+  if (next !== '[' && next !== '{') {
+    return copy.append(next === '"' ? JSON.stringify(scanner.string()) : scanner.scalar());
   }
-  if (scanner.next !== '{')
-    return scanner.next === '"' ? JSON.stringify(scanner.string()) : scanner.scalar();
-  scanner.object((key) => {
-    const value = withoutNullMembers(scanner);
-    if (value !== 'null') parts.push(`${JSON.stringify(key)}:${value}`);
-  });
-  return `{${parts.join(',')}}`;
+  let count = 0;
+  const copyItem = (label = ''): void => {
+    copy.append(count++ > 0 ? `,${label}` : label);
+    copyWithoutNullMembers(scanner, copy);
+  };
+  copy.append(next);
+  if (next === '[') scanner.array(copyItem);
+  else {
+    scanner.object((key) =>
+      scanner.next === 'n' ? scanner.skipScalar() : copyItem(`${JSON.stringify(key)}:`),
+    );
+  }
+  copy.append(next === '[' ? ']' : '}');
 }
 
-defineScalar('json_strip_nulls', [jsonType], jsonType, (_, text) =>
-  withoutNullMembers(new JsonScanner(text)),
-);
+function withoutNullMembers(value: Jsonb, depth: number): Jsonb {
+  if (isScalar(value)) return value;
+  checkJsonDepth(depth);
+  noteAllocation(256);
+  if (isArray(value)) return itemsOf(value).map((item) => withoutNullMembers(item, depth + 1));
+  const kept = new Map<string, Jsonb>();
+  for (const [key, item] of value) {
+    if (item !== jsonNull) kept.set(key, withoutNullMembers(item, depth + 1));
+  }
+  return kept;
+}
+
+defineScalar('json_strip_nulls', [jsonType], jsonType, (_, text) => {
+  const copy = new TextBuilder();
+  copyWithoutNullMembers(new JsonScanner(text), copy);
+  return copy.finish();
+});
 defineScalar('jsonb_strip_nulls', [jsonbType], jsonbType, (_, value) =>
-  parseJsonb(withoutNullMembers(new JsonScanner(formatJsonb(value)))),
+  withoutNullMembers(value, 1),
 );

@@ -11,6 +11,7 @@ import {
   type SqlType,
   type Value,
 } from '../types/type.ts';
+import { lazily } from './define.ts';
 import { type Flavour, flavours } from './json-access.ts';
 import { register } from './registry.ts';
 import type { OutputColumn } from './routine.ts';
@@ -99,7 +100,7 @@ function defineRecords(flavour: Flavour, name: string, takesBase: boolean): void
         }
         const defaults = columns.map((_, at) => base?.values[at] ?? null);
         if (value === null) return name.endsWith('set') ? [] : [defaults];
-        return objectsOf(flavour, value, name).map((object) =>
+        return lazily(objectsOf(flavour, value, name), (object) =>
           toRow(flavour, object, columns, format, defaults),
         );
       },

@@ -16,19 +16,21 @@ import {
 import { Decimal } from '../types/decimal.ts';
 import { invalidParameter } from '../types/errors.ts';
 import { checkJsonDepth, checkJsonSize } from '../types/json-scanner.ts';
+import { parseJsonb } from '../types/jsonb-input.ts';
+import { formatJsonb } from '../types/jsonb-output.ts';
 import {
   isArray,
   isObject,
   isScalar,
+  itemsOf,
   type Jsonb,
-  type JsonbArray,
   jsonNull,
   kindOf,
   makeObject,
 } from '../types/jsonb-value.ts';
-import { formatJsonb, parseJsonb } from '../types/jsonb.ts';
+import { numericOrdering } from '../types/numeric.ts';
 import { arrayOf } from '../types/registry.ts';
-import type { Ordering, SqlType, Value } from '../types/type.ts';
+import type { SqlType, Value } from '../types/type.ts';
 import { defineCast, findCast } from './casts.ts';
 import './conversions.ts';
 import { defineOptional, defineScalar, nullable } from './define.ts';
@@ -37,7 +39,6 @@ import { StepBudget } from './step-budget.ts';
 
 const jsonb = jsonbType;
 const textArrayType = arrayOf(textType);
-const { hashKey } = jsonbType.ordering as Ordering<Jsonb>;
 
 function containsNested(
   whole: Jsonb | undefined,
@@ -55,14 +56,33 @@ function containsNested(
   }
   if (part instanceof Decimal) return whole instanceof Decimal && whole.compare(part) === 0;
   if (!isArray(part) || !isArray(whole)) return whole === part;
+  return containsItems(itemsOf(whole), itemsOf(part), depth + 1, budget);
+}
+
+function containsItems(
+  whole: readonly Jsonb[],
+  part: readonly Jsonb[],
+  depth: number,
+  budget: StepBudget,
+): boolean {
   budget.spend(whole.length);
   // Hashing pays only when there are several scalars to look for.
-  const scalars = part.length > 4 ? new Set(whole.filter(isScalar).map(hashKey)) : undefined;
-  return part.every((item) =>
-    scalars && isScalar(item)
-      ? scalars.has(hashKey(item))
-      : whole.some((one) => containsNested(one, item, depth + 1, budget)),
-  );
+  const scalars = part.length > 4 ? new Set(whole.filter(isScalar).map(scalarKey)) : undefined;
+  // Items mostly come in the same order on both sides, so each search goes on from the last find.
+  let at = 0;
+  return part.every((item) => {
+    if (scalars && isScalar(item)) return scalars.has(scalarKey(item));
+    for (let left = whole.length; left > 0; left--, at = (at + 1) % whole.length) {
+      if (containsNested(whole[at], item, depth, budget)) return true;
+    }
+    return false;
+  });
+}
+
+/** Equal for equal scalars. No text holds a zero. */
+function scalarKey(scalar: Jsonb): unknown {
+  const key = scalar instanceof Decimal ? numericOrdering.hashKey(scalar) : scalar;
+  return key !== scalar && typeof key === 'string' ? `\0${key}` : key;
 }
 
 /** At the top level only, an array contains its scalars. */
@@ -78,15 +98,15 @@ function contains(whole: Jsonb, part: Jsonb): boolean {
 /** The strings in an array count as keys, and so does a string on its own. */
 function keyTest(value: Jsonb): (key: Value) => boolean {
   if (isObject(value)) return (key) => key !== null && value.get(key as string) !== undefined;
-  const keys = new Set(asItems(value));
+  const keys = new Set(asItems(value).filter((item) => typeof item === 'string'));
   return (key) => keys.has(key as string);
 }
 
-function asItems(value: Jsonb): JsonbArray {
-  return isArray(value) ? value : [value];
+function asItems(value: Jsonb): readonly Jsonb[] {
+  return isArray(value) ? itemsOf(value) : [value];
 }
 
-function joinItems(left: JsonbArray, right: JsonbArray): JsonbArray {
+function joinItems(left: readonly Jsonb[], right: readonly Jsonb[]): Jsonb {
   checkJsonSize(left.length + right.length);
   return [...left, ...right];
 }
@@ -95,7 +115,7 @@ function withoutKeys(value: Jsonb, keys: readonly Value[]): Jsonb {
   if (isScalar(value)) throw invalidParameter('cannot delete from scalar');
   const unwanted = new Set(keys);
   return isArray(value)
-    ? value.filter((item) => !unwanted.has(item))
+    ? itemsOf(value).filter((item) => !unwanted.has(item))
     : new Map([...value].filter(([key]) => !unwanted.has(key)));
 }
 
@@ -128,7 +148,7 @@ defineScalar('-', [jsonb, textArrayType], jsonb, (_, value, keys) =>
   withoutKeys(value, keys.elements),
 );
 defineScalar('-', [jsonb, int4Type], jsonb, (_, value, index) => {
-  if (isArray(value)) return index < -value.length ? value : value.toSpliced(index, 1);
+  if (isArray(value)) return index < -value.length ? value : itemsOf(value).toSpliced(index, 1);
   throw invalidParameter(
     isObject(value) ? 'cannot delete from object using integer index' : 'cannot delete from scalar',
   );
@@ -141,7 +161,7 @@ interface Edit {
   readonly values: [Jsonb] | [];
 }
 
-function editArray(array: JsonbArray, index: number, { action, values }: Edit): Jsonb {
+function editArray(array: readonly Jsonb[], index: number, { action, values }: Edit): Jsonb {
   const exists = index >= 0 && index < array.length;
   if (!exists)
     return action === 'replace' ? array : array.toSpliced(Math.max(index, 0), 0, ...values);
@@ -166,9 +186,10 @@ function editAt(value: Jsonb, path: readonly Value[], level: number, edit: Edit)
         '22P02',
         `path element at position ${level + 1} is not an integer: "${step}"`,
       );
-    const index = given < 0 ? given + value.length : given;
-    if (last) return editArray(value, index, edit);
-    return index in value ? value.with(index, editAt(value[index], path, level + 1, edit)) : value;
+    const items = itemsOf(value);
+    const index = given < 0 ? given + items.length : given;
+    if (last) return editArray(items, index, edit);
+    return index in items ? items.with(index, editAt(items[index], path, level + 1, edit)) : value;
   }
   const old = value.get(step);
   if (!last)

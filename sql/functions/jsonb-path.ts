@@ -12,8 +12,8 @@ import {
   isArray,
   isObject,
   isScalar,
+  itemsOf,
   type Jsonb,
-  type JsonbArray,
   type JsonbObject,
   jsonNull,
   kindOf,
@@ -23,10 +23,13 @@ import type { Ordering, SqlType } from '../types/type.ts';
 import { floatToNumeric } from './conversions.ts';
 import { defineOptional, defineScalar, defineSet } from './define.ts';
 import { compileRegex, Matcher } from './regex/matcher.ts';
+import type { RegexOptions } from './regex/syntax.ts';
 import { StepBudget, withoutPausing } from './step-budget.ts';
 
 /** `null` is unknown. */
 type Truth = boolean | null;
+
+type Items = readonly Jsonb[];
 
 interface Scope {
   readonly current: Jsonb;
@@ -100,6 +103,22 @@ function applyNumericMethod(name: string, item: Jsonb): Jsonb {
       : item;
 }
 
+let lastFlags: { flags: string; options: RegexOptions } | undefined;
+
+/** The same object for the same flags, which lets the last pattern be found at once. */
+function regexOptions(flags: string): RegexOptions {
+  if (flags === lastFlags?.flags) return lastFlags.options;
+  if (/[^ismq]/.test(flags)) throw invalidParameter(`unsupported like_regex flags: "${flags}"`);
+  const options = {
+    ignoreCase: flags.includes('i'),
+    stopsAtNewline: !flags.includes('s'),
+    anchorsAtNewline: flags.includes('m'),
+    literal: flags.includes('q'),
+  };
+  lastFlags = { flags, options };
+  return options;
+}
+
 class PathRun {
   readonly #root: Jsonb;
   readonly #variables: JsonbObject;
@@ -117,7 +136,7 @@ class PathRun {
     this.#strict = strict;
   }
 
-  items(node: PathNode, scope: Scope): JsonbArray {
+  items(node: PathNode, scope: Scope): Items {
     if (isPredicate(node)) return [this.#truth(node, scope) ?? jsonNull];
     switch (node.kind) {
       case 'literal':
@@ -157,7 +176,7 @@ class PathRun {
   }
 
   /** `flatMap`, paid for from the budget. */
-  #collect(items: JsonbArray, expand: (item: Jsonb) => JsonbArray): JsonbArray {
+  #collect(items: Items, expand: (item: Jsonb) => Items): Items {
     const all: Jsonb[] = [];
     for (const item of items) {
       const found = expand(item);
@@ -168,15 +187,16 @@ class PathRun {
     return all;
   }
 
-  #unwrap(items: JsonbArray): JsonbArray {
-    return this.#strict ? items : this.#collect(items, (item) => (isArray(item) ? item : [item]));
+  #unwrap(items: Items): Items {
+    if (this.#strict || !items.some(isArray)) return items;
+    return this.#collect(items, (item) => (isArray(item) ? itemsOf(item) : [item]));
   }
 
-  #operands(node: PathNode, scope: Scope): JsonbArray {
+  #operands(node: PathNode, scope: Scope): Items {
     return this.#unwrap(this.items(node, scope));
   }
 
-  #follow(start: JsonbArray, steps: readonly PathStep[], scope: Scope): JsonbArray {
+  #follow(start: Items, steps: readonly PathStep[], scope: Scope): Items {
     let items = start;
     // After .** even strict mode passes over items that have the wrong shape.
     let forgiving = !this.#strict;
@@ -202,8 +222,8 @@ class PathRun {
     item: Jsonb,
     scope: Scope,
     misfit: (code: string, message: string) => Jsonb[],
-  ): JsonbArray {
-    const array = isArray(item) ? item : this.#strict ? undefined : [item];
+  ): Items {
+    const array = isArray(item) ? itemsOf(item) : this.#strict ? undefined : [item];
     switch (step.kind) {
       case 'key': {
         if (!isObject(item))
@@ -225,7 +245,7 @@ class PathRun {
           misfit('22039', 'jsonpath wildcard array accessor can only be applied to an array')
         );
       case 'filter':
-        return this.#truth(step.condition, { ...scope, current: item }) ? [item] : [];
+        return this.#truth(step.condition, { current: item, last: scope.last }) ? [item] : [];
       case 'method':
         if (step.name === 'type') return [kindOf(item)];
         if (step.name !== 'size') return [applyNumericMethod(step.name, item)];
@@ -254,23 +274,21 @@ class PathRun {
   }
 
   /** True if any is true, except that in strict mode one unknown makes the whole unknown. */
-  #any(items: JsonbArray, test: (item: Jsonb) => Truth): Truth {
+  #any(items: Items, test: (item: Jsonb) => Truth): Truth {
     this.#budget.spend(items.length);
-    const truths = new Set(items.map(test));
-    return truths.has(null) && (this.#strict || !truths.has(true)) ? null : truths.has(true);
+    const deciding = this.#strict ? null : true;
+    let result: Truth = false;
+    for (const item of items) {
+      const truth = test(item);
+      if (truth === deciding) return truth;
+      if (truth !== false) result = truth;
+    }
+    return result;
   }
 
   #truth(node: PathNode, scope: Scope): Truth {
     if (node.kind === 'regex') {
-      const has = (flag: string): boolean => node.flags.includes(flag);
-      if (/[^ismq]/.test(node.flags))
-        throw invalidParameter(`unsupported like_regex flags: "${node.flags}"`);
-      const regex = compileRegex(node.pattern, {
-        ignoreCase: has('i'),
-        stopsAtNewline: !has('s'),
-        anchorsAtNewline: has('m'),
-        literal: has('q'),
-      });
+      const regex = compileRegex(node.pattern, regexOptions(node.flags));
       return unlessDataError(() =>
         this.#any(this.#operands(node.operand, scope), (item) =>
           typeof item === 'string'
@@ -305,17 +323,17 @@ function query(
   path: JsonPath,
   variables: Jsonb = new Map(),
   silent = false,
-): JsonbArray | null {
-  const run = (): JsonbArray =>
+): Items | null {
+  const run = (): Items =>
     new PathRun(value, variables, path.strict).items(path.root, { current: value });
   return silent ? unlessDataError(run) : run();
 }
 
-function exists(items: JsonbArray | null): Truth {
+function exists(items: Items | null): Truth {
   return items && items.length > 0;
 }
 
-function match(items: JsonbArray | null, silent = false): Truth {
+function match(items: Items | null, silent = false): Truth {
   if (items?.length === 1 && typeof items[0] === 'boolean') return items[0];
   if (silent || (items?.length === 1 && items[0] === jsonNull)) return null;
   throw new SqlError('22038', 'single boolean result is expected');

@@ -1,7 +1,9 @@
 /** LIKE and ILIKE. Matching never backtracks past a `%`, so no pattern takes exponential time. */
 import { SqlError } from '../errors.ts';
+import { noteWork } from '../overrun.ts';
 import { boolType, bpcharType, byteaType, nameType, textType } from '../types/builtin.ts';
 import { piecewise } from '../types/errors.ts';
+import { search } from '../types/search.ts';
 import { characterCount, lowerCase, unitsAt } from '../types/unicode.ts';
 import { defineGeneric, defineScalar } from './define.ts';
 import { compileRegex, Matcher as RegexMatcher } from './regex/matcher.ts';
@@ -42,12 +44,13 @@ function matchAt(text: string, segment: Segment, start: number): number {
 }
 
 /** Where the leftmost match from `start` on ends, or -1. */
-function search(text: string, segment: Segment, start: number): number {
+function findSegment(text: string, segment: Segment, start: number): number {
   const [first] = segment;
   for (let at = start; at <= text.length; at += unitsAt(text, at)) {
-    if (first && (at = text.indexOf(first, at)) < 0) break;
+    if (first && (at = search(text, first, at)) < 0) break;
     const end = matchAt(text, segment, at);
     if (end >= 0) return end;
+    noteWork(1024);
   }
   return -1;
 }
@@ -74,7 +77,7 @@ function matcherOf(segments: Segment[]): Matcher {
   if (middle.some((segment) => segment.length > segmentPartsMax)) return regexMatcher(segments);
   return (text) => {
     let at = matchAt(text, first, 0);
-    for (let i = 0; i < middle.length && at >= 0; i++) at = search(text, middle[i], at);
+    for (let i = 0; i < middle.length && at >= 0; i++) at = findSegment(text, middle[i], at);
     const start = startOfSuffix(text, last);
     return at >= 0 && start >= at && matchAt(text, last, start) === text.length;
   };

@@ -1,5 +1,6 @@
 import type { Task } from '../../txn/task.ts';
 import { SqlError } from '../errors.ts';
+import { noteWork } from '../overrun.ts';
 import type { Pacing } from './routine.ts';
 
 const stepsMax = 20_000_000;
@@ -20,6 +21,7 @@ export class StepBudget implements Pacing {
   }
 
   spend(steps = 1): void {
+    noteWork(16 * steps);
     if ((this.#spent += steps) <= stepsMax) return;
     throw new SqlError('54000', `${this.#work} needs more than ${stepsMax} steps for one value`);
   }

@@ -1,6 +1,5 @@
 /** Functions on text, and those that `bytea` shares with it. Positions count characters from 1. */
 import { SqlError } from '../errors.ts';
-import { noteValue } from '../memory.ts';
 import {
   anyNonArrayType,
   boolType,
@@ -11,10 +10,13 @@ import {
 } from '../types/builtin.ts';
 import { checkLength, invalidParameter, piecewise } from '../types/errors.ts';
 import { checkInt4 } from '../types/integer.ts';
+import { search } from '../types/search.ts';
 import { trimPadding } from '../types/text.ts';
+import { mapCharacters, TextBuilder } from '../types/text-builder.ts';
 import type { SqlType, Value } from '../types/type.ts';
 import {
   characterCount,
+  checkNormalizable,
   lowerCase,
   sliceCharacters,
   unitsAt,
@@ -24,8 +26,6 @@ import type { Execution } from '../executor/execution.ts';
 import { splitText } from './array-text.ts';
 import { findCast } from './casts.ts';
 import { defineGeneric, defineScalar, stable } from './define.ts';
-
-const replacedSliceLength = 16 * 1024;
 
 function concatenate(left: string, right: string): string {
   checkLength(left.length + right.length);
@@ -38,7 +38,7 @@ function substring(text: string, start: number, count = Infinity): string {
 }
 
 function position(text: string, part: string): number {
-  const at = text.indexOf(part);
+  const at = search(text, part);
   return at < 0 ? 0 : characterCount(text.slice(0, at)) + 1;
 }
 
@@ -49,14 +49,20 @@ function overlay(text: string, part: string, start: number, count = characterCou
   );
 }
 
+function characterTest(characters: string): (code: number | undefined) => boolean {
+  const first = characters.codePointAt(0);
+  if (characters.length <= 1) return (code) => code === first;
+  const codes = new Set<number | undefined>();
+  for (let at = 0; at < characters.length; at += unitsAt(characters, at))
+    codes.add(characters.codePointAt(at));
+  return (code) => codes.has(code);
+}
+
 function trim(text: string, characters: string, left: boolean, right: boolean): string {
   let [start, end] = [0, text.length];
-  const unwanted = characters.length > 32 ? new Set(characters) : undefined;
-  const trims = (from: number, to: number): boolean =>
-    unwanted?.has(text.slice(from, to)) ?? characters.includes(text.slice(from, to));
-  while (left && start < end && trims(start, start + unitsAt(text, start)))
-    start += unitsAt(text, start);
-  while (right && start < end && trims(end - unitsAt(text, end - 2), end))
+  const trims = characterTest(characters);
+  while (left && start < end && trims(text.codePointAt(start))) start += unitsAt(text, start);
+  while (right && start < end && trims(text.codePointAt(end - unitsAt(text, end - 2))))
     end -= unitsAt(text, end - 2);
   return text.slice(start, end);
 }
@@ -140,56 +146,48 @@ defineScalar('left', [textType, int4Type], textType, (_, text, count) =>
 defineScalar('right', [textType, int4Type], textType, (_, text, count) =>
   sliceCharacters(text, count < 0 ? -count : characterCount(text) - count),
 );
-defineScalar('reverse', [textType], textType, (_, text) =>
-  [...piecewise(text)].toReversed().join(''),
-);
+defineScalar('reverse', [textType], textType, (_, text) => {
+  const reversed = new TextBuilder();
+  for (let end = text.length; end > 0;) {
+    const start = end - unitsAt(text, end - 2);
+    reversed.append(text, start, end);
+    end = start;
+  }
+  return reversed.finish();
+});
 defineScalar('repeat', [textType, int4Type], textType, (_, text, count) => {
   checkLength(text.length * count);
   return text.repeat(Math.max(count, 0));
 });
 defineScalar('replace', [textType, textType, textType], textType, (_, text, from, to) => {
   if (from === '') return text;
-  // A slice at a time, so that few pieces are alive at once.
-  let result = '';
-  for (let start = 0; start < text.length;) {
-    const end = start + replacedSliceLength + 2 * from.length;
-    const pieces = text.slice(start, end).split(from);
-    const last = pieces[pieces.length - 1];
-    // The end of the last piece may begin a match, so the next slice reads it again.
-    const held = end < text.length ? Math.min(last.length, from.length - 1) : 0;
-    pieces[pieces.length - 1] = last.slice(0, last.length - held);
-    checkLength(result.length + (pieces.length - 1) * to.length);
-    result = concatenate(result, noteValue(pieces.join(to)));
-    start = end - held;
+  const result = new TextBuilder();
+  let copied = 0;
+  for (let at; (at = search(text, from, copied)) >= 0; copied = at + from.length) {
+    result.append(text, copied, at);
+    result.append(to);
   }
-  return result;
+  if (copied === 0) return text;
+  result.append(text, copied);
+  return result.finish();
 });
 
 function translator(from: string, to: string): (text: string) => string {
-  const targets = [...piecewise(to)];
-  // Reversed, so that the first of a repeated character wins.
-  const mapping = new Map(
-    [...piecewise(from)]
-      .map((one, i) => [one.codePointAt(0), targets[i] ?? ''] as const)
-      .toReversed(),
-  );
-  return (text) => {
-    let [result, copied] = ['', 0];
-    for (let at = 0; at < text.length; at += unitsAt(text, at)) {
-      const target = mapping.get(text.codePointAt(at));
-      if (target === undefined) continue;
-      result += text.slice(copied, at) + target;
-      copied = at + unitsAt(text, at);
-    }
-    return result + text.slice(copied);
-  };
+  const mapping = new Map<number, string>();
+  const targets = to[Symbol.iterator]();
+  for (const one of from) {
+    const [code, target] = [one.codePointAt(0) as number, targets.next().value ?? ''];
+    if (!mapping.has(code)) mapping.set(code, target);
+  }
+  const replace = (code: number): string | undefined => mapping.get(code);
+  return (text) => mapCharacters(text, replace);
 }
 
 defineGeneric('translate', [textType, textType, textType], textType, () => {
   let last = { from: '', to: '', translate: translator('', '') };
   return (_, text, from, to) => {
     if (from !== last.from || to !== last.to) last = { from, to, translate: translator(from, to) };
-    return last.translate(piecewise(text));
+    return last.translate(text);
   };
 });
 defineScalar(
@@ -202,11 +200,11 @@ defineScalar(
       return splitText(text, delimiter).at(field > 0 ? field - 1 : field) ?? '';
     let start = 0;
     for (let passed = 1; passed < field; passed++) {
-      const at = text.indexOf(delimiter, start);
+      const at = search(text, delimiter, start);
       if (at < 0) return '';
       start = at + delimiter.length;
     }
-    const end = text.indexOf(delimiter, start);
+    const end = search(text, delimiter, start);
     return end < 0 ? text.slice(start) : text.slice(start, end);
   },
 );
@@ -245,6 +243,7 @@ defineScalar('chr', [int4Type], textType, (_, code) => {
 
 function normalize(text: string, form = 'NFC'): string {
   if (!/^nfk?[cd]$/i.test(form)) throw invalidParameter(`invalid normalization form: ${form}`);
+  checkNormalizable(text);
   return text.normalize(form.toUpperCase());
 }
 

@@ -1,7 +1,9 @@
 import { SqlError } from '../errors.ts';
 import { checkDimensionCount, checkElementCount, type Dimension, SqlArray } from './array-value.ts';
 import { isSpace } from './scanning.ts';
+import { TextBuilder } from './text-builder.ts';
 
+const [quote, comma, backslash, openBrace, closeBrace] = [0x22, 0x2c, 0x5c, 0x7b, 0x7d];
 const mismatch = 'Multidimensional arrays must have sub-arrays with matching dimensions.';
 
 /** Reads an array literal such as `[0:1]={a,"b c"}` into an array of its elements' texts. */
@@ -118,26 +120,41 @@ class ArrayReader {
   }
 
   #readQuoted(): string {
-    const start = ++this.#at;
-    for (let next; (next = this.#text[this.#at]) !== '"'; this.#at += next === '\\' ? 2 : 1) {
-      if (next === undefined) this.#unexpected(next);
+    const text = this.#text;
+    const start = this.#at + 1;
+    let at = start;
+    let hasEscapes = false;
+    for (let code; (code = text.charCodeAt(at)) !== quote; at += code === backslash ? 2 : 1) {
+      if (at >= text.length) this.#unexpected(undefined);
+      hasEscapes ||= code === backslash;
     }
-    return unescape(this.#text.slice(start, this.#at++));
+    this.#at = at + 1;
+    return hasEscapes ? unescape(text, start, at) : text.slice(start, at);
   }
 
   #readBare(): string | null {
+    const text = this.#text;
     const start = this.#at;
-    let end = start;
-    for (let next; (next = this.#text[this.#at]) !== ',' && next !== '}';) {
-      if (next === undefined || next === '{' || next === '"') this.#unexpected(next);
-      this.#at += next === '\\' ? 2 : 1;
-      if (!isSpace(next.charCodeAt(0))) end = this.#at;
+    let [at, end] = [start, start];
+    let hasEscapes = false;
+    for (let code; (code = text.charCodeAt(at)) !== comma && code !== closeBrace;) {
+      if (at >= text.length || code === openBrace || code === quote) this.#unexpected(text[at]);
+      hasEscapes ||= code === backslash;
+      at += code === backslash ? 2 : 1;
+      if (!isSpace(code)) end = at;
     }
-    const word = this.#text.slice(start, end);
-    return word.length === 4 && word.toUpperCase() === 'NULL' ? null : unescape(word);
+    this.#at = at;
+    if (hasEscapes) return unescape(text, start, end);
+    const word = text.slice(start, end);
+    return word.length === 4 && /null/i.test(word) ? null : word;
   }
 }
 
-function unescape(text: string): string {
-  return text.includes('\\') ? text.replace(/\\(.)/gs, '$1') : text;
+function unescape(text: string, start: number, end: number): string {
+  const plain = new TextBuilder();
+  for (let at = start; at < end; at++) {
+    if (text.charCodeAt(at) === backslash) at++;
+    plain.appendUnit(text.charCodeAt(at));
+  }
+  return plain.finish();
 }

@@ -1,5 +1,5 @@
 import { SqlError } from '../errors.ts';
-import { noteAllocation } from '../memory.ts';
+import { noteAllocation, noteValue } from '../memory.ts';
 import { piecesMax } from './errors.ts';
 import type { Value } from './type.ts';
 
@@ -76,10 +76,9 @@ export class SqlArray {
     }
     const dimensions = [{ length: arrays.length, lowerBound: 1 }, ...inner];
     checkElementCount(elementCount(dimensions));
-    return new SqlArray(
-      arrays.flatMap((array) => array.elements),
-      dimensions,
-    );
+    const elements: Value[] = [];
+    for (const array of arrays) for (const element of array.elements) elements.push(element);
+    return new SqlArray(elements, dimensions);
   }
 
   /** NULL unless there is one subscript for each dimension, within its bounds. */
@@ -102,31 +101,34 @@ export class SqlArray {
 
   slice(bounds: readonly SliceBounds[]): SqlArray {
     if (bounds.length > this.dimensions.length) return SqlArray.empty;
-    let offsets = [0];
+    const starts: number[] = [];
     const dimensions = this.dimensions.map(({ length, lowerBound }, i) => {
       const start = Math.max((bounds[i]?.lower ?? -Infinity) - lowerBound, 0);
       const end = Math.min((bounds[i]?.upper ?? Infinity) - lowerBound + 1, length);
-      const kept = Math.max(end - start, 0);
-      offsets = offsets.flatMap((outer) =>
-        Array.from({ length: kept }, (_, j) => outer * length + start + j),
-      );
-      return { length: kept, lowerBound: 1 };
+      starts.push(start);
+      return { length: Math.max(end - start, 0), lowerBound: 1 };
     });
-    return new SqlArray(
-      offsets.map((offset) => this.elements[offset]),
-      dimensions,
-    );
+    const elements: Value[] = [];
+    const gather = (depth: number, outer: number): void => {
+      if (depth === dimensions.length) return void elements.push(this.elements[outer]);
+      const first = outer * this.dimensions[depth].length + starts[depth];
+      for (let at = 0; at < dimensions[depth].length; at++) gather(depth + 1, first + at);
+    };
+    if (dimensions.length > 0) gather(0, 0);
+    return new SqlArray(elements, dimensions);
   }
 
   /** Converts every element that is not NULL. */
   map(convert: (element: Value) => Value): SqlArray {
-    const elements = this.elements.map((element) => (element === null ? null : convert(element)));
+    const elements = this.elements.map((element) =>
+      element === null ? null : noteValue(convert(element)),
+    );
     return new SqlArray(elements, this.dimensions);
   }
 
   /** Builds a nested result from the inside out, with `group` called for each sub-array. */
   nest<T>(leaf: (element: Value) => T, group: (items: T[]) => T): T {
-    let items = this.elements.map((element) => leaf(element));
+    let items = this.elements.map((element) => noteValue(leaf(element)));
     for (let depth = this.dimensions.length - 1; depth > 0; depth--) {
       const { length } = this.dimensions[depth];
       const inner = items;

@@ -1,4 +1,6 @@
 import { SqlError } from '../errors.ts';
+import { noteAllocation } from '../memory.ts';
+import { noteWork } from '../overrun.ts';
 import { divisionByZero } from './errors.ts';
 import {
   absolute,
@@ -24,8 +26,22 @@ const smallPowers = Array.from({ length: 64 }, (_, exponent) => 10n ** BigInt(ex
 const surelyFits = 1n << BigInt(wholeDigitsMax * 3);
 const surelyFitsNegative = -surelyFits;
 
+/** Units from here on count as the largest possible, since their real size is costly to learn. */
+const long = 10n ** 1000n;
+const longNegative = -long;
+const longBytes = 64 * 1024;
+const stepsPerDigit = 16;
+
+function noted(units: bigint): Int8 {
+  if (units < long && units > longNegative) return narrow(units);
+  noteAllocation(longBytes);
+  return units;
+}
+
 export function powerOfTen(exponent: number): bigint {
-  return smallPowers[exponent] ?? 10n ** BigInt(exponent);
+  if (exponent < smallPowers.length) return smallPowers[exponent];
+  noteWork(stepsPerDigit * exponent);
+  return 10n ** BigInt(exponent);
 }
 
 const exactPowers = smallPowers.map(narrow);
@@ -48,16 +64,15 @@ export type Rounding = 'nearest' | 'truncate' | 'floor' | 'ceiling';
 
 /** `nearest` takes halves away from zero. */
 function divideRounding(dividend: Int8, divisor: Int8, rounding: Rounding): Int8 {
-  const quotient = divideExactly(dividend, divisor);
-  if (rounding === 'truncate') return quotient;
-  const rest = remainder(dividend, divisor);
-  if (rest === 0) return quotient;
+  if (rounding === 'truncate') return divideExactly(dividend, divisor);
   const negative = dividend < 0 !== divisor < 0;
-  const away =
-    rounding === 'nearest'
-      ? multiplyExactly(absolute(rest), 2) >= absolute(divisor)
-      : negative === (rounding === 'floor');
-  return away ? addExactly(quotient, negative ? -1 : 1) : quotient;
+  if (rounding !== 'nearest' && negative !== (rounding === 'floor')) {
+    return divideExactly(dividend, divisor);
+  }
+  // Moving the dividend away from zero first saves working out the remainder.
+  const size = absolute(divisor);
+  const step = rounding === 'nearest' ? divideExactly(size, 2) : addExactly(size, -1);
+  return divideExactly(addExactly(dividend, dividend < 0 ? negate(step) : step), divisor);
 }
 
 /** So few digits are exact in a number. */
@@ -79,6 +94,17 @@ function parseShort(text: string): Decimal | undefined {
   return new Decimal(first === 0 ? units : 0 - units, scale);
 }
 
+const shortPowers = exactPowers.filter((power) => typeof power === 'number');
+
+function leadingOfShort(units: number, scale: number): Decimal['leading'] {
+  let length = 1;
+  while (length < shortPowers.length && units >= shortPowers[length]) length++;
+  const weight = (length - scale - 1) >> 2;
+  const shift = 4 * weight + scale;
+  const digit = shift < 0 ? units * shortPowers[-shift] : Math.floor(units / shortPowers[shift]);
+  return { weight, digit };
+}
+
 /** A finite `numeric`: `units` × 10^-`scale`. The scale is never negative and shows in output. */
 export class Decimal {
   /** A number wherever that is exact, since it is several times faster. */
@@ -86,7 +112,7 @@ export class Decimal {
   readonly scale: number;
 
   constructor(units: Int8, scale: number) {
-    this.units = typeof units === 'bigint' ? narrow(units) : units;
+    this.units = typeof units === 'bigint' ? noted(units) : units;
     this.scale = scale;
   }
 
@@ -122,7 +148,9 @@ export class Decimal {
   }
 
   get digits(): string {
-    return absolute(this.units).toString();
+    const digits = absolute(this.units).toString();
+    noteWork(stepsPerDigit * digits.length);
+    return digits;
   }
 
   get isInteger(): boolean {
@@ -132,6 +160,7 @@ export class Decimal {
   /** The position and value of the first digit in base 10000, which decide result scales. */
   get leading(): { weight: number; digit: number } {
     if (this.units === 0) return { weight: 0, digit: 0 };
+    if (typeof this.units === 'number') return leadingOfShort(Math.abs(this.units), this.scale);
     const { digits } = this;
     const exponent = digits.length - this.scale - 1;
     const weight = Math.floor(exponent / 4);
@@ -243,7 +272,7 @@ export class Decimal {
   }
 
   toString(): string {
-    if (this.scale === 0) return this.units.toString();
+    if (this.scale === 0) return this.units < 0 ? `-${this.digits}` : this.digits;
     const digits = this.digits.padStart(this.scale + 1, '0');
     const point = digits.length - this.scale;
     return `${this.units < 0 ? '-' : ''}${digits.slice(0, point)}.${digits.slice(point)}`;

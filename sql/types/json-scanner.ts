@@ -18,11 +18,27 @@ export function checkJsonSize(values: number): void {
   throw new SqlError('54000', `number of JSON elements exceeds the maximum allowed (${piecesMax})`);
 }
 
-const [quote, backslash] = [0x22, 0x5c];
+const [quote, comma, minus, point, zero, colon, backslash] = [
+  0x22, 0x2c, 0x2d, 0x2e, 0x30, 0x3a, 0x5c,
+];
+const [openBracket, openBrace] = [0x5b, 0x7b];
+/** From an opening bracket or brace to its closing one. */
+export const closingDistance = 2;
+const endOfInput = -1;
+/** No number this short is out of range. */
+const plainNumberLengthMax = 1000;
+
+function isWhitespace(code: number): boolean {
+  return code === 0x20 || code === 0x0a || code === 0x09 || code === 0x0d;
+}
+
+function isDigit(code: number): boolean {
+  return code >= zero && code <= zero + 9;
+}
 
 /** One of `{}[],:`. */
 function isPunctuation(code: number): boolean {
-  return (code | 0x20) === 0x7b || (code | 0x20) === 0x7d || code === 0x2c || code === 0x3a;
+  return (code | 0x20) === 0x7b || (code | 0x20) === 0x7d || code === comma || code === colon;
 }
 
 const stringPiece = /[^"\\\0-\x1f]+|\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
@@ -36,8 +52,8 @@ export class JsonScanner {
   #start = 0;
   #end = 0;
   #previousEnd = 0;
-  /** Whether the next token is a string with escapes. */
-  #escaped = false;
+  #code = endOfInput;
+  #isPlain = false;
   #depth = 0;
   #values = 0;
 
@@ -51,21 +67,42 @@ export class JsonScanner {
     return this.#text[this.#start];
   }
 
+  /** The same as a code unit. */
+  get code(): number {
+    return this.#code;
+  }
+
+  get tokenStart(): number {
+    return this.#start;
+  }
+
+  get tokenEnd(): number {
+    return this.#end;
+  }
+
+  /** Whether the next token is a string without escapes, or a number that prints as it is written. */
+  get isPlain(): boolean {
+    return this.#isPlain;
+  }
+
   /** Takes a string, number, `true`, `false` or `null`, as it is written. */
   scalar(): string {
-    if (this.next === undefined || isPunctuation(this.#text.charCodeAt(this.#start)))
-      this.#unexpected('JSON value');
     const token = this.#token;
-    this.#advance();
+    this.skipScalar();
     return token;
+  }
+
+  skipScalar(): void {
+    if (this.#code === endOfInput || isPunctuation(this.#code)) this.#unexpected('JSON value');
+    this.#advance();
   }
 
   /** Takes a string and decodes it. */
   string(): string {
-    const value = this.#escaped
-      ? (JSON.parse(this.#token) as string)
-      : this.#text.slice(this.#start + 1, this.#end - 1);
-    if (this.#escaped) {
+    const value = this.#isPlain
+      ? this.#text.slice(this.#start + 1, this.#end - 1)
+      : (JSON.parse(this.#token) as string);
+    if (!this.#isPlain) {
       if (value.includes('\0'))
         this.#fail(
           '\\u0000 cannot be converted to text.',
@@ -81,18 +118,47 @@ export class JsonScanner {
 
   /** Takes an array. `item` must take one value. */
   array(item: () => void): void {
-    this.#container(']', item);
+    for (let more = this.open(); more; more = this.proceed(openBracket)) item();
   }
 
   /** Takes an object. `member` must take one value. */
-  object(member: (key: string) => void, decodeKeys = true): void {
-    this.#container('}', (first) => {
-      if (this.next !== '"') this.#unexpected(first ? 'string or "}"' : 'string');
-      const key = decodeKeys ? this.string() : this.scalar();
-      if ((this.next as string) !== ':') this.#unexpected('":"');
-      this.#advance();
+  object(member: (key: string) => void): void {
+    for (
+      let more = this.open(), first = true;
+      more;
+      more = this.proceed(openBrace), first = false
+    ) {
+      this.expectKey(first);
+      const key = this.string();
+      this.skipColon();
       member(key);
-    });
+    }
+  }
+
+  /** Takes the start of an array or an object. Tells whether an item follows, or else takes the end. */
+  open(): boolean {
+    checkJsonDepth(++this.#depth);
+    const closing = this.#code + closingDistance;
+    this.#advance();
+    return this.#code === closing ? this.#close() : this.#count();
+  }
+
+  /** The same after each item. */
+  proceed(opening: number): boolean {
+    const closing = opening + closingDistance;
+    if (this.#code === closing) return this.#close();
+    if (this.#code !== comma) this.#unexpected(`"," or "${String.fromCharCode(closing)}"`);
+    this.#advance();
+    return this.#count();
+  }
+
+  expectKey(isFirst: boolean): void {
+    if (this.#code !== quote) this.#unexpected(isFirst ? 'string or "}"' : 'string');
+  }
+
+  skipColon(): void {
+    if (this.#code !== colon) this.#unexpected('":"');
+    this.#advance();
   }
 
   /** Takes any value, as it is written. */
@@ -102,12 +168,18 @@ export class JsonScanner {
     return this.#text.slice(start, this.#previousEnd);
   }
 
-  readonly #skip = (): void => {
-    const { next } = this;
-    if (next === '[') this.array(this.#skip);
-    else if (next === '{') this.object(this.#skip, false);
-    else this.scalar();
-  };
+  #skip(): void {
+    const opening = this.#code;
+    if (opening !== openBracket && opening !== openBrace) return this.skipScalar();
+    for (let more = this.open(), first = true; more; more = this.proceed(opening), first = false) {
+      if (opening === openBrace) {
+        this.expectKey(first);
+        this.#advance();
+        this.skipColon();
+      }
+      this.#skip();
+    }
+  }
 
   finish(): void {
     if (this.next !== undefined) this.#unexpected('end of input');
@@ -117,20 +189,17 @@ export class JsonScanner {
     return this.#text.slice(this.#start, this.#end);
   }
 
-  #container(close: string, item: (first: boolean) => void): void {
-    checkJsonDepth(++this.#depth);
-    this.#advance();
-    for (let first = true; this.next !== close; first = false) {
-      if (!first) {
-        if (this.next !== ',') this.#unexpected(`"," or "${close}"`);
-        this.#advance();
-      }
-      checkJsonSize(++this.#values);
-      if (this.#values % 64 === 0) noteAllocation(64 * 64);
-      item(first);
-    }
+  #close(): false {
     this.#advance();
     this.#depth--;
+    return false;
+  }
+
+  #count(): true {
+    if (++this.#values % 64 !== 1) return true;
+    checkJsonSize(this.#values);
+    noteAllocation(64 * 32);
+    return true;
   }
 
   #match(pattern: RegExp): boolean {
@@ -141,32 +210,52 @@ export class JsonScanner {
   }
 
   #advance(): void {
-    this.#previousEnd = this.#end;
-    const text = this.#text;
-    let at = this.#end;
-    let code = 0;
-    for (; at < text.length; at++) {
-      code = text.charCodeAt(at);
-      if (code !== 0x20 && code !== 0x0a && code !== 0x09 && code !== 0x0d) break;
-    }
+    let at = (this.#previousEnd = this.#end);
+    while (isWhitespace(this.#codeAt(at))) at++;
+    const code = (this.#code = this.#codeAt(at));
     this.#start = this.#end = at;
-    if (at === text.length) return;
     if (isPunctuation(code)) this.#end++;
     else if (code === quote) this.#scanString();
-    else if (!this.#match(numberOrWord)) {
-      this.#match(invalidToken);
-      this.#end = Math.max(this.#end, this.#start + 1);
-      this.#fail(`Token "${this.#token}" is invalid.`);
-    }
+    else if (code !== endOfInput) this.#scanWord();
+  }
+
+  #codeAt(at: number): number {
+    return at < this.#text.length ? this.#text.charCodeAt(at) : endOfInput;
+  }
+
+  #scanWord(): void {
+    this.#isPlain = this.#scanPlainNumber();
+    if (this.#isPlain || this.#match(numberOrWord)) return;
+    this.#match(invalidToken);
+    this.#end = Math.max(this.#end, this.#start + 1);
+    this.#fail(`Token "${this.#token}" is invalid.`);
+  }
+
+  #scanPlainNumber(): boolean {
+    const first = this.#start + Number(this.#code === minus);
+    let at = this.#codeAt(first) === zero ? first + 1 : this.#digitsEnd(first);
+    if (at === first) return false;
+    if (this.#codeAt(at) === point && isDigit(this.#codeAt(at + 1))) at = this.#digitsEnd(at + 1);
+    const after = this.#codeAt(at);
+    if (!isPunctuation(after) && !isWhitespace(after) && after !== endOfInput) return false;
+    const mayBeZero = this.#codeAt(first) === zero && this.#codeAt(at - 1) === zero;
+    if ((this.#code === minus && mayBeZero) || at - first > plainNumberLengthMax) return false;
+    this.#end = at;
+    return true;
+  }
+
+  #digitsEnd(start: number): number {
+    let at = start;
+    while (isDigit(this.#codeAt(at))) at++;
+    return at;
   }
 
   #scanString(): void {
-    const text = this.#text;
     let at = this.#end + 1;
-    let code = text.charCodeAt(at);
-    while (code >= 0x20 && code !== quote && code !== backslash) code = text.charCodeAt(++at);
-    this.#escaped = code !== quote;
-    if (!this.#escaped) {
+    let code = this.#codeAt(at);
+    while (code >= 0x20 && code !== quote && code !== backslash) code = this.#codeAt(++at);
+    this.#isPlain = code === quote;
+    if (this.#isPlain) {
       this.#end = at + 1;
       return;
     }

@@ -5,7 +5,7 @@ import { compareText, utf8Length } from './unicode.ts';
 /** JSON's null, which is a value and not SQL's NULL. */
 export const jsonNull = { json: 'null', toString: (): string => 'null' } as const;
 
-export type JsonbArray = readonly Jsonb[];
+export type JsonbArray = readonly Jsonb[] | LazyArray;
 /** In the order that `makeObject` gives. */
 export interface JsonbObject extends Iterable<[string, Jsonb]> {
   readonly size: number;
@@ -46,8 +46,35 @@ export abstract class LazyObject implements JsonbObject {
   }
 }
 
+/** An array that is decoded only when all its items are wanted. */
+export abstract class LazyArray {
+  #items: readonly Jsonb[] | undefined;
+
+  abstract get length(): number;
+
+  abstract at(index: number): Jsonb | undefined;
+
+  protected abstract decode(): Jsonb[];
+
+  get items(): readonly Jsonb[] {
+    return (this.#items ??= this.decode());
+  }
+
+  values(): IterableIterator<Jsonb> {
+    return this.items.values();
+  }
+
+  [Symbol.iterator](): Iterator<Jsonb> {
+    return this.values();
+  }
+}
+
+export function itemsOf(array: JsonbArray): readonly Jsonb[] {
+  return array instanceof LazyArray ? array.items : array;
+}
+
 export function isArray(value: Jsonb | undefined): value is JsonbArray {
-  return Array.isArray(value);
+  return value instanceof LazyArray || Array.isArray(value);
 }
 
 export function isObject(value: Jsonb | undefined): value is JsonbObject {

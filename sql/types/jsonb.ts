@@ -1,90 +1,93 @@
 import type { Key } from '../../engine/bytes.ts';
 import { SqlError } from '../errors.ts';
-import { compareBytes } from './bytea.ts';
 import { Decimal } from './decimal.ts';
-import { checkLength, expectAtLeast } from './errors.ts';
+import { expectAtLeast } from './errors.ts';
 import { encodeInteger } from './integer.ts';
-import { checkJsonDepth, JsonScanner } from './json-scanner.ts';
-import { packJsonb, unpackJsonb } from './jsonb-storage.ts';
-import { isArray, isScalar, type Jsonb, jsonNull, makeObject, type Member } from './jsonb-value.ts';
+import { checkJsonDepth } from './json-scanner.ts';
+import { parseJsonb } from './jsonb-input.ts';
+import { formatJsonb } from './jsonb-output.ts';
+import { isStoredAlike, packJsonb, unpackJsonb } from './jsonb-storage.ts';
+import {
+  isArray,
+  isObject,
+  isScalar,
+  itemsOf,
+  type Jsonb,
+  type JsonbArray,
+  type JsonbObject,
+} from './jsonb-value.ts';
 import { numericOrdering } from './numeric.ts';
 import { textOrdering } from './text.ts';
+import { TextBuilder } from './text-builder.ts';
 import type { SqlType } from './type.ts';
 import { compareText, decodeUtf8 } from './unicode.ts';
 
-function read(scanner: JsonScanner): Jsonb {
-  if (scanner.next === '"') return scanner.string();
-  if (scanner.next === '[') {
-    const items: Jsonb[] = [];
-    scanner.array(() => items.push(read(scanner)));
-    return items;
-  }
-  if (scanner.next === '{') {
-    const members: Member[] = [];
-    scanner.object((key) => members.push([key, read(scanner)]));
-    return makeObject(members);
-  }
-  const token = scanner.scalar();
-  if (token === 'null') return jsonNull;
-  return token === 'true' || token === 'false'
-    ? token === 'true'
-    : (Decimal.parse(token) as Decimal);
+/** Null < string < number < boolean < array < object. Containers then go by their size. */
+function rankOf(value: Jsonb): number {
+  if (typeof value === 'string') return 2;
+  if (value instanceof Decimal) return 3;
+  if (typeof value === 'boolean') return value ? 5 : 4;
+  return isArray(value) ? 6 : isObject(value) ? 7 : 1;
 }
 
-export function parseJsonb(text: string): Jsonb {
-  const scanner = new JsonScanner(text);
-  const value = read(scanner);
-  scanner.finish();
-  return value;
+function sizeOf(container: JsonbArray | JsonbObject): number {
+  return isArray(container) ? container.length : container.size;
 }
 
-const escaped = /["\\\0-\x1f]/;
-
-function quoteJson(text: string): string {
-  return escaped.test(text) ? JSON.stringify(text) : `"${text}"`;
+/** An object's are its keys and values in turn. */
+function partsOf(container: JsonbArray | JsonbObject): readonly Jsonb[] {
+  if (isArray(container)) return itemsOf(container);
+  const parts: Jsonb[] = [];
+  for (const [key, value] of container) parts.push(key, value);
+  return parts;
 }
 
-export function formatJsonb(value: Jsonb, pretty = false, depth = 1): string {
-  if (isScalar(value)) return typeof value === 'string' ? quoteJson(value) : String(value);
+function compareNested(left: Jsonb, right: Jsonb, depth: number): number {
+  const byRank = rankOf(left) - rankOf(right);
+  if (byRank !== 0) return byRank;
+  if (typeof left === 'string') return compareText(left, right as string);
+  if (left instanceof Decimal) return left.compare(right as Decimal);
+  if (isScalar(left) || isScalar(right) || isStoredAlike(left, right)) return 0;
   checkJsonDepth(depth);
-  const indent = pretty ? `\n${'    '.repeat(depth)}` : '';
-  const separator = `,${indent || ' '}`;
-  // Joining makes one flat string. Appending would keep a node alive for every piece.
-  const pieces: string[] = [];
-  let length = 0;
-  const add = (piece: string): void => {
-    checkLength((length += piece.length + separator.length));
-    pieces.push(piece);
-  };
-  if (isArray(value)) for (const item of value) add(formatJsonb(item, pretty, depth + 1));
-  else
-    for (const [key, item] of value)
-      add(`${quoteJson(key)}: ${formatJsonb(item, pretty, depth + 1)}`);
-  const text = (pieces.length > 0 ? indent : '') + pieces.join(separator) + indent.slice(0, -4);
-  return isArray(value) ? `[${text}]` : `{${text}}`;
+  let order = sizeOf(left) - sizeOf(right);
+  if (order !== 0) return order;
+  const [ones, others] = [partsOf(left), partsOf(right)];
+  for (let at = 0; order === 0 && at < ones.length; at++) {
+    order = compareNested(ones[at], others[at], depth + 1);
+  }
+  return order;
 }
 
-/** Null < string < number < boolean < array < object, and containers go by their size first. */
-function encodeNested(value: Jsonb, depth: number): Key {
-  if (typeof value === 'string') return `\x02${textOrdering.encodeKey(value)}`;
-  if (value instanceof Decimal) return `\x03${numericOrdering.encodeKey(value)}`;
-  if (typeof value === 'boolean') return value ? '\x05' : '\x04';
-  if (isScalar(value)) return '\x01';
+function appendKey(key: TextBuilder, value: Jsonb, depth: number): void {
+  key.appendUnit(rankOf(value));
+  if (typeof value === 'string') return key.append(textOrdering.encodeKey(value));
+  if (value instanceof Decimal) return key.append(numericOrdering.encodeKey(value));
+  if (isScalar(value)) return;
   checkJsonDepth(depth);
-  let key = isArray(value)
-    ? `\x06${encodeInteger(value.length)}`
-    : `\x07${encodeInteger(value.size)}`;
-  for (const [name, item] of value.entries()) {
-    key +=
-      (typeof name === 'string' ? textOrdering.encodeKey(name) : '') +
-      encodeNested(item, depth + 1);
+  key.append(encodeInteger(sizeOf(value)));
+  if (isArray(value)) for (const item of value) appendKey(key, item, depth + 1);
+  else {
+    for (const [name, item] of value) {
+      key.append(textOrdering.encodeKey(name));
+      appendKey(key, item, depth + 1);
+    }
   }
-  return key;
 }
 
 /** As in PostgreSQL, an empty array on its own sorts before everything. */
+function sortsFirst(value: Jsonb): boolean {
+  return isArray(value) && value.length === 0;
+}
+
+function compare(left: Jsonb, right: Jsonb): number {
+  return Number(sortsFirst(right)) - Number(sortsFirst(left)) || compareNested(left, right, 1);
+}
+
 function encodeKey(value: Jsonb): Key {
-  return isArray(value) && value.length === 0 ? '\0' : encodeNested(value, 1);
+  if (sortsFirst(value)) return '\0';
+  const key = new TextBuilder();
+  appendKey(key, value, 1);
+  return key.finish();
 }
 
 const binaryVersion = '\x01';
@@ -103,15 +106,7 @@ export const jsonbType: SqlType<Jsonb> = {
   send: (value, context) =>
     context ? versionedBytes(formatJsonb(value)) : Buffer.from(packJsonb(value)),
   packing: { pack: packJsonb, unpack: unpackJsonb },
-  ordering: {
-    compare(left, right) {
-      if (left instanceof Decimal && right instanceof Decimal) return left.compare(right);
-      if (typeof left === 'string' && typeof right === 'string') return compareText(left, right);
-      return compareBytes(encodeKey(left), encodeKey(right));
-    },
-    hashKey: encodeKey,
-    encodeKey,
-  },
+  ordering: { compare, hashKey: encodeKey, encodeKey },
 };
 
 /** The binary form of `jsonb` and `jsonpath` is a version byte and then their text. */

@@ -3,7 +3,9 @@ import { SqlError, unsupported } from '../errors.ts';
 import { Decimal } from './decimal.ts';
 import { invalidInput, piecewise } from './errors.ts';
 import { type Jsonb, jsonNull } from './jsonb-value.ts';
-import { formatJsonb, parseJsonb, versionedBytes, versionedText } from './jsonb.ts';
+import { parseJsonb } from './jsonb-input.ts';
+import { formatJsonb } from './jsonb-output.ts';
+import { versionedBytes, versionedText } from './jsonb.ts';
 import type { SqlType } from './type.ts';
 
 export type PathStep =

@@ -30,7 +30,8 @@ function encodeKey(value: Numeric): Key {
   const digits = trimZeros(all);
   let key = encodeInteger(all.length - value.scale);
   for (let i = 0; i < digits.length; i += 2) {
-    key += String.fromCharCode(1 + Number(digits[i] + (digits[i + 1] ?? '0')));
+    const low = i + 1 < digits.length ? digits.charCodeAt(i + 1) - 48 : 0;
+    key += String.fromCharCode(1 + 10 * (digits.charCodeAt(i) - 48) + low);
   }
   return value.units < 0 ? `\x02${complement(key)}\xff` : `\x04${key}\x00`;
 }
@@ -62,6 +63,23 @@ function invalidBinary(part: string): SqlError {
   return new SqlError('22P03', `invalid ${part} in external "numeric" value`);
 }
 
+/** Joins halves, since products of like size are what big integers do fast. */
+function readDigits(bytes: Buffer, from: number, to: number): bigint {
+  // Three digits stay exact in a number.
+  if (to - from > 3) {
+    const middle = (from + to) >> 1;
+    const high = readDigits(bytes, from, middle) * powerOfTen(4 * (to - middle));
+    return high + readDigits(bytes, middle, to);
+  }
+  let group = 0;
+  for (let at = from; at < to; at++) {
+    const digit = bytes.readUInt16BE(8 + 2 * at);
+    if (digit > 9999) throw invalidBinary('digit');
+    group = group * 10000 + digit;
+  }
+  return BigInt(group);
+}
+
 /** Four 16-bit fields (digit count, weight, sign, scale), then digits in base 10000. */
 function receive(bytes: Buffer): Numeric {
   expectAtLeast(bytes, 8);
@@ -75,19 +93,7 @@ function receive(bytes: Buffer): Numeric {
     return special;
   }
   if (scale > scaleMax) throw invalidBinary('scale');
-  let units = 0n;
-  for (let i = 0; i < count;) {
-    // Three digits at a time stay exact in a number.
-    const end = Math.min(i + 3, count);
-    const shift = powerOfTen(4 * (end - i));
-    let group = 0;
-    for (; i < end; i++) {
-      const digit = bytes.readUInt16BE(8 + 2 * i);
-      if (digit > 9999) throw invalidBinary('digit');
-      group = group * 10000 + digit;
-    }
-    units = units * shift + BigInt(group);
-  }
+  let units = readDigits(bytes, 0, count);
   const shift = scale - 4 * (count - 1 - bytes.readInt16BE(2));
   units = shift < 0 ? units / powerOfTen(-shift) : units * powerOfTen(shift);
   return new Decimal(sign === 0 ? units : -units, scale);

@@ -2,11 +2,15 @@
 import { isUtf8 } from 'node:buffer';
 import type { Bytes } from '../../engine/bytes.ts';
 import { SqlError } from '../errors.ts';
-import { piecewise } from './errors.ts';
+import { replaceCharacters } from './escaping.ts';
+import { mapCharacters } from './text-builder.ts';
 
 const beyondAscii = /[\u0080-\uffff]/;
 const surrogate = /[\ud800-\udfff]/;
 const surrogateOrAbove = /[\ud800-\uffff]/;
+
+/** Up to here, a loop is faster than a call into the runtime. */
+const loopedLengthMax = 32;
 
 function isAscii(text: string): boolean {
   return !beyondAscii.test(text);
@@ -36,6 +40,12 @@ export function decodeUtf8(bytes: Buffer): string {
   }
 }
 
+/** Orders texts by the first units in which they differ. Surrogates stand for the highest characters. */
+export function compareUnits(one: number, other: number): number {
+  if (one < 0xd800 || other < 0xd800 || one < 0xe000 === other < 0xe000) return one - other;
+  return other - one;
+}
+
 /** Most texts differ early, and a loop finds that sooner than a call into the runtime does. */
 const comparedInLoopMax = 24;
 
@@ -44,10 +54,7 @@ export function compareText(left: string, right: string): number {
   for (let at = 0; at < shared; at++) {
     const one = left.charCodeAt(at);
     const other = right.charCodeAt(at);
-    if (one !== other) {
-      if (one < 0xd800 || other < 0xd800) return one - other;
-      return (left.codePointAt(at) as number) - (right.codePointAt(at) as number);
-    }
+    if (one !== other) return compareUnits(one, other);
     if (at !== comparedInLoopMax) continue;
     if (left === right) return 0;
     // The two orders differ only where a surrogate meets a unit above the surrogates.
@@ -56,8 +63,14 @@ export function compareText(left: string, right: string): number {
   return left.length - right.length;
 }
 
-export function utf8Length(text: string): number {
-  return isAscii(text) ? text.length : Buffer.byteLength(text);
+export function utf8Length(text: string, start = 0, end = text.length): number {
+  if (end - start > loopedLengthMax) return Buffer.byteLength(text.slice(start, end));
+  let length = end - start;
+  for (let at = start; at < end; at++) {
+    const unit = text.charCodeAt(at);
+    if (unit >= 0x80) length += unit < 0x800 || (unit & 0xf800) === 0xd800 ? 1 : 2;
+  }
+  return length;
 }
 
 /** The number of UTF-16 units in the character at `offset`. */
@@ -89,16 +102,34 @@ export function sliceCharacters(text: string, start: number, end = Infinity): st
 
 /** Case changes one character at a time and never into several: 'ß' stays as it is. */
 export function upperCase(text: string): string {
-  if (isAscii(text)) return text.toUpperCase();
-  return piecewise(text).replace(/./gsu, (character) => {
-    const upper = character.toUpperCase();
-    return upper.length === character.length ? upper : character;
+  const upper = text.toUpperCase();
+  if (upper.length === text.length) return upper;
+  return mapCharacters(text, (code) => {
+    const character = String.fromCodePoint(code);
+    const one = character.toUpperCase();
+    return one.length === character.length ? one : undefined;
   });
 }
 
+/** JavaScript lowers a sigma by its place in the word, and the dotted I into two characters. */
+const loweredOtherwise = /[Σİ]/g;
+
 export function lowerCase(text: string): string {
-  if (isAscii(text)) return text.toLowerCase();
-  return piecewise(text).replace(/./gsu, (character) =>
-    character.toLowerCase().slice(0, character.length),
+  if (text.search(loweredOtherwise) < 0) return text.toLowerCase();
+  return replaceCharacters(text, loweredOtherwise, (one) =>
+    one === 'Σ' ? 'σ' : 'i',
+  ).toLowerCase();
+}
+
+/** Putting combining marks in order takes time that grows with the square of their number. */
+const marksInARowMax = 256;
+const mark = String.raw`[\p{M}\uff9e\uff9f]`;
+
+export function checkNormalizable(text: string): void {
+  if (text.length <= marksInARowMax) return;
+  if (!new RegExp(`(?<!${mark})${mark}{${marksInARowMax + 1}}`, 'u').test(text)) return;
+  throw new SqlError(
+    '54000',
+    `cannot normalize more than ${marksInARowMax} combining marks in a row`,
   );
 }

@@ -37,7 +37,7 @@ test.each([
     'doubling',
     `WITH RECURSIVE r(s) AS (SELECT 'é€' UNION ALL SELECT s || s FROM r) SELECT max(s) FROM r`,
   ],
-  ['characters', `SELECT reverse(repeat('a€', 4000000))`],
+  ['characters', `SELECT initcap(repeat('a€', 4000000))`],
   ['replacements', `SELECT replace(repeat('a', 10000000), 'a', repeat('€', 26))`],
   ['advisory locks', `SELECT count(pg_advisory_lock(g)) FROM ${endless}`],
   ['settings', `SELECT count(set_config('a.b' || g, ${wide}, false)) FROM ${endless}`],

@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { failure, scalar } from '../support/clients.ts';
 import { useLatchkey } from '../support/latchkey.ts';
 
@@ -6,7 +6,8 @@ const server = useLatchkey();
 
 test.for([
   ["repeat('a', 300000000)", '54000'],
-  ["reverse(repeat('a', 20000000))", '54000'],
+  ["initcap(repeat('a', 20000000))", '54000'],
+  ["normalize('a' || repeat(U&'\\0301\\0316', 500000))", '54000'],
   ["format('%2000000000s', 'a')", '54000'],
   ["replace(repeat('a', 100000), 'a', repeat('b', 100000))", '54000'],
   ["array_fill(0, '{5000,5000}')", '54000'],
@@ -53,4 +54,30 @@ test.for([
   await other.query(`SELECT pg_cancel_backend(${pid})`);
   expect((await stopped).code).toBe('57014');
   expect(await scalar(client, "SELECT regexp_count('aaa', 'a|a.*b')")).toBe(3);
+});
+
+test('a call that holds the thread for too long fails, and one that pauses does not', async () => {
+  const client = await server.client();
+  let user = 0;
+  const clock = vi
+    .spyOn(process, 'cpuUsage')
+    .mockImplementation(() => ({ user: (user += 3e6), system: 0 }));
+  onTestFinished(() => clock.mockRestore());
+  const endless = "SELECT array_fill(1e100000, '{1000000}')::text";
+  expect(await failure(client.query(endless))).toMatchObject({
+    code: '54000',
+    message: 'statement is holding up the server',
+  });
+  const paced = 'SELECT count(repeat(g::text, 100000)) FROM generate_series(1000, 1200) g';
+  expect(await scalar(client, paced)).toBe('201');
+});
+
+test.for([
+  ["strpos(repeat('a', 4000000), repeat('a', 1000000) || 'b' || repeat('a', 1000000))", 0],
+  [
+    "length((repeat('[', 999) || to_json(repeat('a', 20000000)) || repeat(',1]', 999))::jsonb::text)",
+    20_004_997,
+  ],
+])('%s takes linear time', async ([expression, expected]) => {
+  expect(await scalar(await server.client(), `SELECT ${expression}`)).toBe(expected);
 });

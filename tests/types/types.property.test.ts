@@ -1,8 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { civilFromDays, daysFromCivil, unixEpochDays } from '../../sql/types/calendar.ts';
-import { LazyObject } from '../../sql/types/jsonb-value.ts';
+import { parseJsonb } from '../../sql/types/jsonb-input.ts';
+import { formatJsonb } from '../../sql/types/jsonb-output.ts';
+import { LazyArray, LazyObject } from '../../sql/types/jsonb-value.ts';
 import { recordType, SqlRecord } from '../../sql/types/record.ts';
+import { search } from '../../sql/types/search.ts';
 import { compareText } from '../../sql/types/unicode.ts';
 import { context, samples } from './values.ts';
 
@@ -12,6 +15,11 @@ expect.addEqualityTesters([
   function lazyObjects(left, right, testers) {
     if (!(left instanceof LazyObject)) return undefined;
     const found = [...right].map(([key]) => [key, left.get(key)]);
+    return this.equals(found, [...right], testers) && this.equals([...left], [...right], testers);
+  },
+  function lazyArrays(left, right, testers) {
+    if (!(left instanceof LazyArray)) return undefined;
+    const found = Array.from({ length: left.length }, (_, index) => left.at(index));
     return this.equals(found, [...right], testers) && this.equals([...left], [...right], testers);
   },
 ]);
@@ -89,4 +97,45 @@ test('the calendar agrees with Date on every day of a 400-year cycle', () => {
     if (!same || daysFromCivil(year, month, day) !== days) wrong.push(days);
   }
   expect(wrong).toEqual([]);
+});
+
+test('jsonb input orders keys, keeps the last of a repeated one, and rewrites numbers', () => {
+  const keys = fc.string({
+    unit: fc.constantFrom('a', 'b', 'é', '\uffee', '😀', '"'),
+    maxLength: 3,
+  });
+  const numbers = fc.constantFrom(
+    ...Object.entries({
+      '-0': '0',
+      '-0.50': '-0.50',
+      '-0.0': '0.0',
+      '12e1': '120',
+      '1.5E-2': '0.015',
+      7: '7',
+    }),
+  );
+  const bytes = (key) => Buffer.from(key);
+  fc.assert(
+    fc.property(fc.array(fc.tuple(keys, numbers), { maxLength: 60, size: 'max' }), (members) => {
+      const text = members.map(([key, [number]]) => `${JSON.stringify(key)}:[${number}]`).join();
+      const printed = [...new Map(members)]
+        .toSorted(([a], [b]) => bytes(a).length - bytes(b).length || bytes(a).compare(bytes(b)))
+        .map(([key, [, number]]) => `${JSON.stringify(key)}: [${number}]`);
+      expect(formatJsonb(parseJsonb(`{${text}}`))).toBe(`{${printed.join(', ')}}`);
+    }),
+    settings,
+  );
+});
+
+test('a search for a long part finds what indexOf finds', () => {
+  const runs = (maxLength) =>
+    fc
+      .array(fc.constantFrom('a'.repeat(130), 'a'.repeat(131), 'b'), { minLength: 3, maxLength })
+      .map((parts) => parts.join(''));
+  fc.assert(
+    fc.property(runs(30), runs(5), fc.nat(300), (text, part, from) => {
+      expect(search(text, part, from)).toBe(text.indexOf(part, from));
+    }),
+    settings,
+  );
 });
