@@ -1,4 +1,4 @@
-import type { BackendWriter } from '../net/postgres/backend.ts';
+import { Signal, type BackendWriter } from '../net/postgres/backend.ts';
 import {
   allText,
   Frontend,
@@ -16,6 +16,7 @@ import { largeValueBytes, noteAllocation } from '../sql/memory.ts';
 import type { ResultColumn } from '../sql/session/client.ts';
 import { QueryProtocol } from '../sql/session/protocol.ts';
 import type { Session } from '../sql/session/session.ts';
+import { andThen } from '../txn/eager.ts';
 import type { Task } from '../txn/task.ts';
 import type { Channel } from './sockets/channel.ts';
 import type { RequestTimer } from './monitoring/request-timer.ts';
@@ -78,8 +79,8 @@ export class Conversation {
         type === Frontend.query || type === Frontend.sync || type === Frontend.functionCall;
       try {
         if (this.#reader.remaining >= largeValueBytes) noteAllocation(2 * this.#reader.remaining);
-        if (type === Frontend.query) yield* this.#protocol.query(readText(this.#reader));
-        else yield* this.#answer(type);
+        const work = this.#answer(type);
+        if (work) yield* work;
         if (!endsBatch && this.#shouldGiveWay(served)) yield* this.#giveWay();
       } catch (error) {
         yield* this.#report(error);
@@ -104,45 +105,40 @@ export class Conversation {
     this.#channel.send();
   }
 
-  *#answer(type: number): Task<void> {
+  /** Gives the work that is left, if there may be any. */
+  #answer(type: number): Task<void> | void {
     const reader = this.#reader;
     const protocol = this.#protocol;
     switch (type) {
+      case Frontend.query:
+        return protocol.query(readText(reader));
       case Frontend.parse: {
         const { name, text, typeOids } = readParse(reader);
-        yield* protocol.parse(name, text, typeOids);
-        return this.#writer.signal('parseComplete');
+        return andThen(protocol.parse(name, text, typeOids), this.#parsed);
       }
       case Frontend.bind: {
         const { portal, statement, values, resultFormats } = readBind(reader);
-        yield* protocol.bind(portal, statement, values, resultFormats);
-        return this.#writer.signal('bindComplete');
+        return andThen(protocol.bind(portal, statement, values, resultFormats), this.#bound);
       }
       case Frontend.describe: {
         const { isPortal, name } = readTarget(reader, 'DESCRIBE');
-        if (isPortal) {
-          const { columns, formats } = protocol.describePortal(name);
-          return this.#describeRows(columns, formats);
-        }
-        const { parameterTypes, columns } = yield* protocol.describeStatement(name);
-        this.#writer.parameterDescription(parameterTypes);
-        return this.#describeRows(columns, allText);
+        if (!isPortal) return this.#describeStatement(name);
+        const { columns, formats } = protocol.describePortal(name);
+        return this.#describeRows(columns, formats);
       }
       case Frontend.execute: {
         const { portal, maxRows } = readExecute(reader);
-        const outcome = yield* protocol.execute(portal, maxRows);
-        if (outcome === 'suspended') this.#writer.signal('portalSuspended');
-        return;
+        return andThen(protocol.execute(portal, maxRows), this.#executed);
       }
       case Frontend.close: {
         const { isPortal, name } = readTarget(reader, 'CLOSE');
         if (isPortal) protocol.closePortal(name);
         else protocol.closeStatement(name);
-        return this.#writer.signal('closeComplete');
+        return this.#writer.signal(Signal.closeComplete);
       }
       case Frontend.sync:
         reader.finish();
-        return yield* protocol.sync();
+        return protocol.sync();
       case Frontend.flush:
         reader.finish();
         return this.#channel.send();
@@ -153,9 +149,23 @@ export class Conversation {
     }
   }
 
+  readonly #parsed = (): void => this.#writer.signal(Signal.parseComplete);
+
+  readonly #bound = (): void => this.#writer.signal(Signal.bindComplete);
+
+  readonly #executed = (outcome: 'complete' | 'suspended'): void => {
+    if (outcome === 'suspended') this.#writer.signal(Signal.portalSuspended);
+  };
+
+  *#describeStatement(name: string): Task<void> {
+    const { parameterTypes, columns } = yield* this.#protocol.describeStatement(name);
+    this.#writer.parameterDescription(parameterTypes);
+    this.#describeRows(columns, allText);
+  }
+
   #describeRows(columns: readonly ResultColumn[] | undefined, formats: readonly number[]): void {
     if (columns) this.#writer.rowDescription(columns, formats);
-    else this.#writer.signal('noData');
+    else this.#writer.signal(Signal.noData);
   }
 
   *#report(thrown: unknown): Task<void> {

@@ -1,5 +1,5 @@
 import { allText, Frontend, isBinary, readText, sessionLimits } from '../net/postgres/frontend.ts';
-import type { BackendWriter } from '../net/postgres/backend.ts';
+import { Signal, type BackendWriter } from '../net/postgres/backend.ts';
 import { ProtocolError } from '../net/postgres/protocol-error.ts';
 import { SqlError, type Notice } from '../sql/errors.ts';
 import {
@@ -85,7 +85,7 @@ export class WireClient implements Client {
   }
 
   emptyQuery(): void {
-    this.#writer.signal('emptyQuery');
+    this.#writer.signal(Signal.emptyQuery);
   }
 
   notice(notice: Notice): void {
@@ -139,7 +139,7 @@ export class WireClient implements Client {
   }
 
   endCopyOut(): void {
-    this.#writer.signal('copyDone');
+    this.#writer.signal(Signal.copyDone);
   }
 
   /** After a broken frame, or a request whose reply would never come, the two sides are out of step. */

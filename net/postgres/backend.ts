@@ -32,7 +32,8 @@ export interface Report {
 
 const authenticationCodes = { ok: 0, sasl: 10, saslContinue: 11, saslFinal: 12 };
 
-const emptyMessageTypes = {
+/** The messages that have no body. */
+export const Signal = {
   parseComplete: '1',
   bindComplete: '2',
   closeComplete: '3',
@@ -40,7 +41,7 @@ const emptyMessageTypes = {
   emptyQuery: 'I',
   noData: 'n',
   portalSuspended: 's',
-};
+} as const;
 
 /** The last encoding of each list of fields. */
 const rowDescriptions = new WeakMap<
@@ -86,9 +87,8 @@ export class BackendWriter extends MessageWriter {
     this.begin('Z').byte(status.charCodeAt(0)).end();
   }
 
-  /** A message that has no body. */
-  signal(message: keyof typeof emptyMessageTypes): void {
-    this.begin(emptyMessageTypes[message]).end();
+  signal(type: (typeof Signal)[keyof typeof Signal]): void {
+    this.begin(type).end();
   }
 
   commandComplete(tag: string): void {

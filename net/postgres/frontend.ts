@@ -106,7 +106,7 @@ export function readParse(reader: MessageReader): {
   text: string;
   typeOids: number[];
 } {
-  const name = reader.cstring();
+  const name = reader.name();
   const text = reader.cstring();
   const typeOids: number[] = [];
   for (let count = reader.uint16(); count > 0; count--) typeOids.push(reader.int32() >>> 0);
@@ -143,8 +143,8 @@ function readFormats(reader: MessageReader): readonly number[] {
 }
 
 export function readBind(reader: MessageReader): Bind {
-  const portal = reader.cstring();
-  const statement = reader.cstring();
+  const portal = reader.name();
+  const statement = reader.name();
   const parameterFormats = readFormats(reader);
   const count = reader.uint16();
   if (parameterFormats.length > 1 && parameterFormats.length !== count) {
@@ -152,12 +152,13 @@ export function readBind(reader: MessageReader): Bind {
       `bind message has ${parameterFormats.length} parameter formats but ${count} parameters`,
     );
   }
-  const values: Bind['values'] = [];
+  // The count is checked against the message only as values are read, but it is at most 65,535.
+  const values: Bind['values'] = new Array(count);
   for (let index = 0; index < count; index++) {
     const length = reader.int32();
-    if (length === -1) values.push(null);
-    else
-      values.push(isBinary(parameterFormats, index) ? reader.bytes(length) : reader.text(length));
+    if (length === -1) values[index] = null;
+    else if (isBinary(parameterFormats, index)) values[index] = reader.bytes(length);
+    else values[index] = reader.text(length);
   }
   const resultFormats = readFormats(reader);
   reader.finish();
@@ -170,7 +171,8 @@ export function readTarget(
   message: 'DESCRIBE' | 'CLOSE',
 ): { isPortal: boolean; name: string } {
   const subtype = reader.byte();
-  const name = readText(reader);
+  const name = reader.name();
+  reader.finish();
   const isPortal = subtype === 0x50;
   if (isPortal || subtype === 0x53) return { isPortal, name };
   throw new ProtocolError(`invalid ${message} message subtype ${subtype}`);
@@ -178,7 +180,7 @@ export function readTarget(
 
 /** `maxRows` is 0 for no limit. */
 export function readExecute(reader: MessageReader): { portal: string; maxRows: number } {
-  const portal = reader.cstring();
+  const portal = reader.name();
   const maxRows = Math.max(reader.int32(), 0);
   reader.finish();
   return { portal, maxRows };

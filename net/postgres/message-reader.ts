@@ -1,10 +1,9 @@
+import { nameBytesMax, recurringName, shortText, shortTextBytes } from './ascii.ts';
 import { ProtocolError } from './protocol-error.ts';
 
 const noBytes = Buffer.alloc(0);
 const lengthBytes = 4;
-/** Up to this length, building a string by hand is cheaper than a call into Node. */
-const shortTextBytes = 8;
-/** Up to here, so is searching by hand for its end. */
+/** Up to this length, searching by hand for a text's end is cheaper than a call into Node. */
 const searchedBytesMax = 256;
 const joinedBytesMax = 4096;
 
@@ -121,11 +120,7 @@ export class MessageReader {
     const start = this.#take(length);
     const end = this.#cursor;
     if (length <= shortTextBytes) {
-      let text = '';
-      let at = start;
-      while (at < end && buffer[at] > 0 && buffer[at] < 0x80)
-        text += String.fromCharCode(buffer[at++]);
-      if (at === end) return text;
+      if (this.#asciiEnd(start, end) === end) return shortText(buffer, start, length);
     } else {
       // Node decodes whatever is broken as U+FFFD, so text without one is sound.
       const text = buffer.toString(undefined, start, end);
@@ -138,9 +133,7 @@ export class MessageReader {
   cstring(): string {
     const buffer = this.#buffer;
     const start = this.#cursor;
-    let end = start;
-    const searchedEnd = Math.min(start + searchedBytesMax, this.#end);
-    while (end < searchedEnd && buffer[end] > 0 && buffer[end] < 0x80) end++;
+    let end = this.#asciiEnd(start, Math.min(start + searchedBytesMax, this.#end));
     const isAscii = buffer[end] === 0;
     if (!isAscii) end = buffer.indexOf(0, end);
     if (end < 0 || end >= this.#end) throw new ProtocolError('invalid string in message');
@@ -150,6 +143,15 @@ export class MessageReader {
         : this.text(end - start);
     this.#cursor++;
     return text;
+  }
+
+  /** `cstring`, for the name of a statement or a portal. */
+  name(): string {
+    const start = this.#cursor;
+    const end = this.#asciiEnd(start, Math.min(start + nameBytesMax, this.#end));
+    if (end === this.#end || this.#buffer[end] !== 0) return this.cstring();
+    this.#cursor = end + 1;
+    return end === start ? '' : recurringName(this.#buffer, start, end - start);
   }
 
   /** Checks that the message has no more fields. */
@@ -196,6 +198,14 @@ export class MessageReader {
   #keep(start: number, end: number): Buffer {
     const part = this.#buffer.subarray(start, end);
     return this.#isBorrowed ? Buffer.from(part) : part;
+  }
+
+  /** Where the first byte is that is zero or not ASCII, or else `end`. */
+  #asciiEnd(start: number, end: number): number {
+    const buffer = this.#buffer;
+    let at = start;
+    while (at < end && buffer[at] > 0 && buffer[at] < 0x80) at++;
+    return at;
   }
 
   #int32At(at: number): number {

@@ -1,8 +1,10 @@
 import type { Snapshot, Transaction } from '../../txn/api.ts';
+import { nothingToDo } from '../../txn/eager.ts';
 import type { Task, Wait } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
 import { requireMemory } from '../memory.ts';
 import type { Session } from '../session/session.ts';
+import type { ReferenceEvents } from '../storage/foreign-keys/events.ts';
 import type { FormatContext, Value } from '../types/type.ts';
 import { ScratchFile } from './scratch-file.ts';
 
@@ -26,6 +28,8 @@ export class Execution {
   readonly parameters: readonly Value[];
   /** By column id, the values that a subquery or an inner loop reads from the row outside it. */
   readonly outer: Value[] = [];
+  /** The foreign key work that has been noted and not done yet. */
+  referenceEvents: ReferenceEvents | undefined;
   #afterwards: (() => Task<void>)[] | undefined;
   #memos: Map<object, unknown> | undefined;
   #scratch: ScratchFile | undefined;
@@ -94,8 +98,14 @@ export class Execution {
   }
 
   /** Runs the queued work, then closes. */
-  *finish(): Task<void> {
-    if (this.#afterwards) for (const work of this.#afterwards) yield* work();
+  finish(): Task<void> {
+    if (this.#afterwards) return this.#finishAfter(this.#afterwards);
+    this.close();
+    return nothingToDo;
+  }
+
+  *#finishAfter(queue: readonly (() => Task<void>)[]): Task<void> {
+    for (let at = 0; at < queue.length; at++) yield* queue[at]();
     this.#afterwards = undefined;
     this.close();
   }

@@ -4,8 +4,8 @@ import type { RowShape } from '../storage/row-codec.ts';
 import type { Row } from '../types/type.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
-import { compileSides, joined, JoinOperator, noRows, type JoinProgram } from './joins.ts';
-import { consume, RowsOperator, type Opener, type Operator } from './operator.ts';
+import { compileSides, joined, JoinOperator, type JoinProgram } from './joins.ts';
+import { consume, noRows, RowsOperator, type Opener, type Operator } from './operator.ts';
 import { hasher, type Hasher, type HashKey } from './row-keys.ts';
 import { Budget, ChainOperator, Partitions } from './spill.ts';
 

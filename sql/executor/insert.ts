@@ -42,6 +42,10 @@ class InsertOperator implements Operator {
     this.#execution = execution;
   }
 
+  get ended(): boolean {
+    return this.#source.ended === true;
+  }
+
   *next(limit: number): Task<Row[]> {
     const rows = yield* this.#source.next(limit);
     if (rows.length > 0) yield* this.#writer.insertMany(this.#execution, rows, this.#mayLoad);

@@ -6,7 +6,7 @@ import type { Row } from '../types/type.ts';
 import type { Compiled } from './compile-expression.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
-import type { Opener, Operator } from './operator.ts';
+import { noRows, type Opener, type Operator } from './operator.ts';
 
 export interface JoinProgram {
   readonly plan: LoopJoin | HashJoin;
@@ -15,8 +15,6 @@ export interface JoinProgram {
   readonly condition: Compiled | undefined;
   readonly missingRight: Row;
 }
-
-export const noRows: readonly Row[] = [];
 
 export function compileSides(plan: LoopJoin | HashJoin, compiler: Compiler): JoinProgram {
   const { left, right, condition } = plan;

@@ -4,6 +4,7 @@ import type { Row } from '../types/type.ts';
 import type { Execution } from './execution.ts';
 
 export const batchRows = 1024;
+export const noRows: readonly Row[] = [];
 
 /** One run of a plan node. Rows are never changed once they have been handed on. */
 export interface Operator {
@@ -12,6 +13,8 @@ export interface Operator {
    * work with side effects, such as locking, for rows that it does not return.
    */
   next(limit: number): Task<Row[]>;
+  /** True promises that no rows are left, which saves asking for them. False promises nothing. */
+  readonly ended?: boolean;
   /** Reading more rows than are wanted costs time, but has no effect and cannot fail. */
   readonly readsAhead?: boolean;
   /** Promises that no more than `count` rows will be read. */
@@ -68,6 +71,10 @@ export class RowsOperator implements Operator {
     this.#rows = rows;
   }
 
+  get ended(): boolean {
+    return this.#taken === this.#rows.length;
+  }
+
   *next(limit: number): Task<Row[]> {
     const rows = this.#rows.slice(this.#taken, this.#taken + limit);
     this.#taken += rows.length;
@@ -87,7 +94,7 @@ export function* consume(
     const rows = yield* input.next(batchRows);
     if (rows.length === 0) return;
     execution.checkMemory(rows.length);
-    if (take(rows) === true) return;
+    if (take(rows) === true || input.ended) return;
   }
 }
 

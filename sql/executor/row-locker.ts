@@ -153,6 +153,10 @@ export class RowwiseOperator implements Operator {
     this.#execution = execution;
   }
 
+  get ended(): boolean {
+    return this.#input.ended === true;
+  }
+
   *next(limit: number): Task<Row[]> {
     const execution = this.#execution;
     const results: Row[] = [];

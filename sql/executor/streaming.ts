@@ -18,6 +18,10 @@ export class ValuesOperator implements Operator {
     this.#execution = execution;
   }
 
+  get ended(): boolean {
+    return this.#position === this.#tuples.length;
+  }
+
   *next(limit: number): Task<Row[]> {
     const execution = this.#execution;
     const rows: Row[] = [];
@@ -57,6 +61,10 @@ export class FilterOperator implements Operator {
     this.#input = input;
     this.#condition = condition;
     this.#execution = execution;
+  }
+
+  get ended(): boolean {
+    return this.#position === this.#unread.length && this.#input.ended === true;
   }
 
   *next(limit: number): Task<Row[]> {
@@ -110,6 +118,10 @@ export class ProjectOperator implements Operator {
     this.#input.keepOnly?.(count);
   }
 
+  get ended(): boolean {
+    return !this.#unread && this.#input.ended === true;
+  }
+
   *next(limit: number): Task<Row[]> {
     const made = this.#row;
     const execution = this.#execution;
@@ -149,6 +161,13 @@ export class LimitOperator implements Operator {
     this.#input = input(execution);
     this.#bounds = bounds;
     this.#execution = execution;
+  }
+
+  get ended(): boolean {
+    return (
+      this.#remaining !== undefined &&
+      ((this.#remaining === 0 && !this.#last) || this.#input.ended === true)
+    );
   }
 
   *next(limit: number): Task<Row[]> {

@@ -115,6 +115,10 @@ class TableScanOperator implements Operator {
     };
   }
 
+  get ended(): boolean {
+    return !this.#page && this.#position === this.#targets?.length;
+  }
+
   *next(limit: number): Task<Row[]> {
     const execution = this.#execution;
     const program = this.#program;

@@ -1,6 +1,6 @@
 import type { Task } from '../../txn/task.ts';
 import { SqlError } from '../errors.ts';
-import { batchRows, collect } from '../executor/operator.ts';
+import { batchRows, collect, noRows } from '../executor/operator.ts';
 import type { Row, Value } from '../types/type.ts';
 import type { Client } from './client.ts';
 import type { Command } from './command.ts';
@@ -21,7 +21,7 @@ export class Portal {
   /** Set while a query has more to do. */
   #run: QueryRun | undefined;
   /** The rows of a statement that has finished. */
-  #held: Row[] = [];
+  #held: readonly Row[] = noRows;
   #sent = 0;
   #commandTag = '';
 
@@ -69,9 +69,9 @@ export class Portal {
       const wanted = Math.min(limit - count, batchRows);
       // If reading fails, the portal is spent.
       this.#run = undefined;
-      const rows = run
-        ? yield* run.rows.next(wanted)
-        : this.#held.slice(this.#sent, (this.#sent += wanted));
+      let rows: readonly Row[] = noRows;
+      if (!run) rows = this.#held.slice(this.#sent, (this.#sent += wanted));
+      else if (!run.rows.ended) rows = yield* run.rows.next(wanted);
       if (rows.length === 0) {
         if (run) yield* run.finish();
         return runnable instanceof CompiledQuery ? tagOf(runnable, count) : this.#commandTag;

@@ -47,7 +47,7 @@ export function bindExecute({ name = '', params = [] }: ExecuteStmt, session: Se
       for (const parameter of parameters) values.push(yield* valueOf(parameter, [], execution));
       yield* execution.finish();
       const portal = new Portal(statement, values, []);
-      portal.start(session, statement.tryPrepare(session) ?? (yield* statement.prepare(session)));
+      portal.start(session, yield* statement.prepare(session));
       const { tag, rows } = yield* portal.gather(session, Infinity);
       return { tag: tag as string, rows };
     },

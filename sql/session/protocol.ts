@@ -1,5 +1,7 @@
+import { andThen, nothingToDo } from '../../txn/eager.ts';
 import type { Task } from '../../txn/task.ts';
 import { SqlError, unsupported } from '../errors.ts';
+import { unfilledRow } from '../storage/unfilled-row.ts';
 import { unknownType } from '../types/builtin.ts';
 import { typeByOid } from '../types/registry.ts';
 import type { SqlType, Value } from '../types/type.ts';
@@ -37,7 +39,7 @@ export class QueryProtocol {
       }
       block.implicit = length > 1;
       const statement = new Statement(text, { source, index });
-      const runnable = statement.tryPrepare(session) ?? (yield* statement.prepare(session));
+      const runnable = yield* statement.prepare(session);
       const portal = new Portal(statement, none, none);
       portal.start(session, runnable);
       if (runnable.columns) client.describe(runnable.columns);
@@ -65,12 +67,12 @@ export class QueryProtocol {
       origin,
       typeOids.map((oid) => declaredType(oid, this.#session)),
     );
-    if (!statement.isEmpty && !statement.tryPrepare(session)) yield* statement.prepare(session);
+    if (!statement.isEmpty) yield* statement.prepare(session);
     addStatement(session, name, statement);
   }
 
   /** A text value is a string, and a binary one a Buffer. */
-  *bind(
+  bind(
     portalName: string,
     statementName: string,
     values: readonly (string | Buffer | null)[],
@@ -84,15 +86,27 @@ export class QueryProtocol {
       const message = `bind message supplies ${values.length} parameters, but prepared statement "${statementName}" requires ${types.length}`;
       throw new SqlError('08P01', message);
     }
-    if (!statement.isEmpty && !statement.tryPrepare(session)) yield* statement.prepare(session);
+    const prepared: Task<unknown> = statement.isEmpty ? nothingToDo : statement.prepare(session);
+    return andThen(prepared, () => this.#addPortal(portalName, statement, values, resultFormats));
+  }
+
+  #addPortal(
+    portalName: string,
+    statement: Statement,
+    values: readonly (string | Buffer | null)[],
+    resultFormats: readonly number[],
+  ): void {
+    const session = this.#session;
+    const types = statement.parameterTypes;
     const width = statement.columns?.length;
     if (width !== undefined && resultFormats.length > 1 && resultFormats.length !== width) {
       const message = `bind message has ${resultFormats.length} result formats but query has ${width} columns`;
       throw new SqlError('08P01', message);
     }
-    const parameters = values.map((value, at) =>
-      this.#readParameter(value, types[at], at, portalName),
-    );
+    const parameters = unfilledRow(values.length);
+    for (let at = 0; at < values.length; at++) {
+      parameters[at] = this.#readParameter(values[at], types[at], at, portalName);
+    }
     const portal = new Portal(statement, parameters, resultFormats);
     if (portalName !== '') {
       for (const value of values) portal.bytes += 32 + (value?.length ?? 0);
@@ -126,7 +140,7 @@ export class QueryProtocol {
     const session = this.#session;
     const statement = findStatement(session, name);
     session.startStatement(statement.text);
-    if (statement.columns && !statement.tryPrepare(session)) yield* statement.prepare(session);
+    if (statement.columns) yield* statement.prepare(session);
     return statement;
   }
 
@@ -152,7 +166,7 @@ export class QueryProtocol {
       requireLiveTransaction(session);
       if (!statement.columns) throw new SqlError('55000', `portal "${portalName}" cannot be run`);
     } else {
-      portal.start(session, statement.tryPrepare(session) ?? (yield* statement.prepare(session)));
+      portal.start(session, yield* statement.prepare(session));
     }
     const tag = yield* portal.run(session, maxRows > 0 ? maxRows : Infinity);
     session.endStatement();
@@ -169,10 +183,10 @@ export class QueryProtocol {
     this.#session.portals.close(name);
   }
 
-  *sync(): Task<void> {
+  sync(): Task<void> | void {
     const session = this.#session;
-    if (session.block.status === 'I') yield* session.block.commit();
-    session.becomeIdle();
+    if (session.block.status !== 'I') return session.becomeIdle();
+    return andThen(session.block.commit(), () => session.becomeIdle());
   }
 }
 

@@ -1,7 +1,9 @@
 import type { Node } from '@pgsql/types';
+import { finished } from '../../txn/eager.ts';
 import type { Task } from '../../txn/task.ts';
 import { isQuery } from '../binder/bind-statement.ts';
 import { SqlError } from '../errors.ts';
+import { unfilledRow } from '../storage/unfilled-row.ts';
 import type { SqlType, Value } from '../types/type.ts';
 import { bindCommand } from './bind-command.ts';
 import type { ResultColumn } from './client.ts';
@@ -55,8 +57,14 @@ export class Statement {
     return this.#runnable?.columns;
   }
 
-  /** `prepare`, if it needs neither the parser nor a wait. */
-  tryPrepare(session: Session): Runnable | undefined {
+  /** Gives what to run, valid for the newest catalog and with its tables locked. */
+  prepare(session: Session): Task<Runnable> {
+    const runnable = this.#tryPrepare(session);
+    return runnable ? finished(runnable) : this.#prepareAnew(session);
+  }
+
+  /** Undefined if it needs the parser or a wait. */
+  #tryPrepare(session: Session): Runnable | undefined {
     const runnable = this.#runnable ?? this.#fromCache(session);
     if (!runnable) return undefined;
     if (runnable instanceof CompiledQuery) {
@@ -67,8 +75,7 @@ export class Statement {
     return runnable.reusable ? runnable : undefined;
   }
 
-  /** Gives what to run, valid for the newest catalog and with its tables locked. */
-  *prepare(session: Session): Task<Runnable> {
+  *#prepareAnew(session: Session): Task<Runnable> {
     const known = this.#runnable;
     if (known instanceof CompiledQuery && (yield* known.admit(session))) return known;
     const cached = this.#fromCache(session);
@@ -96,9 +103,12 @@ export class Statement {
   slotValues({ slots }: CompiledQuery, parameters: readonly Value[]): readonly Value[] {
     const literals = this.#literalValues;
     if (parameters.length === 0) return literals;
-    return slots.map(({ source, index }, at) =>
-      source === 'parameter' ? parameters[index] : literals[at],
-    );
+    const values = unfilledRow(slots.length);
+    for (let at = 0; at < slots.length; at++) {
+      const { source, index } = slots[at];
+      values[at] = source === 'parameter' ? parameters[index] : literals[at];
+    }
+    return values;
   }
 
   #variants(): Variant[] | undefined {

@@ -1,4 +1,5 @@
 import type { LockTarget } from '../../txn/api.ts';
+import { finished } from '../../txn/eager.ts';
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
@@ -6,16 +7,35 @@ import type { RelationDescriptor } from '../catalog/descriptors.ts';
 import { definitionLock } from '../catalog/object-locks.ts';
 import type { Session } from './session.ts';
 
+/** By the low bits of the id. A transaction knows an object that it has locked before at a glance. */
+const recentTargets = new Array<{ tableId: number; target: LockTarget } | undefined>(256);
+
 export function tableLockTarget(tableId: number): LockTarget {
-  return { space: 'table', name: String(tableId) };
+  const slot = tableId % recentTargets.length;
+  const known = recentTargets[slot];
+  if (known?.tableId === tableId) return known.target;
+  const target = { space: 'table', name: String(tableId) } as const;
+  recentTargets[slot] = { tableId, target };
+  return target;
 }
 
 /** Afterwards the catalog shows all that earlier holders of the lock have committed. */
-export function* lockObject(
+export function lockObject(
   session: Session,
   target: LockTarget,
   mode: LockMode,
   wait = true,
+): Task<boolean> {
+  const isHeld = wait && session.transaction.tryLock(target, mode);
+  if (isHeld && !session.server.catalogs.mayBeStale) return finished(true);
+  return awaitObject(session, target, mode, wait);
+}
+
+function* awaitObject(
+  session: Session,
+  target: LockTarget,
+  mode: LockMode,
+  wait: boolean,
 ): Task<boolean> {
   if (!(yield* session.transaction.lock(target, mode, wait))) return false;
   const { catalogs } = session.server;

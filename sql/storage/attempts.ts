@@ -5,9 +5,9 @@ import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 
 /** Runs `attempt` for its waits and its result, and takes back what it wrote and locked. */
-export function* undone<T>(transaction: Transaction, attempt: Task<T>): Task<T> {
+export function* undone<T>(transaction: Transaction, attempt: () => Task<T>): Task<T> {
   const savepoint = transaction.savepoint();
-  const result = yield* attempt;
+  const result = yield* attempt();
   yield* transaction.rollbackTo(savepoint);
   transaction.release(savepoint);
   return result;
@@ -15,7 +15,7 @@ export function* undone<T>(transaction: Transaction, attempt: Task<T>): Task<T> 
 
 /** Waits for whoever has updated or deleted the row, and not for one who has only locked it. */
 export function awaitWriter(transaction: Transaction, rowKey: Key): Task<unknown> {
-  return undone(transaction, transaction.insert(rowKey, ''));
+  return undone(transaction, () => transaction.insert(rowKey, ''));
 }
 
 /** Locks a key exclusively, whether or not it has a value. False only when `wait` is false. */

@@ -1,6 +1,7 @@
 /** Writes a table's rows, keeps its indexes in step and enforces its constraints. */
 import type { Bytes, Key } from '../../engine/bytes.ts';
 import type { Transaction } from '../../txn/api.ts';
+import { andThen, finished } from '../../txn/eager.ts';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { Catalog } from '../catalog/catalog.ts';
@@ -241,15 +242,15 @@ export class TableWriter {
   *#insertBatch(execution: Execution, rows: readonly Row[], progress: InsertProgress): Task<void> {
     const { suffixes, keys, values } = yield* this.#checkAndEncode(execution, rows, progress);
     const inserted = yield* execution.transaction.insertLeading(keys, values);
-    const finished = this.#secondary.length + this.#table.foreignKeys.length > 0 ? 0 : inserted;
-    this.#noteRows(execution, finished);
-    for (progress.row = finished; progress.row < rows.length; progress.row++) {
+    const complete = this.#secondary.length + this.#table.foreignKeys.length > 0 ? 0 : inserted;
+    this.#noteRows(execution, complete);
+    for (progress.row = complete; progress.row < rows.length; progress.row++) {
       const at = progress.row;
       yield* this.#add(execution, rows[at], suffixes[at], at < inserted ? undefined : values[at]);
       const pause = execution.pauseAfter(1);
       if (pause) yield pause;
     }
-    const pause = execution.pauseAfter(finished);
+    const pause = execution.pauseAfter(complete);
     if (pause) yield pause;
   }
 
@@ -287,25 +288,32 @@ export class TableWriter {
       : execution.session.server.newRowKey();
   }
 
-  *#addEntry(execution: Execution, index: IndexKeys, row: Row, suffix: Key): Task<void> {
-    const owner = yield* this.#claim(execution, index, row, suffix);
-    if (owner !== undefined) throw this.#duplicate(execution, index, row);
+  #addEntry(execution: Execution, index: IndexKeys, row: Row, suffix: Key): Task<void> {
+    return andThen(this.#claim(execution, index, row, suffix), (owner) => {
+      if (owner !== undefined) throw this.#duplicate(execution, index, row);
+    });
   }
 
   /** Writes the row's entry in one index, or gives the key of the row that is in its way. */
-  *#claim(execution: Execution, index: IndexKeys, row: Row, suffix: Key): Task<Key | undefined> {
+  #claim(execution: Execution, index: IndexKeys, row: Row, suffix: Key): Task<Key | undefined> {
     const { transaction } = execution;
     if (index === this.#primary) {
       const key = this.#prefix + suffix;
-      const taken = yield* transaction.insert(key, encodeRow(this.#table, row));
-      return taken === undefined ? undefined : key;
+      const inserting = transaction.insert(key, encodeRow(this.#table, row));
+      return andThen(inserting, (taken) => (taken === undefined ? undefined : key));
     }
     const entry = index.entry(execution, row, suffix);
-    if (!entry?.contested) {
-      if (entry) transaction.put(entry.key, suffix);
-      if (entry?.shared) this.#deferrable.get(index)?.written(execution, entry.shared);
-      return undefined;
-    }
+    if (entry?.contested) return this.#claimContested(transaction, entry, suffix);
+    if (entry) transaction.put(entry.key, suffix);
+    if (entry?.shared) this.#deferrable.get(index)?.written(execution, entry.shared);
+    return finished(undefined);
+  }
+
+  *#claimContested(
+    transaction: Transaction,
+    entry: IndexEntry,
+    suffix: Key,
+  ): Task<Key | undefined> {
     for (;;) {
       const owner = yield* transaction.insert(entry.key, suffix);
       if (owner === undefined) return undefined;
@@ -332,7 +340,7 @@ export class TableWriter {
     for (;;) {
       // Waiting for one key while holding another invites a deadlock, so wait empty-handed first.
       for (const index of indexes.length > 1 ? indexes : []) {
-        const owner = yield* undone(transaction, this.#claim(execution, index, row, suffix));
+        const owner = yield* undone(transaction, () => this.#claim(execution, index, row, suffix));
         if (owner !== undefined) return owner;
       }
       const savepoint = transaction.savepoint();
@@ -343,7 +351,7 @@ export class TableWriter {
       if (owner !== undefined || busy) yield* transaction.rollbackTo(savepoint);
       transaction.release(savepoint);
       if (!busy) return owner;
-      yield* undone(transaction, this.#addEntry(execution, busy, row, suffix));
+      yield* undone(transaction, () => this.#addEntry(execution, busy, row, suffix));
     }
   }
 
@@ -393,10 +401,12 @@ export class TableWriter {
 }
 
 /** A contested key is locked first, so that a transaction that wants it waits for the outcome. */
-function* removeEntry(transaction: Transaction, entry: IndexEntry, suffix: Key): Task<void> {
-  const owner = entry.contested
-    ? yield* transaction.lockLatest(entry.key, RowLockMode.update)
-    : suffix;
-  // In an index that is still being built, the key may be missing or another row's.
-  if (owner === suffix) transaction.delete(entry.key);
+function removeEntry(transaction: Transaction, entry: IndexEntry, suffix: Key): Task<void> {
+  const owning = entry.contested
+    ? transaction.lockLatest(entry.key, RowLockMode.update)
+    : finished(suffix);
+  return andThen(owning, (owner) => {
+    // In an index that is still being built, the key may be missing or another row's.
+    if (owner === suffix) transaction.delete(entry.key);
+  });
 }

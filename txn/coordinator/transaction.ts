@@ -37,6 +37,8 @@ import { WriteBuffer } from './write-buffer.ts';
 
 /** Above every write of the transaction. */
 const latestSequence = Number.MAX_SAFE_INTEGER;
+/** Beyond this many, a search of the list would cost more than asking the lock table. */
+const rememberedLocksMax = 16;
 const noSpans: readonly Span[] = [];
 
 export class CoordinatedTransaction implements Transaction {
@@ -59,6 +61,8 @@ export class CoordinatedTransaction implements Transaction {
   #ahead: { keys: Set<Key>; mode: RowLockMode; seen: Snapshot } | undefined;
   /** Deletions that their nodes have not been told of. */
   #unnoted: Key[] | undefined;
+  /** Some of what `tryLock` has granted, since statement after statement asks for the same. */
+  #remembered: { readonly target: LockTarget; readonly mode: LockMode }[] = [];
   #hasMovedRows = false;
   #hasWrittenIntents = false;
   /** How many locks stayed in memory when it last wrote intents. They are outside the budget. */
@@ -95,7 +99,14 @@ export class CoordinatedTransaction implements Transaction {
   }
 
   tryLock(target: LockTarget, mode: LockMode): boolean {
-    return this.session.services.namedLocks.tryAcquire(this.session.owner, target, mode);
+    const remembered = this.#remembered;
+    for (let at = 0; at < remembered.length; at++) {
+      if (remembered[at].target === target && remembered[at].mode === mode) return true;
+    }
+    if (!this.session.services.namedLocks.tryAcquire(this.session.owner, target, mode))
+      return false;
+    if (remembered.length < rememberedLocksMax) remembered.push({ target, mode });
+    return true;
   }
 
   *lockRow(first: Key, mode: RowLockMode, wait: boolean, seen: Snapshot): Task<LockOutcome> {
@@ -146,11 +157,15 @@ export class CoordinatedTransaction implements Transaction {
   *lockLatest(key: Key, mode: RowLockMode): Task<Bytes | undefined> {
     const own = this.buffer?.get(key);
     if (own) {
-      if (own.value !== undefined) yield* this.lockRow(key, mode, true, this.latest);
+      // Whatever lock allowed the write includes the weakest one, and lasts as long as the write.
+      const needsLock = own.value !== undefined && mode !== RowLockMode.keyShare;
+      if (needsLock) yield* this.lockRow(key, mode, true, this.latest);
       return own.value;
     }
     const request = { txn: this.header, key, mode, timeoutMs: this.session.lockTimeoutMs };
-    const reply = yield* this.branches.call(key, 'lockLatest', request);
+    let reply = this.branches.send(key, 'lockLatest', request);
+    if (reply instanceof Later)
+      reply = yield* this.branches.call(key, 'lockLatest', request, reply);
     this.session.dependOnPosition(reply.position);
     return reply.value;
   }
@@ -297,6 +312,7 @@ export class CoordinatedTransaction implements Transaction {
     this.buffer?.undo(sequence);
     this.#hidden?.undo(sequence);
     this.#spans?.undo(sequence);
+    this.#remembered = [];
     this.session.services.namedLocks.releaseTo(this.session.owner, sequence);
   }
 

@@ -1,7 +1,8 @@
 import type { Bytes, Key, Span } from '../../engine/bytes.ts';
 import { coveredSpan, cutPage, type Page, type ScanBounds } from '../../engine/page.ts';
 import type { Snapshot, Timestamp } from '../api.ts';
-import { Later } from '../requests.ts';
+import { andThen, finished } from '../eager.ts';
+import { Later, type ValueReply } from '../requests.ts';
 import type { SpanSet } from '../span-set.ts';
 import type { Task } from '../task.ts';
 import { writeBelow } from '../write.ts';
@@ -37,20 +38,28 @@ export class View implements Snapshot {
     return this.time.timestamp;
   }
 
-  *get(key: Key): Task<Bytes | undefined> {
-    const { sequence } = this;
-    const { buffer, header, router, session } = this.#transaction;
+  get(key: Key): Task<Bytes | undefined> {
+    const { sequence, time } = this;
+    const { buffer, header, router } = this.#transaction;
     const own = buffer && writeBelow(buffer.get(key), sequence);
-    if (own) return own.value;
-    const { time } = this;
-    if (time.mustWait) yield* time.waitOutWindow(session.services);
+    if (own) return finished(own.value);
+    if (time.mustWait) return this.#getAfterWindow(key);
     const request = { txn: header, key, timestamp: time.limit, sequence };
-    let reply = router.send(key, 'get', request);
-    if (reply instanceof Later) reply = yield* router.call(key, 'get', request, reply);
-    time.accept(reply.timestamp);
-    session.dependOnPosition(reply.position);
+    const reply = router.send(key, 'get', request);
+    if (!(reply instanceof Later)) return finished(this.#accept(key, reply));
+    return andThen(router.call(key, 'get', request, reply), (late) => this.#accept(key, late));
+  }
+
+  *#getAfterWindow(key: Key): Task<Bytes | undefined> {
+    yield* this.time.waitOutWindow(this.#transaction.session.services);
+    return yield* this.get(key);
+  }
+
+  #accept(key: Key, { value, timestamp, position }: ValueReply): Bytes | undefined {
+    this.time.accept(timestamp);
+    this.#transaction.session.dependOnPosition(position);
     this.#reads?.addKey(key);
-    return reply.value;
+    return value;
   }
 
   *scan(span: Span, limit: number, reverse: boolean): Task<Page> {
@@ -75,7 +84,9 @@ export class View implements Snapshot {
     const { time } = this;
     if (time.mustWait) yield* time.waitOutWindow(session.services);
     const request = { txn: header, span, limit, reverse, timestamp: time.limit, sequence };
-    const reply = yield* router.call(reverse ? span.end : span.start, 'scan', request);
+    const key = reverse ? span.end : span.start;
+    let reply = router.send(key, 'scan', request);
+    if (reply instanceof Later) reply = yield* router.call(key, 'scan', request, reply);
     time.accept(reply.timestamp);
     session.dependOnPosition(reply.position);
     return this.#transaction.buffer?.overlay(reply, request, sequence) ?? reply;

@@ -44,7 +44,9 @@ function* checkPage(check: Check, page: readonly Row[]): Task<void> {
     if (yield* lockParent(transaction, snapshot, reference, target)) locked?.add(target);
     else {
       yield* rejectIfIntact(execution, reference, event, target);
-      check.strays ??= new Spool(foreignKey.parentColumns.map((at) => parent.columns[at].type));
+      check.strays ??= new Spool(() =>
+        foreignKey.parentColumns.map((at) => parent.columns[at].type),
+      );
       yield* check.strays.add(execution, values);
     }
     if (transaction.overBudget) yield* transaction.relieve();
@@ -59,10 +61,14 @@ function* lockParent(
   target: Key,
 ): Task<boolean> {
   if (snapshot && (yield* reference.findParent(snapshot, target)) === undefined) return false;
-  // Looking before locking keeps us from waiting for a parent that is not committed yet.
-  for (let key; (key = yield* reference.findParent(transaction.latest, target)) !== undefined;) {
-    const bytes = yield* transaction.lockLatest(key, RowLockMode.keyShare);
-    if (bytes !== undefined && reference.parentHas(bytes, target)) return true;
+  // `lockLatest` does not wait for a parent that is not committed yet, and neither must this.
+  if (reference.isToPrimaryKey) {
+    if ((yield* transaction.lockLatest(target, RowLockMode.keyShare)) !== undefined) return true;
+  } else {
+    for (let key; (key = yield* reference.findParent(transaction.latest, target)) !== undefined;) {
+      const bytes = yield* transaction.lockLatest(key, RowLockMode.keyShare);
+      if (bytes !== undefined && reference.parentHas(bytes, target)) return true;
+    }
   }
   if (snapshot) throw concurrentChange('update');
   return false;

@@ -5,12 +5,13 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import type { Key } from '../../../engine/bytes.ts';
+import { andThen, nothingToDo } from '../../../txn/eager.ts';
 import { LockMode } from '../../../txn/lock-modes.ts';
 import type { Task } from '../../../txn/task.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { ForeignKeyDescriptor, ReferentialAction } from '../../catalog/descriptors.ts';
 import type { Execution } from '../../executor/execution.ts';
-import { lockTable } from '../../session/table-locks.ts';
+import { lockObject, tableLockTarget } from '../../session/table-locks.ts';
 import { textType } from '../../types/builtin.ts';
 import type { Row, SqlType } from '../../types/type.ts';
 import { checkChildren } from './child-checks.ts';
@@ -46,39 +47,35 @@ export class ReferenceEvents {
   #costs: Map<ForeignKeyDescriptor, ScanCost> | undefined;
 
   static of(execution: Execution): ReferenceEvents {
-    const known = execution.memos.get(ReferenceEvents);
-    if (known) return known as ReferenceEvents;
-    const events = new ReferenceEvents(execution);
-    execution.memos.set(ReferenceEvents, events);
-    execution.afterwards(() => events.#drain());
-    return events;
+    return (execution.referenceEvents ??= new ReferenceEvents(execution));
   }
 
   private constructor(execution: Execution) {
     this.#execution = execution;
+    execution.afterwards(() => this.#drain());
   }
 
-  *childWritten(foreignKey: ForeignKeyDescriptor, key: Key, row: Row): Task<void> {
+  childWritten(foreignKey: ForeignKeyDescriptor, key: Key, row: Row): Task<void> {
     const event = foreignKey.columns.map((position) => row[position]);
-    if (!needsParent(foreignKey, event)) return;
+    if (!needsParent(foreignKey, event)) return nothingToDo;
     event.push(key);
-    yield* this.#spool(this.#queue, foreignKey, 'child written').add(this.#execution, event);
+    return this.#spool(this.#queue, foreignKey, 'child written').add(this.#execution, event);
   }
 
   /** `newRow` is undefined if the parent was deleted. */
-  *parentChanged(foreignKey: ForeignKeyDescriptor, oldRow: Row, newRow?: Row): Task<void> {
+  parentChanged(foreignKey: ForeignKeyDescriptor, oldRow: Row, newRow?: Row): Task<void> {
     const event = foreignKey.parentColumns.map((position) => oldRow[position]);
-    if (event.includes(null)) return;
+    if (event.includes(null)) return nothingToDo;
     if (newRow) for (const position of foreignKey.parentColumns) event.push(newRow[position]);
     const kind = newRow ? 'parent updated' : 'parent deleted';
-    yield* this.#spool(this.#queue, foreignKey, kind).add(this.#execution, event);
+    return this.#spool(this.#queue, foreignKey, kind).add(this.#execution, event);
   }
 
   #spool(batches: Batch[], foreignKey: ForeignKeyDescriptor, kind: EventKind): Spool {
     for (const batch of batches) {
       if (batch.foreignKey === foreignKey && batch.kind === kind) return batch.events;
     }
-    const events = new Spool(eventTypes(this.#execution.session.catalog, foreignKey, kind));
+    const events = new Spool(() => eventTypes(this.#execution.session.catalog, foreignKey, kind));
     batches.push({ foreignKey, kind, events });
     return events;
   }
@@ -103,7 +100,7 @@ export class ReferenceEvents {
       }
     }
     if (this.#costs) for (const { shortcut } of this.#costs.values()) shortcut?.close();
-    execution.memos.delete(ReferenceEvents);
+    execution.referenceEvents = undefined;
   }
 
   /**
@@ -152,14 +149,15 @@ function eventTypes(catalog: Catalog, key: ForeignKeyDescriptor, kind: EventKind
 }
 
 /** Locks the other table first: its descriptor can change until then. */
-function* lockReference(execution: Execution, batch: Batch): Task<Reference> {
+function lockReference(execution: Execution, batch: Batch): Task<Reference> {
   const { session } = execution;
   const { foreignKey } = batch;
   const action = actionOf(batch);
   const reads = action === 'no action' || action === 'restrict';
   const other = batch.kind === 'child written' ? foreignKey.parentId : foreignKey.tableId;
-  yield* lockTable(session, other, reads ? LockMode.rowShare : LockMode.rowExclusive);
-  return referenceOf(session.catalog, foreignKey);
+  const mode = reads ? LockMode.rowShare : LockMode.rowExclusive;
+  const locking = lockObject(session, tableLockTarget(other), mode);
+  return andThen(locking, () => referenceOf(session.catalog, foreignKey));
 }
 
 /** Gives the number of child rows that had to be scanned. */

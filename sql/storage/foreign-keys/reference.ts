@@ -91,6 +91,11 @@ export class Reference {
     this.#decodeParent = wholeRowDecoder(parent, new Set(parentColumns));
   }
 
+  /** Then a target is the key of the parent row itself. */
+  get isToPrimaryKey(): boolean {
+    return this.#parentRoute.index === this.parent.primaryKey;
+  }
+
   get hasChildIndex(): boolean {
     return this.#childRoute !== undefined;
   }
@@ -125,7 +130,6 @@ export class Reference {
 
   /** Whether a parent row that `findParent` led to still has that target. */
   parentHas(bytes: Bytes, target: Key): boolean {
-    if (this.#parentRoute.index === this.parent.primaryKey) return true;
     const row = this.#decodeParent(bytes);
     return this.target(this.foreignKey.parentColumns.map((position) => row[position])) === target;
   }
@@ -134,7 +138,7 @@ export class Reference {
   *findParent(reader: Reader, target: Key): Task<Key | undefined> {
     const value = yield* reader.get(target);
     if (value === undefined) return undefined;
-    return this.#parentRoute.index === this.parent.primaryKey ? target : this.#parentPrefix + value;
+    return this.isToPrimaryKey ? target : this.#parentPrefix + value;
   }
 }
 
