@@ -17,6 +17,8 @@ class Group {
 const reusedFrameBytes = 1 << 18;
 /** While other requests keep the node busy, a flush waits this long for their commits. */
 const gatherMsMax = 0.4;
+/** Intents and their resolution gather for longer, unless somebody comes to wait for them. */
+const unawaitedMsMax = 5;
 
 /** The append-only log. Entries appended in one busy spell, or during a flush, share the next flush. */
 export class CommitLog {
@@ -92,8 +94,10 @@ export class CommitLog {
   append(entry: Bytes, timestamp: number): Position {
     if (this.#failure) throw this.#failure;
     const group = this.#open;
-    if (group.entries.push(entry) === 1 && !this.#flushing) this.#scheduleFlush();
+    const isFirstCommit = timestamp < Infinity && group.oldestTimestamp === Infinity;
     if (timestamp < group.oldestTimestamp) group.oldestTimestamp = timestamp;
+    if (group.entries.push(entry) === 1 && !this.#flushing) this.#scheduleFlush();
+    else if (isFirstCommit && this.#device.idleFlushMs === undefined) this.#hasten();
     return ++this.#last;
   }
 
@@ -112,10 +116,7 @@ export class CommitLog {
     else if (this.#failure) done(this.#failure);
     else if (flushing && position <= this.#durable + flushing.entries.length) {
       flushing.waiters.push(done);
-    } else if (this.#open.waiters.push(done) === 1 && this.#cancelIdleFlush) {
-      this.#cancelIdleFlush();
-      this.#scheduleFlush();
-    }
+    } else if (this.#open.waiters.push(done) === 1) this.#hasten();
   }
 
   /** Removes the segments that hold nothing after `checkpoint`, but never the only one. */
@@ -135,8 +136,16 @@ export class CommitLog {
     for (const done of waiters) done(error);
   }
 
+  #hasten(): void {
+    if (!this.#cancelIdleFlush) return;
+    this.#cancelIdleFlush();
+    this.#cancelIdleFlush = undefined;
+    this.#scheduleFlush();
+  }
+
   #scheduleFlush(): void {
-    const { idleFlushMs } = this.#device;
+    const hasCommit = this.#open.oldestTimestamp < Infinity;
+    const idleFlushMs = this.#device.idleFlushMs ?? (hasCommit ? undefined : unawaitedMsMax);
     if (idleFlushMs === undefined || this.#open.waiters.length > 0) {
       this.#environment.whenIdle(gatherMsMax, this.#flush);
     } else this.#cancelIdleFlush = this.#environment.setTimer(idleFlushMs, this.#flush);

@@ -143,7 +143,7 @@ function storeBatches(load: NodeJS.Require, buffers: typeof Buffer): void {
   const lastName = tableNames[tableNames.length - 1];
   const lastTable = root.openDB<Buffer, Buffer>({ name: lastName, keyEncoding: 'binary' });
   const atEnd = { append: true };
-  const transactionBytesMax = 16 << 20;
+  const transactionBytesMax = 4 << 20;
 
   const writer = {
     storedCount: 0,

@@ -8,11 +8,11 @@ import { loadBatch } from './load-batch.ts';
 import { breathe } from './scan.ts';
 
 /** So few entries need no sorter, also when they are out of order. */
-const unsortedEntriesMax = 2048;
+const heldEntriesMax = 256;
 
 /**
  * Fills a new span with any number of entries. Out of order, each would rewrite a page of the store,
- * so once more than a few have been, the rest are sorted, and loaded at the end.
+ * so from the first batch that does not ascend they are sorted, and loaded at the end.
  */
 export class SortedLoad {
   readonly #execution: Execution;
@@ -21,7 +21,7 @@ export class SortedLoad {
   readonly #onDuplicate: ((value: Bytes) => Task<never>) | undefined;
   #sorter: EntrySorter | undefined;
   #highest: Key = '';
-  #unsortedCount = 0;
+  #held: { keys: Key[]; values: Bytes[] } = { keys: [], values: [] };
 
   constructor(execution: Execution, span: Span, onDuplicate?: (value: Bytes) => Task<never>) {
     this.#execution = execution;
@@ -30,21 +30,19 @@ export class SortedLoad {
   }
 
   *add(keys: Key[], values: Bytes[]): Task<void> {
-    if (!this.#sorter) {
-      const ascend = keys.every((key, at) => key > (at === 0 ? this.#highest : keys[at - 1]));
+    const held = this.#held;
+    const isInOrder = (key: Key, at: number): boolean =>
+      key > (at === 0 ? this.#highest : keys[at - 1]);
+    if (!this.#sorter && held.keys.length === 0 && keys.every(isInOrder)) {
       this.#highest = keys.at(-1) ?? this.#highest;
-      if (!ascend) this.#unsortedCount += keys.length;
-      if (this.#unsortedCount <= unsortedEntriesMax) return yield* this.#load(keys, values);
+      return yield* this.#load(keys, values);
     }
-    const sorter = (this.#sorter ??= new EntrySorter(this.#execution));
-    for (let at = 0; at < keys.length;) {
-      at = addEntries(sorter, keys, values, at);
-      if (sorter.isFull) yield* sorter.finishRun();
-    }
+    this.#held = { keys: held.keys.concat(keys), values: held.values.concat(values) };
+    if (this.#sorter || this.#held.keys.length > heldEntriesMax) yield* this.#sortHeld();
   }
 
   *finish(): Task<void> {
-    if (!this.#sorter) return;
+    if (!this.#sorter) return yield* this.#load(this.#held.keys, this.#held.values);
     const merge = yield* this.#sorter.merge();
     const block = new Entries(2 * blockBytes);
     while (merge.fill(block, 'entries') > 0) {
@@ -54,6 +52,16 @@ export class SortedLoad {
       takeEntries(block, keys, values);
       yield* this.#load(keys, values);
       yield* breathe(this.#execution);
+    }
+  }
+
+  *#sortHeld(): Task<void> {
+    const { keys, values } = this.#held;
+    const sorter = (this.#sorter ??= new EntrySorter(this.#execution));
+    this.#held = { keys: [], values: [] };
+    for (let at = 0; at < keys.length;) {
+      at = addEntries(sorter, keys, values, at);
+      if (sorter.isFull) yield* sorter.finishRun();
     }
   }
 

@@ -2,7 +2,16 @@
 import { fileURLToPath } from 'node:url';
 import { databaseUrl, withClient } from '../support/clients.ts';
 
-export const archivePath = fileURLToPath(new URL('format-1.tar.gz', import.meta.url));
+export function archivePath(version: number): string {
+  return fileURLToPath(new URL(`format-${version}.tar.gz`, import.meta.url));
+}
+
+/** From version 2 on. The server is killed before it has resolved these packs. */
+export const packedRows = 20_000;
+export const packedStatements = [
+  'CREATE TABLE packed (id int PRIMARY KEY)',
+  `INSERT INTO packed SELECT generate_series(1, ${packedRows})`,
+];
 
 /** Each type gets a table with these values, and an index unless it has no order. */
 export const samples: Record<string, readonly string[]> = {

@@ -1,11 +1,20 @@
 /** A kept directory must act as one that today's code has filled with the same statements. */
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { startServer } from '../../server/server.ts';
 import { databaseUrl, failure, scalar, withClient } from '../support/clients.ts';
 import { startLatchkey } from '../support/latchkey.ts';
 import { temporaryDirectory } from '../support/suites.ts';
-import { archivePath, loggedStatements, runAll, samples, settledStatements } from './contents.ts';
+import {
+  archivePath,
+  loggedStatements,
+  packedRows,
+  runAll,
+  samples,
+  settledStatements,
+} from './contents.ts';
 
 const sampleProbes = Object.entries(samples).flatMap(([type, values], number) => [
   `TABLE sample_${number}`,
@@ -43,15 +52,21 @@ function answers(url) {
   });
 }
 
-test('a directory of format version 1 is recovered, read and written', async () => {
+test.each([1, 2])('a directory of format %i is recovered, read and written', async (version) => {
   const dataDirectory = temporaryDirectory();
-  execFileSync('tar', ['-xzf', archivePath, '-C', dataDirectory]);
+  execFileSync('tar', ['-xzf', archivePath(version), '-C', dataDirectory]);
   const kept = await startServer({ dataDirectory, port: 0 });
   onTestFinished(() => kept.close());
   const fresh = await startLatchkey();
   onTestFinished(() => fresh.close());
   await runAll(fresh, [...settledStatements, ...loggedStatements]);
   expect(await answers(kept.url)).toEqual(await answers(databaseUrl(fresh)));
+
+  if (version >= 2) {
+    const count = (client) => scalar(client, 'SELECT count(*)::int FROM packed');
+    expect(await withClient(kept.url, count)).toBe(packedRows);
+  }
+  expect(readFileSync(join(dataDirectory, 'format'), 'utf8')).toBe('2\n');
 
   await withClient(`postgres://clerk:quill@127.0.0.1:${kept.port}/postgres`, async (clerk) => {
     expect(await scalar(clerk, 'SELECT count(*)::int FROM shop.revenue')).toBe(18);

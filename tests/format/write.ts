@@ -6,7 +6,13 @@ import { execFileSync } from 'node:child_process';
 import { connect, databaseUrl } from '../support/clients.ts';
 import { spawnLatchkey } from '../support/latchkey-process.ts';
 import { scratch } from '../support/scratch.ts';
-import { archivePath, loggedStatements, runAll, settledStatements } from './contents.ts';
+import {
+  archivePath,
+  loggedStatements,
+  packedStatements,
+  runAll,
+  settledStatements,
+} from './contents.ts';
 
 const { directory: dataDirectory } = scratch('format');
 const first = await spawnLatchkey({ dataDirectory });
@@ -17,9 +23,9 @@ await first.close();
 const second = await spawnLatchkey({ dataDirectory, args: ['--write-buffer-bytes=1'] });
 const undecided = await connect(databaseUrl(second));
 await undecided.query('BEGIN; UPDATE sample_0 SET value = NULL; DELETE FROM sample_1');
-await runAll(second, loggedStatements);
+await runAll(second, [...loggedStatements, ...packedStatements]);
 await second.kill('SIGKILL');
 
 const anonymous = ['--owner=0', '--group=0', '--numeric-owner'];
 const files = ['format', 'store.mdb', 'log'];
-execFileSync('tar', ['-czf', archivePath, ...anonymous, '-C', dataDirectory, ...files]);
+execFileSync('tar', ['-czf', archivePath(2), ...anonymous, '-C', dataDirectory, ...files]);

@@ -202,10 +202,45 @@ test('an old snapshot sees the same rows before, during and after resolution', (
   expect(node.intentKeys()).toEqual([]);
 });
 
+describe('intents in key order', () => {
+  const packing = { ...budgets, bufferKeys: 100, bufferBytes: 1e4, packKeysMin: 3, packsMax: 100 };
+
+  test('are stored in packs, each of which is resolved as one chunk', () => {
+    const { node, large } = withIntents(packing);
+    expect(node.context.intents.packs.size).toBe(5);
+    expect(node.intentKeys()).toEqual([]);
+    node.commit(large);
+    expect(node.contents()).toEqual(committed);
+    expectClean(node);
+    expect(node.contents()).toEqual(committed);
+    expect(node.context.intents.packs.size).toBe(0);
+    expect(node.counters).toMatchObject({ intents_resolved: 20, point_latches: 20 });
+  });
+
+  test('do not come back from their pack over a later write, also after a crash', () => {
+    for (let steps = 0; steps < 40; steps++) {
+      const { node, large } = withIntents({ ...packing, memtableBytes: 2000 }, steps);
+      node.run(large.commit());
+      node.fill([key(2), key(26)], 'newer');
+      for (let done = 0; done < steps; done++) node.scheduler.step();
+      node.crash();
+      expectClean(node);
+      expect(node.contents()).toEqual({ ...committed, [key(2)]: 'newer', [key(26)]: 'newer' });
+    }
+  });
+
+  test('are stored one by one once there are too many packs', () => {
+    const { node, large } = withIntents({ ...packing, packsMax: 5 });
+    const later = keys(60).slice(50);
+    node.writeIntents(later, 'new', large);
+    expect(node.intentKeys()).toEqual(later);
+  });
+});
+
 describe('after a crash at any moment', () => {
   test('a committed record has outlived its intents, and recovery resolves the rest', () => {
     let interrupted = 0;
-    for (let steps = 0; steps < 80; steps++) {
+    for (let steps = 0; steps < 120; steps++) {
       const { node, large } = withIntents(tinyBudgets, steps);
       node.commit(large);
       for (let done = 0; done < steps; done++) node.scheduler.step();
@@ -216,7 +251,7 @@ describe('after a crash at any moment', () => {
       expect(node.contents()).toEqual(committed);
     }
     expect(interrupted).toBeGreaterThan(10);
-    expect(interrupted).toBeLessThan(80);
+    expect(interrupted).toBeLessThan(120);
   });
 
   test('an unacknowledged commit is whole or absent', () => {
