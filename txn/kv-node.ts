@@ -127,7 +127,7 @@ export class KvNode {
     const { log, snapshots } = store;
     const counters = {
       detector: parts.detectorCounters ?? (() => locks.counters()),
-      log: () => ({ ...log.counters }),
+      log: () => ({ ...log.counters, ...peers?.jointLog.counters }),
       resolver: () => ({
         ...resolver.counters,
         ...this.janitor.counters,

@@ -79,6 +79,13 @@ export interface Committed {
   readonly position: Position;
 }
 
+/** The versions that a transaction's writes become, but for their timestamp. */
+export interface FinalWrites {
+  readonly keys: readonly Key[];
+  readonly values: readonly (Bytes | undefined)[];
+  readonly trails: readonly Bytes[];
+}
+
 export interface IntentsRequest {
   readonly txn: TxnHeader;
   readonly writes: readonly KeyWrite[];
@@ -112,6 +119,13 @@ export interface Protocol {
     writes: readonly KeyWrite[];
     reads: ReadSet | undefined;
   }): Committed | { readonly kind: 'conflict' | 'too many reads' };
+  /**
+   * Keeps the writes in memory for a joint commit, whose timestamp must be above `clock`. With no
+   * reply it has declined, and the transaction has to `prepare`.
+   */
+  reserve(
+    request: FinalWrites & { txn: TxnHeader },
+  ): { clock: Timestamp; position: Position } | undefined;
 
   /** Also turns the row locks into intents. Refused, with false, once the transaction has ended. */
   writeIntents(request: IntentsRequest): boolean;
@@ -165,6 +179,7 @@ export type RequestKind = keyof Protocol;
 export const siteRequests: ReadonlySet<RequestKind> = new Set([
   'claimAll',
   'commitWrites',
+  'reserve',
   'writeIntents',
   'insertIntents',
   'undoIntents',

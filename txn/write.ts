@@ -1,4 +1,6 @@
 import type { Bytes } from '../engine/bytes.ts';
+import type { Mutation } from '../engine/mutation.ts';
+import type { FinalWrites } from './requests.ts';
 import { joinTrails } from './trail.ts';
 
 /**
@@ -59,6 +61,16 @@ export function wholeTrail(newest: Write): Bytes {
   let trail = newest.trail;
   for (let write = newest.older; write; write = write.older) trail = joinTrails(write.trail, trail);
   return trail;
+}
+
+export function versionsOf({ keys, values, trails }: FinalWrites, timestamp: number): Mutation[] {
+  return keys.map((key, at) => ({
+    space: 'versions',
+    key,
+    value: values[at],
+    timestamp,
+    trail: trails[at],
+  }));
 }
 
 /** Where a transaction's writes to a key lie with respect to one of its snapshots. */

@@ -6,6 +6,7 @@ import { Store } from '../../engine/store.ts';
 import type { Coordinator } from '../api.ts';
 import { defaultBudgets, type Budgets } from '../budgets.ts';
 import { belongsToCluster } from '../cluster-identity.ts';
+import type { JointCommit } from '../coordinator/services.ts';
 import { CommitUnknownError } from '../errors.ts';
 import { KvNode, once } from '../kv-node.ts';
 import { firstRange, RangeDirectory } from '../range-directory.ts';
@@ -31,8 +32,9 @@ import {
   hasOwnData,
   serveSharedState,
 } from './replication/enrolment.ts';
-import { EtcdLogDevice } from './replication/etcd-log.ts';
 import { Follower } from './replication/follower.ts';
+import { JointLogWriter } from './replication/joint-log.ts';
+import { EtcdLogDevice, LogWriter } from './replication/log-writer.ts';
 import { Replica } from './replication/replica.ts';
 import { retainVersions } from './replication/retention.ts';
 import { Trimmer } from './replication/trimmer.ts';
@@ -44,6 +46,7 @@ import { LeaseGate } from './serving/lease-gate.ts';
 import { Leases } from './serving/leases.ts';
 import { LockCarrier } from './serving/lock-carrier.ts';
 import { Recovery } from './serving/recovery.ts';
+import { Reservations } from './serving/reservations.ts';
 import { Workers } from './workers.ts';
 
 export interface ClusterNodeOptions {
@@ -89,7 +92,7 @@ class Incarnation {
   readonly #options: ClusterNodeOptions;
   readonly #quotaBytes: number;
   readonly #budgets: Budgets;
-  readonly #device: EtcdLogDevice;
+  readonly #writer: LogWriter;
   readonly #store: Store;
   readonly #workers: Workers;
   #mesh: Mesh | undefined;
@@ -106,16 +109,11 @@ class Incarnation {
     // Each flush is a segment of its own, and a memtable's worth of them must fit in etcd.
     const memtableBytes = Math.min(wanted.memtableBytes, quotaBytes / 16);
     const budgets = { ...wanted, memtableBytes, segmentBytes: 0 };
-    const logDevice = new EtcdLogDevice({
-      environment,
-      consensus,
-      quotaBytes,
-      pressure: this.#pressure,
-    });
+    this.#writer = new LogWriter({ environment, consensus, quotaBytes, pressure: this.#pressure });
+    const logDevice = new EtcdLogDevice(this.#writer);
     this.#options = options;
     this.#quotaBytes = quotaBytes;
     this.#budgets = budgets;
-    this.#device = logDevice;
     this.#store = new Store({ ...options, logDevice, budgets, onFatal: this.#fail });
     this.#workers = new Workers(environment, this.#fail);
   }
@@ -130,7 +128,7 @@ class Incarnation {
     yield* this.#remember(identityKeys.cluster, membership.clusterId);
     const { node, context, gate, decisions } = this.#assemble(mesh, locks);
     this.#node = node;
-    yield* this.#device.open(context.self);
+    yield* this.#writer.open(context.self);
     yield* enrol(context);
     if (this.#failure) throw this.#failure;
 
@@ -141,7 +139,7 @@ class Incarnation {
     serveSharedState(context);
     const guests = new Guests(context, gate);
     new Recovery(context, { node, gate, guests, decisions }).start();
-    const logBytes = (): number => this.#device.bytesWritten + context.follower.bytesRead;
+    const logBytes = (): number => this.#writer.bytesWritten + context.follower.bytesRead;
     new Trimmer(context, logBytes, quotaBytes).start();
     const leases = new Leases(context, gate, new LockCarrier(context, guests));
     const parts = { gate, leases, copier: new Copier(context, gate) };
@@ -180,7 +178,7 @@ class Incarnation {
   });
 
   #stopLog(): void {
-    this.#device.close();
+    this.#writer.close();
     this.#store.log.fail(new CommitUnknownError('this node has lost its place in the cluster'));
   }
 
@@ -231,7 +229,15 @@ class Incarnation {
       for (const { span } of gained) records.takeOver(span);
       ranges.list = list;
     }
-    const follower = new Follower({ environment, consensus, store, replica, install });
+    function applyJoint({ id, timestamp, shares }: JointCommit): void {
+      clock.observe(timestamp);
+      for (const { site, mutations } of shares) {
+        // This site's own share may have been overwritten since the gateway told of the commit.
+        if (sameSite(site, self)) reservations.commit(id, timestamp);
+        else replica.apply(mutations);
+      }
+    }
+    const follower = new Follower({ environment, consensus, store, replica, install, applyJoint });
     const directory = new DirectoryEditor(environment, consensus, clock);
     const shared = { self, mesh, consensus, ranges, directory, replica, follower, workers, log };
 
@@ -255,11 +261,17 @@ class Incarnation {
       namedLocks: locks.named,
       detectorCounters: () => locks.counters(),
       run: siteName(self),
-      peers: { cluster, self, decide: (id, timestamp) => decisions.add(id, timestamp) },
+      peers: {
+        cluster,
+        self,
+        jointLog: new JointLogWriter(environment, this.#writer, this.#fail),
+        decide: (id, timestamp) => decisions.add(id, timestamp),
+      },
       connect: () => ({ send: (range, kind, request) => transport.send(range, kind, request) }),
       onFatal: this.#fail,
     });
-    const context = { ...node.context, ...shared };
+    const reservations = new Reservations(node.context, () => membership.isServing());
+    const context = { ...node.context, ...shared, reservations };
     const gate = new LeaseGate(context, node.server);
     const transport: Transport = new ClusterTransport(context, gate);
     return { node, context, gate, decisions };

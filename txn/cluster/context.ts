@@ -8,6 +8,7 @@ import type { MeshLog } from './mesh-settings.ts';
 import type { DirectoryEditor } from './replication/directory.ts';
 import type { Follower } from './replication/follower.ts';
 import type { Replica } from './replication/replica.ts';
+import type { Reservations } from './serving/reservations.ts';
 import type { Workers } from './workers.ts';
 
 /** What the parts of a cluster node share, besides what its ranges do. */
@@ -19,6 +20,7 @@ export interface ClusterContext extends RangeContext {
   readonly directory: DirectoryEditor;
   readonly replica: Replica;
   readonly follower: Follower;
+  readonly reservations: Reservations;
   readonly workers: Workers;
   readonly log: MeshLog;
 }

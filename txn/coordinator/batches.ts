@@ -29,7 +29,7 @@ function share<Item>(
  * Sends until every item has been taken, and every branch in `also` has been asked. `send` gives
  * false when the site did nothing, as when a lease has moved.
  */
-function* distribute<Item>(
+export function* distribute<Item>(
   transaction: CoordinatedTransaction,
   items: readonly Item[],
   keyOf: (item: Item) => Key,

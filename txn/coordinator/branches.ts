@@ -1,7 +1,7 @@
 import type { Key } from '../../engine/bytes.ts';
 import type { Position } from '../../engine/version.ts';
 import type { Timestamp } from '../api.ts';
-import { RangeMovedError, LocksLostError } from '../errors.ts';
+import { CommitUnknownError, RangeMovedError, LocksLostError } from '../errors.ts';
 import {
   Later,
   sameSite,
@@ -18,7 +18,7 @@ import { again, settle } from '../router.ts';
 import type { Task } from '../task.ts';
 import { Signal } from '../waits.ts';
 import type { Sequencer } from './sequencer.ts';
-import type { Services } from './services.ts';
+import type { JointCommit, JointLog, Services } from './services.ts';
 
 /** What a transaction has at one site. */
 export interface Branch {
@@ -27,6 +27,8 @@ export interface Branch {
   readonly isLocal: boolean;
   holdsLocks: boolean;
   hasRecord: boolean;
+  /** Whether it has been asked to reserve writes. */
+  mayHaveReserved: boolean;
   /** The last sequence number at which it got something that only the site can undo. */
   changedAt: number;
   /** Where a rollback to a savepoint begins that the site may not have heard of; else infinity. */
@@ -82,6 +84,7 @@ export class Branches {
       isLocal,
       holdsLocks: false,
       hasRecord: false,
+      mayHaveReserved: false,
       changedAt: -1,
       undoOwedFrom: Infinity,
       hasEnded: false,
@@ -143,6 +146,15 @@ export class Branches {
     // A site that has asked for patience may have opened the record all the same.
     if (reply === again && !branch.isLocal) branch.hasRecord = hasRecord;
     return reply;
+  }
+
+  reserve(branch: Branch, request: Request<'reserve'>): Task<Reply<'reserve'> | typeof again> {
+    this.requireIntact();
+    this.name();
+    branch.mayHaveReserved = true;
+    return settle<Reply<'reserve'>>(
+      this.#services.router.transport.send(branch.site, 'reserve', request),
+    );
   }
 
   /** The transaction's id, which it gets when it first needs one. */
@@ -235,10 +247,28 @@ export class Branches {
     return log.last;
   }
 
+  /** Logs the commit, which cannot be interrupted, and tells the branches that have `reserved` it. */
+  *commitJointly(log: JointLog, commit: JointCommit, reserved: readonly Branch[]): Task<void> {
+    try {
+      yield (wake) => log.append(commit, wake);
+    } catch (error) {
+      // They find the outcome in the logs.
+      if (error instanceof CommitUnknownError)
+        for (const branch of this.list) branch.hasEnded = true;
+      throw error;
+    }
+    const request = { txn: this.#header, timestamp: commit.timestamp };
+    for (const branch of reserved) {
+      if (!branch.hasEnded)
+        this.#services.router.transport.send(branch.site, 'commitRecord', request);
+      branch.hasEnded = true;
+    }
+  }
+
   /** Ends the branches that have no part in a commit. */
   abortRemaining(): void {
-    for (const { site, hasEnded, isLocal, hasRecord } of this.list) {
-      if (hasEnded || (isLocal && !hasRecord)) continue;
+    for (const { site, hasEnded, isLocal, hasRecord, mayHaveReserved } of this.list) {
+      if (hasEnded || (isLocal && !hasRecord && !mayHaveReserved)) continue;
       this.#services.router.transport.send(site, 'abortRecord', { txn: this.#header });
     }
   }

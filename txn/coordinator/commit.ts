@@ -1,10 +1,12 @@
-/** The two ways to commit. */
+/** The three ways to commit, cheapest first. */
 import type { Span } from '../../engine/bytes.ts';
+import type { Timestamp } from '../api.ts';
 import { SerializationError, UnavailableError } from '../errors.ts';
 import {
   Later,
   sameSite,
   type Committed,
+  type FinalWrites,
   type KeyWrite,
   type ReadSet,
   type Reply,
@@ -12,7 +14,8 @@ import {
 import { again, settle } from '../router.ts';
 import type { Task } from '../task.ts';
 import { nextTurn } from '../waits.ts';
-import { prepare } from './batches.ts';
+import { wholeTrail, versionsOf } from '../write.ts';
+import { distribute, prepare } from './batches.ts';
 import type { Branch } from './branches.ts';
 import type { CoordinatedSession } from './session.ts';
 import type { CoordinatedTransaction } from './transaction.ts';
@@ -62,6 +65,62 @@ function holdsEverything(
   );
 }
 
+/**
+ * Reserves a small transaction's writes at their sites, and logs them all with one append. Returns
+ * undefined if it is too large for that, or a site has declined.
+ */
+export function* commitJointly(
+  transaction: CoordinatedTransaction,
+  writes: readonly KeyWrite[],
+  reads: ReadSet | undefined,
+): Task<Committed | undefined> {
+  const { branches, buffer, session, header: txn } = transaction;
+  const { clock, peers } = session.services;
+  if (!peers || !buffer || buffer.bytes > peers.jointLog.bytesMax) return undefined;
+  const reserved: [Branch, FinalWrites][] = [];
+  let isDeclined = false;
+  yield* distribute(
+    transaction,
+    writes,
+    ({ key }) => key,
+    branches.needed,
+    function* (branch, its) {
+      const request = {
+        txn,
+        keys: its.map(({ key }) => key),
+        values: its.map(({ write }) => write.value),
+        trails: its.map(({ write }) => wholeTrail(write)),
+      };
+      const reply = yield* branches.reserve(branch, request);
+      if (reply === again) return false;
+      if (reply) {
+        clock.observe(reply.clock);
+        session.dependOnPosition(reply.position);
+        reserved.push([branch, request]);
+      } else isDeclined = true;
+      return true;
+    },
+  );
+  if (isDeclined) return undefined;
+  const timestamp = clock.tick();
+  if (reads) yield* validate(transaction, reads, timestamp);
+  // Replicas must get whatever this node has logged of the same keys first.
+  const durability = session.durability();
+  if (durability) yield durability;
+  requireNamedLocks(session);
+  const shares = reserved.map(([{ site }, its]) => ({
+    site,
+    mutations: versionsOf(its, timestamp),
+  }));
+  const commit = { id: branches.name(), timestamp, shares };
+  yield* branches.commitJointly(
+    peers.jointLog,
+    commit,
+    reserved.map(([branch]) => branch),
+  );
+  return { kind: 'committed', timestamp, position: 0 };
+}
+
 /** Prepares, takes a timestamp above the clocks where it did, validates, and logs the decision. */
 export function* commitPrepared(
   transaction: CoordinatedTransaction,
@@ -69,19 +128,27 @@ export function* commitPrepared(
   reads: ReadSet | undefined,
   dropped: readonly Span[],
 ): Task<Committed> {
-  const { header, router, branches, session } = transaction;
-  const { clock, environment } = session.services;
+  const { branches, session } = transaction;
+  const { clock } = session.services;
   clock.observe(yield* prepare(transaction, writes, dropped));
   const timestamp = clock.tick();
-  for (let spans = reads?.spans ?? []; reads && spans.length > 0;) {
+  if (reads) yield* validate(transaction, reads, timestamp);
+  requireNamedLocks(session);
+  return { kind: 'committed', timestamp, position: branches.commit(timestamp) };
+}
+
+function* validate(
+  { header, router, session }: CoordinatedTransaction,
+  reads: ReadSet,
+  timestamp: Timestamp,
+): Task<void> {
+  for (let { spans } = reads; spans.length > 0;) {
     const request = { txn: header, reads: { spans, timestamp: reads.timestamp }, timestamp };
     const rest = yield* router.call(spans[0].start, 'validate', request);
     if (rest === 'conflict') throw new SerializationError();
     spans = rest;
-    if (spans.length > 0) yield nextTurn(environment);
+    if (spans.length > 0) yield nextTurn(session.services.environment);
   }
-  requireNamedLocks(session);
-  return { kind: 'committed', timestamp, position: branches.commit(timestamp) };
 }
 
 export function requireNamedLocks({ services, owner }: CoordinatedSession): void {

@@ -26,7 +26,7 @@ import {
   writeIntents,
 } from './batches.ts';
 import { Branches } from './branches.ts';
-import { commitAtOneSite, commitPrepared, requireNamedLocks } from './commit.ts';
+import { commitAtOneSite, commitJointly, commitPrepared, requireNamedLocks } from './commit.ts';
 import { HiddenValues } from './hidden-values.ts';
 import { ReadTime } from './read-time.ts';
 import { Sequencer } from './sequencer.ts';
@@ -388,7 +388,9 @@ export class CoordinatedTransaction implements Transaction {
     const reads = hasWritten ? this.#readSet() : undefined;
     if (dropped.length === 0 && !this.branches.haveRecords) {
       if (!hasWritten) return undefined;
-      const committed = yield* commitAtOneSite(this, writes, reads);
+      const committed =
+        (yield* commitAtOneSite(this, writes, reads)) ??
+        (yield* commitJointly(this, writes, reads));
       if (committed) return committed;
     }
     return yield* commitPrepared(this, writes, reads, dropped);

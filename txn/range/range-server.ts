@@ -45,6 +45,8 @@ export class RangeServer implements Transport {
     claim,
     claimAll,
     commitWrites,
+    // A cluster's node answers these before they get here.
+    reserve: () => undefined,
     findIntents,
     resolveIntents,
     erase,

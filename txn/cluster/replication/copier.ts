@@ -12,7 +12,7 @@ import type { Task } from '../../task.ts';
 import { interruptible, nextTurn, sleep } from '../../waits.ts';
 import { RangeChangeError, type ClusterRange } from '../cluster-api.ts';
 import type { ClusterContext } from '../context.ts';
-import { callNode, type Method } from '../network.ts';
+import { callNode, type Call, type Method } from '../network.ts';
 import type { LeaseGate } from '../serving/lease-gate.ts';
 import { Mutex } from '../workers.ts';
 import { subtract } from './replica.ts';
@@ -32,12 +32,17 @@ export class Copier {
     const { mesh, store, ranges, budgets, workers } = context;
     this.#context = context;
     mesh.network.serve(fetchSlice, ({ span }, call) => {
+      workers.spawn(answer(span, call));
+    });
+    function* answer(span: Span, call: Call<Slice | 'busy' | 'not served'>): Task<void> {
+      // The asker may have followed the logs past a joint commit that is still reserved here.
+      if (!(yield* context.reservations.outlast(span))) return call.reply('not served');
       const range = ranges.rangeOf(span.start);
       if (!gate.serves(range)) return call.reply('not served');
       if (!store.prepareScan()) return call.reply('busy');
       const slice = readSlice(store, clip(span, range), 2 * budgets.sliceKeys);
       store.log.whenDurable(store.log.last, (error) => call.reply(error ? 'not served' : slice));
-    });
+    }
     workers.repeat(timing.tidyMs, () => this.#mutex.run(this.#tidy()));
   }
 

@@ -11,6 +11,7 @@ import type { Environment } from '../../../engine/environment.ts';
 import { findFrame } from '../../../engine/log-frame.ts';
 import { decodeMutations } from '../../../engine/mutation.ts';
 import type { Store } from '../../../engine/store.ts';
+import type { JointCommit } from '../../coordinator/services.ts';
 import type { Task } from '../../task.ts';
 import { interruptible, nextTurn, Signal } from '../../waits.ts';
 import {
@@ -25,7 +26,17 @@ import { IncarnationEndedError } from '../mesh-errors.ts';
 import type { NodeId } from '../network.ts';
 import { Mutex, type Workers } from '../workers.ts';
 import { directoryKey, parseDirectory, type Directory } from './directory.ts';
-import { headsSpan, parseHead, partFlags, partNumber, partsSpan, type Head } from './etcd-log.ts';
+import {
+  headsSpan,
+  isJointLog,
+  parseHead,
+  partFlags,
+  partNumber,
+  partsSpan,
+  type Head,
+  type LogId,
+} from './etcd-log.ts';
+import { decodeJointPart } from './joint-log.ts';
 import type { Cursors, Replica } from './replica.ts';
 
 export interface FollowerOptions {
@@ -34,6 +45,7 @@ export interface FollowerOptions {
   readonly store: Store;
   readonly replica: Replica;
   readonly install: (directory: Directory) => Task<void>;
+  readonly applyJoint: (commit: JointCommit) => void;
 }
 
 /** The logs were trimmed past this node while it was away. */
@@ -58,7 +70,7 @@ export class Follower {
   readonly mutex = new Mutex();
   readonly #options: FollowerOptions;
   readonly #advanced = new Signal();
-  #streams = new Map<NodeId, Stream>();
+  #streams = new Map<LogId, Stream>();
   #own: NodeId | undefined;
   #limit = partsPerRead.least;
   #directoryRevision: Revision = 0;
@@ -74,7 +86,7 @@ export class Follower {
   }
 
   rewind(cursors: Cursors): void {
-    this.#streams = new Map(cursors.map(([node, next]) => [node, newStream(next)]));
+    this.#streams = new Map(cursors.map(([log, next]) => [log, newStream(next)]));
   }
 
   /** Applies all that the logs hold now. For use before `start`. */
@@ -82,7 +94,7 @@ export class Follower {
     for (const wanted = this.#polls + 1; this.#reachedPoll < wanted;) yield* this.#poll();
   }
 
-  /** From now on this node's own log brings nothing that its store does not have. */
+  /** From now on this node's own commit log brings nothing that its store does not have. */
   start(workers: Workers, own: NodeId): void {
     this.#own = own;
     this.#hurry = workers.repeat(pauseMs, () => this.mutex.run(this.#poll()));
@@ -108,9 +120,9 @@ export class Follower {
     this.#limit = Math.max(partsPerRead.least, limit >> 1);
     const operations: Operation[] = [
       { kind: 'read', span: headsSpan },
-      ...streams.map(([node, { next }]) => {
-        const span = partsSpan(node, next);
-        return { kind: 'read', span, limit, keysOnly: node === this.#own } as const;
+      ...streams.map(([log, { next }]) => {
+        const span = partsSpan(log, next);
+        return { kind: 'read', span, limit, keysOnly: log === this.#own } as const;
       }),
     ];
     // The directory grows with the data, so it is read only when it has changed.
@@ -121,7 +133,7 @@ export class Follower {
     });
     const [heads, ...lists] = reads;
     const directory = succeeded ? undefined : lists.pop()?.at(0);
-    const parts = new Map(streams.map(([node], index) => [node, lists[index]]));
+    const parts = new Map(streams.map(([log], index) => [log, lists[index]]));
     const through = this.#completeThrough(heads.map(parseHead), parts, revision);
     this.#fitLimit(limit, lists);
     if (yield* this.#applyParts(parts, through)) replica.advance(this.#cursors());
@@ -143,19 +155,19 @@ export class Follower {
 
   /** The revision up to which no log has a part that was not read. */
   #completeThrough(
-    heads: readonly [NodeId, Head][],
-    parts: ReadonlyMap<NodeId, readonly Entry[]>,
+    heads: readonly [LogId, Head][],
+    parts: ReadonlyMap<LogId, readonly Entry[]>,
     revision: Revision,
   ): Revision {
     let through = revision;
-    for (const [node, head] of heads) {
-      const stream = this.#streams.get(node) ?? newStream(0);
-      this.#streams.set(node, stream);
+    for (const [log, head] of heads) {
+      const stream = this.#streams.get(log) ?? newStream(0);
+      this.#streams.set(log, stream);
       stream.isExhausted = head.closed && stream.next >= head.next;
       if (stream.next >= head.next) continue;
-      const read = parts.get(node);
+      const read = parts.get(log);
       if (read && (read.length === 0 || partNumber(read[0].key) !== stream.next)) {
-        throw new LogGapError(`the log of node ${node} has been trimmed past this node`);
+        throw new LogGapError(`log ${log} has been trimmed past this node`);
       }
       if (stream.next + (read?.length ?? 0) < head.next) {
         through = Math.min(through, read?.at(-1)?.revision ?? 0);
@@ -171,18 +183,19 @@ export class Follower {
   }
 
   /** Returns whether there were any. */
-  *#applyParts(parts: ReadonlyMap<NodeId, readonly Entry[]>, through: Revision): Task<boolean> {
-    const { environment, store, replica } = this.#options;
+  *#applyParts(parts: ReadonlyMap<LogId, readonly Entry[]>, through: Revision): Task<boolean> {
+    const { environment, store, replica, applyJoint } = this.#options;
     const due = [...parts]
-      .flatMap(([node, entries]) => entries.map((entry) => ({ node, ...entry })))
+      .flatMap(([log, entries]) => entries.map((entry) => ({ log, ...entry })))
       .filter(({ revision }) => revision <= through)
       .toSorted((a, b) => a.revision - b.revision);
     let deadline = environment.monotonicMs() + sliceMs;
-    for (const { node, value } of due) {
+    for (const { log, value } of due) {
       this.bytesRead += value.length;
-      for (const entry of this.#take(node, value)) {
+      for (const entry of this.#take(log, value)) {
         if (!store.hasRoomFor('commit')) yield interruptible((wake) => store.whenRoom(wake));
-        replica.apply(decodeMutations(entry));
+        if (typeof entry === 'string') replica.apply(decodeMutations(entry));
+        else applyJoint(entry);
         if (environment.monotonicMs() < deadline) continue;
         yield nextTurn(environment);
         deadline = environment.monotonicMs() + sliceMs;
@@ -192,10 +205,11 @@ export class Follower {
   }
 
   /** Returns the entries of the flush that this part completes, if it does. */
-  #take(node: NodeId, part: Bytes): Bytes[] {
-    const stream = this.#streams.get(node) as Stream;
+  #take(log: LogId, part: Bytes): (Bytes | JointCommit)[] {
+    const stream = this.#streams.get(log) as Stream;
     stream.next++;
-    if (node === this.#own) {
+    if (isJointLog(log)) return decodeJointPart(part);
+    if (log === this.#own) {
       stream.partial = [];
       return [];
     }
@@ -207,12 +221,12 @@ export class Follower {
     stream.partial.push(part.slice(1));
     if (!(flags & partFlags.last)) return [];
     const frame = findFrame(Buffer.from(stream.partial.splice(0).join(''), 'latin1'), 0);
-    if (!frame) throw new Error(`the log of node ${node} is damaged at part ${stream.next - 1}`);
+    if (!frame) throw new Error(`log ${log} is damaged at part ${stream.next - 1}`);
     return frame.entries;
   }
 
   #cursors(): Cursors {
-    return [...this.#streams].map(([node, { next, partial }]) => [node, next - partial.length]);
+    return [...this.#streams].map(([log, { next, partial }]) => [log, next - partial.length]);
   }
 }
 

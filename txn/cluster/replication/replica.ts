@@ -4,10 +4,10 @@ import type { Store } from '../../../engine/store.ts';
 import type { Timestamp } from '../../api.ts';
 import { replicaStateKey } from '../../cluster-identity.ts';
 import { SpanSet } from '../../span-set.ts';
-import type { NodeId } from '../network.ts';
+import type { LogId } from './etcd-log.ts';
 
 /** For each log, the first part that has not been applied. Together they cut all logs at one revision. */
-export type Cursors = readonly (readonly [NodeId, number])[];
+export type Cursors = readonly (readonly [LogId, number])[];
 
 /** Which keys this node keeps a copy of, and how far it has followed the logs. */
 export class Replica {

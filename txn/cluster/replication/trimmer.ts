@@ -7,9 +7,8 @@ import type { Task } from '../../task.ts';
 import { interruptible } from '../../waits.ts';
 import { consensusLimits, keySpan, transact, type Operation } from '../consensus.ts';
 import { doesChores, type ClusterContext } from '../context.ts';
-import type { NodeId } from '../network.ts';
 import { directoryKey, parseDirectory } from './directory.ts';
-import { partsSpan } from './etcd-log.ts';
+import { partsSpan, type LogId } from './etcd-log.ts';
 import type { Cursors } from './replica.ts';
 
 const storedPrefix = 'stored/';
@@ -19,7 +18,7 @@ export class Trimmer {
   readonly #context: ClusterContext;
   readonly #logBytes: () => number;
   readonly #checkpointBytes: number;
-  readonly #trimmed = new Map<NodeId, number>();
+  readonly #trimmed = new Map<LogId, number>();
   #stored: { cursors: Cursors; bytes: number; atMs: number } | undefined;
 
   /** `logBytes` counts what this node has appended and read. */
@@ -71,15 +70,15 @@ export class Trimmer {
       (node) => new Map(JSON.parse(stored.get(storedPrefix + node) ?? '[]') as Cursors),
     );
     const due = [...readers[0].keys()]
-      .map((node) => [node, Math.min(...readers.map((cursors) => cursors.get(node) ?? 0))])
-      .filter(([node, until]) => until > (this.#trimmed.get(node) ?? 0))
+      .map((log) => [log, Math.min(...readers.map((cursors) => cursors.get(log) ?? 0))])
+      .filter(([log, until]) => until > (this.#trimmed.get(log) ?? 0))
       .slice(0, consensusLimits.operations);
     if (due.length === 0) return;
-    const operations = due.map(([node, until]): Operation => ({
+    const operations = due.map(([log, until]): Operation => ({
       kind: 'delete',
-      span: partsSpan(node, 0, until),
+      span: partsSpan(log, 0, until),
     }));
     yield* transact(consensus, { operations });
-    for (const [node, until] of due) this.#trimmed.set(node, until);
+    for (const [log, until] of due) this.#trimmed.set(log, until);
   }
 }

@@ -74,11 +74,12 @@ export class Guests {
     return [...this.#context.participants.values()].filter((other) => other instanceof Guest);
   }
 
-  /** Its record, if it has one, has been decided. */
+  /** Its record, if it has one, has been decided, and a joint commit of it has been applied. */
   dismiss(guest: Guest): void {
-    const { participants, locks } = this.#context;
+    const { participants, locks, reservations } = this.#context;
     if (participants.get(guest.owner.id) !== guest) return;
     abandon(guest.serving);
+    reservations.drop(guest.txnId);
     participants.delete(guest.owner.id);
     locks.releaseTransaction(guest.owner);
     this.#left.notify();
@@ -171,6 +172,8 @@ export class Guests {
       case 'scan':
       case 'lockRow':
         return { ...(outcome as object), position: 0 };
+      case 'reserve':
+        return outcome && { clock: (outcome as { clock: number }).clock, position: 0 };
       case 'prepare': {
         const record = guest && this.#context.records.get(this.#gate.recordId(guest.txnId));
         if (record) record.isRemote = true;

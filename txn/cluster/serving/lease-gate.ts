@@ -15,9 +15,10 @@ import {
   type Transport,
   type TxnHeader,
 } from '../../requests.ts';
-import { Signal } from '../../waits.ts';
+import { nextTurn, Signal } from '../../waits.ts';
 import type { ClusterContext } from '../context.ts';
 import { siteName } from './ids.ts';
+import { touches } from './reservations.ts';
 
 /** This node cannot serve the request, and has done nothing. */
 export const notServed = Symbol('not served');
@@ -27,7 +28,8 @@ export interface Touches {
   readonly txn?: TxnHeader;
   readonly key?: Key;
   readonly keys?: readonly Key[];
-  readonly values?: readonly string[];
+  readonly span?: Span;
+  readonly values?: readonly (string | undefined)[];
   readonly writes?: readonly KeyWrite[];
   readonly reads?: ReadSet;
   readonly timestamp?: number;
@@ -43,6 +45,7 @@ export const holding: ReadonlySet<RequestKind> = new Set([
   'lockLatest',
   'claim',
   'claimAll',
+  'reserve',
   'writeIntents',
   'prepare',
   'load',
@@ -79,12 +82,30 @@ export class LeaseGate {
     range: RangeDescriptor,
     kind: Kind,
     request: Request<Kind>,
+    serial = this.#context.reservations.serial,
   ): Outcome<Kind> | typeof notServed {
-    const touches = request as Touches;
-    const refusal = ending.has(kind) ? undefined : this.#refusal(range, kind, touches);
-    if (refusal) return refusal;
-    const { txn } = touches;
+    const { environment, reservations } = this.#context;
+    const touched = request as Touches;
+    if (!ending.has(kind)) {
+      const refusal = this.#refusal(range, kind, touched);
+      if (refusal) return refusal;
+      const reservation = reservations.inWayOf(kind, touched, serial);
+      if (reservation) {
+        return new Later(reservation.changed.wait, () => {
+          const outcome = this.send(range, kind, request, serial);
+          return outcome === notServed ? new Later(nextTurn(environment)) : outcome;
+        });
+      }
+      if (touched.reads && reservations.intrudeOn(touched)) {
+        return (kind === 'validate' ? 'conflict' : { kind: 'conflict' }) as Outcome<Kind>;
+      }
+    }
+    const { txn, timestamp } = touched;
     if (txn?.id === undefined) return this.#server.send(range, kind, request);
+    if (kind === 'reserve')
+      return reservations.reserve(request as Request<'reserve'>) as Outcome<Kind>;
+    if (kind === 'commitRecord') reservations.commit(txn.id, timestamp as number);
+    else if (kind === 'abortRecord' || kind === 'prepare') reservations.drop(txn.id);
     const here = { sessionId: txn.sessionId, id: this.recordId(txn.id) };
     return this.#server.send(range, kind, { ...request, txn: here });
   }
@@ -111,15 +132,27 @@ export class LeaseGate {
     this.#handoverEnded.notify();
   }
 
-  /** The sessions that hold or await a row lock in the span, or have undecided intents there. */
+  /** The sessions that hold or await a row lock in the span, or have undecided writes there. */
   usersOf(span: Span): Set<number> {
     const locking = this.#context.locks
       .list()
       .filter((lock) => lock.space === 'row' && spanContains(span, forDisplay(lock).name));
-    return new Set([...locking, ...this.openRecordsIn(span)].map(({ sessionId }) => sessionId));
+    const reserving = this.#context.reservations.list().filter((other) => touches(other, span));
+    return new Set(
+      [...locking, ...reserving, ...this.#openRecordsIn(span)].map(({ sessionId }) => sessionId),
+    );
   }
 
-  openRecordsIn(span: Span): TransactionRecord[] {
+  /** Whether the span's users have nothing here but locks, which can be carried to another node. */
+  holdsOnlyLocks(span: Span): boolean {
+    const users = this.usersOf(span);
+    const isReserving = this.#context.reservations
+      .list()
+      .some(({ sessionId }) => users.has(sessionId));
+    return !isReserving && this.#openRecordsIn(span).length === 0;
+  }
+
+  #openRecordsIn(span: Span): TransactionRecord[] {
     return this.#context.records
       .list()
       .filter((record) => record.isAttached && record.isOpen && record.intentSpans.overlaps(span));
@@ -167,7 +200,7 @@ export class LeaseGate {
       // Once sealed, the locks in the span must not become intents here.
       const mustWait =
         txn && admitted.has(txn.sessionId)
-          ? sealed && (kind === 'writeIntents' || kind === 'prepare')
+          ? sealed && (kind === 'writeIntents' || kind === 'prepare' || kind === 'reserve')
           : keys.some((key) => spanContains(span, key));
       if (mustWait) return new Later(this.#handoverEnded.wait);
     }

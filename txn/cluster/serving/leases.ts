@@ -63,7 +63,7 @@ export class Leases {
     const startedMs = environment.monotonicMs();
     while (this.#gate.usersOf(span).size > 0) {
       const waitedMs = environment.monotonicMs() - startedMs;
-      if (waitedMs > timing.drainMs && this.#gate.openRecordsIn(span).length === 0) break;
+      if (waitedMs > timing.drainMs && this.#gate.holdsOnlyLocks(span)) break;
       if (waitedMs > timing.refuseMs) return false;
       yield sleep(environment, timing.drainCheckMs);
     }

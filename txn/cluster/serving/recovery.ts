@@ -57,7 +57,7 @@ export class Recovery {
         ({ sessionId, txnId }) => participants.get(sessionId)?.txnId !== txnId,
       );
       store.log.whenDurable(store.log.last, (error) => {
-        call.reply(error ? [] : over.map(({ txnId }) => txnId));
+        call.reply(error || store.log.hasFailed ? [] : over.map(({ txnId }) => txnId));
       });
     });
     mesh.membership.onChange(workers.repeat(timing.pauseMs, () => this.#round()));
@@ -69,9 +69,10 @@ export class Recovery {
    * their requests again, and fail in bounded time like any other that nobody serves.
    */
   *#turnAwayWaiters(): Task<void> {
-    const { environment, mesh, records, locks } = this.#context;
+    const { environment, mesh, records, reservations, locks } = this.#context;
     if (mesh.membership.isServing()) return;
     for (const record of records.list()) record.decided.notify();
+    for (const { changed } of reservations.list()) changed.notify();
     locks.dismissRowWaiters(() => true, new RangeMovedError());
     yield nextTurn(environment);
   }
