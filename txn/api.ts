@@ -168,6 +168,18 @@ export interface Transaction {
    * has taken. No reader shows these. Throws `SerializationError` if they were too many to keep.
    */
   hiddenValues(span: Span): readonly HiddenValue[];
+  /**
+   * Says that the next `get` through `seen`, if it finds a row, will be followed by a waiting
+   * `lockRow` in this mode, which is not key share. Another node is then asked for both at once.
+   */
+  lockOnRead(seen: Snapshot, mode: RowLockMode): void;
+  /** A `get` of each key, with one request to each node. `reader` is `latest` or a snapshot. */
+  getAll(reader: Reader, keys: readonly Key[]): Task<(Bytes | undefined)[]>;
+  /**
+   * Locks all of the rows for key share, with one request to each node, and returns their newest
+   * values. If one is missing or would need a wait, it keeps no lock and returns undefined.
+   */
+  shareAll(keys: readonly Key[]): Task<Bytes[] | undefined>;
   /** Prepares for a `lockRow` of each key in this order, so that other nodes are asked less often. */
   lockAhead(keys: readonly Key[], mode: RowLockMode, seen: Snapshot): Task<void>;
   /** Prepares for an `insert` of each key, which then asks no other node if the key is free. */

@@ -108,6 +108,17 @@ export interface Protocol {
   ): LockReply;
   /** Locks rows of `key`'s range while they are free and unchanged, and replies with how many were. */
   lockRows(request: KeyLockRequest & ReadPoint & { keys: readonly Key[] }): number;
+  /** A `get`, and if that finds a row, a `lockRow` for the snapshot as the `get` has left it. */
+  getAndLock(
+    request: KeyLockRequest & ReadPoint & { snapshotTimestamp: Timestamp; exact: boolean },
+  ): ValueReply & { readonly lock: LockReply | undefined };
+  /**
+   * Reads the first keys, at least one. With `lock`, a row counts as absent unless it can be locked
+   * for key share without a wait.
+   */
+  getAll(
+    request: ReadPoint & { txn: TxnHeader; keys: readonly Key[]; lock: boolean },
+  ): Omit<ValueReply, 'value'> & { readonly values: (Bytes | undefined)[] };
   lockLatest(request: KeyLockRequest): ValueReply;
   /** Locks a key for an insert, or gives the value that it has. */
   claim(request: KeyLockRequest): ValueReply;
@@ -177,6 +188,7 @@ export type RequestKind = keyof Protocol;
 
 /** These go to a range's site, which must have the lease on all of their keys, in any range. */
 export const siteRequests: ReadonlySet<RequestKind> = new Set([
+  'getAll',
   'claimAll',
   'commitWrites',
   'reserve',

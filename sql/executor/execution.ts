@@ -24,6 +24,7 @@ export class Execution {
   readonly session: Session;
   readonly transaction: Transaction;
   readonly snapshot: Snapshot;
+  readonly readsOneKey: boolean;
   readonly format: FormatContext;
   readonly parameters: readonly Value[];
   /** By column id, the values that a subquery or an inner loop reads from the row outside it. */
@@ -44,6 +45,7 @@ export class Execution {
   ) {
     this.session = session;
     this.transaction = transaction;
+    this.readsOneKey = readsOneKey;
     this.snapshot = session.takeSnapshot(readsOneKey);
     this.format = session.format;
     this.parameters = parameters;

@@ -2,6 +2,7 @@
 import type { LockOutcome } from '../../txn/api.ts';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { isVolatile } from '../binder/expression-tools.ts';
 import type { Modify } from '../binder/relation.ts';
 import { SqlError } from '../errors.ts';
 import type { Plan, Rechecked } from '../planner/plan.ts';
@@ -93,5 +94,25 @@ export function compileModify(plan: Rechecked<Modify<Plan>>, compiler: Compiler)
     return transaction.lockAhead(keys, mode, snapshot);
   }
   const prepare = isMerge ? undefined : lockAhead;
-  return (execution) => new RowwiseOperator(input(execution), modify, execution, prepare);
+  const certainMode = certainLockMode(plan, writer.keyColumns);
+  return (execution) => {
+    const { transaction, snapshot, readsOneKey } = execution;
+    if (readsOneKey && certainMode !== undefined) transaction.lockOnRead(snapshot, certainMode);
+    return new RowwiseOperator(input(execution), modify, execution, prepare);
+  };
+}
+
+/** The lock that each row read will get whatever it holds, with no side effect in between. */
+function certainLockMode(
+  plan: Modify<Plan>,
+  keyColumns: readonly number[],
+): RowLockMode | undefined {
+  if (plan.verb === 'MERGE' || plan.input.kind !== 'tableScan') return undefined;
+  const [{ newRow }] = plan.actions;
+  if (!newRow) return RowLockMode.update;
+  const keepsKeys = keyColumns.every((position) => {
+    const value = newRow[position];
+    return value.kind === 'column' && value.id === plan.target.columns[position].id;
+  });
+  return keepsKeys && !newRow.some(isVolatile) ? RowLockMode.noKeyUpdate : undefined;
 }

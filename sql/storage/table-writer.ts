@@ -49,7 +49,7 @@ export class TableWriter {
   readonly #deferrable = new Map<IndexKeys, DeferrableKey>();
   readonly #rules: RowRules;
   /** The columns that a foreign key could refer to. */
-  readonly #keyColumns: readonly number[];
+  readonly keyColumns: readonly number[];
   readonly #referrers: readonly ForeignKeyDescriptor[];
 
   constructor(table: TableDescriptor, referrers: readonly ForeignKeyDescriptor[]) {
@@ -61,7 +61,7 @@ export class TableWriter {
       if (keys.index.deferral) this.#deferrable.set(keys, new DeferrableKey(table, keys));
     }
     this.#rules = new RowRules(table, newRowErrors);
-    this.#keyColumns = allIndexes(table)
+    this.keyColumns = allIndexes(table)
       .filter((index) => (index.unique || index.deferral) && !index.predicate)
       .map(keyColumns)
       .filter((positions) => !positions.includes(-1))
@@ -135,7 +135,7 @@ export class TableWriter {
   }
 
   updateLockMode(oldRow: Row, newRow: Row): RowLockMode {
-    return columnsDiffer(this.#table, this.#keyColumns, oldRow, newRow)
+    return columnsDiffer(this.#table, this.keyColumns, oldRow, newRow)
       ? RowLockMode.update
       : RowLockMode.noKeyUpdate;
   }

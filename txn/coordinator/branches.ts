@@ -38,7 +38,7 @@ export interface Branch {
 
 const carryMsMax = 5000;
 
-type LockKind = 'lockRow' | 'lockRows' | 'lockLatest' | 'claim';
+type LockKind = 'getAndLock' | 'lockRow' | 'lockRows' | 'lockLatest' | 'claim';
 
 /** The sites at which a transaction has locked or written. On one node there is one at most. */
 export class Branches {

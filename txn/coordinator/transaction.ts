@@ -4,6 +4,7 @@ import type {
   Isolation,
   LockOutcome,
   LockTarget,
+  Reader,
   Savepoint,
   Snapshot,
   Timestamp,
@@ -135,7 +136,7 @@ export class CoordinatedTransaction implements Transaction {
         step,
         buffered,
       };
-      let reply = branches.send(key, 'lockRow', request);
+      let reply = (seen as View).takeLock(key, mode) ?? branches.send(key, 'lockRow', request);
       if (reply instanceof Later) reply = yield* branches.call(key, 'lockRow', request, reply);
       session.dependOnPosition(reply.position);
       if (reply.kind === 'changed') return { kind: 'changed', key, value: reply.value };
@@ -143,6 +144,26 @@ export class CoordinatedTransaction implements Transaction {
       ({ key, step } = reply);
       timestamp = reply.timestamp - 1;
     }
+  }
+
+  lockOnRead(seen: Snapshot, mode: RowLockMode): void {
+    const view = seen as View;
+    if (this.session.services.peers) view.lockWanted = { mode, exact: view.time === this.#time };
+  }
+
+  getAll(reader: Reader, keys: readonly Key[]): Task<(Bytes | undefined)[]> {
+    return (reader as View).getAll(keys, false);
+  }
+
+  *shareAll(keys: readonly Key[]): Task<Bytes[] | undefined> {
+    const savepoint = this.savepoint();
+    // A row that the transaction has written is locked already.
+    const values = yield* this.latest.getAll(keys, true);
+    const isWhole = values.every((value) => value !== undefined);
+    // Waiting for one while holding those after it could close a cycle that their order avoids.
+    if (!isWhole) yield* this.rollbackTo(savepoint);
+    this.release(savepoint);
+    return isWhole ? values : undefined;
   }
 
   *lockAhead(keys: readonly Key[], mode: RowLockMode, seen: Snapshot): Task<void> {

@@ -2,10 +2,12 @@ import type { Bytes, Key, Span } from '../../engine/bytes.ts';
 import { coveredSpan, cutPage, type Page, type ScanBounds } from '../../engine/page.ts';
 import type { Snapshot, Timestamp } from '../api.ts';
 import { andThen, finished } from '../eager.ts';
-import { Later, type ValueReply } from '../requests.ts';
+import type { RowLockMode } from '../lock-modes.ts';
+import { Later, sameSite, type LockReply, type ValueReply } from '../requests.ts';
 import type { SpanSet } from '../span-set.ts';
 import type { Task } from '../task.ts';
 import { writeBelow } from '../write.ts';
+import { getFromSites } from './key-batches.ts';
 import type { ReadTime } from './read-time.ts';
 import type { CoordinatedTransaction } from './transaction.ts';
 
@@ -15,6 +17,11 @@ const widestRetry = 1024;
 export class View implements Snapshot {
   readonly sequence: number;
   readonly time: ReadTime;
+  /** Set while the next `get` is to take this lock as well, if it asks another node. */
+  lockWanted: { readonly mode: RowLockMode; readonly exact: boolean } | undefined;
+  /** What came of that, until the `lockRow` that it stands in for. */
+  #lockTaken:
+    { readonly key: Key; readonly mode: RowLockMode; readonly reply: LockReply } | undefined;
   readonly #transaction: CoordinatedTransaction;
   readonly #ownsTime: boolean;
   /** Where SERIALIZABLE notes what it has read. */
@@ -41,6 +48,7 @@ export class View implements Snapshot {
   get(key: Key): Task<Bytes | undefined> {
     const { sequence, time } = this;
     const { buffer, header, router } = this.#transaction;
+    if (this.lockWanted) return this.#getAndLock(key, this.lockWanted);
     const own = buffer && writeBelow(buffer.get(key), sequence);
     if (own) return finished(own.value);
     if (time.mustWait) return this.#getAfterWindow(key);
@@ -60,6 +68,54 @@ export class View implements Snapshot {
     this.#transaction.session.dependOnPosition(position);
     this.#reads?.addKey(key);
     return value;
+  }
+
+  *#getAndLock(
+    key: Key,
+    { mode, exact }: NonNullable<View['lockWanted']>,
+  ): Task<Bytes | undefined> {
+    const { branches, buffer, header: txn, router, session } = this.#transaction;
+    const { time, sequence } = this;
+    const { peers } = session.services;
+    this.lockWanted = undefined;
+    if (!peers || buffer?.get(key) || sameSite(router.ranges.rangeOf(key), peers.self))
+      return yield* this.get(key);
+    if (time.mustWait) yield* time.waitOutWindow(session.services);
+    const reply = yield* branches.call(key, 'getAndLock', {
+      txn,
+      key,
+      mode,
+      timeoutMs: session.lockTimeoutMs,
+      timestamp: time.limit,
+      sequence,
+      snapshotTimestamp: time.timestamp,
+      exact,
+    });
+    this.#lockTaken = reply.lock && { key, mode, reply: reply.lock };
+    return this.#accept(key, reply);
+  }
+
+  /** The reply to this `lockRow`, if the `get` before it has brought that along. */
+  takeLock(key: Key, mode: RowLockMode): LockReply | undefined {
+    const taken = this.#lockTaken;
+    this.#lockTaken = undefined;
+    return taken?.key === key && taken.mode === mode ? taken.reply : undefined;
+  }
+
+  *getAll(keys: readonly Key[], lock: boolean): Task<(Bytes | undefined)[]> {
+    const { buffer, session } = this.#transaction;
+    const { time, sequence } = this;
+    if (time.mustWait) yield* time.waitOutWindow(session.services);
+    const own = keys.map((key) => writeBelow(buffer?.get(key), sequence));
+    const asked = keys.filter((_, index) => !own[index]);
+    const { found, timestamp } = yield* getFromSites(this.#transaction, asked, {
+      timestamp: time.limit,
+      sequence,
+      lock,
+    });
+    time.accept(timestamp);
+    for (const key of asked) this.#reads?.addKey(key);
+    return keys.map((key, index) => (own[index] ? own[index].value : found.get(key)));
   }
 
   *scan(span: Span, limit: number, reverse: boolean): Task<Page> {

@@ -12,6 +12,7 @@ import {
   type TxnHeader,
 } from '../requests.ts';
 import { nextTurn } from '../waits.ts';
+import { getAll, getAndLock } from './combined-reads.ts';
 import type { RangeContext } from './context.ts';
 import { Loads } from './loads.ts';
 import { get, scan } from './reads.ts';
@@ -41,6 +42,8 @@ export class RangeServer implements Transport {
     scan,
     lockRow,
     lockRows,
+    getAndLock,
+    getAll,
     lockLatest,
     claim,
     claimAll,

@@ -36,6 +36,7 @@ function* checkPage(check: Check, page: readonly Row[]): Task<void> {
   const { execution, reference, snapshot } = check;
   const { transaction } = execution;
   const { foreignKey, parent } = reference;
+  if (execution.session.server.coordinator.cluster && (yield* lockAllParents(check, page))) return;
   const locked = page.length > 1 ? new Set<Key>() : undefined;
   for (const event of page) {
     const values = reference.toParentTypes(execution, event);
@@ -51,6 +52,21 @@ function* checkPage(check: Check, page: readonly Row[]): Task<void> {
     }
     if (transaction.overBudget) yield* transaction.relieve();
   }
+}
+
+/** The usual case, in which every parent is there and free, with a few requests to each node. */
+function* lockAllParents(
+  { execution, reference, snapshot }: Check,
+  page: readonly Row[],
+): Task<boolean> {
+  const { transaction } = execution;
+  const targetOf = (event: Row): Key => reference.target(reference.toParentTypes(execution, event));
+  const targets = [...new Set(page.map(targetOf))];
+  if (snapshot && (yield* transaction.getAll(snapshot, targets)).includes(undefined)) return false;
+  const keys = yield* reference.locateParents(transaction, targets);
+  const parents = keys && (yield* transaction.shareAll(keys));
+  if (transaction.overBudget) yield* transaction.relieve();
+  return parents?.every((bytes, index) => reference.parentHas(bytes, targets[index])) ?? false;
 }
 
 /** As in PostgreSQL, a parent must be in the transaction's snapshot, if it keeps one. */

@@ -1,6 +1,6 @@
 /** How one foreign key's columns meet the keys of its two tables. */
 import type { Bytes, Key } from '../../../engine/bytes.ts';
-import type { Reader } from '../../../txn/api.ts';
+import type { Reader, Transaction } from '../../../txn/api.ts';
 import type { Task } from '../../../txn/task.ts';
 import { coerce } from '../../binder/coerce.ts';
 import type { Expression } from '../../binder/expression.ts';
@@ -139,6 +139,18 @@ export class Reference {
     const value = yield* reader.get(target);
     if (value === undefined) return undefined;
     return this.isToPrimaryKey ? target : this.#parentPrefix + value;
+  }
+
+  /** Where the newest parents with these targets are, if anywhere. Undefined if one is missing. */
+  *locateParents(
+    transaction: Transaction,
+    targets: readonly Key[],
+  ): Task<readonly Key[] | undefined> {
+    if (this.#parentRoute.index === this.parent.primaryKey) return targets;
+    const values = yield* transaction.getAll(transaction.latest, targets);
+    return values.includes(undefined)
+      ? undefined
+      : values.map((value) => this.#parentPrefix + value);
   }
 }
 

@@ -32,6 +32,8 @@ const unrepeatable: ReadonlySet<RequestKind> = new Set(['writeIntents', 'prepare
 /** What these answer depends on the transaction's own intents. */
 const reading: ReadonlySet<RequestKind> = new Set([
   'get',
+  'getAndLock',
+  'getAll',
   'scan',
   'lockRow',
   'lockRows',

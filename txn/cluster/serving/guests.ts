@@ -15,7 +15,7 @@ import type { Fiber, Task } from '../../task.ts';
 import { interruptible, Signal } from '../../waits.ts';
 import type { ClusterContext } from '../context.ts';
 import type { Call } from '../network.ts';
-import { holding, notServed, type LeaseGate, type Touches } from './lease-gate.ts';
+import { isHolding, notServed, type LeaseGate, type Touches } from './lease-gate.ts';
 import { answerFor, rangeNotice, rangeRequest, type Answer, type Envelope } from './messages.ts';
 
 /** Another node's transaction, which holds or awaits locks here. */
@@ -129,19 +129,20 @@ export class Guests {
     const { range, kind, request, mark } = envelope;
     const { self, mesh, follower } = this.#context;
     const { txn } = request as Touches;
+    const holds = isHolding(kind, request);
     for (;;) {
       // The locks of a node that has ended may have been given to others.
       if (!sameSite(range, self) || mesh.membership.hasEnded(from.node, from.incarnation)) {
         return notServed;
       }
-      const guest = txn && holding.has(kind) ? this.admit(txn) : this.#find(txn);
+      const guest = txn && holds ? this.admit(txn) : this.#find(txn);
       if (guest && guest.serving !== serving) {
         abandon(guest.serving);
         guest.serving = serving;
         guest.owner.advanceTo(mark);
       }
       let outcome: unknown =
-        !guest && holding.has(kind)
+        !guest && holds
           ? new Later(this.#left.wait)
           : this.#gate.send(range, kind, request as Request<RequestKind>);
       if (outcome === notServed) follower.hurry();
@@ -169,6 +170,8 @@ export class Guests {
       case 'commitWrites':
         if (guest && (outcome as { kind: string }).kind === 'committed') this.dismiss(guest);
         return { ...(outcome as object), position: 0 };
+      case 'getAndLock':
+      case 'getAll':
       case 'scan':
       case 'lockRow':
         return { ...(outcome as object), position: 0 };

@@ -28,6 +28,7 @@ export interface Touches {
   readonly txn?: TxnHeader;
   readonly key?: Key;
   readonly keys?: readonly Key[];
+  readonly lock?: boolean;
   readonly span?: Span;
   readonly values?: readonly (string | undefined)[];
   readonly writes?: readonly KeyWrite[];
@@ -38,8 +39,8 @@ export interface Touches {
 /** These let go of things, which needs no lease. */
 const ending: ReadonlySet<RequestKind> = new Set(['commitRecord', 'abortRecord', 'undoIntents']);
 
-/** These leave something behind that ties the range to this node. */
-export const holding: ReadonlySet<RequestKind> = new Set([
+const holding: ReadonlySet<RequestKind> = new Set([
+  'getAndLock',
   'lockRow',
   'lockRows',
   'lockLatest',
@@ -50,6 +51,11 @@ export const holding: ReadonlySet<RequestKind> = new Set([
   'prepare',
   'load',
 ]);
+
+/** Whether the request leaves something behind that ties the range to this node. */
+export function isHolding(kind: RequestKind, request: Touches): boolean {
+  return holding.has(kind) || request.lock === true;
+}
 
 /** A span whose lease is being handed on. Once `sealed`, nothing in it is served. */
 export interface Handover {
@@ -180,12 +186,14 @@ export class LeaseGate {
     }
     const keys = request.keys ?? request.writes?.map(({ key }) => key) ?? [];
     if (!keys.every((key) => this.#hasLease(ranges.rangeOf(key)))) return notServed;
+    if (kind === 'getAll')
+      for (const key of keys) this.#requireHistory(ranges.rangeOf(key), request.timestamp);
     for (const read of request.reads?.spans.flatMap((span) => ranges.overlapping(span)) ?? []) {
       if (!this.#hasLease(read)) return notServed;
       this.#requireHistory(read, request.reads?.timestamp);
     }
     const wait = this.#wait(kind, request, keys);
-    if (!wait && kind !== 'claimAll') this.#countWrites(keys, request);
+    if (!wait && (request.values || request.writes)) this.#countWrites(keys, request);
     return wait;
   }
 
@@ -194,8 +202,9 @@ export class LeaseGate {
     throw new ReadRestartError();
   }
 
-  #wait(kind: RequestKind, { txn }: Touches, keys: readonly Key[]): Later | undefined {
-    if (this.#handovers.size === 0 || !holding.has(kind)) return undefined;
+  #wait(kind: RequestKind, request: Touches, keys: readonly Key[]): Later | undefined {
+    if (this.#handovers.size === 0 || !isHolding(kind, request)) return undefined;
+    const { txn } = request;
     for (const { span, admitted, sealed } of this.#handovers) {
       // Once sealed, the locks in the span must not become intents here.
       const mustWait =

@@ -95,7 +95,7 @@ export class Reservations {
   }
 
   /**
-   * A reservation whose outcome the request has to wait for. A scan without a snapshot waits only
+   * A reservation whose outcome the request has to wait for. A read without a snapshot waits only
    * for those up to `serial`, which it found when it came, or a busy table would hold it for ever.
    */
   inWayOf(kind: RequestKind, request: Touches, serial: number): Reservation | undefined {
@@ -106,9 +106,10 @@ export class Reservations {
     if (kind === 'scan' || kind === 'erase') {
       return this.list().find((other) => mayShow(other) && touches(other, span as Span));
     }
-    if (kind === 'get') {
-      const found = this.#byKey.get(key as Key);
-      return found && mayShow(found) ? found : undefined;
+    if (kind === 'get' || kind === 'getAndLock' || kind === 'getAll') {
+      return (keys ?? [key as Key])
+        .map((wanted) => this.#byKey.get(wanted))
+        .find((found) => found && mayShow(found));
     }
     if (kind === 'lockRow' && wouldQueue(request as Request<'lockRow'>)) return undefined;
     for (const wanted of keys ?? writes?.map((write) => write.key) ?? [key]) {
