@@ -97,20 +97,29 @@ test('without etcd reads fail in bounded time, and work again when it is back', 
   expect(one.contents()).toEqual(filled(keys(30), 'old'));
 });
 
-test('without etcd nobody waits for ever behind a commit whose outcome is unknown', () => {
-  const { cluster, one, two, three } = setUp();
-  const [writer, locker] = [one.begin(), two.begin()];
-  one.run(update(writer, [a, b], 'new'));
-  one.run(writer.commit());
-  one.crash();
-  cluster.etcd.down = true;
-  const waits = [
-    three.start(three.begin().latest.get(b)),
-    two.start(locker.lockRow(b, RowLockMode.update, true, locker.latest)),
-  ];
-  cluster.stepUntil(() => waits.every((wait) => wait.done), 20_000);
-  for (const { error } of waits) expect(error).toBeInstanceOf(UnavailableError);
-});
+test.each(['reserved', 'prepared'])(
+  'without etcd nobody waits for ever behind a %s commit',
+  (state) => {
+    const { cluster, one, two, three } = setUp();
+    const [writer, locker] = [one.begin(), two.begin()];
+    one.run(update(writer, [a, b], 'new'));
+    if (state === 'prepared') {
+      one.run(writer.relieve());
+      one.run(writer.commit());
+    } else {
+      one.start(writer.commit());
+      cluster.stepUntil(() => two.context.reservations.list().length > 0);
+    }
+    one.crash();
+    cluster.etcd.down = true;
+    const waits = [
+      three.start(three.begin().latest.get(b)),
+      two.start(locker.lockRow(b, RowLockMode.update, true, locker.latest)),
+    ];
+    cluster.stepUntil(() => waits.every((wait) => wait.done), 20_000);
+    for (const { error } of waits) expect(error).toBeInstanceOf(UnavailableError);
+  },
+);
 
 test('all nodes stopped at once lose nothing', () => {
   const { members, two } = setUp();

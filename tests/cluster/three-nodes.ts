@@ -42,6 +42,7 @@ export function expectTidy(cluster, members) {
     node.store.scanPlain('intents', allKeys, false, collect);
     for (const prefix of '\x01\x03')
       node.store.scanPlain('records', prefixSpan(prefix), false, collect);
+    left.push(...context.reservations.list());
     expect([left, context.records.list(), node.coordinator.locks(), failures]).toEqual([
       [],
       [],

@@ -68,6 +68,11 @@ export const clusterPlants: ClusterPlant[] = [
     ),
   },
   {
+    name: 'requests pass the reservations of joint commits',
+    rules: ['reads', 'real time', 'lock outcome'],
+    plant: ({ context }) => void (context.reservations.inWayOf = () => undefined),
+  },
+  {
     name: 'SERIALIZABLE validates nothing on other nodes',
     rules: ['serializability'],
     plant: alterRequests(rangeRequest, (body) => {

@@ -107,13 +107,14 @@ export class Workload {
     const view = this.#view(this.#random.chance(0.3));
     try {
       yield* this.#context.pause();
+      if (kind === 'get' && this.#random.chance(0.3)) return yield* this.#getAll(view);
       if (kind === 'get') return void (yield* this.#get(view, this.#key()));
       if (kind === 'scan') return void (yield* this.#scan(view, this.#span()));
-      const rows = yield* this.#find(view);
+      const mode = kind === 'update' ? RowLockMode.noKeyUpdate : RowLockMode.update;
+      const rows = yield* this.#find(view, kind === 'lockRows' ? undefined : mode);
       // A join can bring a statement to the same row twice.
       if (rows.length > 0 && this.#random.chance(0.1)) rows.push(rows[0]);
       if (kind !== 'lockRows' && rows.length > 1) {
-        const mode = kind === 'update' ? RowLockMode.noKeyUpdate : RowLockMode.update;
         const keys = rows.map(([key]) => key);
         yield* this.#transaction.lockAhead(keys, mode, view.snapshot);
       }
@@ -255,9 +256,10 @@ export class Workload {
   }
 
   /** Without a view, this and the next two read the newest data. */
-  *#find(view: View | undefined): Task<Entry[]> {
+  *#find(view: View | undefined, willLock?: RowLockMode): Task<Entry[]> {
     if (this.#random.chance(0.5)) return yield* this.#scan(view, this.#span());
     const key = this.#key();
+    if (view && willLock !== undefined) this.#transaction.lockOnRead(view.snapshot, willLock);
     const value = yield* this.#get(view, key);
     return value === undefined ? [] : [[key, value]];
   }
@@ -267,6 +269,13 @@ export class Workload {
     const value = yield* (view?.snapshot ?? this.#transaction.latest).get(key);
     this.#recordGet(view, since, key, value);
     return value;
+  }
+
+  *#getAll(view: View): Task<void> {
+    const since = this.#context.now();
+    const keys = [this.#key(), this.#key(), this.#key()];
+    const values = yield* this.#transaction.getAll(view.snapshot, keys);
+    keys.forEach((key, index) => this.#recordGet(view, since, key, values[index]));
   }
 
   *#scan(view: View | undefined, whole: Span): Task<Entry[]> {

@@ -9,10 +9,11 @@ import type { ClockReport, Uncertainty } from './mesh-api.ts';
 import { NetworkError, type NodeId } from './network.ts';
 import { ping, type PeerNetwork } from './peer-network.ts';
 
-/** While statements arrive, a sample is renewed at this age. Each millisecond costs R − 1. */
-const busyAgeMs = 5;
-/** Other replies are samples too. While they come, a better but older one may stand this long. */
-const bestAgeMs = 10;
+/**
+ * While statements arrive, a sample is renewed at five times its round trip, within these limits.
+ * Each millisecond costs R − 1, so by then its age has widened the window as much as the trip did.
+ */
+const busyAge = { roundTrips: 5, leastMs: 5, mostMs: 50 };
 /** An older offset is no ground to stop on. */
 const offsetAgeMs = 1000;
 
@@ -47,8 +48,12 @@ export class ClockSampler implements Uncertainty {
     const { bound, stopwatch } = this.#parts;
     const nowMs = stopwatch.nowMs();
     for (const peer of bound.peers.values()) {
-      const isOld = nowMs - peer.lastAskedAtMs > busyAgeMs || nowMs - peer.askedAtMs > bestAgeMs;
-      if (peer.pong && isOld) this.#ping(peer.record.id);
+      if (!peer.pong) continue;
+      const { roundTrips, leastMs, mostMs } = busyAge;
+      const ageMs = Math.min(Math.max(roundTrips * peer.pong.roundTripMs, leastMs), mostMs);
+      // Other replies are samples too. While they come, a better but older one may stand for longer.
+      const isOld = nowMs - peer.lastAskedAtMs > ageMs || nowMs - peer.askedAtMs > 2 * ageMs;
+      if (isOld) this.#ping(peer.record.id);
     }
     return bound.limit(nowMs);
   }

@@ -41,13 +41,18 @@ export function* distribute<Item>(
     const shares = share(transaction, left, keyOf);
     for (const branch of unasked) shares.set(branch, shares.get(branch) ?? []);
     const refused: Item[][] = [];
-    function* sendShare([branch, its]: [Branch, Item[]]): Task<void> {
-      if (yield* send(branch, its)) unasked.delete(branch);
-      else refused.push(its);
-    }
-    yield* together(transaction.session.services.environment, [...shares].map(sendShare));
+    const sends = [...shares].map(([branch, its]) =>
+      andThen(send(branch, its), (isTaken) =>
+        isTaken ? unasked.delete(branch) : refused.push(its),
+      ),
+    );
+    yield* together(transaction.session.services.environment, sends);
     left = refused.flat();
   }
+}
+
+function* andThen<T>(task: Task<T>, use: (result: T) => unknown): Task<void> {
+  use(yield* task);
 }
 
 /** Turns the writes, and the row locks at every site, into intents. */

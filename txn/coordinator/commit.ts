@@ -74,34 +74,14 @@ export function* commitJointly(
   writes: readonly KeyWrite[],
   reads: ReadSet | undefined,
 ): Task<Committed | undefined> {
-  const { branches, buffer, session, header: txn } = transaction;
+  const { branches, buffer, session } = transaction;
   const { clock, peers } = session.services;
   if (!peers || !buffer || buffer.bytes > peers.jointLog.bytesMax) return undefined;
-  const reserved: [Branch, FinalWrites][] = [];
-  let isDeclined = false;
-  yield* distribute(
-    transaction,
-    writes,
-    ({ key }) => key,
-    branches.needed,
-    function* (branch, its) {
-      const request = {
-        txn,
-        keys: its.map(({ key }) => key),
-        values: its.map(({ write }) => write.value),
-        trails: its.map(({ write }) => wholeTrail(write)),
-      };
-      const reply = yield* branches.reserve(branch, request);
-      if (reply === again) return false;
-      if (reply) {
-        clock.observe(reply.clock);
-        session.dependOnPosition(reply.position);
-        reserved.push([branch, request]);
-      } else isDeclined = true;
-      return true;
-    },
-  );
-  if (isDeclined) return undefined;
+  const round: ReserveRound = { transaction, reserved: [], isDeclined: false };
+  const { reserved } = round;
+  const reserve = (branch: Branch, its: KeyWrite[]): Task<boolean> => reserveAt(round, branch, its);
+  yield* distribute(transaction, writes, ({ key }) => key, branches.needed, reserve);
+  if (round.isDeclined) return undefined;
   const timestamp = clock.tick();
   if (reads) yield* validate(transaction, reads, timestamp);
   // Replicas must get whatever this node has logged of the same keys first.
@@ -119,6 +99,30 @@ export function* commitJointly(
     reserved.map(([branch]) => branch),
   );
   return { kind: 'committed', timestamp, position: 0 };
+}
+
+interface ReserveRound {
+  readonly transaction: CoordinatedTransaction;
+  readonly reserved: [Branch, FinalWrites][];
+  isDeclined: boolean;
+}
+
+function* reserveAt(round: ReserveRound, branch: Branch, writes: KeyWrite[]): Task<boolean> {
+  const { branches, session, header: txn } = round.transaction;
+  const request = {
+    txn,
+    keys: writes.map(({ key }) => key),
+    values: writes.map(({ write }) => write.value),
+    trails: writes.map(({ write }) => wholeTrail(write)),
+  };
+  const reply = yield* branches.reserve(branch, request);
+  if (reply === again) return false;
+  if (reply) {
+    session.services.clock.observe(reply.clock);
+    session.dependOnPosition(reply.position);
+    round.reserved.push([branch, request]);
+  } else round.isDeclined = true;
+  return true;
 }
 
 /** Prepares, takes a timestamp above the clocks where it did, validates, and logs the decision. */

@@ -116,6 +116,7 @@ export class CoordinatedTransaction implements Transaction {
     const { sequence } = seen as View;
     const gone = this.#hidden?.outcomeAt(first);
     if (gone) return gone;
+    let taken = (seen as View).takeLock(first, mode);
     const ahead = this.#ahead;
     if (ahead?.seen === seen && ahead.keys.delete(first)) {
       if (mode <= ahead.mode && !this.buffer?.get(first)) return { kind: 'unchanged' };
@@ -136,7 +137,8 @@ export class CoordinatedTransaction implements Transaction {
         step,
         buffered,
       };
-      let reply = (seen as View).takeLock(key, mode) ?? branches.send(key, 'lockRow', request);
+      let reply = taken ?? branches.send(key, 'lockRow', request);
+      taken = undefined;
       if (reply instanceof Later) reply = yield* branches.call(key, 'lockRow', request, reply);
       session.dependOnPosition(reply.position);
       if (reply.kind === 'changed') return { kind: 'changed', key, value: reply.value };
