@@ -64,6 +64,8 @@ export class Workload {
   readonly #random: Random;
   readonly #transaction: Transaction;
   /** A snapshot that stays open while later statements write. */
+  /** When the read began that may have taken the next lock already. */
+  #lockedSince: number | undefined;
   #cursor: View | undefined;
 
   constructor(context: WorkloadContext, transaction: Transaction) {
@@ -130,7 +132,8 @@ export class Workload {
     let mode: RowLockMode = kind === 'update' ? RowLockMode.noKeyUpdate : RowLockMode.update;
     if (kind === 'lockRows') mode = this.#random.pick(Object.values(RowLockMode));
     yield* pause();
-    const since = this.#context.now();
+    const since = this.#lockedSince ?? this.#context.now();
+    this.#lockedSince = undefined;
     const result = yield* transaction.lockRow(
       seen[0],
       mode,
@@ -259,8 +262,10 @@ export class Workload {
   *#find(view: View | undefined, willLock?: RowLockMode): Task<Entry[]> {
     if (this.#random.chance(0.5)) return yield* this.#scan(view, this.#span());
     const key = this.#key();
+    const since = this.#context.now();
     if (view && willLock !== undefined) this.#transaction.lockOnRead(view.snapshot, willLock);
     const value = yield* this.#get(view, key);
+    if (view && willLock !== undefined && value !== undefined) this.#lockedSince = since;
     return value === undefined ? [] : [[key, value]];
   }
 
