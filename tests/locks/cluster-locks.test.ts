@@ -36,6 +36,57 @@ describe('locks across nodes', () => {
     expect(calls.map(({ state }) => state)).toEqual(['done', 'waiting']);
   });
 
+  test.each([
+    ['n1', 'n2', 'n3'],
+    ['n1', 'n3', 'n3'],
+    ['n2', 'n1', 'n3'],
+    ['n3', 'n2', 'n1'],
+  ])('behind a holder on %s and a waiter from %s, a reader on %s queues', (...names) => {
+    const cluster = new LockNodes();
+    const [holder, waiter, reader] = names.map((name) => cluster.session(name));
+    // The reader's own node is in use too, so the waiter could not have taken it on the way.
+    const neighbour = cluster.session(names[2]);
+    for (const session of [holder, neighbour]) session.lock('t', 'accessShare');
+    const alter = waiter.lock('t', 'accessExclusive');
+    expect(reader.lock('t', 'accessShare', { wait: false }).value).toBe(false);
+    const select = reader.lock('t', 'accessShare');
+    expect([select.state, neighbour.lock('t', 'rowExclusive').state]).toEqual(['waiting', 'done']);
+    for (const session of [holder, neighbour]) session.commit();
+    cluster.until(() => alter.state === 'done');
+    expect(select.state).toBe('waiting');
+    waiter.commit();
+    cluster.until(() => select.state === 'done');
+    reader.commit();
+    cluster.until(() => cluster.allLocks().length === 0);
+  });
+
+  test.each(['cancelled', 'dead'])('readers go on when the waiter before them is %s', (fate) => {
+    const { cluster, a, b, c } = threeSessions();
+    a.lock('t', 'accessShare');
+    const alter = b.lock('t', 'accessExclusive');
+    const select = c.lock('t', 'accessShare');
+    if (fate === 'dead') cluster.crash('n2');
+    else alter.fiber.interrupt(new Error('cancel'));
+    cluster.until(() => select.state === 'done');
+    c.commit();
+    cluster.run(200);
+    const target = { space: 'table', name: 't' };
+    expect(c.node.locks.named.tryAcquire(c.owner, target, LockMode.accessShare)).toBe(true);
+  });
+
+  test('a reader passes a waiter on another node where queueing would be a deadlock', () => {
+    const { cluster, a, b, c } = threeSessions();
+    a.lock('t', 'accessShare');
+    c.lock('u', 'exclusive');
+    const calls = [b.lock('t', 'accessExclusive'), a.lock('u', 'exclusive')];
+    const select = c.lock('t', 'accessShare');
+    cluster.until(() => select.state === 'done');
+    c.commit();
+    cluster.until(() => calls[1].state === 'done');
+    a.commit();
+    cluster.until(() => calls[0].state === 'done');
+  });
+
   test('a lock is not busy because its release is still on the way', () => {
     const { cluster, a, c } = threeSessions();
     c.lock('t', 'accessExclusive');

@@ -1,6 +1,7 @@
 /** Requests that carry many keys. Each site gets its share, and all of them at the same time. */
 import { spanContains, type Key, type Span } from '../../engine/bytes.ts';
 import type { Timestamp } from '../api.ts';
+import { andThen } from '../eager.ts';
 import type { RowLockMode } from '../lock-modes.ts';
 import type { KeyWrite, ReadPoint, Request } from '../requests.ts';
 import { again, settle } from '../router.ts';
@@ -42,17 +43,14 @@ export function* distribute<Item>(
     for (const branch of unasked) shares.set(branch, shares.get(branch) ?? []);
     const refused: Item[][] = [];
     const sends = [...shares].map(([branch, its]) =>
-      andThen(send(branch, its), (isTaken) =>
-        isTaken ? unasked.delete(branch) : refused.push(its),
-      ),
+      andThen(send(branch, its), (isTaken) => {
+        if (isTaken) unasked.delete(branch);
+        else refused.push(its);
+      }),
     );
     yield* together(transaction.session.services.environment, sends);
     left = refused.flat();
   }
-}
-
-function* andThen<T>(task: Task<T>, use: (result: T) => unknown): Task<void> {
-  use(yield* task);
 }
 
 /** Turns the writes, and the row locks at every site, into intents. */

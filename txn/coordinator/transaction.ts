@@ -284,7 +284,9 @@ export class CoordinatedTransaction implements Transaction {
     const writes = this.buffer?.list() ?? [];
     this.#hasWrittenIntents ||= writes.length > 0;
     yield* writeIntents(this, writes);
-    this.buffer = this.#claimed = this.#ahead = undefined;
+    // The other claims stand, since their locks have become intents.
+    if (this.#claimed) for (const { key } of writes) this.#claimed.delete(key);
+    this.buffer = this.#ahead = undefined;
     this.#locksKept = this.session.owner.grantCount;
   }
 

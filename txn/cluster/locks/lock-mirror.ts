@@ -3,9 +3,11 @@ import { LockOwner, type LockTable } from '../../locks/lock-table.ts';
 import type { Mesh } from '../mesh-api.ts';
 import type { Call, NodeId, Sender } from '../network.ts';
 import {
+  announceMethod,
   askInventoryMethod,
   claimMethod,
   inventoryMethod,
+  isWeak,
   releaseMethod,
   type Claim,
   type ClaimReply,
@@ -26,6 +28,8 @@ interface Gateway {
   readonly incarnation: number;
   /** Granted or waiting. */
   readonly claims: Map<number, Claim>;
+  /** Announced, and not here yet. */
+  readonly announced: Map<number, Claim>;
   readonly standIns: Map<number, StandIn>;
 }
 
@@ -33,6 +37,8 @@ interface Gateway {
 export class LockMirror {
   /** Rises before a strong lock of another node's session is given back here. */
   releaseCount = 0;
+  /** The claims of any node, this one included, that are on their way to this table. */
+  readonly approaching = new Set<Claim>();
   readonly #mesh: Pick<Mesh, 'membership' | 'network'>;
   readonly #table: LockTable;
   readonly #gateways = new Map<NodeId, Gateway>();
@@ -47,6 +53,9 @@ export class LockMirror {
       presentPeers(membership).map(({ id, incarnation }) => [id, incarnation]),
     );
     network.serve(claimMethod, (request, call) => this.#claim(request, call));
+    network.receive(announceMethod, (claim, from) => {
+      if (this.#gatewayOf(from)?.announced.set(claim.id, claim)) this.approaching.add(claim);
+    });
     network.receive(inventoryMethod, (inventory, from) => this.#takeInventory(inventory, from));
     network.receive(releaseMethod, (ids, from) => {
       const gateway = this.#gatewayOf(from);
@@ -77,14 +86,14 @@ export class LockMirror {
     if (known && known.incarnation > incarnation) return undefined;
     if (this.#mesh.membership.hasEnded(node, incarnation)) return undefined;
     this.#dropGateway(node);
-    const gateway = { incarnation, claims: new Map(), standIns: new Map() };
+    const gateway = { incarnation, claims: new Map(), announced: new Map(), standIns: new Map() };
     this.#gateways.set(node, gateway);
     return gateway;
   }
 
   #dropGateway(node: NodeId): void {
     const gateway = this.#gateways.get(node);
-    if (gateway) for (const id of gateway.claims.keys()) this.#release(gateway, id);
+    if (gateway) for (const id of claimIds(gateway)) this.#release(gateway, id);
     this.#gateways.delete(node);
   }
 
@@ -122,7 +131,7 @@ export class LockMirror {
     const gateway = this.#gatewayOf(from);
     if (!gateway || incarnation !== this.#mesh.membership.self.incarnation) return;
     const current = new Set([...held.map(({ id }) => id), ...pendingIds]);
-    for (const id of gateway.claims.keys()) if (!current.has(id)) this.#release(gateway, id);
+    for (const id of claimIds(gateway)) if (!current.has(id)) this.#release(gateway, id);
     for (const claim of held) {
       if (gateway.claims.has(claim.id)) continue;
       const { space, name } = claim.target;
@@ -132,6 +141,7 @@ export class LockMirror {
   }
 
   #release(gateway: Gateway, id: number): void {
+    this.#forgetAnnouncement(gateway, id);
     const claim = gateway.claims.get(id);
     const standIn = claim && gateway.standIns.get(claim.sessionId);
     if (!claim || !standIn) return;
@@ -143,12 +153,19 @@ export class LockMirror {
       return;
     }
     const { space, name } = claim.target;
-    if (space !== 'advisory') this.releaseCount++;
+    if (space !== 'advisory' && !isWeak(claim.mode)) this.releaseCount++;
     this.#table.releaseSessionGrant(owner, space, name, claim.mode);
   }
 
-  #enter({ claims, standIns }: Gateway, claim: Claim): StandIn {
+  #forgetAnnouncement({ announced }: Gateway, id: number): void {
+    const claim = announced.get(id);
+    if (claim && announced.delete(id)) this.approaching.delete(claim);
+  }
+
+  #enter(gateway: Gateway, claim: Claim): StandIn {
+    const { claims, standIns } = gateway;
     const { id, sessionId } = claim;
+    this.#forgetAnnouncement(gateway, id);
     const standIn = standIns.get(sessionId) ?? {
       owner: new LockOwner(sessionId),
       claimCount: 0,
@@ -165,4 +182,8 @@ export class LockMirror {
     claims.delete(id);
     if (standIn && --standIn.claimCount === 0) standIns.delete(sessionId);
   }
+}
+
+function claimIds({ claims, announced }: Gateway): number[] {
+  return [...claims.keys(), ...announced.keys()];
 }

@@ -1,8 +1,13 @@
 /** What a session's own node, its gateway, tells the others about its strong locks. */
 import type { LockTarget } from '../../api.ts';
 import type { DeadlockEdge } from '../../errors.ts';
-import type { LockMode } from '../../lock-modes.ts';
+import { LockMode } from '../../lock-modes.ts';
 import type { Method, NodeId } from '../network.ts';
+
+/** These modes do not conflict with each other. */
+export function isWeak(mode: LockMode): boolean {
+  return mode <= LockMode.rowExclusive;
+}
 
 /** One attempt at one lock. Asking for it twice is asking once. */
 export interface Claim {
@@ -32,6 +37,8 @@ export interface Inventory {
 }
 
 export const claimMethod: Method<ClaimRequest, ClaimReply> = { name: 'locks.claim' };
+/** Tells of a claim that has set out, and may wait elsewhere before it gets to the receiver. */
+export const announceMethod: Method<Claim> = { name: 'locks.announce' };
 export const releaseMethod: Method<readonly number[]> = { name: 'locks.release' };
 /** Lists all of the gateway's claims. It starts a new node off, and repairs lost releases. */
 export const inventoryMethod: Method<Inventory> = { name: 'locks.inventory' };

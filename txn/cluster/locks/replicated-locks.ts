@@ -6,6 +6,9 @@
  * taken in the table of every member, one after another. Two conflicting requests thus always meet
  * in some table, where they queue fairly and the deadlock detector sees them.
  *
+ * A strong request is announced to all members when it sets out. Where it has not arrived yet, a weak
+ * one that conflicts with it goes the same way round, and so queues behind it as on one node.
+ *
  * No node is special, so no lock is lost unless its session's node dies. A node that starts grants
  * nothing until each of the others has listed the strong locks that its sessions hold.
  *
@@ -15,7 +18,7 @@
 import type { Environment } from '../../../engine/environment.ts';
 import type { LockTarget } from '../../api.ts';
 import { DeadlockError, LockTimeoutError, UnavailableError } from '../../errors.ts';
-import { LockMode } from '../../lock-modes.ts';
+import { conflictMasks, LockMode } from '../../lock-modes.ts';
 import { forDisplay, lockWait } from '../../lock-waits.ts';
 import type { LockOwner, LockTable } from '../../locks/lock-table.ts';
 import type { NamedLockRequest, NamedLocks } from '../../named-locks.ts';
@@ -25,7 +28,14 @@ import type { Member, Mesh } from '../mesh-api.ts';
 import { NetworkError, type NodeId } from '../network.ts';
 import { ClaimBook, flushTimeoutMs } from './claim-book.ts';
 import { LockMirror } from './lock-mirror.ts';
-import { claimMethod, flushMethod, type Claim, type ClaimReply } from './methods.ts';
+import {
+  announceMethod,
+  claimMethod,
+  flushMethod,
+  isWeak,
+  type Claim,
+  type ClaimReply,
+} from './methods.ts';
 import { presentMembers, presentPeers } from './peers.ts';
 
 const retryMs = 25;
@@ -42,10 +52,6 @@ interface Round {
   readonly granted: Map<NodeId, number>;
   /** Where it is now. */
   node: NodeId;
-}
-
-function isWeak(mode: LockMode): boolean {
-  return mode <= LockMode.rowExclusive;
 }
 
 export class ReplicatedLocks implements NamedLocks {
@@ -79,7 +85,8 @@ export class ReplicatedLocks implements NamedLocks {
 
   tryAcquire(owner: LockOwner, target: LockTarget, mode: LockMode): boolean {
     if (!isWeak(mode)) return this.#book.holdsForTransaction(owner, target, mode);
-    return this.#mirror.ready && this.#table.tryAcquire(owner, target.space, target.name, mode);
+    if (!this.#mirror.ready || this.#wouldOvertake(owner, target, mode)) return false;
+    return this.#table.tryAcquire(owner, target.space, target.name, mode);
   }
 
   *acquire(owner: LockOwner, request: NamedLockRequest): Task<boolean> {
@@ -88,7 +95,9 @@ export class ReplicatedLocks implements NamedLocks {
     const deadlineMs = timeoutMs > 0 ? this.#environment.monotonicMs() + timeoutMs : Infinity;
     const round: Round = { owner, request, deadlineMs, granted: new Map(), node: 0 };
     yield* this.#awaitMirror();
-    if (isWeak(mode)) return yield* this.#takeAt(this.#mesh.membership.self, round, undefined);
+    if (isWeak(mode) && (scope === 'session' || !this.#wouldOvertake(owner, target, mode))) {
+      return yield* this.#takeAt(this.#mesh.membership.self, round, undefined);
+    }
     for (;;) {
       try {
         return yield* this.#goRound(round);
@@ -125,6 +134,26 @@ export class ReplicatedLocks implements NamedLocks {
     this.#book.releaseSessionGrants(owner, space);
   }
 
+  /** One who has a lock on the target already may be what the other is waiting for, and goes ahead. */
+  #wouldOvertake(owner: LockOwner, { space, name }: LockTarget, mode: LockMode): boolean {
+    const { approaching } = this.#mirror;
+    if (approaching.size === 0) return false;
+    const isTarget = (other: { space: string; name: string }): boolean =>
+      other.space === space && other.name === name;
+    const conflicts = (claim: Claim): boolean =>
+      isTarget(claim.target) && (conflictMasks[mode] & (1 << claim.mode)) !== 0;
+    if (![...approaching].some(conflicts)) return false;
+    return ![...owner.grants, ...owner.sessionPins.all()].some(({ lock }) => isTarget(lock));
+  }
+
+  #announce(claim: Claim): void {
+    const { membership, network } = this.#mesh;
+    const holdsOffWriters = conflictMasks[LockMode.rowExclusive] & (1 << claim.mode);
+    if (claim.target.space === 'advisory' || !holdsOffWriters) return;
+    this.#mirror.approaching.add(claim);
+    for (const { id } of presentPeers(membership)) network.send(id, announceMethod, claim);
+  }
+
   *#awaitMirror(): Task<void> {
     const giveUpMs = this.#environment.monotonicMs() + patienceMs;
     while (!this.#mirror.ready) {
@@ -143,6 +172,7 @@ export class ReplicatedLocks implements NamedLocks {
     const claim = this.#book.open(owner, target, mode);
     const mark = owner.mark();
     let complete = false;
+    if (round.request.wait) this.#announce(claim);
     try {
       for (;;) {
         const left = presentMembers(membership).filter(
@@ -151,6 +181,7 @@ export class ReplicatedLocks implements NamedLocks {
         if (left.length === 0) break;
         const member = left.find(({ id }) => id === round.node) ?? left[0];
         round.node = member.id;
+        if (member.id === membership.self.id) this.#mirror.approaching.delete(claim);
         if (!(yield* this.#takeAt(member, round, claim))) return false;
         granted.set(member.id, member.incarnation);
       }
@@ -159,6 +190,7 @@ export class ReplicatedLocks implements NamedLocks {
       this.#book.complete(owner, claim, scope);
       return (complete = true);
     } finally {
+      this.#mirror.approaching.delete(claim);
       if (!complete) {
         this.#book.withdraw(claim);
         if (scope === 'transaction') this.#table.releaseTo(owner, mark);
