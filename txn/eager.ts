@@ -31,10 +31,17 @@ export const nothingToDo = finished<void>(undefined);
 /** Starts `task` now, and passes its result through `convert`. The caller must run what it gets. */
 export function andThen<T, U>(task: Task<T>, convert: (value: T) => U): Task<U> {
   const step = task.next();
-  return step.done ? finished(convert(step.value)) : resumed(task, step.value, convert);
+  if (step.done) return finished(convert(step.value));
+  return resumed(task, step.value, (value) => finished(convert(value)));
 }
 
-function* resumed<T, U>(task: Task<T>, first: Wait, convert: (value: T) => U): Task<U> {
+/** Like `andThen`, where what follows may wait too. */
+export function andThenRun<T, U>(task: Task<T>, follow: (value: T) => Task<U>): Task<U> {
+  const step = task.next();
+  return step.done ? follow(step.value) : resumed(task, step.value, follow);
+}
+
+function* resumed<T, U>(task: Task<T>, first: Wait, follow: (value: T) => Task<U>): Task<U> {
   let step: IteratorResult<Wait, T> = { value: first };
   while (!step.done) {
     try {
@@ -45,5 +52,5 @@ function* resumed<T, U>(task: Task<T>, first: Wait, convert: (value: T) => U): T
     }
     step = task.next();
   }
-  return convert(step.value);
+  return yield* follow(step.value);
 }

@@ -2,29 +2,38 @@
  * Turns expressions into closures. Most never wait, and become plain functions. One that holds a
  * subquery or a blocking call becomes a task, from that part up to its root.
  */
+import { andThen } from '../../txn/eager.ts';
 import type { Task } from '../../txn/task.ts';
-import { argumentsOf, ownVolatility } from '../binder/expression-tools.ts';
+import { argumentsOf, ownVolatility, sizeOf } from '../binder/expression-tools.ts';
 import type { ColumnId, Expression, Lazy, Subquery } from '../binder/expression.ts';
 import { largeValueBytes } from '../memory.ts';
 import { unfilledRow } from '../storage/unfilled-row.ts';
 import type { Row, SqlType, Value } from '../types/type.ts';
 import type { Execution } from './execution.ts';
 import { arrayFrom, combinerOf, hasBoundedSize, type Combiner } from './forms.ts';
+import { ownCode, sharedCode, type Copier } from './own-code.ts';
 
 type Evaluate<T> = (row: Row, execution: Execution) => T;
 
-/** Callers write `c.suspends ? yield* c.evaluate(row, run) : c.evaluate(row, run)`. */
+/**
+ * Callers write `c.suspends ? yield* c.evaluate(row, run) : c.evaluate(row, run)`. A plain
+ * `evaluate` may be replaced by a faster one.
+ */
 export type Compiled<T = Value> =
-  | { readonly suspends: false; readonly evaluate: Evaluate<T>; readonly perRun?: boolean }
+  | { readonly suspends: false; evaluate: Evaluate<T>; readonly perRun?: boolean }
   | { readonly suspends: true; readonly evaluate: Evaluate<Task<T>>; readonly perRun?: false };
 
 export interface Input {
   /** Calls that could pause must run to their end instead. */
   readonly immediate?: boolean;
   /** Where a column is in the row; negative for an outer column. */
-  indexOf(id: ColumnId): number;
+  readonly indexOf: (id: ColumnId) => number;
   compileSubquery(subquery: Subquery, left: Compiled<Row>): Evaluate<Task<Value>>;
 }
+
+/** After so many calls, apart from each run's first, an expression gets code of its own. */
+const callsBeforeOwnCode = 20_000;
+const ownCodeSizeMax = 64;
 
 const tableRow: Input = {
   indexOf: (position) => position,
@@ -39,6 +48,36 @@ export function compileTableExpression(expression: Expression, immediate = false
 }
 
 export function compileExpression(expression: Expression, input: Input): Compiled {
+  const compiled = compilePart(expression, input, sharedCode);
+  if (compiled.suspends || compiled.perRun || expression.kind === 'column') return compiled;
+  return upgrading(compiled.evaluate, expression, input.indexOf, input.immediate);
+}
+
+/** It is not given the whole `Input`, through which a cached plan would keep a session alive. */
+function upgrading(
+  first: Evaluate<Value>,
+  expression: Expression,
+  indexOf: Input['indexOf'],
+  immediate: boolean | undefined,
+): Compiled {
+  let current = first;
+  let runId = 0;
+  let calls = 0;
+  const evaluate: Evaluate<Value> = (row, execution) => {
+    if (runId === execution.id) calls++;
+    runId = execution.id;
+    if (calls === callsBeforeOwnCode && compiled.evaluate === evaluate) {
+      const copy = sizeOf(expression) <= ownCodeSizeMax ? ownCode : sharedCode;
+      const again = compilePart(expression, { ...tableRow, indexOf, immediate }, copy);
+      compiled.evaluate = current = again.evaluate as Evaluate<Value>;
+    }
+    return current(row, execution);
+  };
+  const compiled = { suspends: false as const, evaluate };
+  return compiled;
+}
+
+function compilePart(expression: Expression, input: Input, copy: Copier): Compiled {
   switch (expression.kind) {
     case 'constant': {
       const { value } = expression;
@@ -63,8 +102,9 @@ export function compileExpression(expression: Expression, input: Input): Compile
     default:
       return compileInner(
         expression,
-        argumentsOf(expression).map((one) => compileExpression(one, input)),
+        argumentsOf(expression).map((one) => compilePart(one, input, copy)),
         input,
+        copy,
       );
   }
 }
@@ -94,11 +134,13 @@ function* valuesOf(parts: readonly Compiled[], row: Row, execution: Execution): 
 }
 
 function rowOf(parts: readonly Compiled[]): Compiled<Row> {
-  const functions = plain(parts);
-  if (!functions) return { suspends: true, evaluate: (row, run) => valuesOf(parts, row, run) };
+  if (parts.some((part) => part.suspends)) {
+    return { suspends: true, evaluate: (row, run) => valuesOf(parts, row, run) };
+  }
   const evaluate: Evaluate<Row> = (row, execution) => {
-    const values = unfilledRow(functions.length);
-    for (let at = 0; at < functions.length; at++) values[at] = functions[at](row, execution);
+    const values = unfilledRow(parts.length);
+    for (let at = 0; at < parts.length; at++)
+      values[at] = parts[at].evaluate(row, execution) as Value;
     return values;
   };
   return { suspends: false, evaluate };
@@ -129,7 +171,12 @@ function* runCall(
   return strict && values.includes(null) ? null : yield* call(execution, ...values);
 }
 
-function compileInner(expression: Inner, args: readonly Compiled[], input: Input): Compiled {
+function compileInner(
+  expression: Inner,
+  args: readonly Compiled[],
+  input: Input,
+  copy: Copier,
+): Compiled {
   if (expression.kind === 'call' && expression.callee.routine.kind === 'scalar') {
     const { pausing } = expression.callee.routine;
     if (pausing && !input.immediate) return waitingCall(pausing, true, rowOf(args));
@@ -141,7 +188,9 @@ function compileInner(expression: Inner, args: readonly Compiled[], input: Input
   }
   const functions = plain(args);
   if (!functions) return { suspends: true, evaluate: suspending(expression, args) };
-  const evaluate = isLazy(expression) ? lazy(expression, functions) : eager(expression, functions);
+  const evaluate = isLazy(expression)
+    ? lazy(expression, functions, copy)
+    : eager(expression, functions, copy);
   const perRun = args.every((one) => one.perRun) && ownVolatility(expression) !== 'volatile';
   return {
     suspends: false,
@@ -174,9 +223,13 @@ function applier(expression: Exclude<Inner, Lazy>): (values: Row, execution: Exe
   return (values, run) => (strict && values.includes(null) ? null : combine(run, ...values));
 }
 
-function eager(expression: Exclude<Inner, Lazy>, args: Evaluate<Value>[]): Evaluate<Value> {
+function eager(
+  expression: Exclude<Inner, Lazy>,
+  args: Evaluate<Value>[],
+  copy: Copier,
+): Evaluate<Value> {
   if (expression.kind !== 'array' && (args.length === 1 || args.length === 2)) {
-    return unrolled(combinerOf(expression), args[0], args[1]);
+    return copy(unrolled)(combinerOf(expression), args[0], args[1]);
   }
   const apply = applier(expression);
   return (row, run) =>
@@ -186,6 +239,7 @@ function eager(expression: Exclude<Inner, Lazy>, args: Evaluate<Value>[]): Evalu
     );
 }
 
+/** Like `firstDecisive`, this is copied, and so must use no name from outside. */
 function unrolled(
   { strict, combine }: Combiner,
   first: Evaluate<Value>,
@@ -204,24 +258,37 @@ function unrolled(
   };
 }
 
-function lazy({ kind }: Lazy, args: Evaluate<Value>[]): Evaluate<Value> {
-  const last = args.length - 1;
-  if (kind === 'case') {
-    return (row, execution) => {
-      let at = 0;
-      while (at < last && args[at](row, execution) !== true) at += 2;
-      return args[Math.min(at + 1, last)](row, execution);
-    };
-  }
+function lazy({ kind }: Lazy, args: Evaluate<Value>[], copy: Copier): Evaluate<Value> {
+  if (kind === 'case') return cases(args);
   const neutral = neutralValue(kind);
+  // Balanced, so that a long list costs little stack.
+  const tree = (from: number, to: number): Evaluate<Value> => {
+    if (to - from === 1) return args[from];
+    const middle = (from + to) >> 1;
+    return copy(firstDecisive)(neutral, tree(from, middle), tree(middle, to));
+  };
+  return args.length === 0 ? () => neutral : tree(0, args.length);
+}
+
+function firstDecisive(
+  neutral: Value,
+  first: Evaluate<Value>,
+  second: Evaluate<Value>,
+): Evaluate<Value> {
   return (row, execution) => {
-    let result: Value = neutral;
-    for (let at = 0; at <= last; at++) {
-      const value = args[at](row, execution);
-      if (value === null) result = null;
-      else if (value !== neutral) return value;
-    }
-    return result;
+    const one = first(row, execution);
+    if (one !== null && one !== neutral) return one;
+    const other = second(row, execution);
+    return other === neutral ? one : other;
+  };
+}
+
+function cases(args: Evaluate<Value>[]): Evaluate<Value> {
+  const last = args.length - 1;
+  return (row, execution) => {
+    let at = 0;
+    while (at < last && args[at](row, execution) !== true) at += 2;
+    return args[Math.min(at + 1, last)](row, execution);
   };
 }
 
@@ -233,7 +300,9 @@ function neutralValue(kind: 'and' | 'or' | 'coalesce'): Value {
 function suspending(expression: Inner, args: readonly Compiled[]): Evaluate<Task<Value>> {
   if (!isLazy(expression)) {
     const apply = applier(expression);
-    return (row, execution) => applyLater(apply, args, row, execution);
+    const [only] = args;
+    if (args.length > 1 || !only.suspends) return (row, run) => applyLater(apply, args, row, run);
+    return (row, run) => andThen(only.evaluate(row, run), (value) => apply([value], run));
   }
   if (expression.kind === 'case') return (row, execution) => chooseLater(args, row, execution);
   const neutral = neutralValue(expression.kind);

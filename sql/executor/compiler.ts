@@ -1,4 +1,3 @@
-import { referencedColumns } from '../binder/expression-tools.ts';
 import type { ColumnId, Expression } from '../binder/expression.ts';
 import { freeColumns } from '../binder/relation-tools.ts';
 import type { CommonTable, Projection } from '../binder/relation.ts';
@@ -13,6 +12,7 @@ import { compileAggregate } from './aggregate.ts';
 import { compileExpression, compileRow, type Compiled, type Input } from './compile-expression.ts';
 import { DistinctOperator } from './distinct.ts';
 import { compileExpand } from './expand.ts';
+import { FilterOperator, filterTests } from './filter.ts';
 import { compileHashJoin } from './hash-join.ts';
 import { compileInsert } from './insert.ts';
 import { compileSides, LoopJoinOperator } from './joins.ts';
@@ -24,7 +24,7 @@ import { compileRecursion } from './recursion.ts';
 import { compileSetOperation } from './set-operation.ts';
 import { SharedScanOperator, type SharedRows } from './shared-scan.ts';
 import { SortOperator } from './sort.ts';
-import { FilterOperator, LimitOperator, ProjectOperator, ValuesOperator } from './streaming.ts';
+import { LimitOperator, ProjectOperator, ValuesOperator } from './streaming.ts';
 import { compileSubquery } from './subquery.ts';
 import { compileSystemScan } from './system-scan.ts';
 import { compileTableScan, keysReadBy } from './table-scan.ts';
@@ -103,11 +103,8 @@ export class Compiler {
       }
       case 'filter': {
         const input = this.plan(plan.input);
-        const condition = this.expression(plan.condition, plan.input.layout);
-        const indexes = [...referencedColumns(plan.condition)].map((id) =>
-          plan.input.layout.indexOf(id),
-        );
-        return (execution) => new FilterOperator(input(execution), condition, indexes, execution);
+        const tests = filterTests(plan.condition, plan.input.layout, this);
+        return (execution) => new FilterOperator(input(execution), tests, execution);
       }
       case 'distinct': {
         const input = this.plan(plan.input);
@@ -154,11 +151,15 @@ export class Compiler {
 
   #input(layout: readonly ColumnId[]): Input {
     return {
-      indexOf: (id) => layout.indexOf(id),
+      indexOf: placesIn(layout),
       compileSubquery: (subquery, left) => {
         this.keysRead = Infinity;
         return compileSubquery(subquery, left, layout, this);
       },
     };
   }
+}
+
+function placesIn(layout: readonly ColumnId[]): Input['indexOf'] {
+  return (id) => layout.indexOf(id);
 }

@@ -4,12 +4,21 @@ import type { RowShape } from '../storage/row-codec.ts';
 import type { Row } from '../types/type.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
-import { compileSides, joined, JoinOperator, type JoinProgram } from './joins.ts';
-import { consume, noRows, RowsOperator, type Opener, type Operator } from './operator.ts';
-import { hasher, type Hasher, type HashKey } from './row-keys.ts';
+import { JoinTable, noEntry } from './join-table.ts';
+import { compileSides, JoinOperator, type JoinProgram } from './joins.ts';
+import {
+  batchRows,
+  BufferedOperator,
+  consume,
+  RowsOperator,
+  type Opener,
+  type Operator,
+} from './operator.ts';
+import { hasher, type Hasher } from './row-keys.ts';
 import { Budget, ChainOperator, Partitions } from './spill.ts';
 
-type Table = Map<HashKey, Row[]>;
+/** What a `JoinTable` takes for an entry, beyond what its row took. */
+const entryBytes = 8;
 
 interface Program extends JoinProgram {
   readonly plan: HashJoin;
@@ -28,8 +37,22 @@ export function compileHashJoin(plan: HashJoin, compiler: Compiler): Opener {
     leftShape: compiler.shape(plan.left.layout),
     rightShape: compiler.shape(plan.right.layout),
   };
-  return (execution) =>
-    new HashJoinOperator(program.left(execution), program.right, program, execution, 0);
+  return (execution) => {
+    const left = program.left(execution);
+    const kept = plan.reuse && execution.recall<JoinTable>(plan, plan.reuse);
+    if (kept) return probe(left, program, execution, kept);
+    return new HashJoinOperator(left, program.right, program, execution, 0);
+  };
+}
+
+function probe(left: Operator, program: Program, execution: Execution, table: JoinTable): Operator {
+  if (program.plan.type !== 'full') return new ProbeOperator(left, program, execution, table);
+  const paired = new Uint8Array(table.size);
+  const missingLeft = program.plan.left.layout.map(() => null);
+  return new ChainOperator([
+    () => new ProbeOperator(left, program, execution, table, paired),
+    () => new EntriesOperator(table, missingLeft, execution, paired),
+  ]);
 }
 
 /** If the right side outgrows memory, both sides are split by key and joined part by part. */
@@ -55,6 +78,10 @@ class HashJoinOperator implements Operator {
     this.#depth = depth;
   }
 
+  get ended(): boolean {
+    return this.#result?.ended === true;
+  }
+
   *next(limit: number): Task<Row[]> {
     this.#result ??= yield* this.#start(limit);
     return yield* this.#result.next(limit);
@@ -67,37 +94,31 @@ class HashJoinOperator implements Operator {
     if (first.length === 0 && plan.type !== 'full') return this.#left;
     const left = new ChainOperator([() => new RowsOperator(execution, first), () => this.#left]);
     const reuse = execution.outer.length > 0 && this.#depth === 0 ? plan.reuse : undefined;
-    let table = reuse && execution.recall<Table>(plan, reuse);
-    if (!table) {
-      const right = this.#right(execution);
-      // Splitting would lose a promised order, or be done again for each outer row.
-      const maySplit = plan.rightKeys.length > 0 && !plan.keepsOrder && !reuse;
-      const budget = new Budget(execution, maySplit ? this.#depth : Infinity);
-      table = yield* this.#build(right, budget);
-      if (budget.exceeded) return yield* this.#split(left, table, right);
-      if (reuse) execution.remember(plan, reuse, table);
-    }
-    const probe = new ProbeOperator(left, program, execution, table);
-    return plan.type === 'full' ? new ChainOperator([() => probe, () => probe.leftovers()]) : probe;
+    const right = this.#right(execution);
+    // Splitting would lose a promised order, or be done again for each outer row.
+    const maySplit = plan.rightKeys.length > 0 && !plan.keepsOrder && !reuse;
+    const budget = new Budget(execution, maySplit ? this.#depth : Infinity);
+    const table = yield* this.#build(right, budget);
+    if (budget.exceeded) return yield* this.#split(left, table, right);
+    yield* table.link(execution);
+    if (reuse) execution.remember(plan, reuse, table);
+    return probe(left, program, execution, table);
   }
 
-  *#build(right: Operator, budget: Budget): Task<Table> {
-    const { rightKey } = this.#program;
-    const table: Table = new Map();
+  *#build(right: Operator, budget: Budget): Task<JoinTable> {
+    const { rightKey, plan } = this.#program;
+    const table = new JoinTable(plan.right.layout.length);
     yield* consume(right, this.#execution, (rows) => {
       for (const row of rows) {
-        const key = rightKey(row);
-        const bucket = table.get(key);
-        if (bucket) bucket.push(row);
-        else table.set(key, [row]);
-        budget.charge(row, bucket ? 8 : 80);
+        table.add(rightKey(row), row);
+        budget.charge(row, entryBytes);
       }
       return budget.exceeded;
     });
     return table;
   }
 
-  *#split(left: Operator, built: Table, right: Operator): Task<Operator> {
+  *#split(left: Operator, built: JoinTable, right: Operator): Task<Operator> {
     const [program, execution, depth] = [this.#program, this.#execution, this.#depth];
     function* partitioned(
       input: Operator,
@@ -111,7 +132,7 @@ class HashJoinOperator implements Operator {
       return partitions.parts;
     }
     const allRight = new ChainOperator([
-      () => new RowsOperator(execution, [...built.values()].flat()),
+      () => new EntriesOperator(built, [], execution),
       () => right,
     ]);
     const rights = yield* partitioned(allRight, program.rightShape, program.rightKey);
@@ -127,35 +148,72 @@ class HashJoinOperator implements Operator {
 }
 
 class ProbeOperator extends JoinOperator {
-  readonly #table: Table;
+  readonly #table: JoinTable;
   readonly #leftKey: Hasher;
-  /** For a full join, the right rows that have found a partner. */
-  readonly #paired: Set<Row> | undefined;
+  /** For a full join, marks the entries that have found a partner. */
+  readonly #paired: Uint8Array | undefined;
+  #firstEntries: readonly number[] = [];
+  #last = noEntry;
+  #next = noEntry;
 
-  constructor(left: Operator, program: Program, execution: Execution, table: Table) {
+  constructor(
+    left: Operator,
+    program: Program,
+    execution: Execution,
+    table: JoinTable,
+    paired?: Uint8Array,
+  ) {
     super(left, program, execution);
     this.#table = table;
     this.#leftKey = program.leftKey;
-    this.#paired = program.plan.type === 'full' ? new Set() : undefined;
+    this.#paired = paired;
   }
 
-  protected firstCandidates(left: Row): readonly Row[] {
-    const key = this.#leftKey(left);
-    return (key === null ? undefined : this.#table.get(key)) ?? noRows;
+  protected override beginBatch(leftRows: readonly Row[]): void {
+    this.#firstEntries = this.#table.findAll(leftRows.map(this.#leftKey));
   }
 
-  protected moreCandidates(): undefined {}
-
-  protected override onMatch(right: Row): void {
-    this.#paired?.add(right);
+  protected beginRow(position: number): void {
+    this.#next = this.#firstEntries[position];
   }
 
-  leftovers(): Operator {
-    const missingLeft = this.program.plan.left.layout.map(() => null);
-    const unpaired = [...this.#table.values()].flat().filter((row) => !this.#paired?.has(row));
-    return new RowsOperator(
-      this.execution,
-      unpaired.map((right) => joined(missingLeft, right)),
-    );
+  protected nextPair(left: Row): Row | undefined {
+    const entry = (this.#last = this.#next);
+    if (entry === noEntry) return undefined;
+    this.#next = this.#table.after(entry);
+    return this.#table.joined(left, entry);
+  }
+
+  protected override onMatch(): void {
+    if (this.#paired) this.#paired[this.#last] = 1;
+  }
+}
+
+/** A table's rows, each behind the values of `left`, without those that `skipped` marks. */
+class EntriesOperator extends BufferedOperator {
+  readonly #table: JoinTable;
+  readonly #left: Row;
+  readonly #execution: Execution;
+  readonly #skipped: Uint8Array | undefined;
+  #entry = 0;
+
+  constructor(table: JoinTable, left: Row, execution: Execution, skipped?: Uint8Array) {
+    super();
+    this.#table = table;
+    this.#left = left;
+    this.#execution = execution;
+    this.#skipped = skipped;
+  }
+
+  protected *produce(): Task<Row[] | undefined> {
+    const count = Math.min(batchRows, this.#table.size - this.#entry);
+    if (count === 0) return undefined;
+    const rows: Row[] = [];
+    for (const end = this.#entry + count; this.#entry < end; this.#entry++) {
+      if (!this.#skipped?.[this.#entry]) rows.push(this.#table.joined(this.#left, this.#entry));
+    }
+    const pause = this.#execution.pauseAfter(count);
+    if (pause) yield pause;
+    return rows;
   }
 }

@@ -1,3 +1,4 @@
+import { andThen, finished } from '../../txn/eager.ts';
 import type { Task } from '../../txn/task.ts';
 import { alwaysTrue } from '../binder/expression-tools.ts';
 import type { HashJoin, LoopJoin } from '../planner/plan.ts';
@@ -28,7 +29,7 @@ export function compileSides(plan: LoopJoin | HashJoin, compiler: Compiler): Joi
   };
 }
 
-export function joined(left: Row, right: Row): Row {
+function joined(left: Row, right: Row): Row {
   const row = unfilledRow(left.length + right.length);
   for (let at = 0; at < left.length; at++) row[at] = left[at];
   for (let at = 0; at < right.length; at++) row[left.length + at] = right[at];
@@ -44,8 +45,6 @@ export abstract class JoinOperator implements Operator {
   #leftPosition = 0;
   #current: Row | undefined;
   #matched = false;
-  #candidates: readonly Row[] = noRows;
-  #position = 0;
 
   constructor(left: Operator, program: JoinProgram, execution: Execution) {
     this.program = program;
@@ -53,22 +52,39 @@ export abstract class JoinOperator implements Operator {
     this.#left = left;
   }
 
-  protected abstract firstCandidates(left: Row): readonly Row[];
-  /** Undefined, or no rows, when the left row has no more. */
-  protected abstract moreCandidates(left: Row, limit: number): Task<readonly Row[]> | undefined;
-  protected onMatch?(right: Row): void;
+  protected beginBatch?(leftRows: readonly Row[]): void;
+  /** Turns to the left row at this place in the batch. */
+  protected abstract beginRow(position: number): void;
+  /** The left row joined to its next candidate, if one is at hand. */
+  protected abstract nextPair(left: Row): Row | undefined;
+  /** Gets more candidates, and tells whether there were any. */
+  protected fetchCandidates?(left: Row, limit: number): Task<boolean>;
+  /** The last pair has met the condition. */
+  protected onMatch?(): void;
+
+  get ended(): boolean {
+    const isUsedUp = !this.#current && this.#leftPosition === this.#leftRows.length;
+    return isUsedUp && this.#left.ended === true;
+  }
 
   *next(limit: number): Task<Row[]> {
     const { execution } = this;
     const { condition, missingRight, plan } = this.program;
     const rows: Row[] = [];
     while (rows.length < limit) {
-      const left = this.#current;
       const pause = execution.pauseAfter(0);
       if (pause) yield pause;
-      if (left && this.#position < this.#candidates.length) {
-        const right = this.#candidates[this.#position++];
-        const row = joined(left, right);
+      const left = this.#current ?? this.#nextLeft();
+      if (!left) {
+        if (rows.length > 0 || this.#left.ended) break;
+        this.#leftRows = yield* this.#left.next(limit);
+        this.#leftPosition = 0;
+        if (this.#leftRows.length === 0) break;
+        this.beginBatch?.(this.#leftRows);
+        continue;
+      }
+      const row = this.nextPair(left);
+      if (row) {
         const holds =
           !condition ||
           (condition.suspends
@@ -76,44 +92,51 @@ export abstract class JoinOperator implements Operator {
             : condition.evaluate(row, execution));
         if (holds !== true) continue;
         this.#matched = true;
-        this.onMatch?.(right);
+        this.onMatch?.();
         rows.push(row);
-      } else if (left) {
-        const more = this.moreCandidates(left, limit - rows.length);
-        this.#candidates = more ? yield* more : noRows;
-        this.#position = 0;
-        if (this.#candidates.length > 0) continue;
+      } else if (
+        !this.fetchCandidates ||
+        !(yield* this.fetchCandidates(left, limit - rows.length))
+      ) {
         if (!this.#matched && plan.type !== 'inner') rows.push(joined(left, missingRight));
         this.#current = undefined;
-      } else if (this.#leftPosition < this.#leftRows.length) {
-        this.#current = this.#leftRows[this.#leftPosition++];
-        this.#candidates = this.firstCandidates(this.#current);
-        this.#position = 0;
-        this.#matched = false;
-      } else {
-        if (rows.length > 0) break;
-        this.#leftRows = yield* this.#left.next(limit);
-        this.#leftPosition = 0;
-        if (this.#leftRows.length === 0) break;
       }
     }
     return rows;
+  }
+
+  #nextLeft(): Row | undefined {
+    if (this.#leftPosition === this.#leftRows.length) return undefined;
+    this.#matched = false;
+    this.beginRow(this.#leftPosition);
+    return (this.#current = this.#leftRows[this.#leftPosition++]);
   }
 }
 
 export class LoopJoinOperator extends JoinOperator {
   #inner: Operator | undefined;
+  #candidates: readonly Row[] = noRows;
+  #position = 0;
 
-  protected firstCandidates(): readonly Row[] {
+  protected beginRow(): void {
     this.#inner = undefined;
-    return noRows;
   }
 
-  protected moreCandidates(left: Row, limit: number): Task<Row[]> {
+  protected nextPair(left: Row): Row | undefined {
+    if (this.#position === this.#candidates.length) return undefined;
+    return joined(left, this.#candidates[this.#position++]);
+  }
+
+  protected override fetchCandidates(left: Row, limit: number): Task<boolean> {
+    if (this.#inner?.ended) return finished(false);
     // Set each time: a subquery above may have used the same slots for another row.
     const { layout } = this.program.plan.left;
     for (let at = 0; at < layout.length; at++) this.execution.outer[layout[at]] = left[at];
     this.#inner ??= this.program.right(this.execution);
-    return this.#inner.next(limit);
+    return andThen(this.#inner.next(limit), (rows) => {
+      this.#candidates = rows;
+      this.#position = 0;
+      return rows.length > 0;
+    });
   }
 }

@@ -21,7 +21,7 @@ export interface Operator {
   keepOnly?(count: number): void;
   /**
    * From now on, leaves out the rows that fail `test`, at less cost than making them. `test` reads
-   * only the values at `indexes`, and keeps no row.
+   * only the values at `indexes`, and keeps no row. Several apply in the order of the calls.
    */
   screen?(indexes: readonly number[], test: (row: Row) => boolean): void;
 }

@@ -4,7 +4,7 @@ import type { Task } from '../../txn/task.ts';
 import { batchLimit, isBatchFull } from '../memory.ts';
 import type { Plan, TableScan } from '../planner/plan.ts';
 import { keyspacePrefix } from '../storage/keys.ts';
-import { rowFiller } from '../storage/row-codec.ts';
+import { prefetchRows, rowFiller } from '../storage/row-codec.ts';
 import { unfilledRow } from '../storage/unfilled-row.ts';
 import type { Row } from '../types/type.ts';
 import type { Compiled } from './compile-expression.ts';
@@ -15,13 +15,11 @@ import { targetsOf, type Target } from './scan-targets.ts';
 
 type Fill = ReturnType<typeof rowFiller>;
 
-/** Decodes the columns that a test needs first, and the others only if the row passes. */
+/** A test, and what decodes the columns that it reads and no earlier test has. */
 interface Screen {
-  readonly fillTested: Fill;
+  readonly indexes: readonly number[];
+  readonly fill: Fill;
   readonly test: (row: Row) => boolean;
-  readonly fillRest: Fill;
-  /** Used again until a row passes. */
-  row: Row;
 }
 
 interface ScanProgram {
@@ -39,8 +37,11 @@ interface ScanProgram {
 }
 
 const noRow: Row = [];
+const noScreens: readonly Screen[] = [];
 const readAheadFactor = 3;
 const readAheadMax = 1024;
+/** So many rows stay in the processor's first cache. */
+const prefetchedRows = 128;
 
 const runsInputOnce = new Set<Plan['kind']>([
   'project',
@@ -90,29 +91,33 @@ class TableScanOperator implements Operator {
   #page: Page | undefined;
   #taken = 0;
   #scanned = 0;
-  #screen: Screen | undefined;
+  #screens: readonly Screen[] = noScreens;
+  /** Decodes what no screen has. */
+  #fill: Fill;
+  /** That of a row that has failed a screen, to be used again. */
+  #spare: Row | undefined;
 
   constructor(program: ScanProgram, execution: Execution) {
     this.#program = program;
     this.#execution = execution;
+    this.#fill = program.fill;
   }
 
   screen(indexes: readonly number[], test: (row: Row) => boolean): void {
     const { table, positions } = this.#program.plan;
+    const undecoded = [...positions.keys()].filter(
+      (index) => !this.#screens.some((screen) => screen.indexes.includes(index)),
+    );
     const filler = (tested: boolean): Fill => {
-      const places = [...positions.keys()].filter((index) => indexes.includes(index) === tested);
+      const places = undecoded.filter((index) => indexes.includes(index) === tested);
       return rowFiller(
         table,
         places.map((index) => positions[index]),
         places,
       );
     };
-    this.#screen = {
-      fillTested: filler(true),
-      test,
-      fillRest: filler(false),
-      row: unfilledRow(this.#program.width),
-    };
+    this.#screens = [...this.#screens, { indexes, fill: filler(true), test }];
+    this.#fill = filler(false);
   }
 
   get ended(): boolean {
@@ -180,21 +185,28 @@ class TableScanOperator implements Operator {
   /** Returns the place of the first entry that is left. */
   #addAll(rows: Row[], { keys, values }: Page, from: number, limit: number): number {
     let at = from;
-    for (; at < keys.length && rows.length < limit; at++) this.#add(rows, keys[at], values[at]);
+    while (at < keys.length && rows.length < limit) {
+      const end = Math.min(keys.length, at + limit - rows.length, at + prefetchedRows);
+      prefetchRows(values, at, end);
+      for (; at < end; at++) this.#add(rows, keys[at], values[at]);
+    }
     return at;
   }
 
   #add(rows: Row[], key: Key, bytes: Bytes): void {
-    const { fill, width, keyIndex } = this.#program;
-    const screen = this.#screen;
-    const row = screen?.row ?? unfilledRow(width);
+    const { width, keyIndex } = this.#program;
+    const screens = this.#screens;
+    const row = this.#spare ?? unfilledRow(width);
     if (keyIndex >= 0) row[keyIndex] = key;
-    if (screen) {
-      screen.fillTested(bytes, row);
-      if (!screen.test(row)) return;
-      screen.fillRest(bytes, row);
-      screen.row = unfilledRow(width);
-    } else fill(bytes, row);
+    for (let at = 0; at < screens.length; at++) {
+      const { fill, test } = screens[at];
+      fill(bytes, row);
+      if (test(row)) continue;
+      if (!this.#spare) this.#spare = row;
+      return;
+    }
+    this.#spare = undefined;
+    this.#fill(bytes, row);
     rows[rows.length] = row;
   }
 }

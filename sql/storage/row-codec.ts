@@ -247,6 +247,17 @@ export function rowFiller(
   };
 }
 
+/**
+ * Has the processor fetch rows that are about to be decoded. These loads do not wait for each other,
+ * as those of decoding would.
+ */
+export function prefetchRows(rows: readonly Bytes[], from: number, to: number): void {
+  let sum = 0;
+  for (let at = from; at < to; at++) sum += rows[at].length;
+  // Any store keeps the loads from being optimised away.
+  valueEnd = sum;
+}
+
 /** Gives full-width rows, with NULL for dropped columns and for any that `wanted` leaves out. */
 export function wholeRowDecoder(
   table: TableDescriptor,
