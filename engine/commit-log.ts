@@ -12,6 +12,8 @@ class Group {
   readonly entries: Bytes[] = [];
   readonly waiters: Done[] = [];
   oldestTimestamp = Infinity;
+  patientWaiters = 0;
+  hasLingered = false;
 }
 
 const reusedFrameBytes = 1 << 18;
@@ -19,6 +21,8 @@ const reusedFrameBytes = 1 << 18;
 const gatherMsMax = 0.4;
 /** Intents and their resolution gather for longer, unless somebody comes to wait for them. */
 const unawaitedMsMax = 5;
+/** How much longer a flush waits while all who wait for it are patient. */
+const lingerMs = 2;
 
 /** The append-only log. Entries appended in one busy spell, or during a flush, share the next flush. */
 export class CommitLog {
@@ -110,13 +114,19 @@ export class CommitLog {
       : 0;
   }
 
-  whenDurable(position: Position, done: Done): void {
+  /** A `patient` waiter knows that more entries are about to come, and lets the flush wait for them. */
+  whenDurable(position: Position, done: Done, patient = false): void {
     const flushing = this.#flushing;
     if (position <= this.#durable) done();
     else if (this.#failure) done(this.#failure);
     else if (flushing && position <= this.#durable + flushing.entries.length) {
       flushing.waiters.push(done);
-    } else if (this.#open.waiters.push(done) === 1) this.#hasten();
+    } else {
+      const group = this.#open;
+      group.waiters.push(done);
+      if (patient) group.patientWaiters++;
+      if (!patient || !group.hasLingered) this.#hasten();
+    }
   }
 
   /** Removes the segments that hold nothing after `checkpoint`, but never the only one. */
@@ -154,6 +164,16 @@ export class CommitLog {
   readonly #flush = (): void => {
     this.#cancelIdleFlush = undefined;
     if (this.#failure) return;
+    const open = this.#open;
+    if (
+      !open.hasLingered &&
+      open.patientWaiters > 0 &&
+      open.patientWaiters === open.waiters.length
+    ) {
+      open.hasLingered = true;
+      this.#cancelIdleFlush = this.#environment.setTimer(lingerMs, this.#flush);
+      return;
+    }
     const group = (this.#flushing = this.#open);
     this.#open = new Group();
     const length = frameBytes(group.entries);

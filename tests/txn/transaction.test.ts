@@ -1,6 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { SerializationError } from '../../txn/errors.ts';
+import { RowLockMode } from '../../txn/lock-modes.ts';
 import { SpanSet } from '../../txn/span-set.ts';
+import { sleep } from '../../txn/waits.ts';
 import { filled, key, keys, readAll, table, TestNode, tinyBudgets } from './test-node.ts';
 
 const anyKey = fc.nat(14).map(key);
@@ -281,5 +284,69 @@ describe('created and dropped spans', () => {
       node.crash();
       expect(storedKeys(node)).toEqual(['j', 'l']);
     }
+  });
+});
+
+describe('commits that hand a lock on', () => {
+  /** Each holder commits 0.3 ms after it got the lock. Gives the flushes, and how long they took. */
+  function drain(waiters, { reveals = false } = {}) {
+    const node = new TestNode();
+    node.fill([key(0)], 'old');
+    function* update(transaction) {
+      yield* transaction.lockLatest(key(0), RowLockMode.noKeyUpdate);
+      const shown = reveals && transaction.session.durability();
+      if (shown) yield shown;
+      transaction.put(key(0), 'new');
+      yield sleep(node.scheduler, 0.3);
+      yield* transaction.commit();
+      yield transaction.session.durability();
+    }
+    const before = node.store.log.counters.flushes;
+    const startMs = node.scheduler.monotonicMs();
+    const tasks = Array.from({ length: waiters }, () => node.start(update(node.begin())));
+    for (const task of tasks) node.finish(task);
+    const elapsedMs = node.scheduler.monotonicMs() - startMs;
+    return { flushes: node.store.log.counters.flushes - before, msEach: elapsedMs / waiters };
+  }
+
+  test('share flushes while the queue is long', () => {
+    expect(drain(200).flushes).toBeLessThan(60);
+    expect(drain(10).flushes).toBeGreaterThan(5);
+  });
+
+  test('do not hold up a successor that needs the flush', () => {
+    expect(drain(200, { reveals: true }).msEach).toBeLessThan(1);
+  });
+});
+
+describe('a key that is inserted after another has freed it', () => {
+  function reuse(count) {
+    const node = new TestNode();
+    node.fill(keys(count), 'old');
+    const transaction = node.begin('repeatable read');
+    transaction.snapshot().release();
+    const deleter = node.begin();
+    for (const name of keys(count)) deleter.delete(name);
+    node.commit(deleter);
+    const savepoint = transaction.savepoint();
+    for (const name of keys(count)) node.run(transaction.insert(name, 'new'));
+    return { node, transaction, savepoint };
+  }
+
+  test('leaves the old value to be found, and not to be locked', () => {
+    const { node, transaction } = reuse(2);
+    const [{ standIn, value }] = transaction.hiddenValues({ start: key(1), end: 'l' });
+    const outcome = node.run(
+      transaction.lockRow(standIn, RowLockMode.share, true, transaction.snapshot()),
+    );
+    expect([value, outcome.kind]).toEqual(['old', 'deleted']);
+  });
+
+  test('makes reads fail once there are too many, until those are undone', () => {
+    const { node, transaction, savepoint } = reuse(1100);
+    expect(() => transaction.hiddenValues(table)).toThrow(SerializationError);
+    expect(transaction.hiddenValues({ start: 'l', end: 'm' })).toEqual([]);
+    node.run(transaction.rollbackTo(savepoint));
+    expect(transaction.hidesValues()).toBe(false);
   });
 });

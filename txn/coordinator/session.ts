@@ -11,6 +11,12 @@ import type { Branches } from './branches.ts';
 import type { Services } from './services.ts';
 import { CoordinatedTransaction } from './transaction.ts';
 
+/**
+ * Behind a commit that leaves this many waiting for a lock, the next follows within a round trip. A
+ * flush for each would only stand between one holder and the next.
+ */
+const longQueue = 16;
+
 export class CoordinatedSession implements TxnSession, Participant {
   lockTimeoutMs = 0;
   readonly services: Services;
@@ -72,9 +78,11 @@ export class CoordinatedSession implements TxnSession, Participant {
 
   /** Cannot be interrupted: an error in its place would deny a commit that is going to hold. */
   durability(): Wait | undefined {
-    const { log } = this.services;
+    const { log, peers } = this.services;
     const position = this.#dependency;
-    return position > log.durable ? (wake) => log.whenDurable(position, wake) : undefined;
+    if (position <= log.durable) return undefined;
+    const patient = !peers && !this.#transaction && this.owner.queueLeft >= longQueue;
+    return (wake) => log.whenDurable(position, wake, patient);
   }
 
   dependOn(timestamp: Timestamp): void {

@@ -62,6 +62,8 @@ export class LockOwner {
   /** No intent pin has a higher mark, so giving back a recent grant need not look at them. */
   intentMarkMax = -1;
   waiter: Waiter | undefined;
+  /** How many waited for the busiest of the locks that it gave back last. */
+  queueLeft = 0;
 
   /** `id` is unique among owners that hold or await a lock. */
   constructor(id: number) {

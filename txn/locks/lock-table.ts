@@ -137,6 +137,7 @@ export class LockTable {
   /** Gives back the transaction's grants since `mark`. Modes held from before it remain. */
   releaseTo(owner: LockOwner, mark: number): void {
     const { grants } = owner;
+    owner.queueLeft = 0;
     while (grants.length > 0 && grants[grants.length - 1].mark >= mark) {
       this.#revoke(owner, grants.pop() as Grant);
     }
@@ -333,6 +334,7 @@ export class LockTable {
   #removeMode(owner: LockOwner, lock: Lock, mode: LockMode): void {
     lock.remove(owner, mode);
     if (lock.queue) {
+      owner.queueLeft = Math.max(owner.queueLeft, lock.queue.size);
       if (lock.queue.released.push({ owner: owner.id, mode }) === 1) this.#toHandOn.push(lock);
     } else if (lock.modes === 0) {
       this.#locks.retire(lock);
