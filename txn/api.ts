@@ -145,8 +145,11 @@ export interface Transaction {
    * `latest`, it locks any key, and that is all.
    */
   lockRow(key: Key, mode: RowLockMode, wait: boolean, seen: Snapshot): Task<LockOutcome>;
-  /** Locks a key and returns its newest value, or keeps no lock if it has none. */
-  lockLatest(key: Key, mode: RowLockMode): Task<Bytes | undefined>;
+  /**
+   * Locks a key and returns its newest value, or keeps no lock if it has none. With `only`, a row that
+   * is deleted during the wait counts as none, even if another has taken its key.
+   */
+  lockLatest(key: Key, mode: RowLockMode, only?: 'same row'): Task<Bytes | undefined>;
 
   /**
    * Locks and writes a key that has no value, and returns undefined. If it has one, returns that

@@ -119,7 +119,7 @@ export interface Protocol {
   getAll(
     request: ReadPoint & { txn: TxnHeader; keys: readonly Key[]; lock: boolean },
   ): Omit<ValueReply, 'value'> & { readonly values: (Bytes | undefined)[] };
-  lockLatest(request: KeyLockRequest): ValueReply;
+  lockLatest(request: KeyLockRequest & { sameRow: boolean }): ValueReply;
   /** Locks a key for an insert, or gives the value that it has. */
   claim(request: KeyLockRequest): ValueReply;
   /** Claims those of the keys that take no wait and have been free `since`, and replies with them. */

@@ -3,11 +3,12 @@
  * snapshot is replaced by its newest version, and the statement's conditions are tried again.
  */
 import type { Bytes, Key } from '../../engine/bytes.ts';
-import type { BusyVersion, LockOutcome } from '../../txn/api.ts';
+import type { BusyVersion, LockOutcome, Reader } from '../../txn/api.ts';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
 import type { Lock, Scan } from '../binder/relation.ts';
+import type { TableDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import type { Plan, Rechecked } from '../planner/plan.ts';
 import { wholeRowDecoder } from '../storage/row-codec.ts';
@@ -67,16 +68,17 @@ export class StoredPart {
 }
 
 /** Whether the newest version has the snapshot's values in every unique column. */
-function* keepsKeys(
-  { table }: Scan,
+export function* keepsKeys(
+  execution: Execution,
+  table: TableDescriptor,
   key: Key,
   newest: { readonly key: Key; readonly value: Bytes },
-  { session, snapshot }: Execution,
+  snapshot: Reader = execution.snapshot,
 ): Task<boolean> {
   const seen = newest.key === key ? yield* snapshot.get(key) : undefined;
   if (seen === undefined) return false;
   const decode = wholeRowDecoder(table);
-  const writer = tableWriter(session.catalog, table);
+  const writer = tableWriter(execution.session.catalog, table);
   return writer.updateLockMode(decode(seen), decode(newest.value)) !== RowLockMode.update;
 }
 
@@ -91,7 +93,7 @@ function* waitsAfterAll(
   execution: Execution,
 ): Task<boolean> {
   if (newer === undefined) return updatedFirst === true;
-  if (yield* keepsKeys(scan, key, { key, value: newer }, execution)) return true;
+  if (yield* keepsKeys(execution, scan.table, key, { key, value: newer })) return true;
   if (execution.transaction.isolation === 'read committed') return false;
   throw concurrentChange('update');
 }
@@ -122,7 +124,7 @@ export function compileLock(plan: Rechecked<Lock<Plan>>, compiler: Compiler): Op
       const newest = outcome.kind === 'changed' ? part.withVersion(row, outcome) : undefined;
       // A key share lock does not conflict with a change that left the key alone.
       if (mode === RowLockMode.keyShare && outcome.kind === 'changed') {
-        if (yield* keepsKeys(scan, key, outcome, execution)) continue;
+        if (yield* keepsKeys(execution, scan.table, key, outcome)) continue;
       }
       if (transaction.isolation !== 'read committed') throw concurrentChange('update');
       if (!newest) return undefined;

@@ -309,9 +309,9 @@ describe('commits that hand a lock on', () => {
     return { flushes: node.store.log.counters.flushes - before, msEach: elapsedMs / waiters };
   }
 
-  test('share flushes while the queue is long', () => {
+  test('share flushes while the queue is long, and only then', () => {
     expect(drain(200).flushes).toBeLessThan(60);
-    expect(drain(10).flushes).toBeGreaterThan(5);
+    expect(drain(2).msEach).toBeLessThan(1);
   });
 
   test('do not hold up a successor that needs the flush', () => {

@@ -177,7 +177,7 @@ export class CoordinatedTransaction implements Transaction {
     this.#ahead = { keys: yield* lockLeadingRows(this, unwritten, mode, seen as View), mode, seen };
   }
 
-  *lockLatest(key: Key, mode: RowLockMode): Task<Bytes | undefined> {
+  *lockLatest(key: Key, mode: RowLockMode, only?: 'same row'): Task<Bytes | undefined> {
     const own = this.buffer?.get(key);
     if (own) {
       // Whatever lock allowed the write includes the weakest one, and lasts as long as the write.
@@ -185,7 +185,8 @@ export class CoordinatedTransaction implements Transaction {
       if (needsLock) yield* this.lockRow(key, mode, true, this.latest);
       return own.value;
     }
-    const request = { txn: this.header, key, mode, timeoutMs: this.session.lockTimeoutMs };
+    const timeoutMs = this.session.lockTimeoutMs;
+    const request = { txn: this.header, key, mode, timeoutMs, sameRow: only !== undefined };
     let reply = this.branches.send(key, 'lockLatest', request);
     if (reply instanceof Later)
       reply = yield* this.branches.call(key, 'lockLatest', request, reply);

@@ -121,9 +121,14 @@ export function lockLatest(
   const owner = ownerOf(context, request.txn.sessionId);
   if (reply.value === undefined || tryLock(context, owner, request, intents)) return reply;
   return awaitLock(context, owner, request, intents, (release) => {
-    const found = newestValue(context, request, context.intents.at(request.key));
+    const { key, sameRow } = request;
+    const present = context.intents.at(key);
+    const since = { key, timestamp: reply.timestamp, step: -1, exact: false };
+    const isGone = sameRow && rowSince(context, since, present).kind === 'deleted';
+    const newest = newestValue(context, request, present);
+    const found = isGone ? { ...newest, value: undefined } : newest;
     if (found.value === undefined) release();
-    else context.versionWaits.review(request.key);
+    else context.versionWaits.review(key);
     return found;
   });
 }
@@ -182,7 +187,7 @@ function newestValue(
 /** What others have done to the row since the request's timestamp. */
 function rowSince(
   { store }: RangeContext,
-  { key, timestamp, step, exact }: Request<'lockRow'>,
+  { key, timestamp, step, exact }: Pick<Request<'lockRow'>, 'key' | 'timestamp' | 'step' | 'exact'>,
   intents: readonly Intent[],
 ): LockReply {
   const unresolved = committedVersion(intents);

@@ -1,10 +1,10 @@
 /** Checks that written rows have parents, and locks those so that they stay. */
 import type { Key } from '../../../engine/bytes.ts';
-import type { Snapshot, Transaction } from '../../../txn/api.ts';
+import type { Snapshot } from '../../../txn/api.ts';
 import { RowLockMode } from '../../../txn/lock-modes.ts';
 import type { Task } from '../../../txn/task.ts';
 import type { Execution } from '../../executor/execution.ts';
-import { concurrentChange } from '../../executor/row-locker.ts';
+import { concurrentChange, keepsKeys } from '../../executor/row-locker.ts';
 import type { Row } from '../../types/type.ts';
 import { missingParent } from '../violations.ts';
 import { searchFor } from './child-search.ts';
@@ -42,7 +42,7 @@ function* checkPage(check: Check, page: readonly Row[]): Task<void> {
     const values = reference.toParentTypes(execution, event);
     const target = reference.target(values);
     if (locked?.has(target)) continue;
-    if (yield* lockParent(transaction, snapshot, reference, target)) locked?.add(target);
+    if (yield* lockParent(execution, snapshot, reference, target)) locked?.add(target);
     else {
       yield* rejectIfIntact(execution, reference, event, target);
       check.strays ??= new Spool(() =>
@@ -69,25 +69,32 @@ function* lockAllParents(
   return parents?.every((bytes, index) => reference.parentHas(bytes, targets[index])) ?? false;
 }
 
-/** As in PostgreSQL, a parent must be in the transaction's snapshot, if it keeps one. */
+/**
+ * As in PostgreSQL, a parent must be in the transaction's snapshot, if it keeps one, and another row
+ * that takes its key while its lock is awaited will not do.
+ */
 function* lockParent(
-  transaction: Transaction,
-  snapshot: Snapshot | undefined,
+  execution: Execution,
+  kept: Snapshot | undefined,
   reference: Reference,
   target: Key,
 ): Task<boolean> {
-  if (snapshot && (yield* reference.findParent(snapshot, target)) === undefined) return false;
-  // `lockLatest` does not wait for a parent that is not committed yet, and neither must this.
-  if (reference.isToPrimaryKey) {
-    if ((yield* transaction.lockLatest(target, RowLockMode.keyShare)) !== undefined) return true;
-  } else {
-    for (let key; (key = yield* reference.findParent(transaction.latest, target)) !== undefined;) {
-      const bytes = yield* transaction.lockLatest(key, RowLockMode.keyShare);
-      if (bytes !== undefined && reference.parentHas(bytes, target)) return true;
-    }
+  const { transaction } = execution;
+  const mode = RowLockMode.keyShare;
+  if (!kept && reference.isToPrimaryKey) {
+    return (yield* transaction.lockLatest(target, mode, 'same row')) !== undefined;
   }
-  if (snapshot) throw concurrentChange('update');
-  return false;
+  const snapshot = kept ?? transaction.snapshot(true);
+  const key = yield* reference.findParent(snapshot, target);
+  const outcome =
+    key === undefined ? undefined : yield* transaction.lockRow(key, mode, true, snapshot);
+  if (!kept) snapshot.release();
+  if (key === undefined) return false;
+  if (outcome?.kind === 'unchanged') return true;
+  const newest = outcome?.kind === 'changed' ? outcome : undefined;
+  if (!kept) return newest !== undefined && reference.parentHas(newest.value, target);
+  if (newest && (yield* keepsKeys(execution, reference.parent, key, newest, kept))) return true;
+  throw concurrentChange('update');
 }
 
 function* rejectIfIntact(
