@@ -3,8 +3,15 @@
  * lifted out of the text so that statements of one shape can share the plan.
  */
 import type { A_Const } from '@pgsql/types';
-import { SqlError, unsupported } from '../errors.ts';
-import { boolType, int4Type, int8Type, numericType, unknownType } from '../types/builtin.ts';
+import { SqlError } from '../errors.ts';
+import {
+  bitType,
+  boolType,
+  int4Type,
+  int8Type,
+  numericType,
+  unknownType,
+} from '../types/builtin.ts';
 import type { FormatContext, SqlType, Value } from '../types/type.ts';
 import { constant } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
@@ -88,7 +95,10 @@ export class Slots {
   literal(node: A_Const): Expression {
     const { location } = node;
     if (node.boolval) return constant(boolType, node.boolval.boolval ?? false);
-    if (node.bsval) throw unsupported('a bit string', location);
+    if (node.bsval) {
+      const bits = located(location, () => bitType.input(node.bsval?.bsval ?? '', this.#format));
+      return constant(bitType, bits);
+    }
     if (node.ival) return this.#typed(String(node.ival.ival ?? 0), int4Type, location);
     if (node.fval) {
       const text = node.fval.fval ?? '';

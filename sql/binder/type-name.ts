@@ -1,6 +1,7 @@
 import type { Node, TypeName } from '@pgsql/types';
 import { TypeNames } from '../catalog/type-names.ts';
 import { SqlError, unsupported } from '../errors.ts';
+import { withoutExtensionSchema } from '../functions/extension-members.ts';
 import type { Session } from '../session/session.ts';
 import { arrayOf, findType, isPostgresTypeName } from '../types/registry.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
@@ -16,7 +17,7 @@ export function bindTypeName(
   if (typeName.frozen) return { type: typeName.frozen, modifier: noModifier };
   rejectUnknown(typeName, ['names', 'typmods', 'typemod', 'arrayBounds'], 'a type name');
   return located(typeName.location, () => {
-    const name = builtinName(typeName.names);
+    const name = withoutExtensionSchema(builtinName(typeName.names));
     const base = findType(name) ?? new TypeNames(session).findByPath(names(typeName.names));
     if (!base) {
       if (isPostgresTypeName(name)) throw unsupported(`type ${name}`);

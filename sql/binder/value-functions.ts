@@ -2,7 +2,14 @@
 import type { SQLValueFunction } from '@pgsql/types';
 import { unsupported } from '../errors.ts';
 import { resolveFunction } from '../functions/resolve.ts';
-import { dateType, timeType, timestampType, timestamptzType } from '../types/builtin.ts';
+import {
+  dateType,
+  timestampType,
+  timestamptzType,
+  timeType,
+  timetzType,
+} from '../types/builtin.ts';
+import type { SqlType } from '../types/type.ts';
 import { castTo } from './coerce.ts';
 import type { Expression } from './expression.ts';
 
@@ -10,8 +17,9 @@ export function valueFunctionName({ op = 'SVFOP_CURRENT_DATE' }: SQLValueFunctio
   return op.replace(/^SVFOP_|_N$/g, '').toLowerCase();
 }
 
-const clockTypes = new Map([
+const clockTypes = new Map<string, SqlType>([
   ['current_date', dateType],
+  ['current_time', timetzType],
   ['current_timestamp', timestamptzType],
   ['localtime', timeType],
   ['localtimestamp', timestampType],
@@ -28,7 +36,6 @@ const identityFunctions = new Map([
 
 export function bindValueFunction(node: SQLValueFunction): Expression {
   const name = valueFunctionName(node);
-  if (name === 'current_time') throw unsupported('CURRENT_TIME', node.location);
   const type = clockTypes.get(name);
   const { routine, ...signature } = resolveFunction(
     type ? 'now' : (identityFunctions.get(name) ?? name),

@@ -6,7 +6,11 @@ import type { A_Const, Alias, ColumnRef, FuncCall, Node, RangeVar, TypeName } fr
 import type { ViewDescriptor } from '../catalog/descriptors.ts';
 import { enumIdOf } from '../catalog/enum-types.ts';
 import type { SchemaMember } from '../catalog/entries.ts';
-import { functionPath } from '../functions/extensions.ts';
+import {
+  extensionNaming,
+  extensionPrefix,
+  extensionSchema,
+} from '../functions/extension-members.ts';
 import { printQuery } from '../parser/print.ts';
 import type { Session } from '../session/session.ts';
 import type { SqlType } from '../types/type.ts';
@@ -95,14 +99,20 @@ class Thawing {
   #typeName({ frozen, ...typeName }: Frozen<TypeName, SqlType>): TypeName {
     const { catalog, searchPath } = this.#session;
     const found = frozen && catalog.findEnumById(enumIdOf(frozen) ?? frozen.oid);
-    if (!found) return typeName;
+    if (!found) return { ...typeName, names: this.#memberPath(typeName.names) };
     const visible = catalog.findEnum(found, searchPath) === found;
     return { ...typeName, names: this.#path(found, visible).map(stringNode) };
   }
 
   #call(call: FuncCall): FuncCall {
-    const path = functionPath(builtinName(call.funcname), this.#session.searchPath.schemas);
-    return path.length > 1 ? { ...call, funcname: path.map(stringNode) } : call;
+    return { ...call, funcname: this.#memberPath(call.funcname) };
+  }
+
+  /** An extension's member is named with its schema, unless that is searched. */
+  #memberPath(path: Node[] = []): Node[] {
+    const extension = extensionNaming(builtinName(path));
+    const isHidden = extensionPrefix(extension, this.#session.searchPath.schemas) !== '';
+    return isHidden ? [stringNode(extensionSchema), ...path] : path;
   }
 
   #literal({ frozen, ...literal }: Frozen<A_Const, Constant[]>): A_Const {

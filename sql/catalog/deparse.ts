@@ -6,10 +6,11 @@ import { withoutImplicitCasts } from '../binder/expression-tools.ts';
 import type { Call, Cast, Constant, Expression } from '../binder/expression.ts';
 import { unsupported } from '../errors.ts';
 import type { Execution } from '../executor/execution.ts';
-import { functionPath } from '../functions/extensions.ts';
+import { extensionOfRoutine, extensionPrefix } from '../functions/extension-members.ts';
+import type { Routine } from '../functions/routine.ts';
 import { quoteIdentifier } from '../identifiers.ts';
-import { bpcharType, int4Type, numericType } from '../types/builtin.ts';
-import { formatType } from '../types/registry.ts';
+import { int4Type, numericType } from '../types/builtin.ts';
+import { spellType } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
 
 interface Printing {
@@ -158,7 +159,7 @@ class Printer {
       case 'any':
       case 'all': {
         const [value, array] = operands(expression.args);
-        const { name } = expression.operator.routine;
+        const name = this.#sign(expression.operator.routine);
         return `${value} ${name} ${expression.kind.toUpperCase()} (${array})`;
       }
       default:
@@ -180,10 +181,7 @@ class Printer {
   }
 
   #typeOf({ type, modifier = noModifier }: Expression): string {
-    // A bare "character" would read back as character(1).
-    if ((type.element ?? type) === bpcharType && modifier === noModifier)
-      return type.element ? 'bpchar[]' : 'bpchar';
-    return this.#printing.execution.format.types?.nameOf(type.oid) ?? formatType(type, modifier);
+    return this.#printing.execution.format.types?.nameOf(type.oid) ?? spellType(type, modifier);
   }
 
   #literal({ type, value }: Constant): string {
@@ -211,18 +209,28 @@ class Printer {
   }
 
   #call(call: Call): string {
-    const { name } = call.callee.routine;
+    const { routine } = call.callee;
     if (call.syntax === 'function') {
-      const path = functionPath(name, this.#printing.execution.session.searchPath.schemas);
       return (
         this.#withKeywords(call) ??
-        `${path.map(quoteIdentifier).join('.')}(${this.#list(call.args)})`
+        `${this.#schemaOf(routine)}${quoteIdentifier(routine.name)}(${this.#list(call.args)})`
       );
     }
+    const name = this.#sign(routine);
     const operands = call.args.map((each) => this.#operand(asCompared(each, call), call));
     return this.#grouped(
       operands.length === 1 ? `${name} ${operands[0]}` : operands.join(` ${name} `),
     );
+  }
+
+  #schemaOf(routine: Routine): string {
+    const { schemas } = this.#printing.execution.session.searchPath;
+    return extensionPrefix(extensionOfRoutine(routine), schemas);
+  }
+
+  #sign(operator: Routine): string {
+    const schema = this.#schemaOf(operator);
+    return schema ? `OPERATOR(${schema}${operator.name})` : operator.name;
   }
 
   #withKeywords(call: Call): string | undefined {

@@ -101,12 +101,12 @@ export interface IndexKey {
   readonly expression: Expression;
   readonly descending: boolean;
   readonly nullsFirst: boolean;
-  /** These two are only kept and shown, and only where they are not the default. */
+  /** Both are absent for the default. Only an inverted index's class changes what is stored. */
   readonly operatorClass?: string;
   readonly collation?: string;
 }
 
-export type IndexMethod = 'btree' | 'hash' | 'brin';
+export type IndexMethod = 'btree' | 'hash' | 'brin' | 'gin' | 'gist';
 
 /** Each is `name=value`. They are only kept and shown. */
 export type StorageParameters = readonly string[];
@@ -261,6 +261,11 @@ export interface EnumDescriptor extends Commented, Owned {
   readonly schemaId: number;
   readonly name: string;
   readonly values: readonly EnumValue[];
+}
+
+/** Whether it has an entry for each term of a value, in place of one for the row. */
+export function isInverted({ method }: Pick<IndexDescriptor, 'method'>): boolean {
+  return method === 'gin' || method === 'gist';
 }
 
 /** The primary key, if there is one, and then the secondary indexes. */

@@ -1,6 +1,9 @@
-/** Every index is stored as a B-tree, which answers all that a hash or BRIN index does. */
+/**
+ * A hash or BRIN index is stored as a B-tree, which answers all that it does. A GIN index is an
+ * inverted one, and so is a GiST index of trigrams.
+ */
 import { SqlError, unsupported } from '../errors.ts';
-import { bpcharType, textType, varcharType } from '../types/builtin.ts';
+import { bpcharType, cidrType, inetType, textType, varcharType } from '../types/builtin.ts';
 import { allTypes } from '../types/registry.ts';
 import type { SqlType } from '../types/type.ts';
 import type { IndexDescriptor, IndexMethod } from './descriptors.ts';
@@ -9,6 +12,8 @@ import type { IndexDescriptor, IndexMethod } from './descriptors.ts';
 export const indexMethodIds: Readonly<Record<IndexMethod, number>> = {
   btree: 403,
   hash: 405,
+  gist: 783,
+  gin: 2742,
   brin: 3580,
 };
 
@@ -16,6 +21,8 @@ export const indexMethodIds: Readonly<Record<IndexMethod, number>> = {
 export function classType(type: SqlType): { name: string; oid: number } {
   if (type.element) return { name: 'array', oid: 2277 };
   if (type.category === 'E') return { name: 'enum', oid: 3500 };
+  if (type.category === 'R') return { name: 'range', oid: 3831 };
+  if (type === cidrType) return inetType;
   return type === varcharType ? textType : type;
 }
 
@@ -25,6 +32,9 @@ export const optionalClasses = [
   { name: 'varchar_pattern_ops', method: 'btree', type: 'text' },
   { name: 'varchar_ops', method: 'btree', type: 'text' },
   { name: 'bpchar_pattern_ops', method: 'btree', type: bpcharType.name },
+  { name: 'jsonb_path_ops', method: 'gin', type: 'jsonb' },
+  { name: 'gin_trgm_ops', method: 'gin', type: 'text' },
+  { name: 'gist_trgm_ops', method: 'gist', type: 'text' },
 ] as const;
 
 function defaultClass(method: IndexMethod, typeName: string): string {
@@ -38,6 +48,9 @@ export function chooseOperatorClass(
   name?: string,
 ): string | undefined {
   const typeName = classType(type).name;
+  if (method === 'gist' && name === undefined) {
+    throw unsupported(`a GiST index of type ${type.displayName}`);
+  }
   const usual = type.ordering && defaultClass(method, typeName);
   if (name === undefined && !usual) {
     const message = `data type ${type.displayName} has no default operator class for access method "${method}"`;
@@ -48,6 +61,10 @@ export function chooseOperatorClass(
   if (name === undefined || name === usual) return undefined;
   const optional = optionalClasses.find((each) => each.name === name && each.method === method);
   if (optional?.type === typeName) return name;
+  if (!optional && optionalClasses.some((each) => each.name === name)) {
+    const message = `operator class "${name}" does not exist for access method "${method}"`;
+    throw new SqlError('42704', message);
+  }
   const typeNames = ['enum', ...[...allTypes()].map((each) => classType(each).name)];
   if (!optional && !typeNames.some((each) => defaultClass(method, each) === name)) {
     throw unsupported(`operator class "${name}"`);
@@ -63,7 +80,7 @@ export function requireMethodAllows(
   const { method, keys } = index;
   const lacking =
     (index.unique && 'unique indexes') ||
-    (index.included && 'included columns') ||
+    (index.included && method !== 'gist' && 'included columns') ||
     (method === 'hash' && keys.length > 1 && 'multicolumn indexes') ||
     (keys.some((key) => key.descending) && 'ASC/DESC options') ||
     (keys.some((key) => key.nullsFirst) && 'NULLS FIRST/LAST options');

@@ -1,6 +1,7 @@
+import { extensionOfType, extensionPrefix } from '../functions/extension-members.ts';
 import { quoteIdentifier, splitIdentifiers } from '../identifiers.ts';
 import type { Session } from '../session/session.ts';
-import { arrayOf } from '../types/registry.ts';
+import { arrayOf, typeByOid } from '../types/registry.ts';
 import type { SqlType, UserTypes } from '../types/type.ts';
 import type { EnumDescriptor } from './descriptors.ts';
 import { enumIdOfOid } from './enum-types.ts';
@@ -41,6 +42,9 @@ export class TypeNames implements UserTypes {
 
   nameOf(oid: number): string | undefined {
     const { catalog, searchPath } = this.#session;
+    const builtin = typeByOid(oid);
+    const prefix = builtin && extensionPrefix(extensionOfType(builtin), searchPath.schemas);
+    if (prefix) return prefix + builtin.displayName;
     const found = this.#enum(oid);
     if (!found) return undefined;
     const visible = catalog.findEnum({ name: found.name }, searchPath) === found;

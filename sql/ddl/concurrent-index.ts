@@ -7,12 +7,13 @@ import type { Key, Span } from '../../engine/bytes.ts';
 import { LockMode, RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
-import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
+import { type IndexDescriptor, isInverted, type TableDescriptor } from '../catalog/descriptors.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
 import { Execution } from '../executor/execution.ts';
 import type { Session } from '../session/session.ts';
 import { lockTable, tableLockTarget } from '../session/table-locks.ts';
 import { IndexKeys } from '../storage/index-keys.ts';
+import { InvertedEntries } from '../storage/inverted/entries.ts';
 import { keyspacePrefix, keyspaceSpan } from '../storage/keys.ts';
 import { wholeRowDecoder } from '../storage/row-codec.ts';
 import { breathe } from '../storage/scan.ts';
@@ -58,7 +59,7 @@ export function* createIndexConcurrently(
 }
 
 function* fill(session: Session, table: TableDescriptor, index: IndexDescriptor): Task<void> {
-  const indexKeys = new IndexKeys(table, index);
+  const indexKeys = isInverted(index) ? new InvertedEntries(index) : new IndexKeys(table, index);
   for (let rest: Span | undefined = keyspaceSpan(table.keyspace); rest;) {
     session.block.open();
     session.block.setIsolation('read committed');
@@ -74,7 +75,7 @@ function* fill(session: Session, table: TableDescriptor, index: IndexDescriptor)
 function* fillSome(
   execution: Execution,
   table: TableDescriptor,
-  indexKeys: IndexKeys,
+  indexKeys: IndexKeys | InvertedEntries,
   span: Span,
 ): Task<Span | undefined> {
   const { transaction, snapshot } = execution;
@@ -95,7 +96,10 @@ function* fillSome(
       rows.set(key.slice(prefixLength), decode(stays ? outcome.value : page.values[at]));
     }
   }
-  yield* addEntries(execution, table, indexKeys, rows);
+  if (indexKeys instanceof IndexKeys) yield* addEntries(execution, table, indexKeys, rows);
+  else
+    for (const [suffix, row] of rows)
+      yield* indexKeys.replace(execution, undefined, { row, suffix });
   return rest;
 }
 

@@ -15,6 +15,7 @@ import { compileExpand } from './expand.ts';
 import { FilterOperator, filterTests } from './filter.ts';
 import { compileHashJoin } from './hash-join.ts';
 import { compileInsert } from './insert.ts';
+import { compileInvertedScan } from './inverted-scan.ts';
 import { compileSides, LoopJoinOperator } from './joins.ts';
 import { compileModify } from './modify.ts';
 import { RowsOperator, type Opener } from './operator.ts';
@@ -86,6 +87,8 @@ export class Compiler {
     switch (plan.kind) {
       case 'tableScan':
         return compileTableScan(plan, this);
+      case 'invertedScan':
+        return compileInvertedScan(plan, this);
       case 'systemScan':
         return compileSystemScan(plan, this);
       case 'workScan':

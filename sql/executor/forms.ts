@@ -95,10 +95,10 @@ export function arrayFrom(args: readonly Expression[], values: Value[]): SqlArra
 function converter({ type, modifier = noModifier, explicit, args }: Cast): Implementation<Value> {
   const convert = findCast(args[0].type, type, 'explicit')?.convert ?? ((_, value) => value);
   const rule = (type.element ?? type).modifier;
-  if (modifier === noModifier || !rule) return convert;
+  if (modifier === noModifier || !rule) return convert as Implementation<Value>;
   const fit = (value: Value): Value => rule.apply(value, modifier, explicit);
   return (execution, value) => {
-    const converted = convert(execution, value);
+    const converted = convert(execution, value, modifier);
     if (converted === null) return null;
     return type.element ? (converted as SqlArray).map(fit) : fit(converted);
   };

@@ -7,7 +7,7 @@ import type { CastContext, Routine } from './routine.ts';
 
 export interface Cast {
   /** Absent when the value stays the same. It is never given NULL. */
-  readonly convert?: (execution: Execution, value: Value) => Value;
+  readonly convert?: (execution: Execution, value: Value, modifier?: number) => Value;
   readonly volatility: Routine['volatility'];
   /** The value stays the same and both types share an `Ordering`. */
   readonly keepsOrder: boolean;
@@ -25,7 +25,7 @@ export function defineCast<From extends Value, To extends Value>(
   from: SqlType<From>,
   to: SqlType<To>,
   context: CastContext,
-  convert?: (execution: Execution, value: From) => NoInfer<To> | null,
+  convert?: (execution: Execution, value: From, modifier?: number) => NoInfer<To> | null,
   volatility: Routine['volatility'] = 'immutable',
 ): void {
   const keepsOrder = !convert && (from.ordering as unknown) === to.ordering;
@@ -54,7 +54,8 @@ function elementwise({ context, convert, volatility }: Entry): Entry {
     context,
     convert:
       convert &&
-      ((execution, array) => (array as SqlArray).map((value) => convert(execution, value))),
+      ((execution, array, modifier) =>
+        (array as SqlArray).map((value) => convert(execution, value, modifier))),
     volatility,
     keepsOrder: false,
   };

@@ -3,6 +3,7 @@
 import * as types from '../types/builtin.ts';
 import { integerOrdering } from '../types/integer.ts';
 import { orderingOf } from '../types/ordering.ts';
+import { rangeTypes } from '../types/range.ts';
 import { textOrdering } from '../types/text.ts';
 import type { Ordering, SqlType, Value } from '../types/type.ts';
 import { defineGeneric } from './define.ts';
@@ -37,7 +38,8 @@ const integerTests: Tests = {
 const textTests: Tests = { ...testsOf(textOrdering), ...identityTests };
 
 function testFor(comparison: Comparison, type: SqlType): Implementation<boolean> {
-  if (type.ordering === integerOrdering || type.category === 'D') return integerTests[comparison];
+  const isCount = type.category === 'D' && type !== types.timetzType;
+  if (type.ordering === integerOrdering || isCount) return integerTests[comparison];
   if (type.ordering === textOrdering) return textTests[comparison];
   const equality = comparison === '=' || comparison === '<>';
   return testsOf(orderingOf(type, equality ? undefined : 'a comparison function'))[comparison];
@@ -68,6 +70,7 @@ for (const type of [
   types.oidType,
   types.numericType,
   types.bpcharType,
+  types.citextType,
   types.charType,
   types.byteaType,
   types.uuidType,
@@ -78,6 +81,12 @@ for (const type of [
   types.intervalType,
   types.jsonbType,
   types.recordType,
+  types.timetzType,
+  types.inetType,
+  types.macaddrType,
+  types.bitType,
+  types.varbitType,
+  ...rangeTypes,
   types.anyArrayType,
   types.anyEnumType,
 ]) {

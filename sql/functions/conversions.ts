@@ -19,6 +19,7 @@ import {
   timestampType,
   timestamptzType,
   timeType,
+  timetzType,
   varcharType,
 } from '../types/builtin.ts';
 import { joinMicros, splitMicros } from '../types/calendar.ts';
@@ -34,6 +35,7 @@ import {
   checkTimestamp,
   isInfinite,
   isValidTimestamp,
+  offsetAt,
   type Timestamp,
   toInstant,
   toLocal,
@@ -191,3 +193,22 @@ defineCast(
 );
 defineCast(timeType, intervalType, 'implicit', (_, micros) => makeInterval(0, 0, micros));
 defineCast(intervalType, timeType, 'assignment', (_, { micros }) => splitMicros(micros).micros);
+
+defineCast(timetzType, timeType, 'assignment', (_, { micros }) => micros);
+defineCast(
+  timeType,
+  timetzType,
+  'implicit',
+  ({ format }, micros) => timetzType.input(timeType.output(micros, format), format),
+  'stable',
+);
+defineCast(
+  timestamptzType,
+  timetzType,
+  'assignment',
+  (run, value) => {
+    const micros = timeOf(localTime(run, value));
+    return micros === null ? null : { micros, offset: offsetAt(value, sessionZone(run.format)) };
+  },
+  'stable',
+);

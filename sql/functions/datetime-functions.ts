@@ -11,6 +11,7 @@ import {
   timestampType,
   timestamptzType,
   timeType,
+  timetzType,
 } from '../types/builtin.ts';
 import {
   civilFromDays,
@@ -45,10 +46,12 @@ import {
   checkTimestamp,
   isInfinite,
   isValidTimestamp,
+  offsetAt,
   type Timestamp,
   toInstant,
   toLocal,
 } from '../types/timestamp.ts';
+import type { ZonedTime } from '../types/timetz.ts';
 import type { SqlType } from '../types/type.ts';
 import { instantOf, localTime } from './conversions.ts';
 import { addInterval, negateInterval } from './datetime-math.ts';
@@ -180,6 +183,23 @@ for (const [from, to, shift] of [
     checkTimestamp(shift(value, intervalZone(run, offset))),
   );
 }
+
+function inZone({ format }: Execution, time: ZonedTime, zone: TimeZone): ZonedTime {
+  const offset = offsetAt(format.transactionTime, zone);
+  const { micros } = splitMicros(time.micros + (offset - time.offset) * microsPerSecond);
+  return { micros, offset };
+}
+
+defineScalar(
+  'timezone',
+  [textType, timetzType],
+  timetzType,
+  (run, zone, time) => inZone(run, time, namedZone(zone)),
+  stable,
+);
+defineScalar('timezone', [intervalType, timetzType], timetzType, (run, offset, time) =>
+  inZone(run, time, intervalZone(run, offset)),
+);
 
 /** Subtracts field by field. A borrowed month has the length of the earlier date's month. */
 function age(later: Timestamp, earlier: Timestamp): Interval {

@@ -8,6 +8,7 @@ import {
   timestampType,
   timestamptzType,
   timeType,
+  timetzType,
 } from '../types/builtin.ts';
 import {
   civilFromDays,
@@ -185,6 +186,13 @@ defineShift(dateType, timestampType, (_, days, interval) =>
   addInterval(dateToTimestamp(days), interval, utc),
 );
 defineShift(timeType, timeType, (_, time, interval) => addToTime(time, interval));
+defineShift(timetzType, timetzType, (_, { micros, offset }, interval) => ({
+  micros: addToTime(micros, interval),
+  offset,
+}));
+defineCommutative('+', [dateType, timetzType], timestamptzType, (_, days, { micros, offset }) =>
+  addInterval(dateToTimestamp(days), makeInterval(0, 0, micros - offset * microsPerSecond), utc),
+);
 
 defineCommutative('+', [dateType, int4Type], dateType, (_, days, count) => checkDate(days + count));
 defineCommutative('+', [dateType, timeType], timestampType, (_, days, time) =>

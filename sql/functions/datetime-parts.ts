@@ -11,6 +11,7 @@ import {
   timestampType,
   timestamptzType,
   timeType,
+  timetzType,
 } from '../types/builtin.ts';
 import {
   civilFromDays,
@@ -36,7 +37,13 @@ import { addExactly, divideExactly, type Int8, remainder } from '../types/intege
 import { type Interval, truncateInterval } from '../types/interval.ts';
 import type { Numeric } from '../types/numeric.ts';
 import { findTimeUnit, microsIn, type TimeUnit, yearsIn } from '../types/time-units.ts';
-import { findZoneOrAbbreviation, sessionZone, type TimeZone, utc } from '../types/time-zone.ts';
+import {
+  findZoneOrAbbreviation,
+  fixedZone,
+  sessionZone,
+  type TimeZone,
+  utc,
+} from '../types/time-zone.ts';
 import {
   checkTimestamp,
   isInfinite,
@@ -200,6 +207,12 @@ defineParts(intervalType, intervalPart);
 defineParts(timeType, (unit, micros) =>
   unit === 'epoch' ? asSeconds(micros) : clockPart(unit, micros),
 );
+defineParts(timetzType, (unit, { micros, offset }) => {
+  if (unit === 'epoch') return asSeconds(micros - offset * microsPerSecond);
+  return unit.startsWith('timezone')
+    ? timestampPart(unit, 0, fixedZone(offset))
+    : clockPart(unit, micros);
+});
 defineParts(dateType, (unit, days) => {
   const part = datePart(unit, isInfinite(days) ? 0 : days);
   return part !== undefined && isInfinite(days) ? infinitePart(unit, days) : part;

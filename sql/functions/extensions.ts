@@ -8,21 +8,6 @@ import { invalidParameter } from '../types/errors.ts';
 import { toUtf8 } from '../types/unicode.ts';
 import { defineScalar, volatile } from './define.ts';
 
-/** By name: the version that PostgreSQL 15 ships, and which of the functions below belong to it. */
-export const builtInExtensions = new Map([
-  ['uuid-ossp', { version: '1.1', functions: /^uuid_(?:generate_|ns_|nil$)/ }],
-  ['pgcrypto', { version: '1.3', functions: /^(?:digest|hmac|gen_random_bytes)$/ }],
-]);
-
-/** Where PostgreSQL installs them, and so where its dumps and ours name their functions. */
-export const extensionSchema = 'public';
-
-/** How a stored call is written so that it finds its function in PostgreSQL too. */
-export function functionPath(name: string, searchedSchemas: readonly string[]): string[] {
-  const belongs = [...builtInExtensions.values()].some(({ functions }) => functions.test(name));
-  return belongs && !searchedSchemas.includes(extensionSchema) ? [extensionSchema, name] : [name];
-}
-
 defineScalar('uuid_generate_v4', [], uuidType, () => randomUUID(), volatile);
 defineScalar('uuid_nil', [], uuidType, () => uuidType.receive(Buffer.alloc(16)));
 

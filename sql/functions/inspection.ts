@@ -1,7 +1,6 @@
 /** Functions that describe values and types. */
 import {
   anyType,
-  bpcharType,
   int4Type,
   int8Type,
   numericType,
@@ -11,7 +10,7 @@ import {
 } from '../types/builtin.ts';
 import { Decimal } from '../types/decimal.ts';
 import type { Numeric } from '../types/numeric.ts';
-import { formatType, typeByOid } from '../types/registry.ts';
+import { spellType, typeByOid } from '../types/registry.ts';
 import { findTypeBySpelling, regtypeType } from '../types/regtype.ts';
 import { defineOidCasts } from './conversions.ts';
 import { defineGeneric, defineScalar, nullable, stable, variadic } from './define.ts';
@@ -44,10 +43,10 @@ defineScalar(
     if (oid === null) return null;
     const type = typeByOid(oid);
     if (!type) return oid === 0 ? '-' : (format.types?.nameOf(oid) ?? '???');
-    // A bare "character" would read back as character(1).
-    if ((type.element ?? type) === bpcharType && modifier === -1)
-      return type.element ? 'bpchar[]' : 'bpchar';
-    return formatType(type, modifier ?? undefined);
+    return (
+      format.types?.nameOf(oid) ??
+      (modifier === null ? type.displayName : spellType(type, modifier))
+    );
   },
   { ...stable, ...nullable },
 );

@@ -2,6 +2,7 @@
 import { SqlError, unsupported } from '../errors.ts';
 import { unknownType } from '../types/builtin.ts';
 import type { SqlType, TypeCategory } from '../types/type.ts';
+import { extensionOfRoutine, withoutExtensionSchema } from './extension-members.ts';
 import { bindArguments, type Bindings, concreteType } from './polymorphism.ts';
 import { isPostgresFunctionName, isMissingOverload } from './postgres-names.ts';
 import { routinesNamed } from './registry.ts';
@@ -109,11 +110,12 @@ function instantiate({ routine, parameters }: Candidate, args: Types): Resolved 
 
 const addCasts = 'You might need to add explicit type casts.';
 
-/** PostgreSQL installs extensions in the schema `public`, and dumps name it. */
-const extensionSchema = /^public\.(?=uuid_|(?:digest|hmac|gen_random_\w+)$)/;
+function routineName(written: string): string {
+  return withoutExtensionSchema(written, (name) => routinesNamed(name).some(extensionOfRoutine));
+}
 
 export function resolveFunction(written: string, args: Types, location?: number): Resolved {
-  const name = written.replace(extensionSchema, '');
+  const name = routineName(written);
   const matches = bestMatches(candidatesFor(name, args.length), args);
   if (matches.length === 1) return instantiate(matches[0], args);
   const call = `function ${name}(${args.map((type) => type.displayName).join(', ')})`;
@@ -130,11 +132,12 @@ export function resolveFunction(written: string, args: Types, location?: number)
 }
 
 export function resolveOperator(
-  name: string,
+  written: string,
   left: SqlType | undefined,
   right: SqlType,
   location?: number,
 ): Resolved<ScalarRoutine> {
+  const name = routineName(written);
   const args = left ? [left, right] : [right];
   const candidates = candidatesFor(name, args.length);
   // A literal is first taken to have the type of the other operand.

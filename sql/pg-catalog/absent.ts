@@ -76,10 +76,6 @@ defineCatalogTable('pg_publication_namespace', 6237, {
 defineCatalogTable('pg_publication_rel', 6106, {
   columns: 'oid:oid prpubid:oid prrelid:oid prqual:pg_node_tree prattrs:int2vector',
 });
-defineCatalogTable('pg_range', 3541, {
-  columns: `rngtypid:oid rngsubtype:oid rngmultitypid:oid rngcollation:oid rngsubopc:oid
-    rngcanonical:regproc rngsubdiff:regproc`,
-});
 defineCatalogTable('pg_seclabel', 3596, {
   columns: 'objoid:oid classoid:oid objsubid:int4 provider:text label:text',
 });

@@ -3,6 +3,7 @@ import { deparse, deparseKey } from '../catalog/deparse.ts';
 import type { ForeignKeyDescriptor, IndexKey, TableDescriptor } from '../catalog/descriptors.ts';
 import { qualified, RelationNames } from '../catalog/relation-names.ts';
 import type { Execution } from '../executor/execution.ts';
+import { extensionNaming, extensionPrefix } from '../functions/extension-members.ts';
 import { quoteIdentifier } from '../identifiers.ts';
 import { keyColumns } from '../storage/index-keys.ts';
 import type { Constraint, Index } from './objects.ts';
@@ -14,7 +15,9 @@ export function indexDefinition(
 ): string {
   const { session } = execution;
   const printing = { columns: table.columns, execution, pretty };
-  const keys = index.keys.map((key) => deparseKey(key.expression, printing) + optionsOf(key));
+  const keys = index.keys.map(
+    (key) => deparseKey(key.expression, printing) + optionsOf(key, session.searchPath.schemas),
+  );
   const { predicate } = index;
   const tableName = pretty
     ? new RelationNames(session).nameOf(table.id)
@@ -82,11 +85,16 @@ function parameterText(parameter: string): string {
   return quoteIdentifier(value) === value ? parameter : `${name}='${value}'`;
 }
 
-function optionsOf({ collation, operatorClass, descending, nullsFirst }: IndexKey): string {
+function optionsOf(
+  { collation, operatorClass, descending, nullsFirst }: IndexKey,
+  schemas: readonly string[],
+): string {
   const nulls = nullsFirst === descending ? '' : nullsFirst ? ' NULLS FIRST' : ' NULLS LAST';
   return (
     (collation ? ` COLLATE ${quoteIdentifier(collation)}` : '') +
-    (operatorClass ? ` ${operatorClass}` : '') +
+    (operatorClass
+      ? ` ${extensionPrefix(extensionNaming(operatorClass), schemas)}${operatorClass}`
+      : '') +
     (descending ? ' DESC' : '') +
     nulls
   );

@@ -1,24 +1,47 @@
 /**
- * An extension's functions are always here, and it is listed while a stored expression or a view
- * calls one. That makes a dump create it, which PostgreSQL needs in order to restore those objects.
+ * An extension's members are always here, and it is listed while an object
+ * uses one. That makes a dump create it, which PostgreSQL needs in order to restore those objects.
  */
 import type { Node } from '@pgsql/types';
 import { walk } from '../binder/expression-tools.ts';
 import { fieldValues, names } from '../binder/syntax.ts';
-import { builtInExtensions, extensionSchema } from '../functions/extensions.ts';
+import type { IndexKey } from '../catalog/descriptors.ts';
+import {
+  builtInExtensions,
+  extensionNaming,
+  extensionOfRoutine,
+  extensionOfType,
+  extensionSchema,
+} from '../functions/extension-members.ts';
+import { jsonbType } from '../types/builtin.ts';
 import { builtinOwnerId } from './builtin-objects.ts';
 import { defineCatalogTable } from './define.ts';
 import type { Objects } from './objects.ts';
 
-function calledFunctions({ trees, views }: Objects): string[] {
-  const called = new Set<string>();
+/** PostgreSQL needs `btree_gin` for a key that is no array, no `jsonb` and has no class of its own. */
+function neededByKey({ expression: { type }, operatorClass }: IndexKey, method?: string): unknown {
+  if (operatorClass) return extensionNaming(operatorClass);
+  return method === 'gin' && !type.element && type !== jsonbType && 'btree_gin';
+}
+
+function extensionsInUse({ trees, tables, indexes, views }: Objects): Set<unknown> {
+  const used = new Set<unknown>();
   for (const expression of [...trees.values()].flatMap((tree) => tree.expressions)) {
-    walk(expression, (part) => part.kind === 'call' && called.add(part.callee.routine.name));
+    walk(expression, (part) => {
+      used.add(extensionOfType(part.type));
+      if (part.kind === 'call') used.add(extensionOfRoutine(part.callee.routine));
+    });
   }
-  for (const path of views.flatMap(({ query }) => fieldValues(query, ['funcname']))) {
-    called.add(names(path as Node[]).at(-1) ?? '');
+  for (const { columns } of tables) {
+    for (const { type, dropped } of columns) used.add(!dropped && extensionOfType(type));
   }
-  return [...called];
+  for (const { index } of indexes) {
+    for (const key of index.keys) used.add(neededByKey(key, index.method));
+  }
+  for (const path of views.flatMap(({ query }) => fieldValues(query, ['funcname', 'names']))) {
+    used.add(extensionNaming(names(path as Node[]).at(-1) ?? ''));
+  }
+  return used;
 }
 
 defineCatalogTable('pg_extension', 3079, {
@@ -27,9 +50,9 @@ defineCatalogTable('pg_extension', 3079, {
   records(objects) {
     const schema = objects.schemas.find(({ name }) => name === extensionSchema);
     if (!schema) return [];
-    const called = calledFunctions(objects);
+    const used = extensionsInUse(objects);
     return [...builtInExtensions]
-      .filter(([, { functions }]) => called.some((name) => functions.test(name)))
+      .filter(([name]) => used.has(name))
       .map(([name, { version }]) => ({
         oid: objects.derivedId(schema.id, `extension ${name}`),
         extname: name,

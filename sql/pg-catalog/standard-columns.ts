@@ -7,6 +7,7 @@ import type { SequenceDescriptor } from '../catalog/descriptors.ts';
 import { enumIdOf } from '../catalog/enum-types.ts';
 import { SqlError } from '../errors.ts';
 import type { Execution } from '../executor/execution.ts';
+import { extensionOfType, extensionSchema } from '../functions/extension-members.ts';
 import { formatType } from '../types/registry.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import { systemSchemas } from './builtin-objects.ts';
@@ -55,17 +56,19 @@ function numericFields(type: SqlType, modifier: number): Fields {
 function typeFields({ session }: Execution, { type, modifier = noModifier }: ListedColumn): Fields {
   const { catalog } = session;
   const own = catalog.findEnumById(enumIdOf(type) ?? 0);
+  const isAdded = extensionOfType(type) !== undefined;
   const names = {
-    data_type: type.element ? 'ARRAY' : own ? 'USER-DEFINED' : type.displayName,
+    data_type: type.element ? 'ARRAY' : own || isAdded ? 'USER-DEFINED' : type.displayName,
     udt_catalog: catalog.database.name,
-    udt_schema: own ? catalog.schema(own.schemaId).name : 'pg_catalog',
+    udt_schema: own ? catalog.schema(own.schemaId).name : isAdded ? extensionSchema : 'pg_catalog',
     udt_name: own ? `${type.element ? '_' : ''}${own.name}` : type.name,
   };
   const size = modifierParts(type, modifier).at(0);
-  if (type.category === 'S' && type.length < 0) {
+  if (type.category === 'S' && type.length < 0 && !isAdded) {
     const bytes = size === undefined ? textBytesMax : size * characterBytesMax;
     return { ...names, character_maximum_length: size, character_octet_length: bytes };
   }
+  if (type.category === 'V') return { ...names, character_maximum_length: size };
   if (type.category === 'D' || type.category === 'T') {
     const fields = /^interval (.+)/.exec(formatType(type, modifier))?.[1].toUpperCase();
     return {

@@ -2,8 +2,9 @@
 import { indexMethodIds, optionalClasses } from '../catalog/index-methods.ts';
 import type { Routine } from '../functions/routine.ts';
 import type { Execution } from '../executor/execution.ts';
+import { rangeTypes } from '../types/range.ts';
 import { allTypes, arrayOf, findArrayOf, findType } from '../types/registry.ts';
-import type { SqlType } from '../types/type.ts';
+import type { SqlType, TypeCategory } from '../types/type.ts';
 import { aclValue } from './acl-text.ts';
 import { builtinOwnerId, catalogSchemaId } from './builtin-objects.ts';
 import { defineCatalogTable, type Fields } from './define.ts';
@@ -13,6 +14,7 @@ import { collationOf, layoutOf, operatorClassOf, optionalClassId } from './type-
 import { vector } from './types.ts';
 
 const internalLanguageId = 12;
+const typeKinds: Partial<Record<TypeCategory, string>> = { E: 'e', P: 'p', R: 'r', X: 'p' };
 
 function typeRecord(type: SqlType, typname: string, typnamespace: number): Fields {
   const { byValue, align, storage } = layoutOf(type);
@@ -23,7 +25,7 @@ function typeRecord(type: SqlType, typname: string, typnamespace: number): Field
     typowner: builtinOwnerId,
     typlen: type.length,
     typbyval: byValue,
-    typtype: type.category === 'E' ? 'e' : 'PX'.includes(type.category) ? 'p' : 'b',
+    typtype: typeKinds[type.category] ?? 'b',
     typcategory: type.category,
     typispreferred: type.preferred,
     typisdefined: true,
@@ -78,6 +80,18 @@ defineCatalogTable('pg_enum', 3501, {
         enumlabel: label,
       })),
     ),
+});
+
+defineCatalogTable('pg_range', 3541, {
+  columns: `rngtypid:oid rngsubtype:oid rngmultitypid:oid rngcollation:oid rngsubopc:oid
+    rngcanonical:regproc rngsubdiff:regproc`,
+  typicalRows: rangeTypes.length,
+  records: () =>
+    rangeTypes.map(({ oid, subtype }) => ({
+      rngtypid: oid,
+      rngsubtype: subtype.oid,
+      rngsubopc: operatorClassOf(subtype).id,
+    })),
 });
 
 defineCatalogTable('pg_opclass', 2616, {

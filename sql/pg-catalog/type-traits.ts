@@ -22,7 +22,7 @@ export function layoutOf(type: SqlType): { byValue: boolean; align: string; stor
   return {
     byValue: type.length > 0 && type.length <= 8,
     align: narrow && !type.element ? 'c' : type.length === 2 ? 's' : wide ? 'd' : 'i',
-    storage: type.length !== -1 ? 'p' : type === numericType ? 'm' : 'x',
+    storage: type.length !== -1 ? 'p' : type === numericType || type.category === 'I' ? 'm' : 'x',
   };
 }
 

@@ -9,7 +9,7 @@ import {
 import type { Expression } from '../binder/expression.ts';
 import { overScan, scanIds } from '../binder/relation-tools.ts';
 import type { Scan, SortKey } from '../binder/relation.ts';
-import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
+import { type IndexDescriptor, isInverted, type TableDescriptor } from '../catalog/descriptors.ts';
 import { constraintsOn, type Constraint } from './comparisons.ts';
 import { fixedStart } from './like-bounds.ts';
 import type { KeyBound, KeyMatch, KeyRange, Plan, Request } from './plan.ts';
@@ -44,11 +44,7 @@ export function planScan(
   const resultRows = Math.max(tableRows * planner.estimates.selectivity(filters), 1);
   const usable = [table.primaryKey ?? [], table.indexes]
     .flat()
-    .filter(({ predicate, building }) => {
-      if (building) return false;
-      const required = predicate ? conjuncts(overScan(predicate, scan)) : [];
-      return required.every((one) => filters.some((filter) => planner.same(one, filter)));
-    });
+    .filter((index) => !isInverted(index) && isUsable(planner, scan, index, filters));
   const paths: Path[] = [
     { index: table.primaryKey, ranges: [wholeRange], answered: [], rows: tableRows, seeks: 1 },
     ...usable.flatMap((index) => indexPaths(planner, scan, index, filters, tableRows)),
@@ -89,6 +85,17 @@ export function planScan(
     layout: withKey ? [...ids, scan.keyId] : ids,
   };
   return { ...planner.filter(plan, residual), rows: Math.min(resultRows, rows) };
+}
+
+/** Whether the index has every row that the filters let through. */
+export function isUsable(
+  planner: Planner,
+  scan: Scan,
+  { predicate, building }: IndexDescriptor,
+  filters: readonly Expression[],
+): boolean {
+  const required = predicate ? conjuncts(overScan(predicate, scan)) : [];
+  return !building && required.every((one) => filters.some((filter) => planner.same(one, filter)));
 }
 
 function stepsOf(condition: Expression): number {

@@ -42,6 +42,15 @@ export function describePlan(plan: Plan, show: Describer): Description {
   switch (plan.kind) {
     case 'tableScan':
       return describeScan(plan, show);
+    case 'invertedScan': {
+      const { table, index, searches } = plan;
+      const conditions = searches.map(({ condition }) => show(condition)).join(' AND ');
+      return {
+        ...node('Inverted Index Scan', [], { 'Index Cond': conditions }),
+        subject: ` using ${index.name} on ${table.name}`,
+        fields: { 'Index Name': index.name, 'Relation Name': table.name },
+      };
+    }
     case 'systemScan': {
       const { view, lookup } = plan;
       const details = { Key: lookup && view.columns[lookup.position].name };

@@ -54,6 +54,21 @@ export interface TableScan {
   readonly withKey: boolean;
 }
 
+/** One key of an inverted index, on the left of `operator`. */
+export interface TermSearch {
+  readonly keyNumber: number;
+  readonly operator: string;
+  readonly value: Expression;
+  readonly condition: Expression;
+}
+
+/** Gives the rows that meet all the searches, and maybe others. */
+export interface InvertedScan extends Pick<TableScan, 'table' | 'positions' | 'withKey'> {
+  readonly kind: 'invertedScan';
+  readonly index: IndexDescriptor;
+  readonly searches: readonly TermSearch[];
+}
+
 /** The rows whose key is the value, is in the array, or may match the regular expression. */
 export interface SystemLookup {
   readonly kind: 'value' | 'array' | 'pattern';
@@ -105,6 +120,7 @@ export type Rechecked<Node> = Node & { readonly rechecks: readonly Recheck[] };
 
 export type PlanNode =
   | TableScan
+  | InvertedScan
   | SystemRead
   | Values
   | WorkScan

@@ -39,6 +39,7 @@ import { planScan } from './access-path.ts';
 import { constraintsOn, readsAny } from './comparisons.ts';
 import { Estimates } from './estimates.ts';
 import { withHiddenRows } from './hidden-rows.ts';
+import { orInverted } from './inverted-path.ts';
 import { hashJoin, planJoin } from './joins.ts';
 import type { Plan, PlanNode, Properties, Request } from './plan.ts';
 import { partition, widened } from './requests.ts';
@@ -154,7 +155,9 @@ export class Planner {
     if (scan.kind === 'systemScan') return planSystemScan(this, scan, request);
     const table = this.#readable?.get(scan.table.id);
     if (table !== null) {
-      const read = (part: Request): Plan => planScan(this, scan, table ?? scan.table, part);
+      const readable = table ?? scan.table;
+      const read = (part: Request): Plan =>
+        orInverted(this, scan, readable, part, planScan(this, scan, readable, part));
       const stored = splitOr(this, scan, request, read(request), read);
       if (!table) return stored;
       const hidden = this.#statement.session.transaction.hiddenValues(keyspaceSpan(table.keyspace));

@@ -4,16 +4,18 @@
  */
 import type { Bytes, Key } from '../../engine/bytes.ts';
 import type { Task } from '../../txn/task.ts';
-import type {
-  ForeignKeyDescriptor,
-  IndexDescriptor,
-  TableDescriptor,
+import {
+  type ForeignKeyDescriptor,
+  type IndexDescriptor,
+  isInverted,
+  type TableDescriptor,
 } from '../catalog/descriptors.ts';
 import type { Execution } from '../executor/execution.ts';
 import type { Row } from '../types/type.ts';
 import { DeferrableKey } from './deferrable-keys.ts';
 import { needsParent, Reference } from './foreign-keys/reference.ts';
 import { IndexKeys } from './index-keys.ts';
+import { InvertedEntries } from './inverted/entries.ts';
 import { keyspacePrefix, keyspaceSpan } from './keys.ts';
 import { encodeRow, wholeRowDecoder } from './row-codec.ts';
 import { RowRules } from './row-rules.ts';
@@ -55,6 +57,7 @@ export function* buildIndex(
   table: TableDescriptor,
   index: IndexDescriptor,
 ): Task<void> {
+  if (isInverted(index)) return yield* buildInverted(execution, table, new InvertedEntries(index));
   const { transaction } = execution;
   const indexKeys = new IndexKeys(table, index);
   const tablePrefix = keyspacePrefix(table.keyspace);
@@ -82,6 +85,24 @@ export function* buildIndex(
   yield* scanRows(execution, table, addRows, new Set(indexKeys.columns));
   yield* load.finish();
   if (index.deferral) yield* new DeferrableKey(table, indexKeys).verify(execution);
+}
+
+function* buildInverted(
+  execution: Execution,
+  table: TableDescriptor,
+  entries: InvertedEntries,
+): Task<void> {
+  const load = new SortedLoad(execution, entries.span, undefined);
+  const { length } = keyspacePrefix(table.keyspace);
+  const gather = (keys: Key[], rows: Row[]): Task<void> =>
+    entries.gather(
+      execution,
+      rows,
+      keys.map((key) => key.slice(length)),
+      (made, suffixes) => load.add(made, suffixes),
+    );
+  yield* scanRows(execution, table, gather, new Set(entries.columns));
+  yield* load.finish();
 }
 
 /**

@@ -9,6 +9,7 @@ import {
   allIndexes,
   type ForeignKeyDescriptor,
   type IndexDescriptor,
+  isInverted,
   type TableDescriptor,
 } from '../catalog/descriptors.ts';
 import type { Execution } from '../executor/execution.ts';
@@ -17,6 +18,7 @@ import { awaitWriter, lockAnyKey, undone } from './attempts.ts';
 import { DeferrableKey } from './deferrable-keys.ts';
 import { ReferenceEvents } from './foreign-keys/events.ts';
 import { columnsDiffer, type IndexEntry, IndexKeys, keyColumns } from './index-keys.ts';
+import { InvertedEntries, type Placed } from './inverted/entries.ts';
 import { keyspacePrefix, keyspaceSpan } from './keys.ts';
 import { loadBatch } from './load-batch.ts';
 import { encodeRow } from './row-codec.ts';
@@ -46,6 +48,7 @@ export class TableWriter {
   readonly #prefix: Key;
   readonly #primary: IndexKeys | undefined;
   readonly #secondary: readonly IndexKeys[];
+  readonly #inverted: readonly InvertedEntries[];
   readonly #deferrable = new Map<IndexKeys, DeferrableKey>();
   readonly #rules: RowRules;
   /** The columns that a foreign key could refer to. */
@@ -56,7 +59,10 @@ export class TableWriter {
     this.#table = table;
     this.#prefix = keyspacePrefix(table.keyspace);
     this.#primary = table.primaryKey && new IndexKeys(table, table.primaryKey);
-    this.#secondary = table.indexes.map((index) => new IndexKeys(table, index));
+    this.#secondary = table.indexes
+      .filter((index) => !isInverted(index))
+      .map((index) => new IndexKeys(table, index));
+    this.#inverted = table.indexes.filter(isInverted).map((index) => new InvertedEntries(index));
     for (const keys of this.#secondary) {
       if (keys.index.deferral) this.#deferrable.set(keys, new DeferrableKey(table, keys));
     }
@@ -89,7 +95,7 @@ export class TableWriter {
       mayLoad &&
       this.#deferrable.size === 0 &&
       transaction.canLoad(keyspaceSpan(this.#table.keyspace)) &&
-      this.#secondary.every((index) => transaction.canLoad(index.span));
+      [...this.#secondary, ...this.#inverted].every((index) => transaction.canLoad(index.span));
     if (loads) return yield* this.#load(execution, rows, progress);
     if (rows.length >= batchRowsMin && transaction.insertsInBatches) {
       return yield* this.#insertBatch(execution, rows, progress);
@@ -128,6 +134,7 @@ export class TableWriter {
     for (const index of indexes) {
       if (!deciding.includes(index)) yield* this.#addEntry(execution, index, row, suffix);
     }
+    for (const index of this.#inverted) yield* index.replace(execution, undefined, { row, suffix });
     this.#noteRows(execution, 1);
     if (this.#table.foreignKeys.length > 0) yield* this.#queueChecks(execution, key, row);
     if (transaction.overBudget) yield* transaction.relieve();
@@ -169,6 +176,9 @@ export class TableWriter {
       if (before) yield* removeEntry(transaction, before, oldSuffix);
       yield* this.#addEntry(execution, index, newRow, suffix);
     }
+    for (const index of this.#inverted) {
+      yield* index.replace(execution, this.#placed(oldKey, oldRow), this.#placed(key, newRow));
+    }
     if (this.#referrers.length > 0) yield* this.#queueActions(execution, oldRow, newRow);
     if (this.#table.foreignKeys.length > 0) {
       yield* this.#queueChecks(execution, key, newRow, oldRow);
@@ -184,6 +194,9 @@ export class TableWriter {
       const suffix = key.slice(this.#prefix.length);
       const entry = index.entry(execution, oldRow, suffix);
       if (entry) yield* removeEntry(transaction, entry, suffix);
+    }
+    for (const index of this.#inverted) {
+      yield* index.replace(execution, this.#placed(key, oldRow), undefined);
     }
     this.#noteRows(execution, -1);
     if (this.#referrers.length > 0) yield* this.#queueActions(execution, oldRow, undefined);
@@ -216,6 +229,7 @@ export class TableWriter {
       }
     }
     for (const index of this.#secondary) yield* this.#addEntry(execution, index, row, suffix);
+    for (const index of this.#inverted) yield* index.replace(execution, undefined, { row, suffix });
     this.#noteRows(execution, 1);
     if (this.#table.foreignKeys.length > 0) yield* this.#queueChecks(execution, key, row);
     if (transaction.overBudget) yield* transaction.relieve();
@@ -279,7 +293,12 @@ export class TableWriter {
       progress.row = suffixes.indexOf(values[taken]);
       throw this.#duplicate(execution, index, rows[progress.row]);
     }
+    for (const index of this.#inverted) yield* index.load(execution, rows, suffixes);
     this.#noteRows(execution, rows.length);
+  }
+
+  #placed(key: Key, row: Row): Placed {
+    return { row, suffix: key.slice(this.#prefix.length) };
   }
 
   #newSuffix(execution: Execution, row: Row): Key {

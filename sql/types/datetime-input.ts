@@ -179,9 +179,12 @@ class DateTimeReader {
     }
     if (this.#prefix) this.#fail();
     const { special, zone, micros } = this.#fields;
-    if (this.#typeName === 'time') {
+    if (this.#isTimeOfDay) {
       if (special || micros === undefined) this.#fail();
-      return { days: this.#hasDate ? this.#days() : 0, micros: this.#micros() };
+      // Which offset a named zone has depends on the day.
+      if (zone && zone.fixedOffset === undefined && !this.#hasDate) this.#fail();
+      const days = this.#hasDate ? this.#days() : this.#now().days;
+      return { days, micros: this.#micros(), zone };
     }
     return special ?? { days: this.#days(), micros: this.#micros(), zone };
   }
@@ -193,6 +196,10 @@ class DateTimeReader {
   #set<Name extends keyof Fields>(name: Name, value: Fields[Name]): void {
     if (name in this.#fields) this.#fail();
     this.#fields[name] = value;
+  }
+
+  get #isTimeOfDay(): boolean {
+    return this.#typeName === 'time' || this.#typeName === 'time with time zone';
   }
 
   get #hasDate(): boolean {
@@ -233,7 +240,7 @@ class DateTimeReader {
   #readCompound(field: string): void {
     const { month, day, micros } = this.#fields;
     const afterDate = month !== undefined && day !== undefined;
-    const timeOnly = this.#typeName === 'time' && (micros !== undefined || /^\d+-\d+$/.test(field));
+    const timeOnly = this.#isTimeOfDay && (micros !== undefined || /^\d+-\d+$/.test(field));
     if (!afterDate && !timeOnly) {
       const parts = field.match(/[a-z]+|\d+/g) ?? [];
       for (const part of parts.filter((one) => one >= 'a')) {
@@ -266,8 +273,7 @@ class DateTimeReader {
       this.#setDays(Math.trunc(Number(field)) - julianDayOfEpoch);
       if (field.includes('.'))
         this.#set('micros', Math.trunc(Number(field.slice(field.indexOf('.'))) * microsPerDay));
-    } else if (prefix === 't' || this.#hasDate || this.#typeName === 'time')
-      this.#readPackedTime(field);
+    } else if (prefix === 't' || this.#hasDate || this.#isTimeOfDay) this.#readPackedTime(field);
     else if (field.includes('.')) {
       if (!noDate) this.#fail();
       this.#readCompound(field);

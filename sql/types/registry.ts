@@ -2,6 +2,7 @@ import { SqlError } from '../errors.ts';
 import type { SqlArray } from './array-value.ts';
 import { makeArrayType } from './array.ts';
 import * as builtin from './builtin.ts';
+import { rangeTypes } from './range.ts';
 import { noModifier, type SqlType } from './type.ts';
 
 const byName = new Map<string, SqlType>();
@@ -47,8 +48,16 @@ const arrayOids: Record<string, number> = {
   jsonb: 3807,
   jsonpath: 4073,
   record: 2287,
+  citext: 9801,
+  inet: 1041,
+  cidr: 651,
+  macaddr: 1040,
+  timetz: 1270,
+  bit: 1561,
+  varbit: 1563,
 };
 for (const type of Object.values<SqlType>(builtin)) registerType(type, arrayOids[type.name]);
+for (const type of rangeTypes) registerType(type, type.oid + 1);
 
 /** By its name in `pg_type`: `int4`, `_text`. */
 export function findType(name: string): SqlType | undefined {
@@ -90,4 +99,12 @@ const postgresTypeNames = new Set(
 /** Whether PostgreSQL 15 has this type, so that lacking it is "not supported" and not a typo. */
 export function isPostgresTypeName(name: string): boolean {
   return byName.has(name) || postgresTypeNames.has(name.replace(/^_/, ''));
+}
+
+/** For SQL that is read again, where a bare `character` or `bit` would have a length of one. */
+export function spellType(type: SqlType, modifier: number): string {
+  const base = type.element ?? type;
+  const bare = base === builtin.bpcharType ? 'bpchar' : base === builtin.bitType && '"bit"';
+  if (!bare || modifier !== noModifier) return formatType(type, modifier);
+  return type.element ? `${bare}[]` : bare;
 }

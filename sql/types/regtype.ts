@@ -23,6 +23,8 @@ const aliases = new Map(
     'timestamp without time zone': 'timestamp',
     'timestamp with time zone': 'timestamptz',
     'time without time zone': 'time',
+    'time with time zone': 'timetz',
+    'bit varying': 'varbit',
   }),
 );
 

@@ -41,7 +41,8 @@ export interface FormatContext {
 }
 
 /** `pg_type.typcategory`. */
-export type TypeCategory = 'A' | 'B' | 'C' | 'D' | 'E' | 'N' | 'P' | 'S' | 'T' | 'U' | 'X' | 'Z';
+export type TypeCategory =
+  'A' | 'B' | 'C' | 'D' | 'E' | 'I' | 'N' | 'P' | 'R' | 'S' | 'T' | 'U' | 'V' | 'X' | 'Z';
 
 /** One entry of the type registry. No method is ever given NULL. */
 export interface SqlType<T extends Value = Value> {

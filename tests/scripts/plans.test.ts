@@ -11,10 +11,15 @@ test.for([
   'SELECT * FROM (SELECT id FROM t UNION SELECT grp FROM t) u WHERE id = 1',
   'SELECT * FROM (SELECT DISTINCT grp FROM t) d WHERE grp = 1',
   'SELECT * FROM (SELECT grp, rank() OVER (PARTITION BY grp ORDER BY email) FROM t) w WHERE grp = 1',
+  "SELECT * FROM t WHERE ARRAY[grp, id] @> '{7}'",
+  "SELECT * FROM t WHERE email ILIKE '%M12%'",
+  `SELECT attname FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type y ON y.oid = atttypid
+   WHERE relname ~ '^(t)$'`,
 ])('%s reads only a few rows', async (query) => {
   const client = await server.client();
   await client.query(`CREATE TABLE t (id int PRIMARY KEY, email text UNIQUE, grp int);
     CREATE INDEX ON t (grp);
+    CREATE INDEX ON t USING gin ((ARRAY[grp, id]), email gin_trgm_ops);
     INSERT INTO t SELECT i, 'm' || i, i % 100 FROM generate_series(1, 1000) i;
     ANALYZE t`);
   const plan = (await rows(client, `EXPLAIN ANALYZE ${query}`)).join('\n');

@@ -21,7 +21,7 @@ test.for([
   ['CREATE TABLE u (id int) PARTITION BY RANGE (id)', /partition/i],
   ['CREATE TABLE u () INHERITS (t)', /inherit/i],
   ['CREATE TABLE u (id int, EXCLUDE (id WITH =))', /exclu/i],
-  ['CREATE INDEX ON t USING gin (v)', /gin/i],
+  ['CREATE INDEX ON t USING gist (int4range(id, id))', /gist/i],
   ['CREATE INDEX ON t USING spgist (v)', /spgist/i],
   ['ALTER TABLE t ENABLE ROW LEVEL SECURITY', /row.*security/i],
   ['CREATE POLICY p ON t USING (false)', /policy/i],

@@ -46,7 +46,34 @@ const json = fc
   }))
   .value.map((value) => JSON.stringify(value));
 
+const range = (bound) =>
+  fc.oneof(
+    fc.constant('empty'),
+    fc
+      .tuple(
+        fc.constantFrom('[', '('),
+        fc.option(bound),
+        fc.option(bound),
+        fc.constantFrom(']', ')'),
+      )
+      .filter(([, lower, upper]) => lower === null || upper === null || lower <= upper)
+      .map(
+        ([opening, lower, upper, closing]) => `${opening}${lower ?? ''},${upper ?? ''}${closing}`,
+      ),
+  );
+
 const spellings = {
+  citext: text,
+  inet: fc
+    .tuple(
+      fc.oneof(fc.ipV4(), fc.constantFrom('::', '::1', '1:0:0:2::', '0.0.0.0')),
+      integer(0, 32),
+    )
+    .map((parts) => parts.join('/')),
+  varbit: fc.string({ unit: fc.constantFrom('0', '1'), maxLength: 10 }),
+  timetz: fc.tuple(clock, fc.constantFrom('Z', '+01', '-09:30')).map((parts) => parts.join('')),
+  int4range: range(integer(-3, 3)),
+  numrange: range(integer(-3, 3)),
   bool: fc.constantFrom('t', 'f'),
   int2: signed(16),
   int4: signed(32),

@@ -21,6 +21,7 @@ import type { QualifiedName } from '../../catalog/catalog.ts';
 import type { IndexMethod } from '../../catalog/descriptors.ts';
 import { indexMethodIds } from '../../catalog/index-methods.ts';
 import { SqlError, unsupported } from '../../errors.ts';
+import { withoutExtensionSchema } from '../../functions/extension-members.ts';
 import type { Command, CommandResult } from '../../session/command.ts';
 import { compileQuery } from '../../session/compiled-query.ts';
 import { openQuery } from '../../session/open-query.ts';
@@ -213,7 +214,7 @@ function bindIndexKey(node: IndexElem, session: Session): IndexKeyDefinition {
   const nulls = node.nulls_ordering;
   return {
     name: word === '?column?' ? 'expr' : word,
-    operatorClass: opclass && builtinName(opclass),
+    operatorClass: opclass && withoutExtensionSchema(builtinName(opclass)),
     collation: collation && builtinName(collation),
     descending,
     nullsFirst: nulls === 'SORTBY_NULLS_DEFAULT' ? descending : nulls === 'SORTBY_NULLS_FIRST',

@@ -2,7 +2,7 @@
 import type { CreateExtensionStmt, Node } from '@pgsql/types';
 import { bodies, names } from '../../binder/syntax.ts';
 import { unsupported } from '../../errors.ts';
-import { builtInExtensions, extensionSchema } from '../../functions/extensions.ts';
+import { builtInExtensions, extensionSchema } from '../../functions/extension-members.ts';
 import type { Command } from '../../session/command.ts';
 import type { Session } from '../../session/session.ts';
 import { notice } from '../lookup.ts';

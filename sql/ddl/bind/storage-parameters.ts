@@ -70,6 +70,8 @@ const rules: Record<'table' | IndexMethod | 'toast', Record<string, Rule>> = {
   },
   btree: { deduplicate_items: flag, fillfactor: integer(10, 100) },
   hash: { fillfactor: integer(10, 100) },
+  gin: { fastupdate: flag, gin_pending_list_limit: integer(64, int4Max) },
+  gist: { fillfactor: integer(10, 100) },
   brin: { autosummarize: flag, pages_per_range: integer(1, 131_072) },
   toast: toastRules,
 };

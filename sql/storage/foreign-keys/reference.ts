@@ -10,6 +10,7 @@ import {
   type ColumnDescriptor,
   type ForeignKeyDescriptor,
   type IndexDescriptor,
+  isInverted,
   type TableDescriptor,
 } from '../../catalog/descriptors.ts';
 import { unsupported } from '../../errors.ts';
@@ -78,7 +79,7 @@ export class Reference {
     this.#parentRoute = parentRoute;
     this.#childRoute = alike
       ? findRoute(
-          allIndexes(child).filter(({ building }) => !building),
+          allIndexes(child).filter((index) => !index.building && !isInverted(index)),
           columns,
         )
       : undefined;

@@ -1,0 +1,115 @@
+/**
+ * The operator classes of inverted indexes. Each takes a value apart into terms, and says which terms
+ * a value must have for an operator to hold. That only narrows a search: its condition is tested
+ * again on each row. How terms are made is part of the on-disk format.
+ */
+import { crc32 } from 'node:zlib';
+import type { Key } from '../../../engine/bytes.ts';
+import { idBytes } from '../../catalog/stored-form.ts';
+import type { SqlArray } from '../../types/array-value.ts';
+import { jsonbType, numericType, textType, varcharType } from '../../types/builtin.ts';
+import { Decimal } from '../../types/decimal.ts';
+import { isArray, isObject, itemsOf, type Jsonb, kindOf } from '../../types/jsonb-value.ts';
+import type { Ordering, SqlType, Value } from '../../types/type.ts';
+import { lowerCase } from '../../types/unicode.ts';
+
+export interface Search {
+  /** `all` of no terms rules out no row. */
+  readonly needs: 'all' | 'any';
+  readonly terms: readonly string[];
+}
+
+export interface TermClass {
+  termsOf(value: Value): readonly string[];
+  /** By the operator, which has the indexed value on its left. */
+  readonly searches: Readonly<Record<string, ((operand: Value) => Search) | undefined>>;
+}
+
+const all = (terms: readonly string[]): Search => ({ needs: 'all', terms });
+const any = (terms: readonly string[]): Search => ({ needs: 'any', terms });
+
+function present(array: Value): Value[] {
+  return (array as SqlArray).elements.filter((element) => element !== null);
+}
+
+function scalarClass({ encodeKey }: Ordering): TermClass {
+  const termsOf = (value: Value): string[] => [encodeKey(value)];
+  return { termsOf, searches: { '=': (value) => all(termsOf(value)) } };
+}
+
+function arrayClass({ encodeKey }: Ordering): TermClass {
+  const termsOf = (array: Value): string[] => present(array).map(encodeKey);
+  const withAll = (array: Value): Search => all(termsOf(array));
+  return {
+    termsOf,
+    searches: { '@>': withAll, '=': withAll, '&&': (array) => any(termsOf(array)) },
+  };
+}
+
+/** Each scalar under the keys that lead to it. Containment ignores places in arrays, so these do. */
+function leafTerms(value: Value, path = '', terms: string[] = []): string[] {
+  const json = value as Jsonb;
+  if (isArray(json)) for (const item of json) leafTerms(item, path, terms);
+  else if (isObject(json)) {
+    for (const [key, item] of json) leafTerms(item, digestOf(path + key), terms);
+  } else {
+    const text = json instanceof Decimal ? numericType.ordering?.encodeKey(json) : String(json);
+    terms.push(`${path}${kindOf(json)} ${text}`);
+  }
+  return terms;
+}
+
+/** What `?` takes for keys: an object's own, the strings in an array, or a lone string. */
+function topKeys(json: Jsonb): Value[] {
+  if (isObject(json)) return Array.from(json, ([key]) => key);
+  return (isArray(json) ? itemsOf(json) : [json]).filter((item) => typeof item === 'string');
+}
+
+const keyTerm = (key: Value): string => `key ${key as string}`;
+
+const jsonbPathClass: TermClass = {
+  termsOf: (value) => leafTerms(value),
+  searches: { '@>': (part) => all(leafTerms(part)) },
+};
+
+const jsonbClass: TermClass = {
+  termsOf: (value) => leafTerms(value, '', topKeys(value as Jsonb).map(keyTerm)),
+  searches: {
+    ...jsonbPathClass.searches,
+    '?': (key) => all([keyTerm(key)]),
+    '?&': (keys) => all(present(keys).map(keyTerm)),
+    '?|': (keys) => any(present(keys).map(keyTerm)),
+  },
+};
+
+/** Every three characters in a row. */
+function trigramsOf(text: Value): string[] {
+  const characters = [...lowerCase(text as string)];
+  return characters.slice(2).map((last, at) => characters[at] + characters[at + 1] + last);
+}
+
+function likeSearch(pattern: Value): Search {
+  const fixedParts = (pattern as string).match(/(?:\\.|[^%_\\])+/gsu) ?? [];
+  return all(fixedParts.flatMap((part) => trigramsOf(part.replaceAll(/\\(.)/gsu, '$1'))));
+}
+
+const trigramClass: TermClass = {
+  termsOf: trigramsOf,
+  searches: { '~~': likeSearch, '~~*': likeSearch, '=': (text) => all(trigramsOf(text)) },
+};
+
+/** The class of that name, or else the type's default one. Undefined if it does not take the type. */
+export function termClass(type: SqlType, name?: string): TermClass | undefined {
+  if (name === 'jsonb_path_ops') return type === jsonbType ? jsonbPathClass : undefined;
+  if (name !== undefined) {
+    return type === textType || type === varcharType ? trigramClass : undefined;
+  }
+  if (type === jsonbType) return jsonbClass;
+  const { ordering } = type.element ?? type;
+  return ordering && (type.element ? arrayClass(ordering) : scalarClass(ordering));
+}
+
+/** Four bytes that stand for a term of any length. A clash only costs a search one more row to test. */
+export function digestOf(term: string): Key {
+  return idBytes(crc32(term));
+}
