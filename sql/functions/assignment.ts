@@ -4,7 +4,7 @@ import { checkElementCount, SqlArray } from '../types/array-value.ts';
 import { anyArrayType, anyElementType, int4Type, jsonbType, textType } from '../types/builtin.ts';
 import { invalidParameter } from '../types/errors.ts';
 import { checkJsonDepth, checkJsonSize } from '../types/json-scanner.ts';
-import { isArray, isScalar, type Jsonb, jsonNull, makeObject } from '../types/jsonb-value.ts';
+import { isArray, isScalar, type Jsonb, jsonNull, withKey } from '../types/jsonb-value.ts';
 import { arrayOf } from '../types/registry.ts';
 import type { Value } from '../types/type.ts';
 import { pathIndex } from './json-access.ts';
@@ -73,8 +73,7 @@ function withMember(
       detail: 'The path assumes key is a composite object, but it is a scalar value.',
     });
   }
-  if (!isArray(old))
-    return makeObject([...old, [step, withMember(old.get(step), path, level + 1, value)]]);
+  if (!isArray(old)) return withKey(old, step, withMember(old.get(step), path, level + 1, value));
   const subject = `path element at position ${level + 1}`;
   if (given === undefined) throw new SqlError('22P02', `${subject} is not an integer: "${step}"`);
   const index = given < 0 ? given + old.length : given;

@@ -27,6 +27,7 @@ import {
   jsonNull,
   kindOf,
   makeObject,
+  withKey,
 } from '../types/jsonb-value.ts';
 import { numericOrdering } from '../types/numeric.ts';
 import { arrayOf } from '../types/registry.ts';
@@ -193,7 +194,7 @@ function editAt(value: Jsonb, path: readonly Value[], level: number, edit: Edit)
   }
   const old = value.get(step);
   if (!last)
-    return old === undefined ? value : new Map(value).set(step, editAt(old, path, level + 1, edit));
+    return old === undefined ? value : withKey(value, step, editAt(old, path, level + 1, edit));
   if (old !== undefined && edit.action.startsWith('insert')) {
     throw invalidParameter(
       'cannot replace existing key',
@@ -203,7 +204,7 @@ function editAt(value: Jsonb, path: readonly Value[], level: number, edit: Edit)
   if (edit.values.length === 0) return withoutKeys(value, [step]);
   return old === undefined && edit.action === 'replace'
     ? value
-    : makeObject([...value, [step, edit.values[0]]]);
+    : withKey(value, step, edit.values[0]);
 }
 
 function applyEdit(value: Jsonb, path: SqlArray, edit: Edit): Jsonb {

@@ -3,7 +3,11 @@ import { checkDimensionCount, checkElementCount, type Dimension, SqlArray } from
 import { isSpace } from './scanning.ts';
 import { TextBuilder } from './text-builder.ts';
 
-const [quote, comma, backslash, openBrace, closeBrace] = [0x22, 0x2c, 0x5c, 0x7b, 0x7d];
+const quote = 0x22;
+const comma = 0x2c;
+const backslash = 0x5c;
+const openBrace = 0x7b;
+const closeBrace = 0x7d;
 const mismatch = 'Multidimensional arrays must have sub-arrays with matching dimensions.';
 
 /** Reads an array literal such as `[0:1]={a,"b c"}` into an array of its elements' texts. */

@@ -18,10 +18,15 @@ export function checkJsonSize(values: number): void {
   throw new SqlError('54000', `number of JSON elements exceeds the maximum allowed (${piecesMax})`);
 }
 
-const [quote, comma, minus, point, zero, colon, backslash] = [
-  0x22, 0x2c, 0x2d, 0x2e, 0x30, 0x3a, 0x5c,
-];
-const [openBracket, openBrace] = [0x5b, 0x7b];
+const quote = 0x22;
+const comma = 0x2c;
+const minus = 0x2d;
+const point = 0x2e;
+const zero = 0x30;
+const colon = 0x3a;
+const backslash = 0x5c;
+const openBracket = 0x5b;
+const openBrace = 0x7b;
 /** From an opening bracket or brace to its closing one. */
 export const closingDistance = 2;
 const endOfInput = -1;

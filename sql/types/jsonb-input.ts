@@ -16,7 +16,11 @@ import { compareUnits, utf8Length } from './unicode.ts';
  * container's starts with a node, and `next` leads on to its other items, or keys. The node after
  * a key is its value.
  */
-const [tag, start, size, next, nodeFields] = [0, 1, 2, 3, 4];
+const tag = 0;
+const start = 1;
+const size = 2;
+const next = 3;
+const nodeFields = 4;
 /** Until a key has its place, this holds its length in UTF-8. */
 const keyBytes = next;
 const noNode = -1;

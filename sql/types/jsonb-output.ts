@@ -4,7 +4,8 @@ import { type Reader, readerOf, tags } from './jsonb-storage.ts';
 import { isArray, isScalar, type Jsonb } from './jsonb-value.ts';
 import { TextBuilder } from './text-builder.ts';
 
-const [quote, backslash] = [0x22, 0x5c];
+const quote = 0x22;
+const backslash = 0x5c;
 const scannedLengthMax = 64;
 const needsEscape = /["\\\0-\x1f]/;
 

@@ -177,6 +177,7 @@ class Source {
   readonly end: number;
   readonly #bodyStart: number;
   #searches = 0;
+  #count = -1;
 
   constructor(text: string, start: number, bodyStart: number, end: number) {
     this.text = text;
@@ -187,6 +188,14 @@ class Source {
 
   get packed(): string {
     return this.text.slice(this.start, this.end);
+  }
+
+  /** Of the values in the body. An object's keys are among them. */
+  get count(): number {
+    if (this.#count >= 0) return this.#count;
+    let count = 0;
+    for (const reader = this.startReading(); reader.at < this.end; count++) reader.skip();
+    return (this.#count = count);
   }
 
   /** Nothing, if it is time to decode. */
@@ -206,25 +215,39 @@ function noteDecoded(count: number): void {
 
 class StoredObject extends LazyObject {
   readonly source: Source;
+  #members: Map<string, Jsonb> | undefined;
 
   constructor(source: Source) {
     super();
     this.source = source;
   }
 
+  get size(): number {
+    return this.source.count / 2;
+  }
+
   get(key: string): Jsonb | undefined {
     const reader = this.source.startSearch();
-    if (!reader) return this.members.get(key);
+    if (!reader) return this.#decoded.get(key);
     for (; reader.at < this.source.end; reader.skip()) {
       if (reader.skipKey(key)) return reader.value();
     }
     return undefined;
   }
 
-  protected decode(): Map<string, Jsonb> {
-    const members = new Map<string, Jsonb>();
-    for (const reader = this.source.startReading(); reader.at < this.source.end;) {
-      noteDecoded(members.set(reader.value() as string, reader.value()).size);
+  entries(): Iterable<[string, Jsonb]> {
+    const reader = this.source.startSearch();
+    return reader ? this.#read(reader) : this.#decoded;
+  }
+
+  get #decoded(): Map<string, Jsonb> {
+    return (this.#members ??= new Map(this.#read(this.source.startReading())));
+  }
+
+  #read(reader: Reader): [string, Jsonb][] {
+    const members: [string, Jsonb][] = [];
+    while (reader.at < this.source.end) {
+      noteDecoded(members.push([reader.value() as string, reader.value()]));
     }
     return members;
   }
@@ -232,7 +255,6 @@ class StoredObject extends LazyObject {
 
 class StoredArray extends LazyArray {
   readonly source: Source;
-  #length = -1;
 
   constructor(source: Source) {
     super();
@@ -240,12 +262,7 @@ class StoredArray extends LazyArray {
   }
 
   get length(): number {
-    if (this.#length >= 0) return this.#length;
-    let length = 0;
-    for (const reader = this.source.startReading(); reader.at < this.source.end; length++) {
-      reader.skip();
-    }
-    return (this.#length = length);
+    return this.source.count;
   }
 
   at(index: number): Jsonb | undefined {

@@ -17,32 +17,20 @@ export type Jsonb = typeof jsonNull | boolean | string | Decimal | JsonbArray | 
 
 export type JsonKind = 'null' | 'string' | 'number' | 'boolean' | 'array' | 'object';
 
-/** An object that is decoded only when all its members are wanted. Any other is a `Map`. */
+/** An object that is read from where it is stored. Any other is a `Map`. */
 export abstract class LazyObject implements JsonbObject {
-  #members: Map<string, Jsonb> | undefined;
+  abstract get size(): number;
 
   abstract get(key: string): Jsonb | undefined;
 
-  protected abstract decode(): Map<string, Jsonb>;
-
-  protected get members(): Map<string, Jsonb> {
-    return (this.#members ??= this.decode());
-  }
-
-  get size(): number {
-    return this.members.size;
-  }
-
-  entries(): Iterable<[string, Jsonb]> {
-    return this.members;
-  }
+  abstract entries(): Iterable<[string, Jsonb]>;
 
   values(): Iterable<Jsonb> {
-    return this.members.values();
+    return Array.from(this, (member) => member[1]);
   }
 
   [Symbol.iterator](): Iterator<[string, Jsonb]> {
-    return this.members.entries();
+    return this.entries()[Symbol.iterator]();
   }
 }
 
@@ -94,12 +82,24 @@ export function kindOf(value: Jsonb): JsonKind {
 
 export type Member = readonly [string, Jsonb];
 
+function compareKeys(left: string, right: string): number {
+  return utf8Length(left) - utf8Length(right) || compareText(left, right);
+}
+
 function isInOrder(members: readonly Member[]): boolean {
   for (let at = 1; at < members.length; at++) {
-    const [before, key] = [members[at - 1][0], members[at][0]];
-    if ((utf8Length(before) - utf8Length(key) || compareText(before, key)) > 0) return false;
+    if (compareKeys(members[at - 1][0], members[at][0]) > 0) return false;
   }
   return true;
+}
+
+/** A copy in which `key` has this value. */
+export function withKey(object: JsonbObject, key: string, value: Jsonb): JsonbObject {
+  if (object.get(key) !== undefined) return new Map(object).set(key, value);
+  const members: Member[] = [...object];
+  const before = members.findLastIndex((member) => compareKeys(member[0], key) < 0);
+  members.splice(before + 1, 0, [key, value]);
+  return new Map(members);
 }
 
 /** Shorter keys come first, and the last of a repeated key wins. */
