@@ -1,3 +1,4 @@
+import { noteAllocation } from './memory.ts';
 import { doubled, replaceCharacters } from './types/escaping.ts';
 
 /** The keywords of PostgreSQL 15 that cannot stand everywhere as a bare name. */
@@ -42,6 +43,7 @@ export function splitIdentifiers(text: string, separator: ',' | '.'): string[] |
   const names: string[] = [];
   for (let match = item.exec(text); match; match = item.exec(text)) {
     names.push(match[1]?.replaceAll('""', '"') ?? foldCase(match[2]));
+    noteAllocation(64);
     if (match[3] === '') return names;
   }
   return undefined;

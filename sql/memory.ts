@@ -14,7 +14,7 @@ const youngGenerationBytes = 48 * mebibyte;
 
 /** The rest of the heap is for the storage layer, small statements, and values in the making. */
 export const heapBytesMax = 0.7 * (getHeapStatistics().heap_size_limit - youngGenerationBytes);
-/** Messages on their way in or out lie outside the heap. */
+/** Messages on their way in or out lie outside the heap, and so do many strings of over a megabyte. */
 const bufferBytesMax = Math.max(heapBytesMax, 1024 * mebibyte);
 const checkIntervalBytes = heapBytesMax / 64;
 const batchBytesMax = mebibyte;
@@ -54,11 +54,16 @@ export function noteValue<T>(value: T): T {
 export function requireMemory(bytes = 0): void {
   nextCheck = noted + checkIntervalBytes;
   requireRoom('statements', heapBytesMax, () => getHeapStatistics().used_heap_size + bytes);
+  requireBufferSpace();
 }
 
 /** Called while a large message is being received or built. */
 export function requireBufferSpace(): void {
-  requireRoom('messages', bufferBytesMax, () => getHeapStatistics().external_memory);
+  requireRoom(
+    'messages and large values',
+    bufferBytesMax,
+    () => getHeapStatistics().external_memory,
+  );
 }
 
 function requireRoom(users: string, bytesMax: number, neededBytes: () => number): void {

@@ -9,6 +9,8 @@ import type { FormatContext, Value } from '../types/type.ts';
 import { ScratchFile } from './scratch-file.ts';
 
 const rowsPerClockCheck = 256;
+/** A statement may run this long from its first chance to pause, so that a short one never does. */
+const graceMs = 0.25;
 const rowsPerHeapCheck = 1024;
 
 interface Memo {
@@ -34,6 +36,7 @@ export class Execution {
   #afterwards: (() => Task<void>)[] | undefined;
   #memos: Map<object, unknown> | undefined;
   #scratch: ScratchFile | undefined;
+  #graceEndMs: number | undefined;
   #rowsSinceClockCheck = 0;
   #rowsSinceHeapCheck = 0;
 
@@ -53,7 +56,9 @@ export class Execution {
 
   /** Long work yields this wait, when there is one, between batches. Cancel and timeouts act there. */
   pause(): Wait | undefined {
-    return this.session.server.pacer.pause();
+    const nowMs = performance.now();
+    if (nowMs < (this.#graceEndMs ??= nowMs + graceMs)) return undefined;
+    return this.session.server.pacer.pause(nowMs);
   }
 
   /** `pause` for work that may be tiny: the clock is read only once in many rows. */

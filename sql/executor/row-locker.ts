@@ -17,6 +17,7 @@ import type { Row } from '../types/type.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
 import { indexesIn, type Opener, type Operator } from './operator.ts';
+import { RowPace } from './row-pace.ts';
 import { compileRechecks } from './recheck.ts';
 
 export function concurrentChange(change: 'update' | 'delete'): SqlError {
@@ -140,6 +141,7 @@ export class RowwiseOperator implements Operator {
   readonly #input: Operator;
   readonly #work: (row: Row, execution: Execution) => Task<Row | undefined>;
   readonly #execution: Execution;
+  readonly #pace = new RowPace();
   /** Runs before the work on a batch of several rows. */
   readonly #prepare: ((rows: Row[], execution: Execution) => Task<void>) | undefined;
 
@@ -169,7 +171,7 @@ export class RowwiseOperator implements Operator {
       for (const row of rows) {
         const result = yield* this.#work(row, execution);
         if (result) results.push(result);
-        const pause = execution.pauseAfter(1);
+        const pause = this.#pace.pause(execution);
         if (pause) yield pause;
       }
       if (execution.transaction.overBudget) yield* execution.transaction.relieve();

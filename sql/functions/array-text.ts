@@ -1,6 +1,6 @@
 /** Joining an array into text, and splitting text into an array. */
 import { noteAllocation } from '../memory.ts';
-import { checkElementCount, SqlArray } from '../types/array-value.ts';
+import { checkElementCount, mapElements, SqlArray } from '../types/array-value.ts';
 import { anyArrayType, textType } from '../types/builtin.ts';
 import { checkLength, piecewise } from '../types/errors.ts';
 import { arrayOf } from '../types/registry.ts';
@@ -20,7 +20,7 @@ function join(
   delimiter: string,
   nullText: string | null,
 ): string {
-  const texts = array.elements.map((value) =>
+  const texts = mapElements(array.elements, (value) =>
     value === null ? nullText : type.output(value, format),
   );
   return joinTexts(

@@ -1,5 +1,6 @@
 /** Operators and functions on arrays. */
 import { SqlError } from '../errors.ts';
+import { noteAllocation } from '../memory.ts';
 import {
   checkElementCount,
   type Dimension,
@@ -301,6 +302,7 @@ function fill(value: Value, lengths: SqlArray | null, lowerBounds?: SqlArray | n
     lowerBound: (lowerBounds?.elements[i] ?? 1) as number,
   }));
   checkElementCount(elementCount(dimensions));
+  noteAllocation(8 * elementCount(dimensions));
   return new SqlArray(Array<Value>(elementCount(dimensions)).fill(value), dimensions);
 }
 

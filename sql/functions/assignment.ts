@@ -4,7 +4,14 @@ import { checkElementCount, SqlArray } from '../types/array-value.ts';
 import { anyArrayType, anyElementType, int4Type, jsonbType, textType } from '../types/builtin.ts';
 import { invalidParameter } from '../types/errors.ts';
 import { checkJsonDepth, checkJsonSize } from '../types/json-scanner.ts';
-import { isArray, isScalar, type Jsonb, jsonNull, withKey } from '../types/jsonb-value.ts';
+import {
+  isArray,
+  isScalar,
+  type Jsonb,
+  jsonNull,
+  makeObject,
+  withKey,
+} from '../types/jsonb-value.ts';
 import { arrayOf } from '../types/registry.ts';
 import type { Value } from '../types/type.ts';
 import { pathIndex } from './json-access.ts';

@@ -130,8 +130,28 @@ export function defineBlocking<
 }
 
 /** Makes each of a set's rows only when it is read, so that the statement can pause between them. */
-export function* lazily<T, U>(items: Iterable<T>, make: (item: T) => U): Iterable<U> {
-  for (const item of items) yield make(item);
+export function lazily<T, U>(items: Iterable<T>, make: (item: T) => U): Iterable<U> {
+  return new Mapping(items[Symbol.iterator](), make);
+}
+
+/** A generator would do the same, but takes longer to start than a short set takes to read. */
+class Mapping<T, U> implements IterableIterator<U> {
+  readonly #items: Iterator<T>;
+  readonly #make: (item: T) => U;
+
+  constructor(items: Iterator<T>, make: (item: T) => U) {
+    this.#items = items;
+    this.#make = make;
+  }
+
+  next(): IteratorResult<U> {
+    const step = this.#items.next();
+    return step.done ? step : { value: this.#make(step.value), done: false };
+  }
+
+  [Symbol.iterator](): this {
+    return this;
+  }
 }
 
 function asRows(values: Iterable<Value>): Iterable<Row> {

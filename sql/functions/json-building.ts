@@ -1,7 +1,7 @@
 /** Making JSON from SQL values. `json` keeps PostgreSQL's spacing, which differs by function. */
 import { SqlError } from '../errors.ts';
 import { noteAllocation } from '../memory.ts';
-import type { SqlArray } from '../types/array-value.ts';
+import { mapElements, type SqlArray } from '../types/array-value.ts';
 import {
   anyArrayType,
   anyElementType,
@@ -114,7 +114,7 @@ const jsonBuilder: Builder<string> = {
   array: (items, separator) => `[${joinTexts(items, separator)}]`,
   object: (members, padding) =>
     `{${padding}${joinTexts(
-      members.map(([key, value]) => `${JSON.stringify(key)} : ${value}`),
+      mapElements(members, ([key, value]) => `${JSON.stringify(key)} : ${value}`),
       ', ',
     )}${padding}}`,
   nullKey: (argument) =>
@@ -222,11 +222,12 @@ for (const builder of [jsonBuilder, jsonbBuilder] as Builder[]) {
     [textArrayType],
     type,
     ({ format }, keys, values) => {
+      noteAllocation(64 * keys.elements.length);
       const pairs = textPairs(keys, values);
       if (pairs.some(([key]) => key === null))
         throw new SqlError('22004', 'null value not allowed for object key');
       return builder.object(
-        pairs.map(([key, value]) => [key as string, convert(textType, value, format)]),
+        mapElements(pairs, ([key, value]) => [key as string, convert(textType, value, format)]),
         '',
       );
     },

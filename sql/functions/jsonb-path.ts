@@ -3,7 +3,8 @@
  * and what is missing gives no items; in strict mode these are errors.
  */
 import { SqlError } from '../errors.ts';
-
+import { noteAllocation } from '../memory.ts';
+import { elementBytes } from '../types/array-value.ts';
 import { boolType, jsonbType, jsonpathType } from '../types/builtin.ts';
 import { Decimal } from '../types/decimal.ts';
 import { invalidParameter } from '../types/errors.ts';
@@ -175,12 +176,17 @@ class PathRun {
     }
   }
 
+  #spend(items: number): void {
+    this.#budget.spend(items);
+    noteAllocation(elementBytes * items);
+  }
+
   /** `flatMap`, paid for from the budget. */
   #collect(items: Items, expand: (item: Jsonb) => Items): Items {
     const all: Jsonb[] = [];
     for (const item of items) {
       const found = expand(item);
-      this.#budget.spend(found.length + 1);
+      this.#spend(found.length + 1);
       if (items.length === 1) return found;
       for (const one of found) all.push(one);
     }
@@ -261,7 +267,7 @@ class PathRun {
           );
           if (from < 0 || from > to || to >= array.length)
             misfit('22033', 'jsonpath array subscript is out of bounds');
-          this.#budget.spend(Math.max(Math.min(to - from, array.length), 0));
+          this.#spend(Math.max(Math.min(to - from, array.length), 0));
           return array.slice(Math.max(from, 0), Math.max(to + 1, 0));
         });
     }

@@ -18,8 +18,8 @@ export class Pacer {
   #isScheduled = false;
 
   /** After an idle spell the first caller is paused early, which costs it one turn. */
-  pause(): Wait | undefined {
-    return performance.now() < this.#sliceEndMs ? undefined : this.#wait;
+  pause(nowMs = performance.now()): Wait | undefined {
+    return nowMs < this.#sliceEndMs ? undefined : this.#wait;
   }
 
   readonly #wait: Wait = (wake) => {

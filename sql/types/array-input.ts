@@ -1,5 +1,12 @@
 import { SqlError } from '../errors.ts';
-import { checkDimensionCount, checkElementCount, type Dimension, SqlArray } from './array-value.ts';
+import { noteAllocation } from '../memory.ts';
+import {
+  checkDimensionCount,
+  checkElementCount,
+  type Dimension,
+  elementBytes,
+  SqlArray,
+} from './array-value.ts';
 import { isSpace } from './scanning.ts';
 import { TextBuilder } from './text-builder.ts';
 
@@ -118,9 +125,9 @@ class ArrayReader {
       if (first) this.#fail(mismatch);
       this.#unexpected(next);
     }
-    if (nested) this.#readLevel(depth + 1);
-    else
-      checkElementCount(this.#elements.push(next === '"' ? this.#readQuoted() : this.#readBare()));
+    if (nested) return this.#readLevel(depth + 1);
+    checkElementCount(this.#elements.push(next === '"' ? this.#readQuoted() : this.#readBare()));
+    noteAllocation(elementBytes);
   }
 
   #readQuoted(): string {

@@ -15,6 +15,17 @@ export interface SliceBounds {
 }
 
 const dimensionsMax = 6;
+/** Roughly, for an element that is an object or a short string. */
+export const elementBytes = 64;
+
+/** `elements.map`, for what may make much more than it is given. */
+export function mapElements<T, U>(elements: readonly T[], make: (element: T) => U): U[] {
+  noteAllocation(8 * elements.length);
+  return elements.map((element) => {
+    noteAllocation(elementBytes);
+    return noteValue(make(element));
+  });
+}
 
 export function checkDimensionCount(count: number): void {
   if (count <= dimensionsMax) return;
@@ -120,15 +131,15 @@ export class SqlArray {
 
   /** Converts every element that is not NULL. */
   map(convert: (element: Value) => Value): SqlArray {
-    const elements = this.elements.map((element) =>
-      element === null ? null : noteValue(convert(element)),
+    const elements = mapElements(this.elements, (element) =>
+      element === null ? null : convert(element),
     );
     return new SqlArray(elements, this.dimensions);
   }
 
   /** Builds a nested result from the inside out, with `group` called for each sub-array. */
   nest<T>(leaf: (element: Value) => T, group: (items: T[]) => T): T {
-    let items = this.elements.map((element) => noteValue(leaf(element)));
+    let items = mapElements(this.elements, leaf);
     for (let depth = this.dimensions.length - 1; depth > 0; depth--) {
       const { length } = this.dimensions[depth];
       const inner = items;

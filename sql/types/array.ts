@@ -1,10 +1,13 @@
 import { SqlError } from '../errors.ts';
+import { noteAllocation } from '../memory.ts';
 import { parseArrayLiteral } from './array-input.ts';
 import {
   checkDimensionCount,
   checkElementCount,
   type Dimension,
+  elementBytes,
   elementCount,
+  mapElements,
   SqlArray,
 } from './array-value.ts';
 import { exactly, expectAtLeast } from './errors.ts';
@@ -55,6 +58,7 @@ function receive(bytes: Buffer, element: SqlType, context?: FormatContext): SqlA
     if (length < -1 || at + length > bytes.length) {
       throw new SqlError('22P03', 'insufficient data left in message');
     }
+    noteAllocation(elementBytes);
     elements.push(length < 0 ? null : element.receive(bytes.subarray(at, (at += length)), context));
   }
   exactly(bytes, at);
@@ -66,7 +70,9 @@ function send(
   element: SqlType,
   context?: FormatContext,
 ): Buffer {
-  const parts = elements.map((value) => (value === null ? null : element.send(value, context)));
+  const parts = mapElements(elements, (value) =>
+    value === null ? null : element.send(value, context),
+  );
   const header = [dimensions.length, Number(parts.includes(null)), element.oid | 0];
   for (const { length, lowerBound } of dimensions) header.push(length, lowerBound);
   const size = parts.reduce((sum, part) => sum + 4 + (part?.length ?? 0), 4 * header.length);
@@ -90,7 +96,7 @@ function shapeKey({ dimensions }: SqlArray): string {
 /** Element by element with NULL last, then the shorter first, then by shape. */
 function arrayOrdering(element: Ordering): Ordering<SqlArray> {
   const encodeKey = (array: SqlArray): string => {
-    const parts = array.elements.map((value) => encodeNullsLast(element, value));
+    const parts = mapElements(array.elements, (value) => encodeNullsLast(element, value));
     return `${parts.join('')}\0${shapeKey(array)}`;
   };
   return {

@@ -39,6 +39,9 @@ test.each([
   ],
   ['characters', `SELECT initcap(repeat('a€', 4000000))`],
   ['replacements', `SELECT replace(repeat('a', 10000000), 'a', repeat('€', 26))`],
+  ['matches', `SELECT regexp_count(repeat('a', 9000000), 'a')`],
+  ['an array literal', `SELECT ('{' || repeat('1.5,', 2500000) || '1}')::numeric[]`],
+  ['one array', `SELECT array_fill(1, '{12000000}')`],
   ['advisory locks', `SELECT count(pg_advisory_lock(g)) FROM ${endless}`],
   ['settings', `SELECT count(set_config('a.b' || g, ${wide}, false)) FROM ${endless}`],
 ])('a statement that fills the heap with %s fails alone', async (_, text) => {
@@ -87,4 +90,14 @@ test('a client that never reads its wide rows holds one of them', async () => {
   await expectOthersToCarryOn();
   const state = `SELECT state FROM pg_stat_activity WHERE pid = ${client.processId}`;
   expect(await scalar(await open(), state)).toBe('active');
+});
+
+test('large values count, although they lie outside the heap', async () => {
+  const text = `SELECT array_agg(encode(repeat('x', 4000000 + g)::bytea, 'hex')) FROM generate_series(1, 200) g`;
+  const client = await open();
+  expect(await failure(client.query(text))).toMatchObject({
+    code: '53200',
+    detail: expect.stringContaining('large values'),
+  });
+  await expectOthersToCarryOn();
 });

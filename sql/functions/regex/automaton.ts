@@ -3,6 +3,7 @@
  * deterministic automaton whose states are built when they are first reached. A back reference is
  * taken to match whatever its group could, and the caller checks it.
  */
+import { noteAllocation } from '../../memory.ts';
 import { checkElementCount } from '../../types/array-value.ts';
 import { stepsPerPause } from '../step-budget.ts';
 import { type Constraint, type Part, type Subject, tooComplex } from './tree.ts';
@@ -231,7 +232,10 @@ export class Scan {
       if (closure.matched) {
         this.found = at;
         if (this.#wanted === 'first') return true;
-        if (this.#wanted === 'all') checkElementCount(this.all.push(at));
+        if (this.#wanted === 'all') {
+          checkElementCount(this.all.push(at));
+          noteAllocation(24);
+        }
       }
       if (at === limit || closure.steps.length === 0) return true;
       let code = text.charCodeAt(backward ? --at : at++);

@@ -1,12 +1,14 @@
 /** The regular expression operators and functions, and SIMILAR TO. */
 import type { Task } from '../../../txn/task.ts';
 import { SqlError } from '../../errors.ts';
+import { noteAllocation } from '../../memory.ts';
 import { checkElementCount, SqlArray } from '../../types/array-value.ts';
 import { boolType, bpcharType, int4Type, nameType, textType } from '../../types/builtin.ts';
-import { checkLength, invalidParameter, piecewise } from '../../types/errors.ts';
+import { invalidParameter, piecewise } from '../../types/errors.ts';
 import { arrayOf } from '../../types/registry.ts';
+import { TextBuilder } from '../../types/text-builder.ts';
 import { characterCount, characterOffset } from '../../types/unicode.ts';
-import { defineOptional, definePausing, definePausingSet } from '../define.ts';
+import { defineOptional, definePausing, definePausingSet, lazily } from '../define.ts';
 import { checkEscape } from '../like.ts';
 import type { Pacing } from '../routine.ts';
 import { compileRegex, type Match, Matcher, type Range } from './matcher.ts';
@@ -71,8 +73,8 @@ function textOf(subject: string, range: Range | undefined): string | null {
 }
 
 /** For each match, its groups, or the whole of it if the pattern has none. */
-function* captures(matcher: Matcher, limit: number): Task<SqlArray[]> {
-  return (yield* matcher.matches({ limit, groups: true })).map((match) =>
+function* captures(matcher: Matcher, limit: number): Task<Iterable<SqlArray>> {
+  return lazily(yield* matcher.matches({ limit, groups: true }), (match) =>
     SqlArray.of(
       match.slice(match.length === 1 ? 0 : 1).map((range) => textOf(matcher.text, range)),
     ),
@@ -93,21 +95,21 @@ function* replace(matcher: Matcher, replacement: string, start: number, n: numbe
     parts.length > 1,
   );
   checkElementCount(found.length * parts.length);
-  let [result, copied] = ['', 0];
-  for (const match of found.slice(Math.max(n - 1, 0))) {
-    result += subject.slice(copied, match[0].start);
+  const result = new TextBuilder();
+  let copied = 0;
+  for (const match of n > 1 ? found.slice(n - 1) : found) {
+    result.append(subject, copied, match[0].start);
     for (let i = 0; i < parts.length; i++) {
       const part = parts[i];
-      const added =
-        i % 2 === 0 || part === '\\'
-          ? part
-          : (textOf(subject, match[part === '&' ? 0 : Number(part)]) ?? '');
-      checkLength(result.length + added.length);
-      result += added;
+      const isLiteral = i % 2 === 0 || part === '\\';
+      result.append(
+        isLiteral ? part : (textOf(subject, match[part === '&' ? 0 : Number(part)]) ?? ''),
+      );
     }
     copied = match[0].end;
   }
-  return result + subject.slice(copied);
+  result.append(subject, copied);
+  return result.finish();
 }
 
 /** Empty matches do not split at the ends of the text or just after another match. */
@@ -118,6 +120,7 @@ function* split(matcher: Matcher): Task<string[]> {
   for (const [{ start, end }] of yield* matcher.matches()) {
     if (start >= subject.length || end <= from) continue;
     parts.push(subject.slice(from, start));
+    noteAllocation(48);
     from = end;
   }
   parts.push(subject.slice(from));
@@ -187,7 +190,8 @@ definePausing(
   textArrayType,
   function* (pacing, subject, pattern, flags) {
     const matcher = matcherOf(pacing, subject, pattern, withoutGlobal('regexp_match', flags));
-    return (yield* captures(matcher, 1))[0] ?? null;
+    const [first = null] = yield* captures(matcher, 1);
+    return first;
   },
 );
 definePausing(

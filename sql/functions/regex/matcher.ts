@@ -8,6 +8,7 @@
  */
 import { LRUCache } from 'lru-cache';
 import type { Task } from '../../../txn/task.ts';
+import { noteAllocation } from '../../memory.ts';
 import { checkElementCount } from '../../types/array-value.ts';
 import { lowerCase, unitsAt } from '../../types/unicode.ts';
 import type { Pacing } from '../routine.ts';
@@ -85,6 +86,7 @@ export class Matcher implements Subject {
       for (let number = 1; groups && number <= groupCount; number++)
         match.push(this.#groups[number]);
       checkElementCount(found.push(match) * match.length);
+      noteAllocation(128 * match.length);
       next = end === at ? end + unitsAt(this.text, end) : end;
     }
     return found;
