@@ -84,8 +84,8 @@ export interface Snapshot extends Reader {
 }
 
 export type LockOutcome =
-  /** Locked, and the snapshot's version is the newest. */
-  | { readonly kind: 'unchanged' }
+  /** Locked, and the snapshot's version is the newest. With `own`, this transaction wrote that. */
+  | { readonly kind: 'unchanged'; readonly own?: true }
   /** Locked, but another transaction has since committed this, under a new key if it moved. */
   | { readonly kind: 'changed'; readonly key: Key; readonly value: Bytes }
   /**

@@ -55,7 +55,8 @@ export interface ValueReply {
 }
 
 export type LockReply = { readonly position: Position } & (
-  | { readonly kind: 'unchanged' | 'superseded' | 'deleted' | 'rewritten' }
+  | { readonly kind: 'unchanged'; readonly own?: true }
+  | { readonly kind: 'superseded' | 'deleted' | 'rewritten' }
   | ({ readonly kind: 'busy' } & BusyVersion)
   | { readonly kind: 'changed'; readonly value: Bytes }
   /** Not locked: the row went to `key`, at step `step` of the commit at `timestamp`. */

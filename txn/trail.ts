@@ -26,8 +26,13 @@ const updateAndDeletionTrail = departureTrail(updatedFirstSequence, undefined);
 
 /** `earlier` is the trail of a write, and `later` that of those on top of it. */
 export function joinTrails(earlier: Bytes, later: Bytes): Bytes {
-  if (later !== deletionTrail && later !== updateAndDeletionTrail) return earlier + later;
-  return earlier === '' ? updateAndDeletionTrail : earlier;
+  if (earlier !== '') {
+    return later === deletionTrail || later === updateAndDeletionTrail ? earlier : earlier + later;
+  }
+  if (later === deletionTrail) return updateAndDeletionTrail;
+  const first = later === '' ? undefined : firstDepartureAfter(later, -1);
+  const needsMark = first && first.movedTo === undefined && !first.updatedFirst;
+  return needsMark ? updateAndDeletionTrail + later : later;
 }
 
 export function firstDepartureAfter(trail: Bytes, after: number): Departure | undefined {

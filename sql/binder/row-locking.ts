@@ -99,11 +99,16 @@ export function lockOnNullableSide(syntax: string): SqlError {
   return new SqlError('0A000', message);
 }
 
+/** The words of the query's first locking clause. */
+export function lockingSyntax(select: SelectStmt): string | undefined {
+  const [clause] = bodies(select.lockingClause, 'LockingClause');
+  return clause && strongest([clause]).syntax;
+}
+
 /** Rows can be locked only while each result row still stands for stored rows. */
 export function refuseLocking(select: SelectStmt, construct: string): void {
-  const [clause] = bodies(select.lockingClause, 'LockingClause');
-  if (!clause) return;
-  throw new SqlError('0A000', `${strongest([clause]).syntax} is not allowed with ${construct}`);
+  const syntax = lockingSyntax(select);
+  if (syntax) throw new SqlError('0A000', `${syntax} is not allowed with ${construct}`);
 }
 
 /** In PostgreSQL's order: as the clauses name them, the query's own tables first. */

@@ -80,9 +80,11 @@ function compileUpsert(
     for (;;) {
       const key = yield* writer.tryInsert(execution, row, arbiters);
       if (key === undefined) return result(row, false);
-      const stored = yield* transaction.lockLatest(key, update.mode);
-      if (stored === undefined) continue;
-      const { kind } = yield* transaction.lockRow(key, update.mode, true, snapshot);
+      const stored = yield* transaction.lockLatest(key, update.mode, 'same row');
+      if (stored === undefined && transaction.isolation === 'read committed') continue;
+      const outcome = yield* transaction.lockRow(key, update.mode, true, snapshot);
+      const { kind } = outcome;
+      if (stored === undefined) throw concurrentChange(kind === 'deleted' ? 'delete' : 'update');
       if (kind === 'rewritten') {
         throw new SqlError(
           '21000',
@@ -102,7 +104,13 @@ function compileUpsert(
       const both = [...oldValues, ...row];
       if ((yield* valueOf(condition, both, execution)) !== true) return undefined;
       const newValues = yield* valueOf(assigned, both, execution);
-      yield* writer.update(execution, key, oldValues, newValues);
+      yield* writer.update(
+        execution,
+        key,
+        oldValues,
+        newValues,
+        kind === 'unchanged' && outcome.own,
+      );
       return result(newValues, true);
     }
   };

@@ -56,6 +56,7 @@ export function compileModify(plan: Rechecked<Modify<Plan>>, compiler: Compiler)
     const { transaction, snapshot } = execution;
     let row: Row | undefined = seen;
     let held: RowLockMode | undefined;
+    let isOwn = false;
     while (row) {
       const action: Action | undefined = isMerge ? yield* choose(row, execution) : actions[0];
       if (!action || action.effect === 'nothing') break;
@@ -79,8 +80,9 @@ export function compileModify(plan: Rechecked<Modify<Plan>>, compiler: Compiler)
           row = yield* newest(row, outcome, execution);
           continue;
         }
+        isOwn = outcome.own === true;
       } else if (mode > held) yield* transaction.lockLatest(key, mode);
-      if (newValues) yield* writer.update(execution, key, oldValues, newValues);
+      if (newValues) yield* writer.update(execution, key, oldValues, newValues, isOwn);
       else yield* writer.delete(execution, key, oldValues);
       return newValues ? part.withValues(row, newValues) : row;
     }

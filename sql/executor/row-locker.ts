@@ -87,7 +87,7 @@ export function* keepsKeys(
  * NOWAIT and SKIP LOCKED apply to the version that the snapshot shows. In PostgreSQL a key share lock
  * gets that one past an update of other columns, and then waits for the later ones in any case.
  */
-function* waitsAfterAll(
+function* isPastVersion(
   scan: Scan,
   key: Key,
   { newer, updatedFirst }: BusyVersion,
@@ -110,9 +110,19 @@ export function compileLock(plan: Rechecked<Lock<Plan>>, compiler: Compiler): Op
     let row = seen;
     for (const { part, scan, mode, policy } of targets) {
       const key = part.key(row);
-      let outcome = yield* transaction.lockRow(key, mode, policy === 'wait', snapshot);
-      if (outcome.kind === 'busy' && (yield* waitsAfterAll(scan, key, outcome, execution))) {
-        outcome = yield* transaction.lockRow(key, mode, true, snapshot);
+      const isWeakest = mode === RowLockMode.keyShare;
+      let outcome = yield* transaction.lockRow(
+        key,
+        mode,
+        policy === 'wait' && !isWeakest,
+        snapshot,
+      );
+      // A key share lock does not conflict with an update of other columns, unless FOR UPDATE came first.
+      let passesUpdates = isWeakest;
+      if (isWeakest && outcome.kind === 'busy') {
+        passesUpdates = yield* isPastVersion(scan, key, outcome, execution);
+        if (passesUpdates || policy === 'wait')
+          outcome = yield* transaction.lockRow(key, mode, true, snapshot);
       }
       if (outcome.kind === 'unchanged') continue;
       if (outcome.kind === 'busy' && policy === 'nowait') {
@@ -123,8 +133,7 @@ export function compileLock(plan: Rechecked<Lock<Plan>>, compiler: Compiler): Op
       }
       if (outcome.kind === 'busy' || outcome.kind === 'rewritten') return undefined;
       const newest = outcome.kind === 'changed' ? part.withVersion(row, outcome) : undefined;
-      // A key share lock does not conflict with a change that left the key alone.
-      if (mode === RowLockMode.keyShare && outcome.kind === 'changed') {
+      if (passesUpdates && outcome.kind === 'changed') {
         if (yield* keepsKeys(execution, scan.table, key, outcome)) continue;
       }
       if (transaction.isolation !== 'read committed') throw concurrentChange('update');

@@ -1,6 +1,8 @@
 /** DECLARE, FETCH, MOVE and CLOSE. */
 import type { ClosePortalStmt, DeclareCursorStmt, FetchStmt } from '@pgsql/types';
 import type { Task } from '../../txn/task.ts';
+import { lockingSyntax } from '../binder/row-locking.ts';
+import { bodies } from '../binder/syntax.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { rowBytes } from '../executor/spill.ts';
 import type { Row } from '../types/type.ts';
@@ -30,6 +32,12 @@ const positions = new WeakMap<Portal, number>();
 
 export function bindDeclare({ portalname = '', options = 0, query }: DeclareCursorStmt): Command {
   if (options & option.binary) throw unsupported('a BINARY cursor');
+  const [select] = bodies(query && [query], 'SelectStmt');
+  const locking = select && lockingSyntax(select);
+  if (locking && options & (option.hold | option.scroll)) {
+    const form = options & option.hold ? 'CURSOR WITH HOLD' : 'SCROLL CURSOR';
+    throw new SqlError('0A000', `DECLARE ${form} ... ${locking} is not supported`);
+  }
   return command('DECLARE CURSOR', function* (session) {
     if (!session.inBlock && !(options & option.hold)) {
       throw new SqlError('25P01', 'DECLARE CURSOR can only be used in transaction blocks');

@@ -147,8 +147,11 @@ export class TableWriter {
       : RowLockMode.noKeyUpdate;
   }
 
-  /** The caller has locked the row in `updateLockMode`. */
-  *update(execution: Execution, oldKey: Key, oldRow: Row, newRow: Row): Task<void> {
+  /**
+   * The caller has locked the row in `updateLockMode`. As in PostgreSQL, one that `isOwn`, written by
+   * this transaction, has its foreign keys checked and its parents locked even if they stay the same.
+   */
+  *update(execution: Execution, oldKey: Key, oldRow: Row, newRow: Row, isOwn = false): Task<void> {
     this.#rules.complete(execution, newRow);
     this.#rules.checkNotNull(execution, newRow);
     if (this.#rules.hasConditions) yield* this.#rules.checkConditions(execution, newRow);
@@ -181,7 +184,7 @@ export class TableWriter {
     }
     if (this.#referrers.length > 0) yield* this.#queueActions(execution, oldRow, newRow);
     if (this.#table.foreignKeys.length > 0) {
-      yield* this.#queueChecks(execution, key, newRow, oldRow);
+      yield* this.#queueChecks(execution, key, newRow, isOwn ? undefined : oldRow);
     }
     if (transaction.overBudget) yield* transaction.relieve();
   }

@@ -26,6 +26,7 @@ import { committedVersion, ownWrite, type Intent } from './intents.ts';
 import { nothing } from './reads.ts';
 
 const unchanged: LockReply = { kind: 'unchanged', position: 0 };
+const ownVersion: LockReply = { kind: 'unchanged', own: true, position: 0 };
 const rewritten: LockReply = { kind: 'rewritten', position: 0 };
 const deleted: LockReply = { kind: 'deleted', position: 0 };
 const busy: LockReply = { kind: 'busy', position: 0 };
@@ -41,7 +42,7 @@ export function lockRow(context: RangeContext, request: Request<'lockRow'>): Out
   const spilled = write && describeWrites(write, sequence);
   // If the snapshot showed the transaction's own write, what lies beneath that does not matter.
   const own = step < 0 && (buffered?.before || spilled?.before);
-  const reply = own ? unchanged : rowSince(context, request, intents);
+  const reply = own ? ownVersion : rowSince(context, request, intents);
   if (needsNoLock(reply)) return reply;
   if (buffered?.after || spilled?.after) return rewritten;
   const owner = ownerOf(context, request.txn.sessionId);
@@ -51,6 +52,10 @@ export function lockRow(context: RangeContext, request: Request<'lockRow'>): Out
       ? busyVersion(context, request, intents, reply)
       : busy;
   return awaitRow(context, owner, request, intents, own === true);
+}
+
+function isUnchanged(outcome: Outcome<'lockRow'>): boolean {
+  return outcome === unchanged || outcome === ownVersion;
 }
 
 /** The row has left or is of no use, and what has since been done to the key concerns another. */
@@ -87,7 +92,7 @@ function awaitRow(
 ): Later<LockReply> {
   const { key, exact } = request;
   const find = (): LockReply =>
-    own ? unchanged : rowSince(context, request, context.intents.at(key));
+    own ? ownVersion : rowSince(context, request, context.intents.at(key));
   const granted = (release: () => void): LockReply => {
     const found = find();
     if (needsNoLock(found)) release();
@@ -105,7 +110,7 @@ export function lockRows(
 ): number {
   const request = { ...shared, wait: false, exact: false, step: -1, buffered: undefined };
   const isLocked = (key: Key): boolean =>
-    spanContains(span, key) && lockRow(context, { ...request, key }) === unchanged;
+    spanContains(span, key) && isUnchanged(lockRow(context, { ...request, key }));
   const end = keys.findIndex((key) => !isLocked(key));
   return end < 0 ? keys.length : end;
 }

@@ -23,6 +23,7 @@ session b
 step snapshot { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1; }
 step skip { SELECT * FROM post FOR KEY SHARE SKIP LOCKED; }
 step nowait { SELECT * FROM post FOR KEY SHARE NOWAIT; }
+step wait { SELECT * FROM post FOR KEY SHARE; }
 step end { COMMIT; }
 
 permutation like skip commit
@@ -31,6 +32,9 @@ permutation like delete skip commit
 permutation like delete nowait rollback
 permutation like reslug skip commit
 permutation lock like skip commit
+permutation lock like wait commit
+permutation like lock wait commit
+permutation snapshot lock like wait commit end
 permutation lock_weakly delete skip commit
 permutation snapshot like again lock skip commit end
 permutation snapshot reslug again lock skip commit end
