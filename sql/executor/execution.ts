@@ -5,6 +5,7 @@ import type { ColumnId } from '../binder/expression.ts';
 import { requireMemory } from '../memory.ts';
 import type { Session } from '../session/session.ts';
 import type { ReferenceEvents } from '../storage/foreign-keys/events.ts';
+import type { IndexBacklog } from '../storage/index-backlog.ts';
 import type { FormatContext, Value } from '../types/type.ts';
 import { ScratchFile } from './scratch-file.ts';
 
@@ -33,6 +34,11 @@ export class Execution {
   readonly outer: Value[] = [];
   /** The foreign key work that has been noted and not done yet. */
   referenceEvents: ReferenceEvents | undefined;
+  /** How many entries of indexes that are not unique it has written, and those kept back. */
+  indexEntries = 0;
+  indexBacklog: IndexBacklog | undefined;
+  /** Whether the work that was queued for its end has begun. */
+  isFinishing = false;
   #afterwards: (() => Task<void>)[] | undefined;
   #memos: Map<object, unknown> | undefined;
   #scratch: ScratchFile | undefined;
@@ -104,6 +110,11 @@ export class Execution {
     (this.#afterwards ??= []).push(work);
   }
 
+  /** Like `afterwards`, for work that the other work relies on. */
+  firstAfterwards(work: () => Task<void>): void {
+    (this.#afterwards ??= []).unshift(work);
+  }
+
   /** Runs the queued work, then closes. */
   finish(): Task<void> {
     if (this.#afterwards) return this.#finishAfter(this.#afterwards);
@@ -112,6 +123,7 @@ export class Execution {
   }
 
   *#finishAfter(queue: readonly (() => Task<void>)[]): Task<void> {
+    this.isFinishing = true;
     for (let at = 0; at < queue.length; at++) yield* queue[at]();
     this.#afterwards = undefined;
     this.close();

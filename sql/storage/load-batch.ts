@@ -1,12 +1,13 @@
-import { compareKeys, type Bytes, type Key, type Span } from '../../engine/bytes.ts';
+import { compareKeys, type Span } from '../../engine/bytes.ts';
 import type { Transaction } from '../../txn/api.ts';
 import type { Task } from '../../txn/task.ts';
+import type { Pairs } from './pair-sorter.ts';
 
 /** Loads a few entries in key order, which is fastest. Gives the place of a duplicate, or -1. */
 export function* loadBatch(
   transaction: Transaction,
   span: Span,
-  { keys, values }: { readonly keys: Key[]; readonly values: Bytes[] },
+  { keys, values }: Pairs,
   unique: boolean,
 ): Task<number> {
   if (keys.every((key, at) => at === 0 || key >= keys[at - 1])) {

@@ -1,7 +1,7 @@
 /** Writes a table's rows, keeps its indexes in step and enforces its constraints. */
 import type { Bytes, Key } from '../../engine/bytes.ts';
 import type { Transaction } from '../../txn/api.ts';
-import { andThen, finished } from '../../txn/eager.ts';
+import { andThen, finished, nothingToDo } from '../../txn/eager.ts';
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { Catalog } from '../catalog/catalog.ts';
@@ -17,6 +17,7 @@ import type { Row } from '../types/type.ts';
 import { awaitWriter, lockAnyKey, undone } from './attempts.ts';
 import { DeferrableKey } from './deferrable-keys.ts';
 import { ReferenceEvents } from './foreign-keys/events.ts';
+import { IndexBacklog, removal } from './index-backlog.ts';
 import { columnsDiffer, type IndexEntry, IndexKeys, keyColumns } from './index-keys.ts';
 import { InvertedEntries, type Placed } from './inverted/entries.ts';
 import { keyspacePrefix, keyspaceSpan } from './keys.ts';
@@ -176,7 +177,7 @@ export class TableWriter {
       const oldSuffix = oldKey.slice(this.#prefix.length);
       const before = index.entry(execution, oldRow, oldSuffix);
       if (!moved && before?.key === index.entry(execution, newRow, suffix)?.key) continue;
-      if (before) yield* removeEntry(transaction, before, oldSuffix);
+      if (before) yield* removeEntry(execution, index, before, oldSuffix);
       yield* this.#addEntry(execution, index, newRow, suffix);
     }
     for (const index of this.#inverted) {
@@ -196,7 +197,7 @@ export class TableWriter {
     for (const index of this.#secondary) {
       const suffix = key.slice(this.#prefix.length);
       const entry = index.entry(execution, oldRow, suffix);
-      if (entry) yield* removeEntry(transaction, entry, suffix);
+      if (entry) yield* removeEntry(execution, index, entry, suffix);
     }
     for (const index of this.#inverted) {
       yield* index.replace(execution, this.#placed(key, oldRow), undefined);
@@ -291,6 +292,11 @@ export class TableWriter {
         keys.push(entry.key);
         values.push(suffixes[progress.row]);
       }
+      const backlog = isPlain(index) && IndexBacklog.taking(execution, keys.length);
+      if (backlog) {
+        yield* backlog.load(index.prefix, { keys, values });
+        continue;
+      }
       const taken = yield* loadBatch(transaction, index.span, { keys, values }, index.index.unique);
       if (taken < 0) continue;
       progress.row = suffixes.indexOf(values[taken]);
@@ -311,6 +317,10 @@ export class TableWriter {
   }
 
   #addEntry(execution: Execution, index: IndexKeys, row: Row, suffix: Key): Task<void> {
+    if (isPlain(index)) {
+      const entry = index.entry(execution, row, suffix);
+      return entry ? writePlainEntry(execution, entry.key, suffix) : nothingToDo;
+    }
     return andThen(this.#claim(execution, index, row, suffix), (owner) => {
       if (owner !== undefined) throw this.#duplicate(execution, index, row);
     });
@@ -422,8 +432,28 @@ export class TableWriter {
   }
 }
 
+/** No row is ever in the way of another in such an index. */
+function isPlain({ index }: IndexKeys): boolean {
+  return !index.unique && !index.deferral;
+}
+
+function writePlainEntry(execution: Execution, key: Key, suffix: Key): Task<void> {
+  const backlog = IndexBacklog.taking(execution, 1);
+  if (backlog) return backlog.write(key, suffix);
+  if (suffix === removal) execution.transaction.delete(key);
+  else execution.transaction.put(key, suffix);
+  return nothingToDo;
+}
+
 /** A contested key is locked first, so that a transaction that wants it waits for the outcome. */
-function removeEntry(transaction: Transaction, entry: IndexEntry, suffix: Key): Task<void> {
+function removeEntry(
+  execution: Execution,
+  index: IndexKeys,
+  entry: IndexEntry,
+  suffix: Key,
+): Task<void> {
+  if (isPlain(index)) return writePlainEntry(execution, entry.key, removal);
+  const { transaction } = execution;
   const owning = entry.contested
     ? transaction.lockLatest(entry.key, RowLockMode.update)
     : finished(suffix);

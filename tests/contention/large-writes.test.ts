@@ -91,3 +91,33 @@ test('an index and a primary key are built from rows in any order', async () => 
   expect(await scalar(client, 'SELECT count(*)::int FROM u')).toBe(40_000);
   expect((await failure(client.query('CREATE UNIQUE INDEX ON u (word)'))).code).toBe('23505');
 });
+
+test.each([
+  ['a table in use', 'COMMIT; BEGIN'],
+  ['a table made in the same transaction', ''],
+])('the indexes of %s keep up with large statements and their cascades', async (_, between) => {
+  const client = await server.client();
+  await client.query(`BEGIN;
+    CREATE TABLE node (id int PRIMARY KEY, parent int REFERENCES node ON DELETE CASCADE
+      ON UPDATE CASCADE, tag text);
+    CREATE INDEX ON node (parent); CREATE INDEX ON node (tag); ${between}`);
+  for (const statement of [
+    'INSERT INTO node SELECT i, nullif(i / 2, 0), i * 7919 % 101 FROM generate_series(1, 5000) i',
+    "UPDATE node SET tag = tag || 'x' WHERE id % 4 > 0",
+    'UPDATE node SET id = id - 1',
+    "DELETE FROM node WHERE id > 2000 AND tag LIKE '%x' OR id = 5",
+  ]) {
+    await client.query(statement);
+    for (const [column, lowest] of Object.entries({ parent: '-1', tag: "''" })) {
+      const from = `SELECT id, ${column} FROM node WHERE`;
+      const order = `ORDER BY ${column}, id`;
+      await client.query('SET enable_seqscan = off');
+      const indexed = `${from} ${column} >= ${lowest} ${order}`;
+      expect(String(await rows(client, `EXPLAIN ${indexed}`))).toContain(`node_${column}_idx`);
+      const scanned = `${from} ${column} || '' IS NOT NULL ORDER BY id`;
+      const byId = ([a], [b]) => a - b;
+      expect((await rows(client, indexed)).toSorted(byId)).toEqual(await rows(client, scanned));
+    }
+  }
+  await client.query('COMMIT');
+});

@@ -16,7 +16,7 @@ import { comesBefore } from '../../engine/ordered-map.ts';
 import type { Store } from '../../engine/store.ts';
 import type { Budgets } from '../budgets.ts';
 import { decodeIntents, encodeIntents, noIntents, type Intent } from './intents.ts';
-import { Packs, type Pack, type PackContents } from './packs.ts';
+import { countBy, Packs, type Pack, type PackContents } from './packs.ts';
 import type { Records, TransactionRecord } from './records.ts';
 
 export interface IntentChange {
@@ -89,17 +89,6 @@ export class IntentStore {
     return pack && this.packs.entry(pack, key) !== undefined ? pack : undefined;
   }
 
-  /** How many of the keys each pack has. */
-  countByPack(keys: Iterable<Key>): Map<Pack, number> {
-    const counts = new Map<Pack, number>();
-    if (this.packs.size === 0) return counts;
-    for (const key of keys) {
-      const pack = this.packOf(key);
-      if (pack) counts.set(pack, (counts.get(pack) ?? 0) + 1);
-    }
-    return counts;
-  }
-
   /**
    * Adds the mutations that make the changes, each to a key of its own, and the caller writes them
    * in the same step. `writer` is who gains intents.
@@ -137,10 +126,11 @@ export class IntentStore {
 
   /** Returns the changes as they stand without those packs. */
   #removeReplacedPacks(changes: readonly IntentChange[], mutations: Mutation[]): IntentChange[] {
-    const counts = this.countByPack(changes.map(({ key }) => key));
+    const packs = changes.map(({ key }) => this.packOf(key));
+    const counts = countBy(packs, (pack) => pack);
     const left: IntentChange[] = [];
-    for (const change of changes) {
-      const pack = this.packOf(change.key);
+    for (let index = 0; index < changes.length; index++) {
+      const [change, pack] = [changes[index], packs[index]];
       if (!pack || counts.get(pack) !== pack.count) {
         left.push(change);
         continue;

@@ -170,6 +170,19 @@ export class Packs {
   }
 }
 
+/** How many of the items belong to each pack. */
+export function countBy<Item>(
+  items: Iterable<Item>,
+  packOf: (item: Item) => Pack | undefined,
+): Map<Pack, number> {
+  const counts = new Map<Pack, number>();
+  for (const item of items) {
+    const pack = packOf(item);
+    if (pack) counts.set(pack, (counts.get(pack) ?? 0) + 1);
+  }
+  return counts;
+}
+
 function indexFrom(keys: readonly Key[], key: Key): number {
   return partitionPoint(keys, (other) => other >= key);
 }

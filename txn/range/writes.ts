@@ -10,15 +10,17 @@ import {
   type KeyWrite,
   type Outcome,
   type Request,
+  type TxnId,
 } from '../requests.ts';
 import { oldestFirst, stackWrite, wholeTrail, type Boundaries, type Write } from '../write.ts';
 import { backPressure, ownerOf, type RangeContext } from './context.ts';
 import type { IntentChange } from './intent-store.ts';
 import { including, noLocks, settle, type Intent, type IntentLock } from './intents.ts';
+import { countBy } from './packs.ts';
 import type { TransactionRecord } from './records.ts';
 import { validate } from './validation.ts';
 
-/** Bounds what a write resolves for others, as a multiple of its own size. */
+/** Bounds how much more a write rewrites, as a multiple of its own size. */
 const packShareMin = 1 / 8;
 
 export function commitWrites(
@@ -80,7 +82,7 @@ export function writeIntents(
     else intents = including(intents, { id, record, locks, write });
     changes.push({ key, hadIntents: before.length > 0, intents });
   }
-  for (const key of finishedNeighbours(context, added)) {
+  for (const key of neighbours(context, id, added)) {
     const intents = settle(key, context.intents.at(key), mutations);
     changes.push({ key, hadIntents: true, intents });
   }
@@ -123,14 +125,20 @@ function countUntouched(context: RangeContext, keys: readonly Key[]): number {
 }
 
 /**
- * The other keys of finished packs that the write has a good part of. Resolving them too removes
- * those packs, so that the write can be packed in their place.
+ * The other keys of the packs, its own or finished, that the write falls thickly into. Writing them
+ * too removes those packs, so that the write can be packed in their place.
  */
-function finishedNeighbours(context: RangeContext, written: ReadonlyMap<Key, unknown>): Key[] {
-  const { intents, records } = context;
-  return [...intents.countByPack(written.keys())].flatMap(([pack, count]) => {
-    if (records.get(pack.id)?.isOpen || count < pack.count * packShareMin) return [];
-    return intents.packs.contents(pack).keys.filter((key) => !written.has(key));
+function neighbours(
+  { intents, records }: RangeContext,
+  id: TxnId,
+  written: ReadonlyMap<Key, unknown>,
+): Key[] {
+  const { packs } = intents;
+  if (packs.size === 0) return [];
+  return [...countBy(written.keys(), (key) => packs.around(key))].flatMap(([pack, count]) => {
+    const isAnothers = pack.id !== id && records.get(pack.id)?.isOpen;
+    if (isAnothers || count < pack.count * packShareMin) return [];
+    return packs.contents(pack).keys.filter((key) => !written.has(key));
   });
 }
 

@@ -1,0 +1,78 @@
+/**
+ * Rows come in the table's order, so their index entries come in none, and each would cost a search
+ * of the store and an intent of its own. A large statement therefore keeps back the entries of indexes
+ * that are not unique, and writes them in order when it ends. Nobody misses them before: the statement
+ * does not see its own writes, and foreign keys are enforced afterwards.
+ */
+import { prefixOf, prefixSpan, type Key } from '../../engine/bytes.ts';
+import { nothingToDo } from '../../txn/eager.ts';
+import type { Task } from '../../txn/task.ts';
+import type { Execution } from '../executor/execution.ts';
+import { PairSorter, type Pairs } from './pair-sorter.ts';
+
+/** A statement writes this many entries at once before it keeps any back. */
+const directEntriesMax = 2048;
+const batchEntries = 256;
+/** In place of a row's suffix, which is never empty. */
+export const removal = '';
+
+export class IndexBacklog {
+  readonly #execution: Execution;
+  readonly #sorter: PairSorter;
+  /** The prefixes of the indexes that are filled by `Transaction.load`. */
+  readonly #loaded = new Set<Key>();
+  #batch: Pairs = { keys: [], values: [] };
+
+  /** Where `count` more entries go, if not straight to the transaction. */
+  static taking(execution: Execution, count: number): IndexBacklog | undefined {
+    execution.indexEntries += count;
+    if (execution.indexEntries <= directEntriesMax || execution.isFinishing) return undefined;
+    return (execution.indexBacklog ??= new IndexBacklog(execution));
+  }
+
+  private constructor(execution: Execution) {
+    this.#execution = execution;
+    this.#sorter = new PairSorter(execution);
+    execution.firstAfterwards(() => this.#drain());
+  }
+
+  write(key: Key, suffix: Key): Task<void> {
+    this.#batch.values.push(suffix);
+    return this.#batch.keys.push(key) < batchEntries ? nothingToDo : this.#sortBatch();
+  }
+
+  /** The entries are those of one index, which the statement may load. */
+  load(prefix: Key, entries: Pairs): Task<void> {
+    this.#loaded.add(prefix);
+    return this.#sorter.add(entries);
+  }
+
+  #sortBatch(): Task<void> {
+    const batch = this.#batch;
+    this.#batch = { keys: [], values: [] };
+    return this.#sorter.add(batch);
+  }
+
+  *#drain(): Task<void> {
+    yield* this.#sortBatch();
+    yield* this.#sorter.drain((pairs) => this.#store(pairs));
+  }
+
+  *#store({ keys, values }: Pairs): Task<void> {
+    const { transaction } = this.#execution;
+    for (let from = 0, to = 0; from < keys.length; from = to) {
+      const prefix = prefixOf(keys[from]);
+      while (to < keys.length && keys[to].startsWith(prefix)) to++;
+      if (this.#loaded.has(prefix)) {
+        const span = prefixSpan(prefix);
+        yield* transaction.load(span, keys.slice(from, to), values.slice(from, to), false);
+        continue;
+      }
+      for (let at = from; at < to; at++) {
+        if (values[at] === removal) transaction.delete(keys[at]);
+        else transaction.put(keys[at], values[at]);
+      }
+      if (transaction.overBudget) yield* transaction.relieve();
+    }
+  }
+}
