@@ -28,6 +28,16 @@ export function finished<T>(value: T): Task<T> {
 
 export const nothingToDo = finished<void>(undefined);
 
+/** Gives `value`, after `pause` if there is one. */
+export function afterPause<T>(pause: Wait | undefined, value: T): Task<T> {
+  return pause ? pausing(pause, value) : finished(value);
+}
+
+function* pausing<T>(pause: Wait, value: T): Task<T> {
+  yield pause;
+  return value;
+}
+
 /** Starts `task` now, and passes its result through `convert`. The caller must run what it gets. */
 export function andThen<T, U>(task: Task<T>, convert: (value: T) => U): Task<U> {
   const step = task.next();

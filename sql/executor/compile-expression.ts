@@ -2,7 +2,7 @@
  * Turns expressions into closures. Most never wait, and become plain functions. One that holds a
  * subquery or a blocking call becomes a task, from that part up to its root.
  */
-import { andThen } from '../../txn/eager.ts';
+import { andThen, finished } from '../../txn/eager.ts';
 import type { Task } from '../../txn/task.ts';
 import { argumentsOf, ownVolatility, sizeOf } from '../binder/expression-tools.ts';
 import type { ColumnId, Expression, Lazy, Subquery } from '../binder/expression.ts';
@@ -117,9 +117,8 @@ function plain(parts: readonly Compiled[]): Evaluate<Value>[] | undefined {
   return parts.every((part) => !part.suspends) ? parts.map((part) => part.evaluate) : undefined;
 }
 
-/** For callers off the hot path. */
-export function* valueOf<T>(part: Compiled<T>, row: Row, execution: Execution): Task<T> {
-  return part.suspends ? yield* part.evaluate(row, execution) : part.evaluate(row, execution);
+export function valueOf<T>(part: Compiled<T>, row: Row, execution: Execution): Task<T> {
+  return part.suspends ? part.evaluate(row, execution) : finished(part.evaluate(row, execution));
 }
 
 function* valuesOf(parts: readonly Compiled[], row: Row, execution: Execution): Task<Row> {

@@ -1,3 +1,4 @@
+import { afterPause } from '../../txn/eager.ts';
 import type { Task } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
 import type { Row } from '../types/type.ts';
@@ -75,12 +76,10 @@ export class RowsOperator implements Operator {
     return this.#taken === this.#rows.length;
   }
 
-  *next(limit: number): Task<Row[]> {
+  next(limit: number): Task<Row[]> {
     const rows = this.#rows.slice(this.#taken, this.#taken + limit);
     this.#taken += rows.length;
-    const pause = this.#execution.pauseAfter(rows.length);
-    if (pause) yield pause;
-    return rows;
+    return afterPause(this.#execution.pauseAfter(rows.length), rows);
   }
 }
 

@@ -1,4 +1,5 @@
 /** The operators that look at one row at a time. */
+import { afterPause, andThenRun } from '../../txn/eager.ts';
 import type { Task } from '../../txn/task.ts';
 import { SqlError } from '../errors.ts';
 import { batchLimit, isBatchFull } from '../memory.ts';
@@ -7,6 +8,8 @@ import { valueOf, type Compiled } from './compile-expression.ts';
 import type { Execution } from './execution.ts';
 import { batchRows, type Opener, type Operator } from './operator.ts';
 import type { Comparator } from './row-keys.ts';
+
+const noRow: Row = [];
 
 export class ValuesOperator implements Operator {
   readonly #tuples: readonly Compiled<Row>[];
@@ -22,18 +25,24 @@ export class ValuesOperator implements Operator {
     return this.#position === this.#tuples.length;
   }
 
-  *next(limit: number): Task<Row[]> {
+  next(limit: number): Task<Row[]> {
+    const execution = this.#execution;
+    const tuple = this.#tuples[0];
+    if (this.#tuples.length !== 1 || this.ended || tuple.suspends) return this.#nextMany(limit);
+    this.#position++;
+    return afterPause(execution.pauseAfter(1), [tuple.evaluate(noRow, execution)]);
+  }
+
+  *#nextMany(limit: number): Task<Row[]> {
     const execution = this.#execution;
     const rows: Row[] = [];
-    while (rows.length < limit && this.#position < this.#tuples.length) {
+    while (rows.length < limit && !this.ended) {
       const tuple = this.#tuples[this.#position++];
       rows.push(
-        tuple.suspends ? yield* tuple.evaluate([], execution) : tuple.evaluate([], execution),
+        tuple.suspends ? yield* tuple.evaluate(noRow, execution) : tuple.evaluate(noRow, execution),
       );
     }
-    const pause = execution.pauseAfter(rows.length);
-    if (pause) yield pause;
-    return rows;
+    return yield* afterPause(execution.pauseAfter(rows.length), rows);
   }
 }
 
@@ -58,22 +67,38 @@ export class ProjectOperator implements Operator {
     return !this.#unread && this.#input.ended === true;
   }
 
-  *next(limit: number): Task<Row[]> {
+  next(limit: number): Task<Row[]> {
+    if (this.#unread) return this.#project(this.#unread, limit);
+    return andThenRun(this.#input.next(limit), (input) => this.#project(input, limit));
+  }
+
+  #project(input: Row[], limit: number): Task<Row[]> {
     const made = this.#row;
-    const execution = this.#execution;
+    if (made.suspends) return this.#projectWaiting(input, limit, made.evaluate);
     const rows: Row[] = [];
-    const input = this.#unread ?? (yield* this.#input.next(limit));
-    const full = batchLimit();
-    for (const row of input) {
-      rows.push(
-        made.suspends ? yield* made.evaluate(row, execution) : made.evaluate(row, execution),
-      );
-      if (rows.length === limit || isBatchFull(full)) break;
+    const count = Math.min(input.length, limit);
+    for (const full = batchLimit(); rows.length < count && !isBatchFull(full);) {
+      rows[rows.length] = made.evaluate(input[rows.length], this.#execution);
     }
+    return this.#handOn(input, rows);
+  }
+
+  *#projectWaiting(
+    input: Row[],
+    limit: number,
+    evaluate: (row: Row, execution: Execution) => Task<Row>,
+  ): Task<Row[]> {
+    const rows: Row[] = [];
+    const count = Math.min(input.length, limit);
+    for (const full = batchLimit(); rows.length < count && !isBatchFull(full);) {
+      rows.push(yield* evaluate(input[rows.length], this.#execution));
+    }
+    return yield* this.#handOn(input, rows);
+  }
+
+  #handOn(input: Row[], rows: Row[]): Task<Row[]> {
     this.#unread = rows.length < input.length ? input.slice(rows.length) : undefined;
-    const pause = this.#unread && execution.pause();
-    if (pause) yield pause;
-    return rows;
+    return afterPause(this.#unread && this.#execution.pause(), rows);
   }
 }
 
@@ -124,7 +149,7 @@ export class LimitOperator implements Operator {
   }
 
   *#start(): Task<number> {
-    const values = yield* valueOf(this.#bounds, [], this.#execution);
+    const values = yield* valueOf(this.#bounds, noRow, this.#execution);
     const [count, offset] = [Number(values[0] ?? Infinity), Number(values[1] ?? 0)];
     if (offset < 0) throw new SqlError('2201X', 'OFFSET must not be negative');
     if (count < 0) throw new SqlError('2201W', 'LIMIT must not be negative');

@@ -1,8 +1,9 @@
 import type { Bytes, Key, Span } from '../../engine/bytes.ts';
 import type { Page } from '../../txn/api.ts';
+import { afterPause, andThen, andThenRun, finished } from '../../txn/eager.ts';
 import type { Task } from '../../txn/task.ts';
 import { batchLimit, isBatchFull } from '../memory.ts';
-import type { Plan, TableScan } from '../planner/plan.ts';
+import type { Plan, PlanNode, TableScan } from '../planner/plan.ts';
 import { keyspacePrefix } from '../storage/keys.ts';
 import { prefetchRows, rowFiller } from '../storage/row-codec.ts';
 import { unfilledRow } from '../storage/unfilled-row.ts';
@@ -69,16 +70,46 @@ export function compileTableScan(plan: TableScan, compiler: Compiler): Opener {
     width: positions.length + Number(withKey),
     keyIndex: withKey ? positions.length : -1,
   };
-  return (execution) => new TableScanOperator(program, execution);
+  if (keysReadBy(plan) > 1 || !index?.unique || program.values.suspends) {
+    return (execution) => new TableScanOperator(program, execution);
+  }
+  return (execution) => new RowLookupOperator(program, execution);
 }
 
 /** The most keys that this step adds to a plan's reads. One that may repeat its input has no bound. */
-export function keysReadBy(plan: Plan): number {
+export function keysReadBy(plan: PlanNode): number {
   if (plan.kind !== 'tableScan') return runsInputOnce.has(plan.kind) ? 0 : Infinity;
   const { index, table, ranges } = plan;
   if (!index || index !== table.primaryKey || ranges.length !== 1) return Infinity;
   const given = ranges[0].matches.filter(({ kind }) => kind === 'value');
   return given.length === index.keys.length ? 1 : Infinity;
+}
+
+/** Reads the one row that has a given primary key, which is what most statements do. */
+class RowLookupOperator implements Operator {
+  ended = false;
+  readonly #program: ScanProgram;
+  readonly #execution: Execution;
+
+  constructor(program: ScanProgram, execution: Execution) {
+    this.#program = program;
+    this.#execution = execution;
+  }
+
+  next(): Task<Row[]> {
+    const execution = this.#execution;
+    const { values, targets, fill, width, keyIndex } = this.#program;
+    const key = this.ended ? undefined : targets(values.evaluate(noRow, execution) as Row)[0];
+    this.ended = true;
+    if (typeof key !== 'string') return finished([]);
+    return andThenRun(execution.snapshot.get(key), (bytes) => {
+      if (bytes === undefined) return afterPause(execution.pauseAfter(1), []);
+      const row = unfilledRow(width);
+      if (keyIndex >= 0) row[keyIndex] = key;
+      fill(bytes, row);
+      return afterPause(execution.pauseAfter(1), [row]);
+    });
+  }
 }
 
 class TableScanOperator implements Operator {
@@ -176,10 +207,11 @@ class TableScanOperator implements Operator {
     return page;
   }
 
-  *#fetch(rows: Row[], key: Key): Task<void> {
-    const bytes = yield* this.#execution.snapshot.get(key);
-    if (bytes === undefined) throw new Error('an index entry leads to no row');
-    this.#add(rows, key, bytes);
+  #fetch(rows: Row[], key: Key): Task<void> {
+    return andThen(this.#execution.snapshot.get(key), (bytes) => {
+      if (bytes === undefined) throw new Error('an index entry leads to no row');
+      this.#add(rows, key, bytes);
+    });
   }
 
   /** Returns the place of the first entry that is left. */

@@ -218,6 +218,9 @@ function writeSent(sent: Buffer, at: number): number {
   return at + sizedHeaderBytes + sent.length;
 }
 
+/** It lies in the cache line after that of the string's header, or near the end of the same. */
+const prefetchedByte = 47;
+
 /** Where the value that `readValue` gave last ends, which saves reading its header twice. */
 let valueEnd = 0;
 
@@ -253,9 +256,10 @@ export function rowFiller(
  */
 export function prefetchRows(rows: readonly Bytes[], from: number, to: number): void {
   let sum = 0;
-  for (let at = from; at < to; at++) sum += rows[at].length;
+  for (let at = from; at < to; at++)
+    sum += rows[at].charCodeAt(Math.min(rows[at].length - 1, prefetchedByte));
   // Any store keeps the loads from being optimised away.
-  valueEnd = sum;
+  valueEnd = sum | 0;
 }
 
 /** Gives full-width rows, with NULL for dropped columns and for any that `wanted` leaves out. */
