@@ -60,10 +60,13 @@ export function compileTableScan(plan: TableScan, compiler: Compiler): Opener {
     [...matches, ...bounds].map((part) => part.value),
   );
   const prefix = keyspacePrefix(index?.keyspace ?? table.keyspace);
+  // To count rows, or to see that there is one, an index's entries are enough.
+  const readsRows = positions.length > 0 || withKey;
   const program: ScanProgram = {
     values: compiler.row(expressions, []),
     reverse,
-    rowPrefix: index === table.primaryKey ? undefined : keyspacePrefix(table.keyspace),
+    rowPrefix:
+      index === table.primaryKey || !readsRows ? undefined : keyspacePrefix(table.keyspace),
     targets: targetsOf(ranges, prefix, index?.keys ?? [], index?.unique ?? false, reverse),
     plan,
     fill: rowFiller(table, positions),

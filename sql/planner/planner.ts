@@ -28,6 +28,7 @@ import {
   type Projection,
   type Relation,
   type Scan,
+  type Sort,
   type SystemScan,
 } from '../binder/relation.ts';
 import type { StatementContext } from '../binder/statement-context.ts';
@@ -119,16 +120,8 @@ export class Planner {
         return this.#commonScan(relation, request);
       case 'lock':
         return planLock(this, relation, request);
-      case 'sort': {
-        const { keys } = relation;
-        const needed = widened(
-          request,
-          keys.map((by) => by.key),
-        ).needed;
-        const input = this.plan(relation.input, { ...request, needed, order: keys });
-        const sorted = input.ordered ? input : this.#over(input, { kind: 'sort', input, keys });
-        return { ...sorted, ordered: false };
-      }
+      case 'sort':
+        return this.#sort(relation, request);
       case 'window':
       case 'distinct':
       case 'setOperation': {
@@ -218,6 +211,31 @@ export class Planner {
   /** A node that passes on its input's rows, or some of them. */
   #over(input: Plan, node: PlanNode, rows = input.rows): Plan {
     return { ...node, layout: input.layout, rows, cost: input.cost + input.rows / 2 };
+  }
+
+  #sort({ input: below, keys }: Sort, request: Request): Plan {
+    const { needed } = widened(
+      request,
+      keys.map((by) => by.key),
+    );
+    const sorted = (input: Plan): Plan =>
+      input.ordered ? input : this.#over(input, { kind: 'sort', input, keys });
+    const bringsEqualsTogether =
+      below.kind === 'distinct' &&
+      !below.adjacent &&
+      request.filters.length === 0 &&
+      below.keys.every((key) => keys.some((by) => by.key.id === key.id));
+    if (!bringsEqualsTogether) {
+      return { ...sorted(this.plan(below, { ...request, needed, order: keys })), ordered: false };
+    }
+    const all = this.plan(below.input, { needed, filters: [], order: keys });
+    const rows = this.estimates.groups(below.keys, all.rows);
+    const unique = (input: Plan, adjacent: boolean): Plan =>
+      this.#over(input, { ...below, input, adjacent }, rows);
+    // Hashing first pays only if it leaves much less to sort, or lets a limit shorten the sort.
+    const sortsFirst = all.ordered || (request.limit === undefined && rows > all.rows / 2);
+    const plan = sortsFirst ? unique(sorted(all), true) : sorted(unique(all, false));
+    return { ...plan, ordered: false };
   }
 
   #extend({ input: below, columns }: Extend, request: Request): Plan {
