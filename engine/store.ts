@@ -53,8 +53,8 @@ export interface StorePage extends Page {
 export class Store {
   readonly log: CommitLog;
   readonly snapshots = new Snapshots();
-  /** How many keys have been written or loaded. */
-  readonly counters = { keys: 0 };
+  /** How many keys have been written or loaded, and how many reads and scans there have been. */
+  readonly counters = { keys: 0, reads: 0 };
   readonly #options: StoreOptions;
   readonly #backing: BackingStore;
   readonly #mover: Mover;
@@ -142,7 +142,7 @@ export class Store {
 
   /** The newest version at or below `timestamp`, which is pinned or above every version. */
   read(key: Key, timestamp: number): Version | undefined {
-    this.#refuseCollected(timestamp);
+    this.#admitRead(timestamp);
     const { active, frozen } = this.#mover;
     return (
       recentAt(active, key, timestamp) ??
@@ -197,7 +197,7 @@ export class Store {
 
   /** `mayRecur` says that the result is worth a place in the cache. */
   scan(bounds: ScanBounds, timestamp: number, mayRecur = false): StorePage {
-    this.#refuseCollected(timestamp);
+    this.#admitRead(timestamp);
     const page = new VersionPage(bounds);
     this.#cache.scan(page, timestamp, mayRecur, (part) => this.#readInto(page, part, timestamp));
     return page;
@@ -277,7 +277,8 @@ export class Store {
     this.log.fail(error);
   };
 
-  #refuseCollected(timestamp: number): void {
+  #admitRead(timestamp: number): void {
+    this.counters.reads++;
     if (timestamp < this.#newestTimestamp && timestamp < this.snapshots.oldest) {
       throw new Error(`cannot read at ${timestamp}, whose versions may have been collected`);
     }

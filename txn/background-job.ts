@@ -27,6 +27,11 @@ export class BackgroundJob<Item> {
     this.#onFatal = onFatal;
   }
 
+  /** Whether items wait behind those that are being worked on. */
+  get hasBacklog(): boolean {
+    return this.#queue.length > 0;
+  }
+
   add(item: Item): void {
     this.#queue.push(item);
     if (this.#running || this.#stopped) return;

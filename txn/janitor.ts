@@ -11,9 +11,8 @@ import { interruptible, nextTurn, Signal, sleep } from './waits.ts';
 
 /** Bounds the erasures that are queued in the backing store. */
 const slicesPerSync = 64;
-/** A longer turn of the event loop has served clients, and the next slice waits. */
-const idleTurnMsMax = 0.1;
-const busyPauseMs = 40;
+/** Between two slices of an erasure that is in no hurry, while the node has other work. */
+const busyPauseMs = 100;
 
 /**
  * Cleans up after finished transactions: resolves their intents, clears the spans that they leave
@@ -114,21 +113,24 @@ export class Janitor {
     }
   }
 
-  /** Beside other work it takes its time, but it frees keys at least as fast as others write them. */
+  /**
+   * Beside other work it takes its time. Once more spans are waiting, it frees keys at least as fast
+   * as others write them, so unused spans cannot pile up.
+   */
   *#eraseDirectly(spans: readonly Span[]): Task<void> {
     const { environment, store, budgets } = this.#context;
+    const { counters } = store;
     yield interruptible((wake) => store.checkpoint(wake));
     const sync = interruptible((wake) => store.syncBacking(wake));
-    const writtenBefore = store.counters.keys;
+    const writtenBefore = counters.keys;
     let slices = 0;
     for (const span of spans) {
       for (let rest: Span | undefined = span; (rest = store.eraseSlice(rest));) {
-        if (++slices % slicesPerSync === 0) yield sync;
-        const startedMs = environment.monotonicMs();
-        yield nextTurn(environment);
-        const isBusy = environment.monotonicMs() - startedMs > idleTurnMsMax;
-        const isAhead = slices * budgets.sliceKeys > store.counters.keys - writtenBefore;
-        if (isBusy && isAhead) yield sleep(environment, busyPauseMs);
+        const workBefore = counters.keys + counters.reads;
+        yield ++slices % slicesPerSync === 0 ? sync : nextTurn(environment);
+        const isBehind = slices * budgets.sliceKeys < counters.keys - writtenBefore;
+        if (isBehind && this.#clearing.hasBacklog) continue;
+        if (counters.keys + counters.reads > workBefore) yield sleep(environment, busyPauseMs);
       }
       yield nextTurn(environment);
     }
