@@ -154,9 +154,9 @@ export interface Transaction {
   /**
    * Locks and writes a key that has no value, and returns undefined. If it has one, returns that
    * and keeps no lock. Waits for a transaction that has written the key, but not for one that has
-   * only locked it.
+   * only locked it. With `hasty`, a committed value is returned even while somebody is replacing it.
    */
-  insert(key: Key, value: Bytes): Task<Bytes | undefined>;
+  insert(key: Key, value: Bytes, hasty?: boolean): Task<Bytes | undefined>;
   /** Whether `insertLeading` is worth trying. */
   readonly insertsInBatches: boolean;
   /**
@@ -189,7 +189,10 @@ export interface Transaction {
   claimAll(keys: readonly Key[]): Task<void>;
   /** The caller holds a lock that keeps other writers from this key, or the key is unique to it. */
   put(key: Key, value: Bytes): void;
-  /** Like `put`. `movedTo` is where `lockRow` finds the row from now on. */
+  /**
+   * Like `put`. An `insert` waits for the deletion if the caller holds the key's own lock. `movedTo`
+   * is where `lockRow` finds the row from now on.
+   */
   delete(key: Key, movedTo?: Key): void;
   /** When true, run `relieve` before writing or locking much more. */
   readonly overBudget: boolean;

@@ -122,7 +122,7 @@ export interface Protocol {
   ): Omit<ValueReply, 'value'> & { readonly values: (Bytes | undefined)[] };
   lockLatest(request: KeyLockRequest & { sameRow: boolean }): ValueReply;
   /** Locks a key for an insert, or gives the value that it has. */
-  claim(request: KeyLockRequest): ValueReply;
+  claim(request: KeyLockRequest & { hasty: boolean }): ValueReply;
   /** Claims those of the keys that take no wait and have been free `since`, and replies with them. */
   claimAll(request: { txn: TxnHeader; keys: readonly Key[]; since: Timestamp }): Key[];
   /** Validates `reads`, takes a timestamp and installs the writes, all in one step. */

@@ -7,6 +7,7 @@ import type { Insert, OnConflict } from '../binder/relation.ts';
 import { SqlError } from '../errors.ts';
 import type { Plan } from '../planner/plan.ts';
 import { wholeRowDecoder } from '../storage/row-codec.ts';
+import { breathe } from '../storage/scan.ts';
 import type { TableWriter } from '../storage/table-writer.ts';
 import type { Row } from '../types/type.ts';
 import { valueOf } from './compile-expression.ts';
@@ -16,6 +17,12 @@ import type { Opener, Operator } from './operator.ts';
 import { concurrentChange, RowwiseOperator } from './row-locker.ts';
 
 type RowWork = (row: Row, execution: Execution) => Task<Row | undefined>;
+
+/** The row that stands in an upsert's way. */
+interface Conflict {
+  readonly values: Row;
+  readonly isOwn: boolean;
+}
 
 export function compileInsert(plan: Insert<Plan>, compiler: Compiler): Opener {
   const source = compiler.plan(plan.source);
@@ -68,49 +75,57 @@ function compileUpsert(
       return undefined;
     };
   }
+  const { mode } = update;
   const layout = [...idsOf(target.columns), ...update.excludedIds];
   const condition = compiler.expression(update.condition, layout);
   const assigned = compiler.row(update.newRow, layout);
   const decode = wholeRowDecoder(target.table);
   const result = (row: Row, updated: boolean): Row =>
     update.updatedId === undefined ? row : [...row, updated];
-  return function* (row, execution) {
+
+  /** Undefined, and no lock, if the row stopped conflicting while its lock was awaited. */
+  function* lockConflict(
+    key: Key,
+    proposed: Row,
+    execution: Execution,
+  ): Task<Conflict | undefined> {
     const { transaction, snapshot } = execution;
-    let lockedKey: Key | undefined;
+    const before = transaction.savepoint();
+    const stored = yield* transaction.lockLatest(key, mode, 'same row');
+    const values = stored === undefined ? undefined : decode(stored);
+    const keepsSnapshot = transaction.isolation !== 'read committed';
+    const outcome =
+      values || keepsSnapshot ? yield* transaction.lockRow(key, mode, true, snapshot) : undefined;
+    if (outcome?.kind === 'rewritten') {
+      throw new SqlError('21000', 'ON CONFLICT DO UPDATE command cannot affect row a second time', {
+        hint: 'Ensure that no rows proposed for insertion within the same command have duplicate constrained values.',
+      });
+    }
+    const isSeen = outcome?.kind === 'unchanged';
+    if (keepsSnapshot && !isSeen) {
+      throw concurrentChange(!values && outcome?.kind === 'deleted' ? 'delete' : 'update');
+    }
+    const conflicts = values && (isSeen || writer.collide(execution, arbiters, proposed, values));
+    if (!conflicts) yield* transaction.rollbackTo(before);
+    transaction.release(before);
+    return conflicts ? { values, isOwn: isSeen && outcome.own === true } : undefined;
+  }
+
+  return function* (row, execution) {
+    // Upserts of one row queue for its lock. Waiting for its writer would wake them all at each commit.
+    const hasty = execution.transaction.isolation === 'read committed';
     for (;;) {
-      const key = yield* writer.tryInsert(execution, row, arbiters);
+      const key = yield* writer.tryInsert(execution, row, arbiters, hasty);
       if (key === undefined) return result(row, false);
-      const stored = yield* transaction.lockLatest(key, update.mode, 'same row');
-      if (stored === undefined && transaction.isolation === 'read committed') continue;
-      const outcome = yield* transaction.lockRow(key, update.mode, true, snapshot);
-      const { kind } = outcome;
-      if (stored === undefined) throw concurrentChange(kind === 'deleted' ? 'delete' : 'update');
-      if (kind === 'rewritten') {
-        throw new SqlError(
-          '21000',
-          'ON CONFLICT DO UPDATE command cannot affect row a second time',
-          {
-            hint: 'Ensure that no rows proposed for insertion within the same command have duplicate constrained values.',
-          },
-        );
-      }
-      if (kind !== 'unchanged' && lockedKey !== key) {
-        if (transaction.isolation !== 'read committed') throw concurrentChange('update');
-        // It may have stopped conflicting while its lock was awaited. Now it cannot change again.
-        lockedKey = key;
+      const conflict = yield* lockConflict(key, row, execution);
+      if (!conflict) {
+        yield* breathe(execution);
         continue;
       }
-      const oldValues = decode(stored);
-      const both = [...oldValues, ...row];
+      const both = [...conflict.values, ...row];
       if ((yield* valueOf(condition, both, execution)) !== true) return undefined;
       const newValues = yield* valueOf(assigned, both, execution);
-      yield* writer.update(
-        execution,
-        key,
-        oldValues,
-        newValues,
-        kind === 'unchanged' && outcome.own,
-      );
+      yield* writer.update(execution, key, conflict.values, newValues, conflict.isOwn);
       return result(newValues, true);
     }
   };

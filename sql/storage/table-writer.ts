@@ -112,11 +112,15 @@ export class TableWriter {
     }
   }
 
-  /** If one of `arbiters` already has the row's key, writes nothing and gives the owner's key. */
+  /**
+   * If one of `arbiters` already has the row's key, writes nothing and gives the owner's key. A `hasty`
+   * caller does not wait here for the owner's writer: it locks the owner, and then asks `collide`.
+   */
   *tryInsert(
     execution: Execution,
     row: Row,
     arbiters: readonly IndexDescriptor[],
+    hasty = false,
   ): Task<Key | undefined> {
     this.#rules.complete(execution, row);
     this.#rules.checkNotNull(execution, row);
@@ -129,7 +133,7 @@ export class TableWriter {
     const earlier = indexes
       .slice(0, indexes.findLastIndex((index) => deciding.includes(index)) + 1)
       .filter((keys) => keys.index.unique && !deciding.includes(keys));
-    const owner = yield* this.#claimAll(execution, deciding, earlier, row, suffix);
+    const owner = yield* this.#claimAll(execution, deciding, earlier, row, suffix, hasty);
     if (owner !== undefined) return owner;
     if (!this.#primary) transaction.put(key, encodeRow(this.#table, row));
     for (const index of indexes) {
@@ -140,6 +144,21 @@ export class TableWriter {
     if (this.#table.foreignKeys.length > 0) yield* this.#queueChecks(execution, key, row);
     if (transaction.overBudget) yield* transaction.relieve();
     return undefined;
+  }
+
+  /** Whether two rows have the same key in one of `arbiters`. */
+  collide(
+    execution: Execution,
+    arbiters: readonly IndexDescriptor[],
+    one: Row,
+    other: Row,
+  ): boolean {
+    return arbiters.some(({ id }) => {
+      const keys = this.#secondary.find(({ index }) => index.id === id);
+      if (!keys) return this.#newSuffix(execution, one) === this.#newSuffix(execution, other);
+      const entry = keys.entry(execution, one, '');
+      return entry?.contested === true && entry.key === keys.entry(execution, other, '')?.key;
+    });
   }
 
   updateLockMode(oldRow: Row, newRow: Row): RowLockMode {
@@ -327,15 +346,21 @@ export class TableWriter {
   }
 
   /** Writes the row's entry in one index, or gives the key of the row that is in its way. */
-  #claim(execution: Execution, index: IndexKeys, row: Row, suffix: Key): Task<Key | undefined> {
+  #claim(
+    execution: Execution,
+    index: IndexKeys,
+    row: Row,
+    suffix: Key,
+    hasty = false,
+  ): Task<Key | undefined> {
     const { transaction } = execution;
     if (index === this.#primary) {
       const key = this.#prefix + suffix;
-      const inserting = transaction.insert(key, encodeRow(this.#table, row));
+      const inserting = transaction.insert(key, encodeRow(this.#table, row), hasty);
       return andThen(inserting, (taken) => (taken === undefined ? undefined : key));
     }
     const entry = index.entry(execution, row, suffix);
-    if (entry?.contested) return this.#claimContested(transaction, entry, suffix);
+    if (entry?.contested) return this.#claimContested(transaction, entry, suffix, hasty);
     if (entry) transaction.put(entry.key, suffix);
     if (entry?.shared) this.#deferrable.get(index)?.written(execution, entry.shared);
     return finished(undefined);
@@ -345,10 +370,12 @@ export class TableWriter {
     transaction: Transaction,
     entry: IndexEntry,
     suffix: Key,
+    hasty: boolean,
   ): Task<Key | undefined> {
     for (;;) {
-      const owner = yield* transaction.insert(entry.key, suffix);
+      const owner = yield* transaction.insert(entry.key, suffix, hasty);
       if (owner === undefined) return undefined;
+      if (hasty) return this.#prefix + owner;
       // Whoever is updating the owner's other columns may yet delete it, so PostgreSQL waits.
       yield* awaitWriter(transaction, this.#prefix + owner);
       if ((yield* transaction.latest.get(entry.key)) === owner) return this.#prefix + owner;
@@ -365,9 +392,10 @@ export class TableWriter {
     earlier: readonly IndexKeys[],
     row: Row,
     suffix: Key,
+    hasty: boolean,
   ): Task<Key | undefined> {
     if (indexes.length === 1 && earlier.length === 0)
-      return yield* this.#claim(execution, indexes[0], row, suffix);
+      return yield* this.#claim(execution, indexes[0], row, suffix, hasty);
     const { transaction } = execution;
     for (;;) {
       // Waiting for one key while holding another invites a deadlock, so wait empty-handed first.
@@ -377,7 +405,8 @@ export class TableWriter {
       }
       const savepoint = transaction.savepoint();
       let owner: Key | undefined;
-      for (const index of indexes) owner ??= yield* this.#claim(execution, index, row, suffix);
+      for (const index of indexes)
+        owner ??= yield* this.#claim(execution, index, row, suffix, hasty);
       const busy =
         owner === undefined ? yield* this.#firstBusy(execution, earlier, row, suffix) : undefined;
       if (owner !== undefined || busy) yield* transaction.rollbackTo(savepoint);

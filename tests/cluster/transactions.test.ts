@@ -144,6 +144,7 @@ test('a lock whose release is still on its way closes no cycle', () => {
 test('an insert waits for a deletion that another node has buffered', () => {
   const { cluster, one, three } = setUp();
   const [deleter, inserter] = [one.begin(), three.begin()];
+  one.run(deleter.lockLatest(b, RowLockMode.update));
   deleter.delete(b);
   cluster.pass(20);
   const insert = three.start(inserter.insert(b, 'new'));

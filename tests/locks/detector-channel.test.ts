@@ -246,6 +246,24 @@ describe('an unreliable channel', () => {
     `);
   });
 
+  test('a replay in the old version that comes first does not enter the new graph', () => {
+    script(`
+      t1: lock x update
+      t2: lock y update
+      t1: lock y update
+      > t1: waiting
+      hold
+      epoch 1
+      delay
+      epoch 2
+      arrive
+      t2: lock x update
+      > t2: waiting
+      deliver
+      > t2: deadlock t2 -x-> t1 -y-> t2
+    `);
+  });
+
   test('the version changes under waiters, and messages of old epochs are ignored', () => {
     script(`
       t1: lock x update

@@ -179,9 +179,11 @@ describe.each(['in memory', 'as intents'])('with locks and writes held %s', (hel
     expect(node.coordinator.locks()).toHaveLength(end === 'commit' ? 0 : 1);
   });
 
-  test('an insert waits for a deleter that holds no lock on the key', () => {
-    const { node, settle, insert, first, second } = setUp();
+  test('an insert waits for a deleter, unless it is hasty', () => {
+    const { node, settle, lock, insert, first, second } = setUp();
+    lock(first, a, update);
     first.delete(a);
+    expect(node.start(second.insert(a, 'new', true)).value).toBe('old');
     settle(first);
     const wait = insert(second, a);
     expect(wait.done).toBe(false);
@@ -203,7 +205,9 @@ describe.each(['in memory', 'as intents'])('with locks and writes held %s', (hel
   });
 
   test('inserts that wait for each other are a deadlock that names their keys', () => {
-    const { settle, insert, first, second } = setUp();
+    const { settle, lock, insert, first, second } = setUp();
+    lock(first, a, update);
+    lock(second, b, update);
     first.delete(a);
     second.delete(b);
     [first, second].forEach(settle);

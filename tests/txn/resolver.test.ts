@@ -129,6 +129,25 @@ describe('between the scan and the latches', () => {
   });
 });
 
+test('resolving a shared lock leaves those of the other sharers', () => {
+  const node = new TestNode(budgets);
+  node.fill(keys(1), 'old');
+  const [ending, staying, writer] = [node.begin(), node.begin(), node.begin()];
+  const lock = (transaction, mode) =>
+    node.run(transaction.lockRow(key(0), mode, false, transaction.snapshot())).kind;
+  for (const sharer of [ending, staying]) {
+    lock(sharer, RowLockMode.share);
+    node.run(sharer.relieve());
+  }
+  node.commit(ending);
+  node.idle();
+  expect(lock(writer, RowLockMode.update)).toBe('busy');
+  staying.rollback();
+  expect(lock(writer, RowLockMode.update)).toBe('unchanged');
+  writer.rollback();
+  expectClean(node);
+});
+
 test('a write that arrives after its transaction has ended leaves no intent', () => {
   const { node, large } = withIntents();
   const { range, request } = sent(node, 'writeIntents')[0];

@@ -194,14 +194,14 @@ export class CoordinatedTransaction implements Transaction {
     return reply.value;
   }
 
-  *insert(key: Key, value: Bytes): Task<Bytes | undefined> {
+  *insert(key: Key, value: Bytes, hasty = false): Task<Bytes | undefined> {
     const { session, branches, header: txn } = this;
     const mode = RowLockMode.update;
     const own = this.buffer?.get(key);
     if (own?.value !== undefined) return own.value;
     if (own) yield* this.lockRow(key, mode, true, this.latest);
     else if (!this.#claimed?.delete(key)) {
-      const request = { txn, key, mode, timeoutMs: session.lockTimeoutMs };
+      const request = { txn, key, mode, timeoutMs: session.lockTimeoutMs, hasty };
       let reply = branches.send(key, 'claim', request);
       if (reply instanceof Later) reply = yield* branches.call(key, 'claim', request, reply);
       session.dependOnPosition(reply.position);

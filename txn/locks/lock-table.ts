@@ -18,7 +18,7 @@ import { DeadlockDetector } from '../deadlock/detector.ts';
 import type { CycleStep, Holding, ProtocolVersion } from '../deadlock/messages.ts';
 import { WaitReporter } from '../deadlock/reporter.ts';
 import { DeadlockError, type DeadlockEdge } from '../errors.ts';
-import { conflictMasks, type LockMode } from '../lock-modes.ts';
+import { conflictMasks, RowLockMode, type LockMode } from '../lock-modes.ts';
 import type { Wait } from '../task.ts';
 import { grant, isUpgrader } from './grants.ts';
 import { LockIndex } from './lock-index.ts';
@@ -222,6 +222,11 @@ export class LockTable {
     // Its own wait here has turned out to be an upgrade.
     if (owner.waiter?.lock === lock) this.#letPass(owner.waiter);
     this.reporter.flush();
+  }
+
+  /** The one owner that may write the row, by the locks in memory. */
+  writerOfRow(key: Key): LockOwner | undefined {
+    return this.#locks.find('row', key)?.likelySoleBlocker(RowLockMode.share);
   }
 
   /** When the owner took a mode on a row, if that grant is in memory. */

@@ -144,7 +144,9 @@ export function claim(context: RangeContext, request: Request<'claim'>): Outcome
   if (blocked) return blocked;
   const reply = newestValue(context, request, intents);
   const owner = ownerOf(context, request.txn.sessionId);
-  if (reply.value !== undefined) return awaitWriter(context, owner, request, intents) ?? reply;
+  if (reply.value !== undefined) {
+    return request.hasty ? reply : (awaitWriter(context, owner, request, intents) ?? reply);
+  }
   if (tryLock(context, owner, request, intents)) return reply;
   return awaitLock<Reply<'claim'>>(context, owner, request, intents, (release) => {
     const found = newestValue(context, request, context.intents.at(request.key));
@@ -289,10 +291,14 @@ function findWriter(
     if (id === txn.id || !write || !record?.isOpen) continue;
     return { owner: ownerOf(context, record.sessionId), sequence: oldestFirst(write)[0].sequence };
   }
-  for (const participant of context.participants.values()) {
-    const { owner } = participant;
-    const sequence = owner.id === txn.sessionId ? undefined : participant.bufferedAt(key);
-    if (sequence !== undefined) return { owner, sequence };
-  }
-  return undefined;
+  // A buffered write is that of whoever holds the key in a mode that allows one.
+  const spilled = intents.find(
+    ({ record, locks }) =>
+      record?.isOpen && locks.some(({ mode }) => mode >= RowLockMode.noKeyUpdate),
+  );
+  const holderId = spilled?.record?.sessionId ?? context.locks.writerOfRow(key)?.id;
+  if (holderId === undefined || holderId === txn.sessionId) return undefined;
+  const holder = context.participants.get(holderId);
+  const sequence = holder?.bufferedAt(key);
+  return holder && sequence !== undefined ? { owner: holder.owner, sequence } : undefined;
 }
