@@ -83,6 +83,11 @@ export interface Snapshot extends Reader {
   release(): void;
 }
 
+/** A moment that other transactions of the node may read at, until it is released. */
+export interface SharedSnapshot {
+  release(): void;
+}
+
 export type LockOutcome =
   /** Locked, and the snapshot's version is the newest. With `own`, this transaction wrote that. */
   | { readonly kind: 'unchanged'; readonly own?: true }
@@ -131,6 +136,10 @@ export interface Transaction {
    * not, and any read but the first may throw `ReadRestartError` instead.
    */
   snapshot(restartable?: boolean): Snapshot;
+  /** What `snapshot` would read now, without the transaction's own writes. */
+  shareSnapshot(): SharedSnapshot;
+  /** Makes that the transaction's one snapshot. It has none yet, and is not READ COMMITTED. */
+  adoptSnapshot(shared: SharedSnapshot): void;
   /** Fresh at every isolation level, and outside SERIALIZABLE's validation. */
   latestSnapshot(): Snapshot;
   /** The newest committed data plus all own writes, for the catalog and for constraint checks. */

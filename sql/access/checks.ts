@@ -1,14 +1,14 @@
 /** Checks of the current role's rights, which fail with PostgreSQL's words. */
 import type { CatalogEditor } from '../catalog/catalog-editor.ts';
-import type { RoleDescriptor } from '../catalog/descriptors.ts';
+import { isType, type RoleDescriptor } from '../catalog/descriptors.ts';
 import type { DatabaseObject } from '../catalog/entries.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import type { Securable } from './acl.ts';
 import type { Privileges } from './privileges.ts';
 
-export function nounOf({ kind }: { readonly kind: string }): string {
-  return kind === 'enum' ? 'type' : kind;
+export function nounOf(object: { readonly kind: string; readonly materialized?: unknown }): string {
+  return isType(object) ? 'type' : object.materialized ? 'materialized view' : object.kind;
 }
 
 export function refusal(message: string, location?: number): SqlError {

@@ -35,6 +35,7 @@ export const allPrivileges = {
   schema: usage | create,
   database: create | temporary | connect,
   enum: usage,
+  domain: usage,
   function: Privilege.execute,
 } as const;
 
@@ -44,6 +45,7 @@ export type SecurableKind = keyof typeof allPrivileges;
 export const publicPrivileges: Partial<Record<SecurableKind, Privileges>> = {
   database: temporary | connect,
   enum: usage,
+  domain: usage,
   function: Privilege.execute,
 };
 

@@ -9,6 +9,7 @@ import type {
   NullTest,
   TypeCast,
 } from '@pgsql/types';
+import { castToDomain } from '../catalog/domains.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { boolType, recordType, textType } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
@@ -25,7 +26,7 @@ import { castToRowType, relationNamedBy } from './row-types.ts';
 import { findColumn, findSource, useColumn, type Scope } from './scope.ts';
 import { bindSubscripts } from './subscripts.ts';
 import { bodies, builtinName, located, locationOf, names, unsupportedNode } from './syntax.ts';
-import { bindTypeName, requireArrayOf } from './type-name.ts';
+import { bindTypeOrDomain, requireArrayOf } from './type-name.ts';
 import { bindValueFunction, valueFunctionName } from './value-functions.ts';
 import { bindLiteral } from './views.ts';
 
@@ -105,12 +106,13 @@ function bindCast({ arg, typeName = {}, location }: TypeCast, scope: Scope): Exp
   const plain = !typeName.arrayBounds && !typeName.typmods;
   const relation = plain && located(typeName.location, () => relationNamedBy(typeName, session));
   if (relation) return castToRowType(bindRowValue(arg, scope), relation, scope, location);
-  const { type, modifier } = bindTypeName(typeName, session, recorder);
+  const { type, modifier, domainId } = bindTypeOrDomain(typeName, session, recorder);
   const value =
     arg && 'A_ArrayExpr' in arg && type.element
       ? bindArray(arg.A_ArrayExpr, scope, type, modifier)
       : bindExpression(arg, scope);
   const cast = castTo(value, type, modifier, location);
+  if (domainId !== undefined) return castToDomain(cast, domainId);
   if (modifier !== noModifier || (cast.modifier ?? noModifier) === noModifier) return cast;
   return { kind: 'cast', type, modifier, explicit: true, args: [cast] };
 }
@@ -146,7 +148,10 @@ function bindBooleanTest({ arg, booltesttype = 'IS_TRUE' }: BooleanTest, scope: 
         type: boolType,
         args: [booltesttype.endsWith('TRUE') ? value : not(value), constant(boolType, false)],
       };
-  return booltesttype.includes('NOT') ? not(test) : test;
+  return {
+    ...(booltesttype.includes('NOT') ? not(test) : test),
+    test: booltesttype.replaceAll('_', ' '),
+  };
 }
 
 function bindCase(node: CaseExpr, outer: Scope): Expression {

@@ -1,6 +1,5 @@
 import type { InferClause, InsertStmt, Node, OnConflictClause, ResTarget } from '@pgsql/types';
 import { RowLockMode } from '../../txn/lock-modes.ts';
-import type { Needs } from '../access/needs.ts';
 import { Privilege } from '../access/privileges.ts';
 import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
 import { SqlError, unsupported } from '../errors.ts';
@@ -39,6 +38,7 @@ import {
   tableSource,
   type Scope,
 } from './scope.ts';
+import type { StatementContext } from './statement-context.ts';
 import { bodies, locationOf, rejectUnknown } from './syntax.ts';
 import type { ViewTarget } from './view-target.ts';
 
@@ -51,7 +51,7 @@ export function bindInsert(node: InsertStmt, outer: Scope): Write {
     source: names,
     view,
   } = bindTarget('INSERT', node.relation ?? {}, withScope);
-  const wholeRow = rowMaker(target, outer.statement.needs, node.cols, node.override, view);
+  const wholeRow = rowMaker(target, outer.statement, node.cols, node.override, view);
   const source = bindSource(node, target.table, wholeRow, withScope);
   const scope = innerScope(withScope, namesOf(names), 'INSERT');
   const onConflict =
@@ -62,7 +62,12 @@ export function bindInsert(node: InsertStmt, outer: Scope): Write {
   const wasUpdated: Expression =
     id === undefined ? constant(boolType, false) : { kind: 'column', type: boolType, id };
   const returningScope = view ? scope : { ...scope, wasUpdated };
-  return withReturning('INSERT', insert, node.returningClause, returningScope);
+  return withReturning(
+    'INSERT',
+    view?.checked(insert) ?? insert,
+    node.returningClause,
+    returningScope,
+  );
 }
 
 type RowMaker = (
@@ -73,7 +78,7 @@ type RowMaker = (
 /** Makes a whole row of the table, with defaults and casts. `undefined` stands for DEFAULT. */
 export function rowMaker(
   target: Scan,
-  needs: Needs,
+  statement: StatementContext,
   columnList: readonly Node[] | undefined,
   override: InsertStmt['override'],
   view?: ViewTarget,
@@ -95,8 +100,8 @@ export function rowMaker(
         location: listed[values.length].location,
       });
     }
-    needs.use(target, Privilege.insert, positions.slice(0, values.length));
-    const row = table.columns.map((_, position) => defaultValue(table, position));
+    statement.needs.use(target, Privilege.insert, positions.slice(0, values.length));
+    const row = table.columns.map((column) => defaultValue(statement, column));
     for (const [index, value] of values.entries()) {
       const column = table.columns[positions[index]];
       // A view may show one column under two names.

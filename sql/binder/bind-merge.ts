@@ -73,7 +73,12 @@ function bindAction(
       const values = nodes.map((node) =>
         'SetToDefault' in node ? undefined : bindExpression(node, scope),
       );
-      const newRow = rowMaker(target, needs, clause.targetList, clause.override)(values, nodes);
+      const newRow = rowMaker(
+        target,
+        scope.statement,
+        clause.targetList,
+        clause.override,
+      )(values, nodes);
       return { ...when, effect: 'insert', newRow };
     }
     case 'CMD_DELETE':

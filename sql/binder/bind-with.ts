@@ -53,6 +53,9 @@ function bindDefinition(definition: CommonTableExpr, recursive: boolean, scope: 
   rejectUnknown(definition, ['ctename', 'aliascolnames', 'ctematerialized', 'ctequery'], 'WITH');
   const { ctename, ctequery, location } = definition;
   const { statement } = scope;
+  if (ctequery && 'MergeStmt' in ctequery) {
+    throw new SqlError('0A000', 'MERGE not supported in WITH query', { location });
+  }
   const write = ctequery && bindWrite(ctequery, scope);
   if (write && !statement.topLevelTables.includes(definition)) {
     const message = 'WITH clause containing a data-modifying statement must be at the top level';

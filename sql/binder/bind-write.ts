@@ -9,7 +9,8 @@ import type {
 } from '@pgsql/types';
 import { LockMode } from '../../txn/lock-modes.ts';
 import { Privilege } from '../access/privileges.ts';
-import type { TableDescriptor } from '../catalog/descriptors.ts';
+import type { ColumnDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
+import { columnDefault } from '../catalog/domains.ts';
 import { SqlError } from '../errors.ts';
 import { bindCondition, bindExpression } from './bind-expression.ts';
 import { aliased, bindFrom, findTable, fromSource } from './bind-from.ts';
@@ -25,6 +26,7 @@ import { alwaysTrue, constant } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import type { Relation, Scan } from './relation.ts';
 import { inClause, innerScope, tableSource, type Query, type Scope, type Source } from './scope.ts';
+import type { StatementContext } from './statement-context.ts';
 import { assignPart } from './subscripts.ts';
 import { bodies, locationOf, qualifiedName, rejectUnknown } from './syntax.ts';
 import { ViewTarget } from './view-target.ts';
@@ -61,6 +63,8 @@ export function bindTarget(
     return { scan: view.scan, source, view };
   }
   const table = findTable(range, scope);
+  if (table.materialized)
+    throw new SqlError('42809', `cannot change materialized view "${table.name}"`);
   statement.useTable(table, LockMode.rowExclusive);
   const scan = statement.newScan(table);
   return {
@@ -102,7 +106,12 @@ function bindModify(verb: 'UPDATE' | 'DELETE', node: UpdateStmt & DeleteStmt, ou
       { matched: true, condition: alwaysTrue, effect: newRow ? 'update' : 'delete', newRow },
     ],
   } as const;
-  return withReturning(verb, modify, node.returningClause, scope);
+  return withReturning(
+    verb,
+    newRow && view ? view.checked(modify) : modify,
+    node.returningClause,
+    scope,
+  );
 }
 
 export function columnPosition(table: TableDescriptor, target: ResTarget): number {
@@ -115,9 +124,8 @@ export function columnPosition(table: TableDescriptor, target: ResTarget): numbe
   return position;
 }
 
-export function defaultValue(table: TableDescriptor, position: number): Expression {
-  const column = table.columns[position];
-  return (column.dropped ? undefined : column.default) ?? constant(column.type, null);
+export function defaultValue({ session }: StatementContext, column: ColumnDescriptor): Expression {
+  return columnDefault(session.catalog, column) ?? constant(column.type, null);
 }
 
 /** The whole new row that a SET list makes. */
@@ -143,7 +151,7 @@ export function bindAssignments(
     const viewDefault = view && !assignment.indirection ? constant(column.type, null) : undefined;
     const { value = viewDefault, location } = values[index];
     if (!value && !assignment.indirection) {
-      row[position] = defaultValue(table, position);
+      row[position] = defaultValue(scope.statement, column);
     } else if (column.identity === 'always' || column.generated) {
       const what = column.generated
         ? 'a generated column'

@@ -18,6 +18,8 @@ interface Typed {
   readonly modifier?: number;
   /** How it was written, where that is not how it would print: `CURRENT_DATE`. */
   readonly spelling?: string;
+  /** Marks what stands for a test such as `IS NOT TRUE`, so that it prints as one. */
+  readonly test?: string;
   /** For a record or an array of records, the fields, where they are known. */
   readonly fields?: readonly OutputColumn[];
   /** Set on a literal or parameter of type `unknown`: binds it anew as the type that is wanted. */

@@ -50,6 +50,9 @@ export function markTable(
   statement: StatementContext,
 ): RowMark[] {
   if (clauses.length === 0) return [];
+  if (scan.table.materialized) {
+    throw new SqlError('42809', `cannot lock rows in materialized view "${scan.table.name}"`);
+  }
   const { mode, syntax } = strongest(clauses);
   statement.needs.use(scan, Privilege.update);
   statement.writes ??= `SELECT ${syntax}`;

@@ -1,27 +1,26 @@
 /** A table's or view's name as a type. Its values are records whose fields are its columns. */
-import type { TypeName } from '@pgsql/types';
 import type { TableDescriptor, ViewDescriptor } from '../catalog/descriptors.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import { recordType, unknownType } from '../types/builtin.ts';
 import { findType } from '../types/registry.ts';
-import { noModifier, type SqlType } from '../types/type.ts';
+import { noModifier } from '../types/type.ts';
 import { fieldsOf, recordOf } from './bind-record.ts';
 import { castTo } from './coerce.ts';
 import { constant } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import type { Scope } from './scope.ts';
 import { builtinName, names } from './syntax.ts';
-import type { Frozen } from './views.ts';
+import type { FrozenTypeName } from './views.ts';
 
 export function relationNamedBy(
-  typeName: Frozen<TypeName, SqlType>,
+  typeName: FrozenTypeName,
   { catalog, searchPath }: Session,
 ): TableDescriptor | ViewDescriptor | undefined {
   if (typeName.frozen || findType(builtinName(typeName.names))) return undefined;
   const path = names(typeName.names);
   const name = { schema: path.at(-2), name: path[path.length - 1] };
-  if (path.length > 2 || catalog.findEnum(name, searchPath)) return undefined;
+  if (path.length > 2 || catalog.findType(name, searchPath)) return undefined;
   const relation = catalog.findRelation(name, searchPath);
   return relation?.kind === 'table' || relation?.kind === 'view' ? relation : undefined;
 }

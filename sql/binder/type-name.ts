@@ -1,4 +1,4 @@
-import type { Node, TypeName } from '@pgsql/types';
+import type { Node } from '@pgsql/types';
 import { TypeNames } from '../catalog/type-names.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { withoutExtensionSchema } from '../functions/extension-members.ts';
@@ -7,18 +7,38 @@ import { arrayOf, findType, isPostgresTypeName } from '../types/registry.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import { relationNamedBy } from './row-types.ts';
 import { builtinName, located, names, rejectUnknown } from './syntax.ts';
-import type { Frozen, ViewRecorder } from './views.ts';
+import type { FrozenTypeName, ViewRecorder } from './views.ts';
 
+export interface NamedType {
+  readonly type: SqlType;
+  readonly modifier: number;
+  readonly domainId?: number;
+}
+
+/** For a place where nothing would hold values to a domain's rule. */
 export function bindTypeName(
-  typeName: Frozen<TypeName, SqlType>,
+  typeName: FrozenTypeName,
   session: Session,
   recorder?: ViewRecorder,
-): { type: SqlType; modifier: number } {
-  if (typeName.frozen) return { type: typeName.frozen, modifier: noModifier };
+): NamedType {
+  const bound = bindTypeOrDomain(typeName, session, recorder);
+  if (bound.domainId === undefined) return bound;
+  throw unsupported('a domain here', typeName.location);
+}
+
+export function bindTypeOrDomain(
+  typeName: FrozenTypeName,
+  session: Session,
+  recorder?: ViewRecorder,
+): NamedType {
+  const { frozen } = typeName;
+  if (frozen) return 'oid' in frozen ? { type: frozen, modifier: noModifier } : frozen;
   rejectUnknown(typeName, ['names', 'typmods', 'typemod', 'arrayBounds'], 'a type name');
   return located(typeName.location, () => {
     const name = withoutExtensionSchema(builtinName(typeName.names));
-    const base = findType(name) ?? new TypeNames(session).findByPath(names(typeName.names));
+    const userTypes = new TypeNames(session);
+    const own = findType(name) ? undefined : userTypes.findByPath(names(typeName.names));
+    const base = own ? userTypes.byOid(own.id) : findType(name);
     if (!base) {
       if (isPostgresTypeName(name)) throw unsupported(`type ${name}`);
       if (relationNamedBy(typeName, session)) throw unsupported(`the row type of "${name}" here`);
@@ -27,12 +47,18 @@ export function bindTypeName(
         `type "${name}${typeName.arrayBounds ? '[]' : ''}" does not exist`,
       );
     }
-    const type = typeName.arrayBounds ? requireArrayOf(base) : base;
-    if (base.category === 'E') recorder?.userType(typeName, type);
-    if (!typeName.typmods) return { type, modifier: noModifier };
-    if (!base.modifier) {
+    if (typeName.typmods && (own || !base.modifier)) {
       throw new SqlError('42601', `type modifier is not allowed for type "${name}"`);
     }
+    if (own?.kind === 'domain') {
+      if (typeName.arrayBounds) throw unsupported('an array of a domain');
+      const domain = { type: base, modifier: own.modifier, domainId: own.id };
+      recorder?.userType(typeName, domain);
+      return domain;
+    }
+    const type = typeName.arrayBounds ? requireArrayOf(base) : base;
+    if (base.category === 'E') recorder?.userType(typeName, type);
+    if (!typeName.typmods || !base.modifier) return { type, modifier: noModifier };
     return { type, modifier: base.modifier.parse(typeName.typmods.map(modifierPart)) };
   });
 }

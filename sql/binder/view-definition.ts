@@ -4,7 +4,6 @@
  */
 import type { A_Const, Alias, ColumnRef, FuncCall, Node, RangeVar, TypeName } from '@pgsql/types';
 import type { ViewDescriptor } from '../catalog/descriptors.ts';
-import { enumIdOf } from '../catalog/enum-types.ts';
 import type { SchemaMember } from '../catalog/entries.ts';
 import {
   extensionNaming,
@@ -13,13 +12,12 @@ import {
 } from '../functions/extension-members.ts';
 import { printQuery } from '../parser/print.ts';
 import type { Session } from '../session/session.ts';
-import type { SqlType } from '../types/type.ts';
 import { bindQuery } from './bind-query.ts';
 import type { Constant } from './expression.ts';
 import { rootScope } from './scope.ts';
 import { StatementContext } from './statement-context.ts';
 import { builtinName, fieldValues, names } from './syntax.ts';
-import type { Frozen, FrozenRelation } from './views.ts';
+import { type Frozen, type FrozenRelation, frozenTypeId, type FrozenTypeName } from './views.ts';
 
 export function viewDefinition(session: Session, view: ViewDescriptor): string {
   const own = bindQuery(view.query, rootScope(new StatementContext(session))).columns;
@@ -54,7 +52,7 @@ class Thawing {
     if ('A_Const' in node) return { A_Const: this.#literal(node.A_Const) };
     if ('FuncCall' in node) return { FuncCall: this.thaw(this.#call(node.FuncCall)) };
     if ('ColumnRef' in node) return { ColumnRef: withoutSchema(node.ColumnRef) };
-    if ('frozen' in part) return this.#typeName(part as Frozen<TypeName, SqlType>);
+    if ('frozen' in part) return this.#typeName(part as FrozenTypeName);
     return Object.fromEntries(Object.entries(part).map(([name, each]) => [name, this.thaw(each)]));
   }
 
@@ -96,11 +94,11 @@ class Thawing {
     return { RangeVar: { ...named, alias } };
   }
 
-  #typeName({ frozen, ...typeName }: Frozen<TypeName, SqlType>): TypeName {
+  #typeName({ frozen, ...typeName }: FrozenTypeName): TypeName {
     const { catalog, searchPath } = this.#session;
-    const found = frozen && catalog.findEnumById(enumIdOf(frozen) ?? frozen.oid);
+    const found = frozen && catalog.findTypeById(frozenTypeId(frozen));
     if (!found) return { ...typeName, names: this.#memberPath(typeName.names) };
-    const visible = catalog.findEnum(found, searchPath) === found;
+    const visible = catalog.findType(found, searchPath) === found;
     return { ...typeName, names: this.#path(found, visible).map(stringNode) };
   }
 

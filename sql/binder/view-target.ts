@@ -2,15 +2,17 @@
 import type { Node } from '@pgsql/types';
 import type { ViewDescriptor } from '../catalog/descriptors.ts';
 import { SqlError, unsupported } from '../errors.ts';
+import type { Session } from '../session/session.ts';
 import { boolType } from '../types/builtin.ts';
 import type { WriteVerb } from './bind-write.ts';
+import { type ViewCheck, withChecks } from './check-option.ts';
 import { and, constant, referencedColumns, rewrite } from './expression-tools.ts';
 import type { ColumnId, Expression } from './expression.ts';
-import type { Scan } from './relation.ts';
+import type { Relation, Scan } from './relation.ts';
 import type { NamedColumn, Source } from './scope.ts';
-import type { StatementContext } from './statement-context.ts';
+import { StatementContext } from './statement-context.ts';
 import { bodies } from './syntax.ts';
-import { expandView } from './views.ts';
+import { expandView, viewsBoundAs } from './views.ts';
 
 const actions = { INSERT: 'insert into', UPDATE: 'update', DELETE: 'delete from' } as const;
 
@@ -20,6 +22,8 @@ export class ViewTarget {
   readonly columns: readonly NamedColumn[];
   /** Which of the table's rows the view shows, from the outside in, parted at each barrier. */
   readonly #conditions: readonly Expression[];
+  /** The innermost view's come first. */
+  readonly #checks: readonly ViewCheck[];
   readonly #name: string;
   readonly #action: string;
 
@@ -32,6 +36,8 @@ export class ViewTarget {
     const query = expandView(view, statement, need);
     const layers: Expression[][] = view.securityBarrier ? [[], []] : [[]];
     const computed = new Map<ColumnId, Expression>();
+    const checks: ViewCheck[] = [];
+    const entered: ViewDescriptor[] = [];
     let { relation } = query;
     while (
       relation.kind === 'filter' ||
@@ -39,6 +45,11 @@ export class ViewTarget {
       relation.kind === 'extend' ||
       (relation.kind === 'limit' && relation.barrier)
     ) {
+      entered.push(...(viewsBoundAs.get(relation) ?? []));
+      const { name: viewName, checkOption } = entered[entered.length - 1];
+      const isChecked = checkOption || entered.some((outer) => outer.checkOption === 'cascaded');
+      if (relation.kind === 'filter' && isChecked)
+        checks.unshift({ viewName, condition: relation.condition });
       if (relation.kind === 'limit') layers.push([]);
       if (relation.kind === 'filter') layers.at(-1)?.unshift(relation.condition);
       if (relation.kind === 'extend') {
@@ -46,7 +57,7 @@ export class ViewTarget {
       }
       relation = relation.input;
     }
-    if (relation.kind !== 'scan' || readsSubquery(view)) {
+    if (relation.kind !== 'scan' || relation.table.materialized || readsSubquery(view)) {
       throw new SqlError('55000', `cannot ${this.#action} view "${view.name}"`, {
         detail: 'Only views that select plain rows from a single table or view are updatable.',
       });
@@ -58,6 +69,15 @@ export class ViewTarget {
       expression: inlined(column.expression, computed),
     }));
     this.#conditions = layers.map((conditions) => inlined(and(conditions), computed));
+    this.#checks = checks.map((check) => ({
+      ...check,
+      condition: inlined(check.condition, computed),
+    }));
+  }
+
+  /** Fails on a written row that a view with a check option would not show. */
+  checked(written: Relation): Relation {
+    return withChecks(written, this.scan, this.#checks);
   }
 
   /** The view's rows for which `written` holds. Past a barrier, it is tried on no other row. */
@@ -108,6 +128,17 @@ export class ViewTarget {
     throw new SqlError('0A000', `cannot ${this.#action} column "${name}" of view "${this.#name}"`, {
       detail: 'View columns that are not columns of their base relation are not updatable.',
     });
+  }
+}
+
+/** For each column, whether it can be written. Undefined if not even DELETE works on the view. */
+export function writableColumns(session: Session, view: ViewDescriptor): boolean[] | undefined {
+  try {
+    const { columns } = new ViewTarget(view, 'UPDATE', new StatementContext(session));
+    return columns.map(({ expression }) => expression.kind === 'column');
+  } catch (error) {
+    if (error instanceof SqlError) return undefined;
+    throw error;
   }
 }
 

@@ -17,9 +17,10 @@ import { bindQuery } from './bind-query.ts';
 import { settled } from './coerce.ts';
 import { constant, referencedColumns } from './expression-tools.ts';
 import type { Constant, Expression } from './expression.ts';
-import type { Scan } from './relation.ts';
+import type { Relation, Scan } from './relation.ts';
 import { rootScope, tableSource, type NamedColumn, type Query, type Source } from './scope.ts';
 import { StatementContext } from './statement-context.ts';
+import type { NamedType } from './type-name.ts';
 
 /** A relation as it was: its columns' names by position, null for those already dropped. */
 export interface FrozenRelation {
@@ -29,6 +30,13 @@ export interface FrozenRelation {
 }
 
 export type Frozen<Syntax, Answer> = Syntax & { frozen?: Answer };
+
+/** An enum, an array of one, or a domain. */
+export type FrozenTypeName = Frozen<TypeName, SqlType | Required<NamedType>>;
+
+export function frozenTypeId(type: SqlType | Required<NamedType>): number {
+  return 'oid' in type ? (enumIdOf(type) ?? type.oid) : type.domainId;
+}
 
 /** Freezes the nodes of a new view's query as they are bound, and notes what it depends on. */
 export class ViewRecorder {
@@ -58,9 +66,9 @@ export class ViewRecorder {
     this.#read.push(expression);
   }
 
-  userType(node: Frozen<TypeName, SqlType>, type: SqlType): void {
+  userType(node: FrozenTypeName, type: SqlType | Required<NamedType>): void {
     node.frozen = type;
-    this.dependsOn(enumIdOf(type) ?? type.oid);
+    this.dependsOn(frozenTypeId(type));
   }
 
   literal(node: Frozen<A_Const, Constant[]>, value: Expression): void {
@@ -143,6 +151,9 @@ export function frozenTableSource(
   return { ...tableSource(scan, name, need), schema: frozen.schema, columns };
 }
 
+/** By a bound relation, the views whose rows it gives, the outermost first. */
+export const viewsBoundAs = new WeakMap<Relation, readonly ViewDescriptor[]>();
+
 export function expandView(
   view: ViewDescriptor,
   statement: StatementContext,
@@ -160,6 +171,8 @@ export function expandView(
     bindQuery(query, rootScope(statement)),
   );
   need.columns = bound.map(({ expression }) => expression);
+  if (relation.kind !== 'values')
+    viewsBoundAs.set(relation, [view, ...(viewsBoundAs.get(relation) ?? [])]);
   statement.recorder = recorder;
   expanding.delete(view.id);
   const columns = view.columns.slice(0, frozen?.columns.length).map(({ name }, at) => ({

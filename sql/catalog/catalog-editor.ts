@@ -8,14 +8,16 @@ import { mentionedBy } from './dependencies.ts';
 import {
   allIndexes,
   type DatabaseDescriptor,
-  type EnumDescriptor,
+  type DomainDescriptor,
   type ForeignKeyDescriptor,
+  isType,
   type RelationDescriptor,
   type RoleDescriptor,
   type SchemaDescriptor,
   type SequenceDescriptor,
   type TableDescriptor,
   type TableStatistics,
+  type TypeDescriptor,
 } from './descriptors.ts';
 import {
   type Entry,
@@ -73,6 +75,10 @@ export class CatalogEditor implements Catalog {
     if (!this.dirty && this.temporarySchemaId === undefined) return this.#revision.version;
     this.#catchUp();
     return this.#ownVersion;
+  }
+
+  get transactions(): Revision['transactions'] {
+    return this.#revision.transactions;
   }
 
   get changedAt(): Timestamp {
@@ -147,11 +153,13 @@ export class CatalogEditor implements Catalog {
     const path = schemas.includes(temporarySchemaAlias)
       ? schemas
       : [temporarySchemaAlias, ...schemas];
-    return this.#search(name, searchPath, path).find((entry) => entry.kind !== 'enum');
+    return this.#search(name, searchPath, path).find(
+      (entry): entry is RelationEntry => !isType(entry),
+    );
   }
 
-  findEnum(name: QualifiedName, searchPath: SearchPath): EnumDescriptor | undefined {
-    return this.#search(name, searchPath).find((entry) => entry.kind === 'enum');
+  findType(name: QualifiedName, searchPath: SearchPath): TypeDescriptor | undefined {
+    return this.#search(name, searchPath).find(isType);
   }
 
   /** Throws if the name is qualified with a schema that the role may not use. */
@@ -170,12 +178,17 @@ export class CatalogEditor implements Catalog {
   /** A table, view, index or sequence of this database. */
   findById(id: number): RelationEntry | undefined {
     const entry = this.#member(id);
-    return entry?.kind === 'enum' ? undefined : entry;
+    return isType(entry) ? undefined : entry;
   }
 
-  findEnumById(id: number): EnumDescriptor | undefined {
+  findTypeById(id: number): TypeDescriptor | undefined {
     const entry = this.#member(id);
-    return entry?.kind === 'enum' ? entry : undefined;
+    return isType(entry) ? entry : undefined;
+  }
+
+  findDomain(id: number): DomainDescriptor | undefined {
+    const entry = this.#member(id);
+    return entry?.kind === 'domain' ? entry : undefined;
   }
 
   #member(id: number): SchemaMember | undefined {
@@ -203,7 +216,7 @@ export class CatalogEditor implements Catalog {
     return this.#entries.labelled(labels.ownedBy(tableId));
   }
 
-  /** The entries that use this relation, enum or role; see `mentionedBy`. */
+  /** The entries that use this relation, type or role; see `mentionedBy`. */
   mentioning<E extends Entry = RelationEntry>(id: number): E[] {
     return this.#entries.labelled(labels.mentions(id));
   }

@@ -52,6 +52,8 @@ const keyspaceRecord = 'next keyspace';
 export interface Revision {
   version: number;
   changedAt: Timestamp;
+  /** Those that have ended on this node. They are counted here since this goes with the database. */
+  readonly transactions: { committed: number; rolledBack: number };
 }
 
 export type Stored = Pick<TableDescriptor, 'id' | 'keyspace'>;
@@ -140,7 +142,8 @@ export class CatalogStore {
   editor(database: DatabaseDescriptor): CatalogEditor {
     let revision = this.#revisions.get(database.id);
     if (!revision) {
-      revision = { version: this.newVersion(), changedAt: this.#changedAt };
+      const transactions = { committed: 0, rolledBack: 0 };
+      revision = { version: this.newVersion(), changedAt: this.#changedAt, transactions };
       this.#revisions.set(database.id, revision);
     }
     return new CatalogEditor(this, database, revision);

@@ -2,7 +2,7 @@
  * Prints a stored expression as PostgreSQL does. Tools compare this text with their models, and a
  * dump is restored from it, so it has to parse back to the same meaning in both databases.
  */
-import { withoutImplicitCasts } from '../binder/expression-tools.ts';
+import { argumentsOf, isNull, withoutImplicitCasts } from '../binder/expression-tools.ts';
 import type { Call, Cast, Constant, Expression } from '../binder/expression.ts';
 import { unsupported } from '../errors.ts';
 import type { Execution } from '../executor/execution.ts';
@@ -12,9 +12,11 @@ import { quoteIdentifier } from '../identifiers.ts';
 import { int4Type, numericType } from '../types/builtin.ts';
 import { spellType } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
+import { domainCastBy } from './domains.ts';
 
 interface Printing {
-  readonly columns: readonly { readonly name: string }[];
+  /** Absent for a domain's expression, which has only `VALUE` to read. */
+  readonly columns?: readonly { readonly name: string }[];
   readonly execution: Pick<Execution, 'format' | 'session'>;
   /** Leaves out the parentheses that precedence makes needless. */
   readonly pretty?: boolean;
@@ -57,9 +59,9 @@ export function asPrinted(argument: Expression, parent: Expression): Expression 
 function looksLikeCall(expression: Expression): boolean {
   if (expression.kind === 'call') {
     const isAtTimeZone = expression.keywords && expression.callee.routine.name === 'timezone';
-    return expression.syntax === 'function' && !isAtTimeZone;
+    return expression.syntax === 'function' && !isAtTimeZone && !domainCastBy(expression);
   }
-  return ['coalesce', 'greatest', 'least', 'nullIf'].includes(expression.kind);
+  return !expression.test && ['coalesce', 'greatest', 'least', 'nullIf'].includes(expression.kind);
 }
 
 const trimmedEnds = { btrim: 'BOTH', ltrim: 'LEADING', rtrim: 'TRAILING' };
@@ -80,8 +82,18 @@ function isNotNull(expression: Expression): boolean {
   return expression.kind === 'not' && expression.args[0].kind === 'isNull';
 }
 
+/** The operand of a test such as `IS NOT FALSE`, which is `NOT COALESCE(NOT operand, false)`. */
+function testedBy(expression: Expression): Expression {
+  const depth = 1 + (expression.test?.match(/NOT|FALSE/g)?.length ?? 0);
+  return Array.from({ length: depth }).reduce<Expression>(
+    (part) => argumentsOf(part)[0],
+    expression,
+  );
+}
+
 /** Whether pretty printing may leave `child` without parentheses under `parent`. */
 function bindsTighter(child: Expression, parent: Expression): boolean {
+  if (child.test) return bindsTighter(isNull(child), parent);
   if (child.kind === 'cast' && [child, ...child.args].some(({ type }) => type.category === 'S')) {
     return bindsTighter(child.args[0], child);
   }
@@ -107,12 +119,14 @@ class Printer {
 
   print(expression: Expression): string {
     if (expression.spelling) return expression.spelling;
+    if (expression.test) {
+      return this.#grouped(
+        `${this.#operand(testedBy(expression), isNull(expression))} ${expression.test}`,
+      );
+    }
     switch (expression.kind) {
       case 'column':
-        return (
-          this.#printing.label?.(expression.id) ??
-          quoteIdentifier(this.#printing.columns[expression.id].name)
-        );
+        return this.#column(expression.id);
       case 'constant':
         return this.#constant(expression);
       case 'cast':
@@ -138,6 +152,11 @@ class Printer {
       default:
         return this.#grouped(this.#infix(expression));
     }
+  }
+
+  #column(id: number): string {
+    const { label, columns } = this.#printing;
+    return label?.(id) ?? (columns ? quoteIdentifier(columns[id].name) : 'VALUE');
   }
 
   #infix(expression: Expression): string {
@@ -210,6 +229,13 @@ class Printer {
 
   #call(call: Call): string {
     const { routine } = call.callee;
+    const domainId = domainCastBy(call);
+    if (domainId !== undefined) {
+      const [value] = call.args;
+      const name = this.#printing.execution.format.types?.nameOf(domainId);
+      const written = value.kind === 'cast' ? value.args[0] : value;
+      return `${this.#grouped(this.#operand(written, call))}::${name}`;
+    }
     if (call.syntax === 'function') {
       return (
         this.#withKeywords(call) ??

@@ -3,18 +3,19 @@ import { rolesIn } from '../access/acl.ts';
 import type { Expression } from '../binder/expression.ts';
 import { walk } from '../binder/expression-tools.ts';
 import type { ColumnDescriptor, IndexDescriptor } from './descriptors.ts';
+import { domainCastBy } from './domains.ts';
 import type { Entry } from './entries.ts';
 import { enumIdOf } from './enum-types.ts';
 import { relationsNamedIn } from './regclass.ts';
 import { firstUserId } from './stored-form.ts';
 
-/** The enums that the expressions use and the relations that they name. */
+/** The types that the expressions use and the relations that they name. */
 export function mentionedIn(...expressions: readonly (Expression | undefined)[]): number[] {
   return expressions.flatMap((expression) => {
     if (!expression) return [];
     const ids = relationsNamedIn(expression);
-    walk(expression, ({ type }) => {
-      const id = enumIdOf(type);
+    walk(expression, (part) => {
+      const id = domainCastBy(part) ?? enumIdOf(part.type);
       if (id !== undefined) ids.push(id);
     });
     return ids;
@@ -26,8 +27,13 @@ export function mentionedByIndex({ keys, predicate }: IndexDescriptor): number[]
 }
 
 /** Its default is left out, since the column can stay when that goes. */
-export function mentionedByColumn({ type, generated, dropped }: ColumnDescriptor): number[] {
-  return dropped ? [] : [enumIdOf(type) ?? [], mentionedIn(generated)].flat();
+export function mentionedByColumn({
+  type,
+  domainId,
+  generated,
+  dropped,
+}: ColumnDescriptor): number[] {
+  return dropped ? [] : [domainId ?? enumIdOf(type) ?? [], mentionedIn(generated)].flat();
 }
 
 const mentions = new WeakMap<Entry, readonly number[]>();
@@ -61,7 +67,13 @@ function objectsUsedBy(entry: Entry): number[] {
         ...entry.columns.flatMap(mentionedByColumn),
         ...entry.columns.flatMap((column) => mentionedIn(column.default)),
         ...entry.checks.flatMap((check) => mentionedIn(check.condition)),
+        ...(entry.materialized?.uses ?? []).map(({ id }) => id),
       ];
+    case 'domain':
+      return [
+        entry.domainId ?? enumIdOf(entry.type) ?? [],
+        mentionedIn(entry.default, ...entry.checks.map((check) => check.condition)),
+      ].flat();
     case 'index':
       return mentionedByIndex(entry);
     case 'view':

@@ -15,7 +15,8 @@ import {
 import type { SqlType, Value } from '../types/type.ts';
 
 function keysOf({ session }: Execution, type: SqlType): string[] {
-  return session.catalog.findEnumById(type.oid)?.values.map(({ key }) => key) ?? [];
+  const found = session.catalog.findTypeById(type.oid);
+  return found?.kind === 'enum' ? found.values.map(({ key }) => key) : [];
 }
 
 function range(execution: Execution, type: SqlType, low: Value, high: Value): SqlArray {
@@ -70,8 +71,9 @@ function findObject(
   const schemas = catalog.children(catalog.database.id);
   const found: Record<string, { readonly comment?: string } | undefined> = {
     pg_class: catalog.findById(id),
-    pg_constraint: objectsOf(catalog).constraints.get(id),
-    pg_type: catalog.findEnumById(id),
+    pg_constraint:
+      objectsOf(catalog).constraints.get(id) ?? objectsOf(catalog).domainChecks.get(id)?.check,
+    pg_type: catalog.findTypeById(id),
     pg_namespace: schemas.find((schema) => schema.id === id),
   };
   return systemCatalog === undefined ? Object.values(found).find(Boolean) : found[systemCatalog];

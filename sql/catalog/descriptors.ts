@@ -84,6 +84,8 @@ export interface ColumnDescriptor extends Commented {
   readonly notNull: boolean;
   /** As declared, unless that was the default. Every collation here sorts by bytes. */
   readonly collation?: string;
+  /** `type` is then the domain's base type; see `domains.ts`. */
+  readonly domainId?: number;
   /** Already cast to the column's type. A serial or identity column's calls `nextval`. */
   readonly default?: Expression;
   readonly identity?: 'always' | 'by default';
@@ -195,6 +197,12 @@ export interface TableDescriptor extends Commented, Owned {
   readonly triggersDisabled?: boolean;
   /** PostgreSQL's code for it. Only kept and shown. */
   readonly replicaIdentity?: string;
+  /** Set for a materialized view. */
+  readonly materialized?: Materialization;
+}
+
+export interface Materialization extends Pick<ViewDescriptor, 'query' | 'uses'> {
+  readonly populated: boolean;
 }
 
 /** Where a sequence stands. The next value is `value` itself unless that was `called` for. */
@@ -225,7 +233,7 @@ export interface SequenceDescriptor extends Commented, Owned {
 
 export type ViewColumn = Pick<ColumnDescriptor, 'name' | 'type' | 'modifier' | 'comment' | 'acl'>;
 
-/** A relation, enum or primary key that a view depends on. */
+/** A relation, type or primary key that a view depends on. */
 export interface ViewUse {
   readonly id: number;
   /** For a table, the positions that the view reads. */
@@ -245,6 +253,8 @@ export interface ViewDescriptor extends Commented, Owned {
   readonly securityInvoker?: boolean;
   /** No condition from outside is tried on rows that the view leaves out. */
   readonly securityBarrier?: boolean;
+  /** New rows must meet its condition and, if `cascaded`, those of the views beneath it. */
+  readonly checkOption?: 'local' | 'cascaded';
 }
 
 export type RelationDescriptor = TableDescriptor | SequenceDescriptor | ViewDescriptor;
@@ -266,6 +276,29 @@ export interface EnumDescriptor extends Commented, Owned {
 /** Whether it has an entry for each term of a value, in place of one for the row. */
 export function isInverted({ method }: Pick<IndexDescriptor, 'method'>): boolean {
   return method === 'gin' || method === 'gist';
+}
+
+/** With a `domainId`, it is built on that domain. Its checks read the value as column 0. */
+export interface DomainDescriptor
+  extends
+    Commented,
+    Owned,
+    Pick<
+      ColumnDescriptor,
+      'name' | 'type' | 'modifier' | 'notNull' | 'collation' | 'domainId' | 'default'
+    > {
+  readonly kind: 'domain';
+  readonly id: number;
+  readonly schemaId: number;
+  readonly checks: readonly CheckDescriptor[];
+}
+
+export type TypeDescriptor = EnumDescriptor | DomainDescriptor;
+
+export function isType<E extends { readonly kind: string }>(
+  entry: E | undefined,
+): entry is E & TypeDescriptor {
+  return entry?.kind === 'enum' || entry?.kind === 'domain';
 }
 
 /** The primary key, if there is one, and then the secondary indexes. */

@@ -6,12 +6,12 @@
 import { mentionedBy } from './dependencies.ts';
 import type {
   DatabaseDescriptor,
-  EnumDescriptor,
   IndexDescriptor,
   RoleDescriptor,
   SchemaDescriptor,
   SequenceDescriptor,
   TableDescriptor,
+  TypeDescriptor,
   ViewDescriptor,
 } from './descriptors.ts';
 import { allIndexes } from './descriptors.ts';
@@ -27,7 +27,7 @@ export interface IndexEntry extends IndexDescriptor {
 export type RelationEntry = TableEntry | IndexEntry | SequenceDescriptor | ViewDescriptor;
 
 /** These share one set of names in a schema. */
-export type SchemaMember = RelationEntry | EnumDescriptor;
+export type SchemaMember = RelationEntry | TypeDescriptor;
 
 /** A database or anything in it. */
 export type DatabaseObject = DatabaseDescriptor | SchemaDescriptor | SchemaMember;
@@ -73,6 +73,19 @@ export function labelsOf(entry: Entry): string[] {
   }
   if (entry.kind === 'schema' && entry.temporary) result.push(labels.temporary);
   return [...result, ...mentionedBy(entry).map(labels.mentions)];
+}
+
+/** A view, or the query of a materialized one in the form of a view. */
+export function asView(entry: Entry | undefined): ViewDescriptor | undefined {
+  if (entry?.kind !== 'table') return entry?.kind === 'view' ? entry : undefined;
+  return entry.materialized && { ...entry, ...entry.materialized, kind: 'view' };
+}
+
+export type RelationKind = RelationEntry['kind'] | 'materialized view';
+
+/** As statements name it. */
+export function kindOf(entry: RelationEntry | TableDescriptor): RelationKind {
+  return entry.kind === 'table' && entry.materialized ? 'materialized view' : entry.kind;
 }
 
 export function tableEntry(table: TableDescriptor): TableEntry {

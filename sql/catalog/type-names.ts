@@ -3,7 +3,7 @@ import { quoteIdentifier, splitIdentifiers } from '../identifiers.ts';
 import type { Session } from '../session/session.ts';
 import { arrayOf, typeByOid } from '../types/registry.ts';
 import type { SqlType, UserTypes } from '../types/type.ts';
-import type { EnumDescriptor } from './descriptors.ts';
+import type { EnumDescriptor, TypeDescriptor } from './descriptors.ts';
 import { enumIdOfOid } from './enum-types.ts';
 import { qualified } from './relation-names.ts';
 
@@ -22,22 +22,22 @@ export class TypeNames implements UserTypes {
     this.#session = session;
   }
 
-  find(text: string): SqlType | undefined {
+  idOf(text: string): number | undefined {
     const [base, ...dimensions] = text.split(/(?=(?:\[\d*\]\s*)+$)/);
-    const parts = splitIdentifiers(base, '.') ?? [];
-    const type = parts.length > 0 ? this.findByPath(parts) : undefined;
-    return type && dimensions.length > 0 ? arrayOf(type) : type;
+    const found = this.findByPath(splitIdentifiers(base, '.') ?? []);
+    if (!found || dimensions.length === 0) return found?.id;
+    return found.kind === 'enum' ? arrayOf(this.byOid(found.id) as SqlType).oid : undefined;
   }
 
-  findByPath(parts: readonly string[]): SqlType | undefined {
+  findByPath(parts: readonly string[]): TypeDescriptor | undefined {
     const { catalog, searchPath } = this.#session;
-    const name = { schema: parts.at(-2), name: parts[parts.length - 1] };
-    const found = parts.length <= 2 ? catalog.findEnum(name, searchPath) : undefined;
-    return found && this.byOid(found.id);
+    if (parts.length === 0 || parts.length > 2) return undefined;
+    return catalog.findType({ schema: parts.at(-2), name: parts[parts.length - 1] }, searchPath);
   }
 
   byOid(oid: number): SqlType | undefined {
-    return this.#enum(oid) && this.#session.server.catalogs.enumTypes.get(oid);
+    const found = this.#withOid(oid);
+    return found?.kind === 'enum' ? this.#session.server.catalogs.enumTypes.get(oid) : found?.type;
   }
 
   nameOf(oid: number): string | undefined {
@@ -45,9 +45,9 @@ export class TypeNames implements UserTypes {
     const builtin = typeByOid(oid);
     const prefix = builtin && extensionPrefix(extensionOfType(builtin), searchPath.schemas);
     if (prefix) return prefix + builtin.displayName;
-    const found = this.#enum(oid);
+    const found = this.#withOid(oid);
     if (!found) return undefined;
-    const visible = catalog.findEnum({ name: found.name }, searchPath) === found;
+    const visible = catalog.findType({ name: found.name }, searchPath) === found;
     const name = visible ? quoteIdentifier(found.name) : qualified(catalog, found);
     return found.id === oid ? name : `${name}[]`;
   }
@@ -60,13 +60,13 @@ export class TypeNames implements UserTypes {
     return this.#labels(oid)?.byKey.get(key);
   }
 
-  #enum(oid: number): EnumDescriptor | undefined {
-    return this.#session.catalog.findEnumById(enumIdOfOid(oid));
+  #withOid(oid: number): TypeDescriptor | undefined {
+    return this.#session.catalog.findTypeById(enumIdOfOid(oid));
   }
 
   #labels(oid: number): Labels | undefined {
-    const found = this.#enum(oid);
-    if (!found) return undefined;
+    const found = this.#withOid(oid);
+    if (found?.kind !== 'enum') return undefined;
     let labels = labelsByEnum.get(found);
     if (!labels) {
       labels = {

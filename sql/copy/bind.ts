@@ -7,6 +7,7 @@ import { bindBackup } from '../backup/stream.ts';
 import { names, qualifiedName, rejectUnknown } from '../binder/syntax.ts';
 import { bindTableExpression } from '../binder/table-expression.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
+import { kindOf } from '../catalog/entries.ts';
 import { SqlError } from '../errors.ts';
 import type { Command } from '../session/command.ts';
 import type { Session } from '../session/session.ts';
@@ -88,14 +89,14 @@ function* openTable(session: Session, range: RangeVar, isFrom: boolean): Task<Ta
     const privilege = isFrom ? Privilege.insert : Privilege.select;
     if (!session.rights.mayOnAnyColumn(privilege, found)) throw permissionDenied(found);
   });
-  if (relation?.kind === 'table') return relation;
-  const kind = relation?.kind ?? (findSystemView(name) && 'view');
+  if (relation?.kind === 'table' && !relation.materialized) return relation;
+  const kind = relation ? kindOf(relation) : findSystemView(name) && 'view';
   if (!kind) {
     const written = name.schema === undefined ? name.name : `${name.schema}.${name.name}`;
     throw new SqlError('42P01', `relation "${written}" does not exist`);
   }
   throw new SqlError('42809', `cannot copy ${isFrom ? 'to' : 'from'} ${kind} "${name.name}"`, {
-    hint: kind === 'view' && !isFrom ? 'Try the COPY (SELECT ...) TO variant.' : undefined,
+    hint: kind.endsWith('view') && !isFrom ? 'Try the COPY (SELECT ...) TO variant.' : undefined,
   });
 }
 

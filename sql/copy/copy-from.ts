@@ -1,6 +1,7 @@
 import type { Task } from '../../txn/task.ts';
 import type { Expression } from '../binder/expression.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
+import { columnDefault } from '../catalog/domains.ts';
 import { SqlError } from '../errors.ts';
 import { compileTableExpression } from '../executor/compile-expression.ts';
 import { Execution } from '../executor/execution.ts';
@@ -62,11 +63,11 @@ class Loader {
     this.#table = table;
     this.#source = source;
     this.#writer = tableWriter(execution.session.catalog, table);
-    this.#defaults = table.columns.flatMap((column, position) =>
-      column.default && !column.dropped && !positions.includes(position)
-        ? { position, value: compileTableExpression(column.default) }
-        : [],
-    );
+    this.#defaults = table.columns.flatMap((column, position) => {
+      const value =
+        !positions.includes(position) && columnDefault(execution.session.catalog, column);
+      return value ? { position, value: compileTableExpression(value) } : [];
+    });
     this.#condition = condition && compileTableExpression(condition);
     this.#blankRow = table.columns.map(() => null);
   }

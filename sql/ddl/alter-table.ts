@@ -25,6 +25,7 @@ import type { AlterAction, AlterTarget, SetParameters } from './definitions.ts';
 import { lockTarget, notSupportedFor, requireColumn } from './lookup.ts';
 import { setRelationOwner } from './owners.ts';
 import { TableChange, updateTable, withIndex } from './table-change.ts';
+import { storeView } from './views.ts';
 
 /** As in PostgreSQL, actions run in these passes, and in the order written only within each. */
 const passes: readonly (readonly string[])[] = [
@@ -62,11 +63,10 @@ export function* alterTable(
 }
 
 function* setParameters(session: Session, entry: RelationEntry, action: SetParameters): Task<void> {
-  const { catalog, transaction } = session;
   if (entry.kind === 'view') {
     // Unlike storage parameters, these change what a query of the view does.
     yield* lockTable(session, entry.id, LockMode.accessExclusive);
-    catalog.put(transaction, { ...entry, ...action.viewOptions() });
+    storeView(session, { ...entry, ...action.viewOptions() });
   } else if (entry.kind === 'table') {
     const parameters = action.change(entry.parameters, 'table');
     updateTable(session, entry.id, (table) => ({ ...table, parameters }));
@@ -101,7 +101,9 @@ function* alterStructure(
 ): Task<void> {
   if (entry.kind === 'view' && pending[0].kind === 'set default')
     throw unsupported("a default for a view's column");
-  if (entry.kind !== 'table') throw cannotPerform(pending[0], entry);
+  const isTuning = pending.every(({ kind }) => kind === 'tune column');
+  if (entry.kind !== 'table' || (entry.materialized && !isTuning))
+    throw cannotPerform(pending[0], entry);
   session.checkNotInUse(entry, 'ALTER TABLE');
 
   const change = new TableChange(session, session.catalog.table(entry.id));

@@ -12,7 +12,7 @@ import {
   bindSetOwner,
   bindSetSchema,
 } from './bind/alter.ts';
-import { command, relationKind } from './bind/command.ts';
+import { command, relationKind, typeNoun } from './bind/command.ts';
 import {
   bindCreateIndex,
   bindCreateSchema,
@@ -27,6 +27,7 @@ import {
   bindDatabaseSetting,
   bindDropDatabase,
 } from './bind/databases.ts';
+import { bindAlterDomain, bindCreateDomain } from './bind/domains.ts';
 import {
   bindCreateExtension,
   bindDropExtensions,
@@ -34,16 +35,11 @@ import {
 } from './bind/extensions.ts';
 import { bindDefaultPrivileges, bindGrant } from './bind/grants.ts';
 import { bindLock, bindReindex, bindTruncate, bindVacuum } from './bind/maintenance.ts';
-import {
-  bindAlterEnum,
-  bindComment,
-  bindCreateEnum,
-  bindCreateView,
-  objectName,
-} from './bind/objects.ts';
+import { bindAlterEnum, bindComment, bindCreateEnum, objectName } from './bind/objects.ts';
 import { bindRoleCommand } from './bind/roles.ts';
+import { bindCreateMaterializedView, bindCreateView, bindRefresh } from './bind/views.ts';
 import { dropRelations } from './drop.ts';
-import { dropEnums } from './enums.ts';
+import { dropTypes } from './user-types.ts';
 import { dropSchemas } from './schemas.ts';
 
 /** Undefined if the statement is not DDL. Names are looked up only when the command runs. */
@@ -56,6 +52,9 @@ export function bindDdl(node: Node, session: Session): Command | undefined {
   if ('ViewStmt' in node) return bindCreateView(node.ViewStmt, session);
   if ('CreateEnumStmt' in node) return bindCreateEnum(node.CreateEnumStmt, session);
   if ('AlterEnumStmt' in node) return bindAlterEnum(node.AlterEnumStmt, session);
+  if ('CreateDomainStmt' in node) return bindCreateDomain(node.CreateDomainStmt, session);
+  if ('AlterDomainStmt' in node) return bindAlterDomain(node.AlterDomainStmt, session);
+  if ('RefreshMatViewStmt' in node) return bindRefresh(node.RefreshMatViewStmt, session);
   if ('CreateExtensionStmt' in node) return bindCreateExtension(node.CreateExtensionStmt, session);
   if ('CommentStmt' in node) {
     const { objtype, object } = node.CommentStmt;
@@ -82,7 +81,8 @@ export function bindDdl(node: Node, session: Session): Command | undefined {
     return bindDefaultPrivileges(node.AlterDefaultPrivilegesStmt, session);
   if (!('CreateTableAsStmt' in node)) return bindRoleCommand(node, session);
   const { into = {}, query, objtype, if_not_exists = false } = node.CreateTableAsStmt;
-  relationKind(objtype, 'CREATE');
+  if (objtype === 'OBJECT_MATVIEW')
+    return bindCreateMaterializedView(node.CreateTableAsStmt, session);
   return bindCreateTableAs(into, query as Node, if_not_exists, session);
 }
 
@@ -96,8 +96,11 @@ function bindDrop(node: DropStmt, session: Session): Command {
     return bindDropExtensions(objects, options.ifExists, session);
   const absent = bindDropAbsent(node, session);
   if (absent) return absent;
-  if (removeType === 'OBJECT_TYPE') {
-    return command('DROP TYPE', () => dropEnums(session, objects.map(objectName), options));
+  const noun = typeNoun(removeType);
+  if (noun) {
+    return command(`DROP ${noun}`, () =>
+      dropTypes(session, objects.map(objectName), options, noun === 'DOMAIN'),
+    );
   }
   const kind = relationKind(removeType, 'DROP');
   const relations = objects.map(objectName);

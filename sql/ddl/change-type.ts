@@ -17,6 +17,8 @@ import {
   withIndexes,
 } from '../catalog/descriptors.ts';
 import { asPrinted } from '../catalog/deparse.ts';
+import { domainCastBy } from '../catalog/domains.ts';
+import { asView, kindOf } from '../catalog/entries.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { resolveFunction } from '../functions/resolve.ts';
@@ -58,6 +60,7 @@ export function* changeType(change: TableChange, action: SetType): Task<void> {
     type,
     modifier,
     collation: action.collation,
+    domainId: action.domainId,
     default: convertDefault(column, action),
     generated: column.generated && convertGenerator(column, column.generated, action),
     missing: sameValues ? column.missing : null,
@@ -78,12 +81,13 @@ function requireNoReaders({ session, table }: TableChange, position: number): vo
     });
   }
   for (const view of session.catalog.mentioning(table.id)) {
-    if (view.kind !== 'view') continue;
-    if (!view.uses.some(({ id, columns }) => id === table.id && columns.includes(position)))
+    if (
+      !asView(view)?.uses.some(({ id, columns }) => id === table.id && columns.includes(position))
+    )
       continue;
     const viewName = new RelationNames(session).nameOf(view.id);
     throw new SqlError('0A000', 'cannot alter type of a column used by a view or rule', {
-      detail: `rule _RETURN on view ${viewName} depends on column "${name}"`,
+      detail: `rule _RETURN on ${kindOf(view)} ${viewName} depends on column "${name}"`,
     });
   }
 }
@@ -103,6 +107,7 @@ function convertGenerator(
 
 /** Whether every stored value is already one of the new type, so that no row needs rewriting. */
 function widens(from: ColumnType, to: ColumnType): boolean {
+  if (to.domainId !== undefined && to.domainId !== from.domainId) return false;
   const bothText = [from, to].every(({ type }) => type === textType || type === varcharType);
   if (from.type !== to.type && !bothText) return false;
   if (to.modifier === noModifier || to.modifier === from.modifier) return true;
@@ -178,6 +183,7 @@ function rebind(expression: Expression, column: ColumnReference): Expression {
     ),
   );
   const [first, second] = args;
+  if (domainCastBy(expression)) return keepingTypes(expression, args);
   switch (expression.kind) {
     case 'column':
       return column;

@@ -14,6 +14,7 @@ import {
   type SequenceDescriptor,
   type TableDescriptor,
 } from '../catalog/descriptors.ts';
+import { columnDefault } from '../catalog/domains.ts';
 import { nextValueCall } from '../catalog/functions.ts';
 import { relationsNamedIn } from '../catalog/regclass.ts';
 import { SqlError } from '../errors.ts';
@@ -72,6 +73,7 @@ export function* makeColumn(
     modifier,
     notNull,
     collation: definition.collation,
+    domainId: definition.domainId,
     identity,
     comment,
     missing: null,
@@ -129,10 +131,13 @@ export function* addColumn(change: TableChange, action: AddColumn): Task<boolean
     yield* makeColumn(session, table, position, action.column),
     action.column,
   );
-  if (column.default && isVolatile(column.default)) change.transforms.set(position, column.default);
-  else if (column.default) {
+  const value = columnDefault(session.catalog, column);
+  // The rewrite holds each row to the domain's rule.
+  if ((value && isVolatile(value)) || column.domainId !== undefined) {
+    change.transforms.set(position, value ?? constant(column.type, null));
+  } else if (value) {
     const execution = new Execution(session, session.transaction, []);
-    column = { ...column, missing: yield* evaluator(execution, column.default)([]) };
+    column = { ...column, missing: yield* evaluator(execution, value)([]) };
     yield* execution.finish();
   }
   change.update((present) => ({ ...present, columns: [...present.columns, column] }));

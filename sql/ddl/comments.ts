@@ -2,7 +2,7 @@ import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { requireSuperuser } from '../access/checks.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
-import type { Entry, RelationEntry } from '../catalog/entries.ts';
+import { type Entry, kindOf, type RelationEntry } from '../catalog/entries.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
@@ -10,7 +10,7 @@ import { lockTable } from '../session/table-locks.ts';
 import { findConstraint } from './constraints.ts';
 import { requireDatabase } from './databases.ts';
 import type { RelationKind } from './definitions.ts';
-import { requireEnum } from './enums.ts';
+import { requireType } from './user-types.ts';
 import { lockEntry, notSupportedFor, requireColumn, requireTable, wrongKind } from './lookup.ts';
 import { lockRole, requireCreateRole } from './roles.ts';
 import { requireSchema } from './schemas.ts';
@@ -42,11 +42,11 @@ function* lockWhole(session: Session, { kind, name }: CommentTarget): Task<Entry
       requireCreateRole(session, 'must have CREATEROLE privilege');
     });
   }
-  if (kind === 'type') return yield* requireEnum(session, name);
+  if (kind === 'type') return yield* requireType(session, name);
   if (kind === 'schema') return yield* requireSchema(session, name.name, LockMode.exclusive);
   if (kind === 'database') return yield* requireDatabase(session, name.name, LockMode.exclusive);
   const entry = yield* lockRelationEntry(session, name);
-  if (entry.kind !== kind) throw wrongKind(name.name, kind as RelationKind);
+  if (kindOf(entry) !== kind) throw wrongKind(name.name, kind as RelationKind);
   return entry;
 }
 

@@ -5,6 +5,7 @@ import {
   type ColumnDescriptor,
   declaredPrimaryKey,
   type TableDescriptor,
+  type ViewColumn,
 } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
 import { Execution } from '../executor/execution.ts';
@@ -176,15 +177,7 @@ export function* createTableAs(session: Session, definition: TableFromQuery): Ta
     return 'CREATE TABLE AS';
   }
   const source = yield* definition.open();
-  if (columnNames.length > source.columns.length) {
-    throw new SqlError('42601', 'too many column names were specified');
-  }
-  const columns = source.columns.map(({ name: own, type, modifier }, i) => ({
-    name: columnNames[i] ?? own,
-    type,
-    modifier,
-    notNull: false,
-  }));
+  const columns = namedColumns(source.columns, columnNames);
   const table = yield* createTable(session, {
     name,
     ifNotExists,
@@ -193,12 +186,26 @@ export function* createTableAs(session: Session, definition: TableFromQuery): Ta
     constraints: [],
   });
   if (!table || !('next' in source)) return 'CREATE TABLE AS';
-  const count = yield* fill(session, table, source);
-  yield* source.finish();
-  return `SELECT ${count}`;
+  return `SELECT ${yield* fill(session, table, source)}`;
 }
 
-function* fill(session: Session, table: TableDescriptor, source: OpenQuery): Task<number> {
+/** A table's columns for those of a query. */
+export function namedColumns(
+  own: readonly ViewColumn[],
+  names: readonly string[],
+): ColumnDefinition[] {
+  if (names.length > own.length)
+    throw new SqlError('42601', 'too many column names were specified');
+  return own.map(({ name, type, modifier }, at) => ({
+    name: names[at] ?? name,
+    type,
+    modifier,
+    notNull: false,
+  }));
+}
+
+/** Gives the number of rows. */
+export function* fill(session: Session, table: TableDescriptor, source: OpenQuery): Task<number> {
   const execution = new Execution(session, session.transaction, []);
   const writer = tableWriter(session.catalog, table);
   let count = 0;
@@ -211,5 +218,6 @@ function* fill(session: Session, table: TableDescriptor, source: OpenQuery): Tas
     if (pause) yield pause;
   }
   yield* execution.finish();
+  yield* source.finish();
   return count;
 }

@@ -11,12 +11,14 @@ import type {
   TableDescriptor,
   ViewDescriptor,
 } from '../catalog/descriptors.ts';
+import type { RelationKind } from '../catalog/entries.ts';
 import type { SqlType } from '../types/type.ts';
 
 export interface ColumnType {
   readonly type: SqlType;
   readonly modifier: number;
   readonly collation?: string;
+  readonly domainId?: number;
 }
 
 /** An expression can be bound only once its table is locked, or has been made. */
@@ -188,9 +190,12 @@ export interface SetParameters {
   ) => StorageParameters | undefined;
 }
 
-export type ViewOptions = Pick<ViewDescriptor, 'securityInvoker' | 'securityBarrier'>;
+export type ViewOptions = Pick<
+  ViewDescriptor,
+  'securityInvoker' | 'securityBarrier' | 'checkOption'
+>;
 
-export type RelationKind = 'table' | 'index' | 'sequence' | 'view';
+export type { RelationKind };
 
 /** The relation that an ALTER statement names. ALTER TABLE may name one of any kind. */
 export interface AlterTarget {

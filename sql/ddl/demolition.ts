@@ -1,20 +1,23 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { nounOf } from '../access/checks.ts';
 import { referencedColumns } from '../binder/expression-tools.ts';
 import { mentionedByColumn, mentionedIn } from '../catalog/dependencies.ts';
 import {
   allIndexes,
-  type EnumDescriptor,
   type ForeignKeyDescriptor,
   type IndexDescriptor,
+  isType,
   keyspacesOf,
   type SchemaDescriptor,
   type SequenceDescriptor,
   type TableDescriptor,
+  type TypeDescriptor,
   type ViewUse,
   withIndexes,
 } from '../catalog/descriptors.ts';
 import {
+  asView,
   type Entry,
   indexEntries,
   type RelationEntry,
@@ -67,10 +70,10 @@ export class Demolition {
     const { catalog } = this.#session;
     for (const { id, kind, schemaId } of members) {
       if (kind === 'index') continue;
-      if (kind === 'enum')
+      if (isType({ kind }))
         yield* lockObject(this.#session, usageLock(id), LockMode.accessExclusive);
       else yield* this.#lock(id);
-      const entry = catalog.findById(id) ?? catalog.findEnumById(id);
+      const entry = catalog.findById(id) ?? catalog.findTypeById(id);
       if (entry?.schemaId !== schemaId || (entry.kind === 'sequence' && entry.owner)) continue;
       this.#report.dependent({ description: this.#describe(entry), dependsOn });
       yield* this.#whole(entry);
@@ -89,7 +92,7 @@ export class Demolition {
     yield* this.#whole(entry);
   }
 
-  *addEnum(type: EnumDescriptor): Task<void> {
+  *addType(type: TypeDescriptor): Task<void> {
     this.#report.target(this.#describe(type));
     yield* this.#whole(type);
   }
@@ -133,9 +136,10 @@ export class Demolition {
     const description = this.#describe(entry);
     this.#doomed.set(entry.id, entry);
     if (entry.kind === 'table' || entry.kind === 'view') {
-      this.#session.checkNotInUse(entry, `DROP ${entry.kind.toUpperCase()}`);
+      this.#session.checkNotInUse(entry, `DROP ${nounOf(entry).toUpperCase()}`);
     } else {
       yield* lockObject(this.#session, usageLock(entry.id), LockMode.accessExclusive);
+      yield* this.#domainsUsing(entry.id, description);
       yield* this.#tablePartsUsing(entry.id, description);
     }
     if (entry.kind === 'table') {
@@ -205,7 +209,7 @@ export class Demolition {
   ): Task<void> {
     const { catalog } = this.#session;
     const isAffected = (entry: RelationEntry | undefined): entry is RelationEntry =>
-      entry?.kind === 'view' && entry.uses.some((use) => use.id === usedId && affected(use));
+      asView(entry)?.uses.some((use) => use.id === usedId && affected(use)) === true;
     for (const { id } of catalog.mentioning(usedId).filter(isAffected)) {
       yield* this.#lock(id);
       const view = catalog.findById(id);
@@ -215,13 +219,26 @@ export class Demolition {
     }
   }
 
-  /** The columns, defaults, checks and indexes that use a sequence or an enum. */
+  *#domainsUsing(usedId: number, dependsOn: string): Task<void> {
+    const users = (): SchemaMember[] =>
+      this.#session.catalog
+        .mentioning<SchemaMember>(usedId)
+        .filter(({ kind }) => kind === 'domain');
+    for (const { id } of users())
+      yield* lockObject(this.#session, usageLock(id), LockMode.accessExclusive);
+    for (const domain of users()) {
+      this.#report.dependent({ description: this.#describe(domain), dependsOn });
+      yield* this.#whole(domain);
+    }
+  }
+
+  /** The columns, defaults, checks and indexes that use a sequence or a type. */
   *#tablePartsUsing(usedId: number, dependsOn: string): Task<void> {
     const { catalog } = this.#session;
     const tableIdOf = (entry: RelationEntry): number =>
       entry.kind === 'index' ? entry.tableId : entry.id;
     const users = (): RelationEntry[] =>
-      catalog.mentioning(usedId).filter(({ kind }) => kind !== 'view');
+      catalog.mentioning(usedId).filter((entry) => !isType(entry) && !asView(entry));
     for (const entry of users()) yield* this.#lock(tableIdOf(entry));
     for (const entry of users()) {
       const tableId = tableIdOf(entry);
@@ -304,9 +321,9 @@ export class Demolition {
     return new RelationNames(this.#session).nameOf(id);
   }
 
-  #describe({ kind, id }: SchemaMember): string {
-    if (kind === 'enum') return `type ${new TypeNames(this.#session).nameOf(id)}`;
-    return `${kind} ${this.#name(id)}`;
+  #describe(entry: SchemaMember): string {
+    const { id } = entry;
+    return `${nounOf(entry)} ${isType(entry) ? new TypeNames(this.#session).nameOf(id) : this.#name(id)}`;
   }
 
   #describeConstraint(tableId: number, name: string): string {

@@ -2,6 +2,7 @@ import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { requireMayDrop } from '../access/checks.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
+import { kindOf } from '../catalog/entries.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import type { DropOptions, RelationKind } from './definitions.ts';
@@ -25,8 +26,8 @@ export function* dropRelations(
       notice(session, `${error.message}, skipping`);
       continue;
     }
-    if (entry.kind !== kind) {
-      const hint = `Use DROP ${entry.kind.toUpperCase()} to remove ${withArticle(entry.kind)}.`;
+    if (kindOf(entry) !== kind) {
+      const hint = `Use DROP ${kindOf(entry).toUpperCase()} to remove ${withArticle(kindOf(entry))}.`;
       throw wrongKind(name.name, kind, hint);
     }
     if (entry.kind === 'index') {

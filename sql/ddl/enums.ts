@@ -1,19 +1,13 @@
-import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
-import { requireMayDrop, requireOwner } from '../access/checks.ts';
 import { newOwnership } from '../access/new-objects.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { EnumDescriptor, EnumValue } from '../catalog/descriptors.ts';
 import { keyBetween } from '../catalog/enum-types.ts';
-import { usageLock } from '../catalog/object-locks.ts';
-import { SqlError, unsupported } from '../errors.ts';
+import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
-import { lockObject } from '../session/table-locks.ts';
-import { findType } from '../types/registry.ts';
-import type { DropOptions } from './definitions.ts';
-import { Demolition } from './demolition.ts';
 import { notice } from './lookup.ts';
-import { claimName, creationSchema, nameBytesMax } from './names.ts';
+import { nameBytesMax } from './names.ts';
+import { claimTypeName, requireType } from './user-types.ts';
 
 export interface NewLabel {
   readonly label: string;
@@ -84,83 +78,10 @@ export function* renameLabel(
   session.catalog.put(session.transaction, { ...type, values });
 }
 
-/** What `to` leaves out stays as it is. */
-export function* moveEnum(
-  session: Session,
-  name: QualifiedName,
-  to: Partial<QualifiedName>,
-): Task<void> {
-  const type = yield* requireEnum(session, name);
-  const home = session.catalog.schema(type.schemaId).name;
-  if (to.schema === home) return;
-  const newName = to.name ?? type.name;
-  const schemaId = yield* claimTypeName(session, { schema: to.schema ?? home, name: newName });
-  session.catalog.put(session.transaction, { ...type, schemaId, name: newName });
-}
-
-export function* dropEnums(
-  session: Session,
-  names: readonly QualifiedName[],
-  { ifExists, cascade }: DropOptions,
-): Task<void> {
-  const demolition = new Demolition(session);
-  for (const name of names) {
-    const type = yield* lockEnum(session, name, LockMode.accessExclusive, requireMayDrop);
-    if (type) yield* demolition.addEnum(type);
-    else if (ifExists) notice(session, `${missingType(session, name).message}, skipping`);
-    else throw missingType(session, name);
-  }
-  yield* demolition.carryOut(cascade);
-}
-
-/** Keeps out other changes to the enum, but not its use. */
-export function* requireEnum(session: Session, name: QualifiedName): Task<EnumDescriptor> {
-  const type = yield* lockEnum(session, name, LockMode.exclusive, requireOwner);
-  if (!type) throw missingType(session, name);
-  return type;
-}
-
-export function findEnum(session: Session, name: QualifiedName): EnumDescriptor {
-  refuseBuiltin(name);
-  const type = session.catalog.findEnum(name, session.searchPath);
-  if (!type) throw missingType(session, name);
-  return type;
-}
-
-function refuseBuiltin({ schema = 'pg_catalog', name }: QualifiedName): void {
-  if (schema === 'pg_catalog' && findType(name))
-    throw unsupported(`changing the built-in type ${name}`);
-}
-
-function* lockEnum(
-  session: Session,
-  name: QualifiedName,
-  mode: LockMode,
-  authorize: (session: Session, type: EnumDescriptor) => void,
-): Task<EnumDescriptor | undefined> {
-  refuseBuiltin(name);
-  for (let lockedId: number | undefined; ;) {
-    const type = session.catalog.findEnum(name, session.searchPath);
-    if (type) authorize(session, type);
-    if (!type || type.id === lockedId) return type;
-    yield* lockObject(session, usageLock(type.id), mode);
-    lockedId = type.id;
-  }
-}
-
-/** Gives the schema's id. */
-function* claimTypeName(session: Session, name: QualifiedName): Task<number> {
-  const schema = yield* creationSchema(session, name);
-  if (schema.temporary) throw unsupported('a temporary type');
-  if (yield* claimName(session, schema.id, name.name)) return schema.id;
-  throw new SqlError('42710', `type "${name.name}" already exists`);
-}
-
-function missingType({ catalog }: Session, { schema, name }: QualifiedName): SqlError {
-  if (schema === undefined) return new SqlError('42704', `type "${name}" does not exist`);
-  if (!catalog.findSchema(schema))
-    return new SqlError('3F000', `schema "${schema}" does not exist`);
-  return new SqlError('42704', `type "${schema}.${name}" does not exist`);
+function* requireEnum(session: Session, name: QualifiedName): Task<EnumDescriptor> {
+  const type = yield* requireType(session, name);
+  if (type.kind === 'enum') return type;
+  throw new SqlError('42809', `${type.name} is not an enum`);
 }
 
 function placeOf({ values }: EnumDescriptor, label: string): number {

@@ -32,7 +32,7 @@ export function* addForeignKey(change: TableChange, definition: ForeignKeyDefini
     authorize,
   });
   if (!found) throw missingRelation(session.catalog, definition.parent);
-  if (found.kind !== 'table') throw notATable(found);
+  if (found.kind !== 'table' || found.materialized) throw notATable(found);
   const parent = session.catalog.table(found.id);
   const { table } = change;
 

@@ -82,7 +82,15 @@ function copyColumn(
 ): ColumnDefinition {
   const { name, type, modifier, notNull, identity, generated, default: value } = column;
   const comment = including.has('comments') ? column.comment : undefined;
-  const copy = { name, type, modifier, notNull, comment, collation: column.collation };
+  const copy = {
+    name,
+    type,
+    modifier,
+    notNull,
+    comment,
+    collation: column.collation,
+    domainId: column.domainId,
+  };
   const sequence = including.has('identity') && identitySequence(session, column);
   if (sequence) {
     const { start, increment, minimum, maximum, cycle, cache } = sequence;

@@ -5,7 +5,7 @@ import { requireOwner, requirePrivilege } from '../access/checks.ts';
 import type { Privileges } from '../access/privileges.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
-import type { RelationEntry } from '../catalog/entries.ts';
+import { kindOf, type RelationEntry } from '../catalog/entries.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
@@ -67,7 +67,7 @@ export function* requireTable(
 ): Task<TableDescriptor> {
   const entry = yield* lockEntry(session, name, mode, locking);
   if (!entry) throw missingRelation(session.catalog, name);
-  if (entry.kind !== 'table') throw wrongKind(name.name, 'table');
+  if (kindOf(entry) !== 'table') throw wrongKind(name.name, 'table');
   return session.catalog.table(entry.id);
 }
 
@@ -78,7 +78,7 @@ export function* lockTarget(
   mode: LockMode,
 ): Task<RelationEntry | undefined> {
   const entry = yield* lockEntry(session, name, mode, { tableMode: LockMode.accessShare });
-  if (entry && kind !== 'table' && entry.kind !== kind) throw wrongKind(name.name, kind);
+  if (entry && kind !== 'table' && kindOf(entry) !== kind) throw wrongKind(name.name, kind);
   if (entry) return entry;
   if (!ifExists) throw missingRelation(session.catalog, name);
   notice(session, `relation "${name.name}" does not exist, skipping`);
@@ -103,6 +103,7 @@ export function requireColumn(table: WithColumns, name: string): number {
 }
 
 /** The detail of an error about a relation of the wrong kind. */
-export function notSupportedFor({ kind }: RelationEntry): string {
+export function notSupportedFor(entry: RelationEntry): string {
+  const kind = kindOf(entry);
   return `This operation is not supported for ${kind === 'index' ? 'indexes' : `${kind}s`}.`;
 }

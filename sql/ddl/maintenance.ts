@@ -6,7 +6,7 @@ import { Privilege, type Privileges } from '../access/privileges.ts';
 import { Rights } from '../access/rights.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { SchemaDescriptor, ViewDescriptor } from '../catalog/descriptors.ts';
-import type { RelationEntry } from '../catalog/entries.ts';
+import { kindOf, type RelationEntry } from '../catalog/entries.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
@@ -96,7 +96,7 @@ export function* lockTables(
   }
   for (const name of names) {
     const entry = session.catalog.findByName(name, session.searchPath);
-    if (entry && entry.kind !== 'table' && entry.kind !== 'view') {
+    if (entry && !['table', 'view'].includes(kindOf(entry))) {
       throw new SqlError('42809', `cannot lock relation "${entry.name}"`, {
         detail: notSupportedFor(entry),
       });

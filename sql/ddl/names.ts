@@ -5,7 +5,7 @@ import { refusal, requireOwner, requirePrivilege } from '../access/checks.ts';
 import { Privilege } from '../access/privileges.ts';
 import { temporarySchemaAlias } from '../catalog/catalog-editor.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
-import type { SchemaDescriptor } from '../catalog/descriptors.ts';
+import { isType, type SchemaDescriptor } from '../catalog/descriptors.ts';
 import { nameLock, schemaLock } from '../catalog/object-locks.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
@@ -90,7 +90,7 @@ export function* claimRelationName(
 ): Task<boolean> {
   requireMayCreate(session, session.catalog.schema(schemaId));
   if (yield* claimName(session, schemaId, name)) return true;
-  if (session.catalog.findChild(schemaId, name)?.kind === 'enum') {
+  if (isType(session.catalog.findChild(schemaId, name))) {
     throw new SqlError('42710', `type "${name}" already exists`, {
       hint: "A relation has an associated type of the same name, so you must use a name that doesn't conflict with any existing type.",
     });
@@ -128,12 +128,13 @@ export function chooseConstraintName(
   table: { readonly schemaId: number; readonly name: string },
   columns: readonly string[],
   suffix: 'check' | 'fkey',
+  isTaken?: (name: string) => boolean,
 ): string {
   for (let attempt = 0; ; attempt++) {
     const name = composeName(table.name, columns, suffix, attempt);
     const relation = catalog.findChild(table.schemaId, name);
     if (relation?.kind === 'index' && relation.constraint) continue;
-    if (!catalog.hasConstraint(table.schemaId, name)) return name;
+    if (!catalog.hasConstraint(table.schemaId, name) && !isTaken?.(name)) return name;
   }
 }
 

@@ -11,7 +11,7 @@ import type { OwnedEntry } from './role-dependents.ts';
 function lockOf({ kind, id, name }: OwnedEntry): [LockTarget, LockMode] {
   if (kind === 'database') return [nameLock(rootId, name), LockMode.exclusive];
   if (kind === 'schema') return [schemaLock(id), LockMode.exclusive];
-  if (kind === 'enum') return [usageLock(id), LockMode.exclusive];
+  if (kind === 'enum' || kind === 'domain') return [usageLock(id), LockMode.exclusive];
   return [definitionLock(id), LockMode.exclusive];
 }
 

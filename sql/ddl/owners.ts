@@ -13,7 +13,7 @@ import { sameAcl } from '../access/new-objects.ts';
 import { Privilege } from '../access/privileges.ts';
 import { Rights } from '../access/rights.ts';
 import type { CatalogEditor } from '../catalog/catalog-editor.ts';
-import type { RoleDescriptor } from '../catalog/descriptors.ts';
+import { isType, type RoleDescriptor } from '../catalog/descriptors.ts';
 import type { RelationEntry } from '../catalog/entries.ts';
 import { schemaLock, usageLock } from '../catalog/object-locks.ts';
 import { firstUserId } from '../catalog/stored-form.ts';
@@ -138,9 +138,9 @@ export function* dropOwned(
       } else if (entry.kind === 'schema') {
         yield* lockObject(session, schemaLock(entry.id), LockMode.accessExclusive);
         yield* demolition.addSchema(entry);
-      } else if (entry.kind === 'enum') {
+      } else if (isType(entry)) {
         yield* lockObject(session, usageLock(entry.id), LockMode.accessExclusive);
-        yield* demolition.addEnum(entry);
+        yield* demolition.addType(entry);
       } else {
         yield* lockTable(session, entry.id, LockMode.accessExclusive);
         yield* demolition.addRelation(entry);

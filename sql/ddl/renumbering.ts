@@ -5,7 +5,15 @@ import type { SqlArray } from '../types/array-value.ts';
 import { regtypeType } from '../types/regtype.ts';
 import type { SqlType, Value } from '../types/type.ts';
 
-const idFields = new Set(['id', 'databaseId', 'schemaId', 'tableId', 'parentId', 'parentIndexId']);
+const idFields = new Set([
+  'id',
+  'databaseId',
+  'domainId',
+  'schemaId',
+  'tableId',
+  'parentId',
+  'parentIndexId',
+]);
 
 /** Whether the type's values are ids of catalog objects. */
 export function holdsIds(type: SqlType): boolean {

@@ -2,7 +2,7 @@
 import { type Acl, rolesIn } from '../access/acl.ts';
 import { nounOf } from '../access/checks.ts';
 import type { CatalogEditor } from '../catalog/catalog-editor.ts';
-import type { DefaultAcl } from '../catalog/descriptors.ts';
+import { type DefaultAcl, isType } from '../catalog/descriptors.ts';
 import type { DatabaseObject, Entry, IndexEntry } from '../catalog/entries.ts';
 import type { Session } from '../session/session.ts';
 import { listDependents } from './drop-report.ts';
@@ -42,7 +42,7 @@ export function roleDependents(session: Session, roleId: number): string {
 }
 
 function ties({ format }: Session, entry: OwnedEntry, roleId: number): string[] {
-  const names = entry.kind === 'enum' ? format.types : format.relations;
+  const names = isType(entry) ? format.types : format.relations;
   const name = 'schemaId' in entry ? names?.nameOf(entry.id) : entry.name;
   const object = `${nounOf(entry)} ${name}`;
   if (entry.ownerId === roleId) return [`owner of ${object}`];

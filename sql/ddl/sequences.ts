@@ -105,7 +105,7 @@ function* findOwner(
   if (!owner) return undefined;
   const table = yield* lockEntry(session, owner.table, LockMode.accessShare);
   if (!table) throw missingRelation(session.catalog, owner.table);
-  if (table.kind !== 'table') {
+  if (table.kind !== 'table' || table.materialized) {
     throw new SqlError('42809', `sequence cannot be owned by relation "${table.name}"`);
   }
   if (table.ownerId !== ownerId) {

@@ -1,6 +1,7 @@
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { newOwnership } from '../access/new-objects.ts';
+import { writableColumns } from '../binder/view-target.ts';
 import type { ViewBody } from '../binder/views.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { ViewColumn, ViewDescriptor } from '../catalog/descriptors.ts';
@@ -35,7 +36,7 @@ export function* createView(session: Session, definition: ViewDefinition): Task<
   if (old) {
     if (old.kind !== 'view') throw wrongKind(name, 'view');
     session.checkNotInUse(old, 'CREATE OR REPLACE VIEW');
-    catalog.put(session.transaction, {
+    storeView(session, {
       ...old,
       ...body,
       ...definition.options,
@@ -46,7 +47,7 @@ export function* createView(session: Session, definition: ViewDefinition): Task<
   yield* claimRelationName(session, schema.id, name);
   const id = yield* session.server.catalogs.ids.allocate();
   yield* lockTable(session, id, LockMode.accessExclusive);
-  catalog.put(session.transaction, {
+  storeView(session, {
     kind: 'view',
     id,
     schemaId: schema.id,
@@ -56,6 +57,15 @@ export function* createView(session: Session, definition: ViewDefinition): Task<
     ...definition.options,
     columns,
   });
+}
+
+export function storeView(session: Session, view: ViewDescriptor): void {
+  session.catalog.put(session.transaction, view);
+  if (!view.checkOption || writableColumns(session, view)?.includes(true)) return;
+  throw new SqlError(
+    '0A000',
+    'WITH CHECK OPTION is supported only on automatically updatable views',
+  );
 }
 
 /** A view of a temporary relation is temporary itself. */

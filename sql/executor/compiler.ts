@@ -3,6 +3,7 @@ import { freeColumns } from '../binder/relation-tools.ts';
 import type { CommonTable, Projection } from '../binder/relation.ts';
 import type { StatementContext } from '../binder/statement-context.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
+import { SqlError } from '../errors.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { Planner } from '../planner/planner.ts';
 import type { RowShape } from '../storage/row-codec.ts';
@@ -30,6 +31,15 @@ import { compileSubquery } from './subquery.ts';
 import { compileSystemScan } from './system-scan.ts';
 import { compileTableScan, keysReadBy } from './table-scan.ts';
 import { compileWindow } from './window.ts';
+
+/** Only running the scan fails, so that views can be made over such a one. */
+function unpopulated({ name }: TableDescriptor): Opener {
+  return () => {
+    throw new SqlError('55000', `materialized view "${name}" has not been populated`, {
+      hint: 'Use the REFRESH MATERIALIZED VIEW command.',
+    });
+  };
+}
 
 /** Turns one statement's plans into operators. */
 export class Compiler {
@@ -84,6 +94,8 @@ export class Compiler {
 
   plan(plan: Plan): Opener {
     this.keysRead += keysReadBy(plan);
+    const isScan = plan.kind === 'tableScan' || plan.kind === 'invertedScan';
+    if (isScan && plan.table.materialized?.populated === false) return unpopulated(plan.table);
     switch (plan.kind) {
       case 'tableScan':
         return compileTableScan(plan, this);

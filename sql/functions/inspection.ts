@@ -32,7 +32,7 @@ defineScalar(
   'to_regtype',
   [textType],
   regtypeType,
-  ({ format }, text) => (findTypeBySpelling(text) ?? format.types?.find(text))?.oid ?? null,
+  ({ format }, text) => findTypeBySpelling(text)?.oid ?? format.types?.idOf(text) ?? null,
   stable,
 );
 defineScalar(

@@ -16,9 +16,6 @@ defineCatalogTable('pg_amproc', 2603, {
   columns: `oid:oid amprocfamily:oid amproclefttype:oid amprocrighttype:oid amprocnum:int2
     amproc:regproc`,
 });
-defineCatalogView('pg_available_extensions', {
-  columns: 'name default_version:text installed_version:text comment:text',
-});
 defineCatalogTable('pg_cast', 2605, {
   columns: 'oid:oid castsource:oid casttarget:oid castfunc:oid castcontext:char castmethod:char',
 });
@@ -45,10 +42,6 @@ defineCatalogTable('pg_inherits', 2611, {
 });
 defineCatalogTable('pg_largeobject_metadata', 2995, {
   columns: 'oid:oid lomowner:oid lomacl:_aclitem',
-});
-defineCatalogView('pg_matviews', {
-  columns: `schemaname matviewname matviewowner tablespace hasindexes:bool ispopulated:bool
-    definition:text`,
 });
 defineCatalogTable('pg_opfamily', 2753, {
   columns: 'oid:oid opfmethod:oid opfname opfnamespace:oid opfowner:oid',

@@ -53,10 +53,15 @@ export function hasTriggers({ session }: Execution, table: TableDescriptor): boo
   return table.foreignKeys.length > 0 || session.catalog.referencesTo(table.id).length > 0;
 }
 
-function viewOptions({ securityBarrier, securityInvoker }: ViewDescriptor): SqlArray | null {
+function viewOptions({
+  securityBarrier,
+  securityInvoker,
+  checkOption,
+}: ViewDescriptor): SqlArray | null {
   const options = Object.entries({
     security_barrier: securityBarrier,
     security_invoker: securityInvoker,
+    check_option: checkOption,
   })
     .filter(([, value]) => value !== undefined)
     .map((option) => option.join('='));
@@ -79,15 +84,16 @@ function classRecords(objects: Objects, execution: Execution): Fields[] {
     relpersistence: isTemporary(objects, schemaId) ? 't' : 'p',
     relkind,
     relnatts,
-    relhasrules: relkind === 'v',
+    relhasrules: relkind === 'v' || relkind === 'm',
     relispopulated: true,
     relreplident: 'n',
     ...more,
   });
   return [
     ...objects.tables.map((table) =>
-      record(table, 'r', table.columns.length, {
+      record(table, table.materialized ? 'm' : 'r', table.columns.length, {
         relam: heapMethodId,
+        relispopulated: table.materialized?.populated ?? true,
         relfilenode: table.keyspace,
         reltuples: Math.fround(execution.session.catalog.statistics(table.id)?.rows ?? -1),
         relhasindex: allIndexes(table).length > 0,
@@ -142,13 +148,13 @@ function attribute(
   return {
     attrelid,
     attname: dropped ? `........pg.dropped.${position + 1}........` : column.name,
-    atttypid: dropped ? 0 : type.oid,
+    atttypid: dropped ? 0 : (column.domainId ?? type.oid),
     attstattarget: dropped ? 0 : -1,
     attlen: type.length,
     attnum: position + 1,
     attndims: type.element ? 1 : 0,
     attcacheoff: -1,
-    atttypmod: column.modifier ?? noModifier,
+    atttypmod: column.domainId ? noModifier : (column.modifier ?? noModifier),
     attbyval: byValue,
     attalign: align,
     attstorage: storage,
@@ -158,7 +164,10 @@ function attribute(
     attgenerated: column.generated && 's',
     attisdropped: dropped,
     attislocal: true,
-    attcollation: collationOf(type, column.collation),
+    attcollation: collationOf(
+      type,
+      column.collation ?? catalog.findDomain(column.domainId ?? 0)?.collation,
+    ),
     attacl: aclValue(catalog, column.acl),
   };
 }
@@ -175,6 +184,7 @@ defineCatalogTable('pg_attribute', 1249, {
   records: (objects, { session }) =>
     [
       ...tablesAndViews(objects),
+      ...objects.tables.filter(({ materialized }) => materialized),
       ...objects.indexes.map((each) => ({ id: each.index.id, columns: indexColumns(each) })),
       ...objects.sequences.map(({ id }) => ({ id, columns: sequenceColumns })),
     ].flatMap(({ id, columns }) =>
@@ -267,7 +277,7 @@ defineCatalogTable('pg_rewrite', 2618, {
     ev_qual:pg_node_tree ev_action:pg_node_tree`,
   keys: { ev_class: 1 },
   records: (objects) =>
-    objects.views.map(({ id }) => ({
+    objects.queries.map(({ id }) => ({
       oid: ruleIdOf(objects, id),
       rulename: '_RETURN',
       ev_class: id,

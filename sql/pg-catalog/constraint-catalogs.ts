@@ -1,6 +1,11 @@
 /** The catalogs of constraints, dependencies and comments. */
 import { referencedColumns } from '../binder/expression-tools.ts';
-import { mentionedByColumn, mentionedByIndex, mentionedIn } from '../catalog/dependencies.ts';
+import {
+  mentionedBy,
+  mentionedByColumn,
+  mentionedByIndex,
+  mentionedIn,
+} from '../catalog/dependencies.ts';
 import type { ReferentialAction } from '../catalog/descriptors.ts';
 import type { Execution } from '../executor/execution.ts';
 import { keyColumns } from '../storage/index-keys.ts';
@@ -62,6 +67,30 @@ function particulars(objects: Objects, constraint: Constraint): Fields {
   };
 }
 
+function tableConstraints(objects: Objects): Fields[] {
+  return [...objects.constraints.values()].map((constraint) => ({
+    oid: constraint.id,
+    conname: constraint.name,
+    connamespace: constraint.table.schemaId,
+    contype: constraint.kind[0],
+    conrelid: constraint.table.id,
+    connoinherit: true,
+    conkey: columnNumbers(constrainedColumns(constraint)),
+    ...particulars(objects, constraint),
+  }));
+}
+
+function domainConstraints(objects: Objects): Fields[] {
+  return [...objects.domainChecks].map(([oid, { domain, check }]) => ({
+    oid,
+    conname: check.name,
+    connamespace: domain.schemaId,
+    contype: 'c',
+    contypid: domain.id,
+    conbin: objects.tree('check', oid),
+  }));
+}
+
 defineCatalogTable('pg_constraint', classIds.constraint, {
   columns: `oid:oid conname connamespace:oid contype:char condeferrable:bool condeferred:bool
     convalidated:bool conrelid:oid contypid:oid conindid:oid conparentid:oid confrelid:oid
@@ -70,20 +99,13 @@ defineCatalogTable('pg_constraint', classIds.constraint, {
     conffeqop:_oid confdelsetcols:_int2 conexclop:_oid conbin:pg_node_tree`,
   keys: { oid: 1, conname: 1, conrelid: 3, confrelid: 2, conindid: 1 },
   records: (objects) =>
-    [...objects.constraints.values()].map((constraint) => ({
-      oid: constraint.id,
-      conname: constraint.name,
-      connamespace: constraint.table.schemaId,
-      contype: constraint.kind[0],
+    [...tableConstraints(objects), ...domainConstraints(objects)].map((record) => ({
       convalidated: true,
-      conrelid: constraint.table.id,
       confupdtype: ' ',
       confdeltype: ' ',
       confmatchtype: ' ',
       conislocal: true,
-      connoinherit: true,
-      conkey: columnNumbers(constrainedColumns(constraint)),
-      ...particulars(objects, constraint),
+      ...record,
     })),
 });
 
@@ -100,7 +122,7 @@ function dependencies(objects: Objects, { session, format }: Execution): Fields[
   const relation = (id: number, position = -1): Address => [classIds.relation, id, position + 1];
   const mentions = (from: Address, ids: readonly number[]): void => {
     for (const id of new Set(ids)) {
-      link(from, session.catalog.findEnumById(id) ? [classIds.type, id] : relation(id));
+      link(from, session.catalog.findTypeById(id) ? [classIds.type, id] : relation(id));
     }
   };
   const constraintOfIndex = new Map<number, Address>();
@@ -142,7 +164,7 @@ function dependencies(objects: Objects, { session, format }: Execution): Fields[
     const { identity } = session.catalog.table(owner.tableId).columns[owner.column];
     link(relation(id), relation(owner.tableId, owner.column), identity ? 'i' : 'a');
   }
-  for (const view of objects.views) {
+  for (const view of objects.queries) {
     const rule: Address = [classIds.rule, ruleIdOf(objects, view.id)];
     link(rule, relation(view.id), 'i');
     for (const { id, columns } of view.uses) {
@@ -155,6 +177,15 @@ function dependencies(objects: Objects, { session, format }: Execution): Fields[
   for (const { id, schemaId } of [...objects.tables, ...objects.sequences, ...objects.views]) {
     link(relation(id), [classIds.schema, schemaId]);
   }
+  for (const domain of objects.domains) {
+    link([classIds.type, domain.id], [classIds.schema, domain.schemaId]);
+    mentions(
+      [classIds.type, domain.id],
+      mentionedBy(domain).filter((id) => !session.catalog.role(id)),
+    );
+  }
+  for (const [id, { domain }] of objects.domainChecks)
+    link([classIds.constraint, id], [classIds.type, domain.id], 'a');
   for (const { id, schemaId } of objects.enums) {
     const type = format.types?.byOid(id);
     link([classIds.type, id], [classIds.schema, schemaId]);
@@ -178,7 +209,9 @@ function descriptions(objects: Objects): Fields[] {
   };
   const indexes = objects.indexes.map(({ index }) => index);
   for (const { id, comment } of objects.schemas) add(classIds.schema, id, comment);
-  for (const { id, comment } of objects.enums) add(classIds.type, id, comment);
+  for (const { id, comment } of [...objects.enums, ...objects.domains])
+    add(classIds.type, id, comment);
+  for (const [id, { check }] of objects.domainChecks) add(classIds.constraint, id, check.comment);
   for (const { id, comment } of objects.constraints.values()) add(classIds.constraint, id, comment);
   for (const { id, comment } of [...indexes, ...objects.sequences])
     add(classIds.relation, id, comment);

@@ -15,7 +15,7 @@ import {
 } from '../functions/extension-members.ts';
 import { jsonbType } from '../types/builtin.ts';
 import { builtinOwnerId } from './builtin-objects.ts';
-import { defineCatalogTable } from './define.ts';
+import { defineCatalogTable, defineCatalogView } from './define.ts';
 import type { Objects } from './objects.ts';
 
 /** PostgreSQL needs `btree_gin` for a key that is no array, no `jsonb` and has no class of its own. */
@@ -24,7 +24,7 @@ function neededByKey({ expression: { type }, operatorClass }: IndexKey, method?:
   return method === 'gin' && !type.element && type !== jsonbType && 'btree_gin';
 }
 
-function extensionsInUse({ trees, tables, indexes, views }: Objects): Set<unknown> {
+function extensionsInUse({ trees, tables, domains, indexes, queries }: Objects): Set<unknown> {
   const used = new Set<unknown>();
   for (const expression of [...trees.values()].flatMap((tree) => tree.expressions)) {
     walk(expression, (part) => {
@@ -35,10 +35,11 @@ function extensionsInUse({ trees, tables, indexes, views }: Objects): Set<unknow
   for (const { columns } of tables) {
     for (const { type, dropped } of columns) used.add(!dropped && extensionOfType(type));
   }
+  for (const { type } of domains) used.add(extensionOfType(type));
   for (const { index } of indexes) {
     for (const key of index.keys) used.add(neededByKey(key, index.method));
   }
-  for (const path of views.flatMap(({ query }) => fieldValues(query, ['funcname', 'names']))) {
+  for (const path of queries.flatMap(({ query }) => fieldValues(query, ['funcname', 'names']))) {
     used.add(extensionNaming(names(path as Node[]).at(-1) ?? ''));
   }
   return used;
@@ -60,5 +61,17 @@ defineCatalogTable('pg_extension', 3079, {
         extnamespace: schema.id,
         extversion: version,
       }));
+  },
+});
+
+defineCatalogView('pg_available_extensions', {
+  columns: 'name default_version:text installed_version:text comment:text',
+  records(objects) {
+    const used = extensionsInUse(objects);
+    return [...builtInExtensions].map(([name, { version }]) => ({
+      name,
+      default_version: version,
+      installed_version: used.has(name) ? version : null,
+    }));
   },
 });

@@ -1,5 +1,6 @@
 /** The functions that tools call on the catalogs' rows. An unknown oid gives NULL. */
 import { deparse } from '../catalog/deparse.ts';
+import { asView } from '../catalog/entries.ts';
 import { enumIdOfOid } from '../catalog/enum-types.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
 import type { Execution } from '../executor/execution.ts';
@@ -24,7 +25,7 @@ function expressionText(
 ): string | null {
   const stored = objectsOf(execution.session.catalog).trees.get(handle);
   if (!stored) return null;
-  const printing = { columns: stored.table.columns, execution, pretty };
+  const printing = { columns: stored.table?.columns, execution, pretty };
   return stored.expressions.map((expression) => deparse(expression, printing)).join(', ');
 }
 
@@ -45,7 +46,10 @@ defineScalar('pg_get_indexdef', [oidType], textType, indexText, stable);
 defineScalar('pg_get_indexdef', [oidType, int4Type, boolType], textType, indexText, stable);
 
 function constraintText(execution: Execution, id: number, pretty = false): string | null {
-  const constraint = objectsOf(execution.session.catalog).constraints.get(id);
+  const { constraints, domainChecks } = objectsOf(execution.session.catalog);
+  const check = domainChecks.get(id)?.check;
+  if (check) return `CHECK (${deparse(check.condition, { execution, pretty })})`;
+  const constraint = constraints.get(id);
   return constraint ? constraintDefinition(execution, constraint, pretty) : null;
 }
 
@@ -60,8 +64,8 @@ function definitionOfView(
 ): string | null {
   const { session } = execution;
   const id = typeof which === 'string' ? new RelationNames(session).idOf(which) : which;
-  const view = session.catalog.findById(id);
-  return view?.kind === 'view' ? viewText(execution, view, pretty !== false) : null;
+  const view = asView(session.catalog.findById(id));
+  return view ? viewText(execution, view, pretty !== false) : null;
 }
 
 for (const which of [oidType, textType]) {
@@ -108,8 +112,8 @@ defineVisibility('table', ({ session: { catalog, searchPath } }, id) => {
 });
 defineVisibility('type', ({ session: { catalog, searchPath } }, id) => {
   if (typeByOid(id)) return true;
-  const entry = catalog.findEnumById(enumIdOfOid(id));
-  return entry ? catalog.findEnum({ name: entry.name }, searchPath) === entry : null;
+  const entry = catalog.findTypeById(enumIdOfOid(id));
+  return entry ? catalog.findType({ name: entry.name }, searchPath) === entry : null;
 });
 for (const kind of ['function', 'operator']) {
   defineVisibility(kind, (_, id) => routineWithId(id) !== undefined || null);

@@ -11,5 +11,8 @@ import './sizes.ts';
 import './standard-columns.ts';
 import './standard-constraints.ts';
 import './standard-privileges.ts';
+import './standard-routines.ts';
+import './statistics-views.ts';
 import './summary-views.ts';
+import './time-zones.ts';
 import './type-catalogs.ts';

@@ -6,6 +6,7 @@ import {
   allIndexes,
   type CheckDescriptor,
   type ColumnDescriptor,
+  type DomainDescriptor,
   type EnumDescriptor,
   type ForeignKeyDescriptor,
   type IndexDescriptor,
@@ -14,7 +15,7 @@ import {
   type TableDescriptor,
   type ViewDescriptor,
 } from '../catalog/descriptors.ts';
-import type { SchemaMember } from '../catalog/entries.ts';
+import { asView, type SchemaMember } from '../catalog/entries.ts';
 import type { Listing } from './listing.ts';
 
 export interface Index {
@@ -43,7 +44,8 @@ export interface Default {
 
 /** What a `pg_node_tree` stands for. */
 export interface StoredExpressions {
-  readonly table: TableDescriptor;
+  /** Absent for those of a domain. */
+  readonly table?: TableDescriptor;
   readonly expressions: readonly Expression[];
 }
 
@@ -78,6 +80,10 @@ export class Objects {
   readonly sequences: SequenceDescriptor[] = [];
   readonly views: ViewDescriptor[] = [];
   readonly enums: EnumDescriptor[] = [];
+  readonly domains: DomainDescriptor[] = [];
+  /** The plain views, and the queries of the materialized ones. */
+  readonly queries: ViewDescriptor[] = [];
+  readonly domainChecks = new Map<number, { domain: DomainDescriptor; check: CheckDescriptor }>();
   readonly constraints = new Map<number, Constraint>();
   readonly defaults: Default[] = [];
   /** By the text of their handles. */
@@ -95,6 +101,9 @@ export class Objects {
       else if (member.kind === 'sequence') this.sequences.push(member);
       else if (member.kind === 'view') this.views.push(member);
       else if (member.kind === 'enum') this.enums.push(member);
+      else if (member.kind === 'domain') this.#addDomain(member);
+      const view = asView(member);
+      if (view) this.queries.push(view);
     }
   }
 
@@ -108,6 +117,17 @@ export class Objects {
     this.#taken.add(id);
     this.#derivedIds.set(name, id);
     return id;
+  }
+
+  #addDomain(domain: DomainDescriptor): void {
+    this.domains.push(domain);
+    if (domain.default)
+      this.trees.set(treeHandle('default', domain.id), { expressions: [domain.default] });
+    for (const check of domain.checks) {
+      const id = this.derivedId(domain.id, `constraint ${check.name}`);
+      this.domainChecks.set(id, { domain, check });
+      this.trees.set(treeHandle('check', id), { expressions: [check.condition] });
+    }
   }
 
   #addTable(table: TableDescriptor): void {

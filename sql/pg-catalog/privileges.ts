@@ -136,7 +136,7 @@ const finders = {
     const oid = typeof which === 'string' ? regtypeType.input(which, format) : which;
     const builtin = typeByOid(oid);
     if (builtin) return { kind: 'enum', name: builtin.name, ownerId: builtinOwnerId };
-    return catalog.findEnumById(enumIdOfOid(oid));
+    return catalog.findTypeById(enumIdOfOid(oid));
   },
   function(_: Session, which: Reference): Securable | undefined {
     if (typeof which === 'string') throw unsupported('has_function_privilege by name');

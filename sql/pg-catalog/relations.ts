@@ -39,8 +39,13 @@ export function concerns(
   return rights.owns(relation) || rights.mayOnAnyColumn(privileges, relation);
 }
 
+/** Materialized views are neither. */
 export function tablesAndViews({ tables, views }: Objects): ListedRelation[] {
-  return [...tables, ...views, ...listedSystemRelations()];
+  return [
+    ...tables.filter(({ materialized }) => !materialized),
+    ...views,
+    ...listedSystemRelations(),
+  ];
 }
 
 export function schemaNames({ schemas }: Objects): Map<number, string> {

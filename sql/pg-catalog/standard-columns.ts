@@ -1,11 +1,10 @@
 /** `information_schema`'s views of schemas, relations and columns. */
-import { allPrivileges } from '../access/privileges.ts';
-import { StatementContext } from '../binder/statement-context.ts';
-import { ViewTarget } from '../binder/view-target.ts';
+import { allPrivileges, Privilege } from '../access/privileges.ts';
+import { writableColumns } from '../binder/view-target.ts';
+import type { CatalogEditor } from '../catalog/catalog-editor.ts';
 import { deparse } from '../catalog/deparse.ts';
-import type { SequenceDescriptor } from '../catalog/descriptors.ts';
+import type { DomainDescriptor, SequenceDescriptor } from '../catalog/descriptors.ts';
 import { enumIdOf } from '../catalog/enum-types.ts';
-import { SqlError } from '../errors.ts';
 import type { Execution } from '../executor/execution.ts';
 import { extensionOfType, extensionSchema } from '../functions/extension-members.ts';
 import { formatType } from '../types/registry.ts';
@@ -55,7 +54,7 @@ function numericFields(type: SqlType, modifier: number): Fields {
 
 function typeFields({ session }: Execution, { type, modifier = noModifier }: ListedColumn): Fields {
   const { catalog } = session;
-  const own = catalog.findEnumById(enumIdOf(type) ?? 0);
+  const own = catalog.findTypeById(enumIdOf(type) ?? 0);
   const isAdded = extensionOfType(type) !== undefined;
   const names = {
     data_type: type.element ? 'ARRAY' : own || isAdded ? 'USER-DEFINED' : type.displayName,
@@ -93,36 +92,37 @@ function identityFields(column: ListedColumn, sequence: SequenceDescriptor | und
   };
 }
 
-/** For each column, whether it can be written. Undefined if not even DELETE works on the relation. */
-function writableColumns({ session }: Execution, id: number): boolean[] | undefined {
+function writableIn({ session }: Execution, id: number): boolean[] | undefined {
   const entry = session.catalog.findById(id);
   if (entry?.kind === 'table') return entry.columns.map(() => true);
-  if (entry?.kind !== 'view') return undefined;
-  try {
-    const { columns } = new ViewTarget(entry, 'UPDATE', new StatementContext(session));
-    return columns.map(({ expression }) => expression.kind === 'column');
-  } catch (error) {
-    if (error instanceof SqlError) return undefined;
-    throw error;
-  }
+  return entry?.kind === 'view' ? writableColumns(session, entry) : undefined;
 }
 
 function isWritable(execution: Execution, id: number): string {
   const isTable = execution.session.catalog.findTable(id) !== undefined;
-  return yesOrNo(isTable || writableColumns(execution, id)?.includes(true));
+  return yesOrNo(isTable || writableIn(execution, id)?.includes(true));
+}
+
+function domainNames(catalog: CatalogEditor, { schemaId, name }: DomainDescriptor): Fields {
+  return {
+    domain_catalog: catalog.database.name,
+    domain_schema: catalog.schema(schemaId).name,
+    domain_name: name,
+  };
 }
 
 function columnRecords(execution: Execution, relation: ListedRelation, schema?: string): Fields[] {
   const { catalog, rights } = execution.session;
   const printing = { columns: relation.columns, execution };
   const sequences = catalog.sequencesOwnedBy(relation.id);
-  const writable = writableColumns(execution, relation.id);
+  const writable = writableIn(execution, relation.id);
   return relation.columns.flatMap((column, position) => {
     const isShown =
       rights.owns(relation) || rights.mayOnColumn(allPrivileges.column, relation, position);
     if (column.dropped || !isShown) return [];
     const { generated, collation = column.type.name === 'name' ? 'C' : undefined } = column;
     const expression = defaultOf(column);
+    const domain = catalog.findDomain(column.domainId ?? 0);
     return {
       table_catalog: catalog.database.name,
       table_schema: schema,
@@ -130,7 +130,8 @@ function columnRecords(execution: Execution, relation: ListedRelation, schema?: 
       column_name: column.name,
       ordinal_position: position + 1,
       column_default: expression && !generated ? deparse(expression, printing) : null,
-      is_nullable: yesOrNo(!column.notNull),
+      is_nullable: yesOrNo(!column.notNull && !domain?.notNull),
+      ...(domain && domainNames(catalog, domain)),
       dtd_identifier: String(position + 1),
       is_self_referencing: 'NO',
       is_generated: generated ? 'ALWAYS' : 'NEVER',
@@ -173,6 +174,25 @@ defineStandardView('columns', {
   },
 });
 
+defineStandardView('domains', {
+  columns: `domain_catalog domain_schema domain_name data_type:varchar character_maximum_length:int4
+    character_octet_length:int4 character_set_catalog character_set_schema character_set_name
+    collation_catalog collation_schema collation_name numeric_precision:int4
+    numeric_precision_radix:int4 numeric_scale:int4 datetime_precision:int4 interval_type:varchar
+    interval_precision:int4 domain_default:varchar udt_catalog udt_schema udt_name scope_catalog
+    scope_schema scope_name maximum_cardinality:int4 dtd_identifier`,
+  records: ({ domains }, execution) =>
+    domains
+      .filter((domain) => execution.session.rights.may(Privilege.usage, domain))
+      .map((domain) => ({
+        ...domainNames(execution.session.catalog, domain),
+        ...typeFields(execution, domain),
+        collation_name: domain.collation,
+        domain_default: domain.default && deparse(domain.default, { execution }),
+        dtd_identifier: '1',
+      })),
+});
+
 defineStandardView('tables', {
   columns: `table_catalog table_schema table_name table_type:varchar self_referencing_column_name
     reference_generation:varchar user_defined_type_catalog user_defined_type_schema
@@ -212,7 +232,7 @@ defineStandardView('views', {
         table_schema: session.catalog.schema(view.schemaId).name,
         table_name: view.name,
         view_definition: session.rights.owns(view) ? viewText(execution, view) : null,
-        check_option: 'NONE',
+        check_option: view.checkOption?.toUpperCase() ?? 'NONE',
         is_updatable: isWritable(execution, view.id),
         is_insertable_into: isWritable(execution, view.id),
         is_trigger_updatable: 'NO',

@@ -34,7 +34,7 @@ for (const withPublic of [true, false]) {
     columns: `grantor grantee table_catalog table_schema table_name privilege_type:varchar
       is_grantable:varchar with_hierarchy:varchar`,
     records: ({ tables, views }, { session }) =>
-      [...tables, ...views]
+      [...tables.filter(({ materialized }) => !materialized), ...views]
         .flatMap((relation) =>
           grants(session, relation, aclOf(relation), { among: allPrivileges.table, withPublic }),
         )
@@ -47,7 +47,7 @@ for (const withPublic of [true, false]) {
     columns: `grantor grantee table_catalog table_schema table_name column_name
       privilege_type:varchar is_grantable:varchar`,
     records: ({ tables, views }, { session }) =>
-      [...tables, ...views].flatMap((relation) =>
+      [...tables.filter(({ materialized }) => !materialized), ...views].flatMap((relation) =>
         relation.columns.flatMap(({ name, acl = [], dropped }: ListedColumn) => {
           const both = dropped ? [] : acl.reduce(withItem, aclOf(relation));
           return grants(session, relation, both, { among: allPrivileges.column, withPublic }).map(

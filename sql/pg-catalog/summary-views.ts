@@ -1,11 +1,11 @@
 /** The views of `pg_catalog` that are meant for people. */
 import { Privilege } from '../access/privileges.ts';
 import { allIndexes } from '../catalog/descriptors.ts';
+import { asView } from '../catalog/entries.ts';
 import { narrow } from '../types/integer.ts';
 import { hasTriggers } from './class-catalogs.ts';
-import { defineCatalogView, type Fields } from './define.ts';
+import { defineCatalogView } from './define.ts';
 import { indexDefinition } from './definitions.ts';
-import type { Objects } from './objects.ts';
 import { schemaNames, tablesAndViews } from './relations.ts';
 import { viewText } from './view-text/view-text.ts';
 
@@ -41,6 +41,25 @@ defineCatalogView('pg_views', {
       viewowner: execution.session.catalog.role(view.ownerId)?.name,
       definition: viewText(execution, view),
     })),
+});
+
+defineCatalogView('pg_matviews', {
+  columns: `schemaname matviewname matviewowner tablespace hasindexes:bool ispopulated:bool
+    definition:text`,
+  records: ({ tables }, execution) =>
+    tables.flatMap((table) => {
+      const view = asView(table);
+      return view
+        ? {
+            schemaname: execution.session.catalog.schema(view.schemaId).name,
+            matviewname: view.name,
+            matviewowner: execution.session.catalog.role(view.ownerId)?.name,
+            hasindexes: table.indexes.length > 0,
+            ispopulated: table.materialized?.populated,
+            definition: viewText(execution, view),
+          }
+        : [];
+    }),
 });
 
 defineCatalogView('pg_indexes', {
@@ -83,52 +102,4 @@ defineCatalogView('pg_sequences', {
     const { value, called } = yield* session.server.sequences.position(sequence);
     return row.with(row.length - 1, called ? narrow(value) : null);
   },
-});
-
-// Tools list relations through the statistics views. Nothing is counted, so the counts are NULL.
-
-function tableNames(objects: Objects): Fields[] {
-  const schemas = schemaNames(objects);
-  return objects.tables.map(({ id, schemaId, name }) => ({
-    relid: id,
-    schemaname: schemas.get(schemaId),
-    relname: name,
-  }));
-}
-
-defineCatalogView('pg_statio_all_tables', {
-  columns: `relid:oid schemaname relname heap_blks_read:int8 heap_blks_hit:int8 idx_blks_read:int8
-    idx_blks_hit:int8 toast_blks_read:int8 toast_blks_hit:int8 tidx_blks_read:int8
-    tidx_blks_hit:int8`,
-  keys: { relid: 1, relname: 1 },
-  records: tableNames,
-});
-
-defineCatalogView('pg_stat_user_tables', {
-  columns: `relid:oid schemaname relname seq_scan:int8 seq_tup_read:int8 idx_scan:int8
-    idx_tup_fetch:int8 n_tup_ins:int8 n_tup_upd:int8 n_tup_del:int8 n_tup_hot_upd:int8
-    n_live_tup:int8 n_dead_tup:int8 n_mod_since_analyze:int8 n_ins_since_vacuum:int8
-    last_vacuum:timestamptz last_autovacuum:timestamptz last_analyze:timestamptz
-    last_autoanalyze:timestamptz vacuum_count:int8 autovacuum_count:int8
-    analyze_count:int8 autoanalyze_count:int8`,
-  changing: true,
-  records: (objects, { session }) =>
-    tableNames(objects).map((names) => ({
-      ...names,
-      n_live_tup: session.catalog.statistics(names.relid as number)?.rows,
-    })),
-});
-
-defineCatalogView('pg_stat_user_indexes', {
-  columns: `relid:oid indexrelid:oid schemaname relname indexrelname idx_scan:int8
-    idx_tup_read:int8 idx_tup_fetch:int8`,
-  keys: { indexrelid: 1, relname: 2 },
-  records: ({ indexes }, { session }) =>
-    indexes.map(({ table, index }) => ({
-      relid: table.id,
-      indexrelid: index.id,
-      schemaname: session.catalog.schema(table.schemaId).name,
-      relname: table.name,
-      indexrelname: index.name,
-    })),
 });

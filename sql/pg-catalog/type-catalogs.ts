@@ -1,4 +1,6 @@
 /** The catalogs of types, functions and operators. They list what the registries hold. */
+import { deparse } from '../catalog/deparse.ts';
+import type { DomainDescriptor } from '../catalog/descriptors.ts';
 import { indexMethodIds, optionalClasses } from '../catalog/index-methods.ts';
 import type { Routine } from '../functions/routine.ts';
 import type { Execution } from '../executor/execution.ts';
@@ -39,9 +41,31 @@ function typeRecord(type: SqlType, typname: string, typnamespace: number): Field
   };
 }
 
-function typeRecords({ enums }: Objects, { session }: Execution): Fields[] {
+function domainRecord(objects: Objects, execution: Execution, domain: DomainDescriptor): Fields {
+  const { id, type, domainId } = domain;
+  return {
+    ...typeRecord(type, domain.name, domain.schemaId),
+    oid: id,
+    typowner: domain.ownerId,
+    typtype: 'd',
+    typispreferred: false,
+    typelem: 0,
+    typarray: 0,
+    typnotnull: domain.notNull,
+    typbasetype: domainId ?? type.oid,
+    typtypmod: domainId ? -1 : domain.modifier,
+    typndims: type.element ? 1 : 0,
+    typcollation: collationOf(type, domain.collation),
+    typdefaultbin: objects.tree('default', id),
+    typdefault: domain.default && deparse(domain.default, { execution }),
+    typacl: aclValue(execution.session.catalog, domain.acl),
+  };
+}
+
+function typeRecords(objects: Objects, execution: Execution): Fields[] {
+  const { session } = execution;
   const builtin = [...allTypes()].map((type) => typeRecord(type, type.name, catalogSchemaId));
-  const own = enums.flatMap(({ id, name, schemaId, ownerId, acl }) => {
+  const own = objects.enums.flatMap(({ id, name, schemaId, ownerId, acl }) => {
     const type = session.server.catalogs.enumTypes.get(id);
     return [
       {
@@ -52,7 +76,11 @@ function typeRecords({ enums }: Objects, { session }: Execution): Fields[] {
       { ...typeRecord(arrayOf(type), `_${name}`, schemaId), typowner: ownerId },
     ];
   });
-  return [...builtin, ...own];
+  return [
+    ...builtin,
+    ...own,
+    ...objects.domains.map((each) => domainRecord(objects, execution, each)),
+  ];
 }
 
 defineCatalogTable('pg_type', 1247, {

@@ -7,6 +7,7 @@ import { Execution } from '../executor/execution.ts';
 import { noteAllocation } from '../memory.ts';
 import { NotificationRequests } from '../notifications/requests.ts';
 import { isolationOf } from '../settings/settings.ts';
+import type { ExportedSnapshots } from './exported-snapshots.ts';
 import { entryBytes } from './holdings.ts';
 import type { Portal } from './portal.ts';
 import type { Session } from './session.ts';
@@ -65,6 +66,7 @@ export class TransactionBlock {
   startTime = 0;
   /** Set by the first query. */
   snapshotTimestamp: Timestamp | undefined;
+  exported: ExportedSnapshots | undefined;
   readonly notifications = new NotificationRequests();
   /** The runs that hold a scratch file. A failed one is closed when the transaction ends. */
   readonly spilling = new Set<Execution>();
@@ -108,7 +110,7 @@ export class TransactionBlock {
 
   setIsolation(isolation: string): void {
     if (isolation === this.isolation) return;
-    this.#requireFresh('SET TRANSACTION ISOLATION LEVEL', 'must not be called in a subtransaction');
+    this.requireFresh('SET TRANSACTION ISOLATION LEVEL', 'must not be called in a subtransaction');
     this.transaction.isolation = isolationOf(isolation);
     this.isolation = isolation;
   }
@@ -128,11 +130,11 @@ export class TransactionBlock {
 
   setDeferrable(deferrable: boolean): void {
     const command = 'SET TRANSACTION [NOT] DEFERRABLE';
-    this.#requireFresh(command, 'cannot be called within a subtransaction');
+    this.requireFresh(command, 'cannot be called within a subtransaction');
     this.deferrable = deferrable;
   }
 
-  #requireFresh(command: string, inSubtransaction: string): void {
+  requireFresh(command: string, inSubtransaction: string): void {
     if (this.snapshotTimestamp !== undefined) {
       throw new SqlError('25001', `${command} must be called before any query`);
     }
@@ -211,8 +213,15 @@ export class TransactionBlock {
 
   #end(committed: boolean): void {
     const session = this.#session;
-    if (this.#transaction && committed) session.server.transactions.committed++;
-    else if (this.#transaction) session.server.transactions.rolledBack++;
+    if (this.#transaction && committed) {
+      session.server.transactions.committed++;
+      session.catalog.transactions.committed++;
+    } else if (this.#transaction) {
+      session.server.transactions.rolledBack++;
+      session.catalog.transactions.rolledBack++;
+    }
+    if (this.exported) for (const snapshot of this.exported.values()) snapshot.release();
+    this.exported = undefined;
     if (this.spilling.size > 0) for (const execution of this.spilling) execution.close();
     session.portals.endTransaction(committed);
     session.catalog.rollback();

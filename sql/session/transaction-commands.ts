@@ -5,6 +5,7 @@ import { bodies } from '../binder/syntax.ts';
 import type { IndexEntry } from '../catalog/entries.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { command, type Command, type CommandResult } from './command.ts';
+import { importSnapshot } from './exported-snapshots.ts';
 import type { Session } from './session.ts';
 
 type Modes = readonly (readonly [setting: string, value: string])[];
@@ -102,7 +103,13 @@ function ending(name: 'COMMIT' | 'ROLLBACK', chain: boolean): Command {
 
 /** SET TRANSACTION and SET SESSION CHARACTERISTICS. */
 export function bindSetTransaction({ name, args, is_local = false }: VariableSetStmt): Command {
-  if (name === 'TRANSACTION SNAPSHOT') throw unsupported('SET TRANSACTION SNAPSHOT');
+  if (name === 'TRANSACTION SNAPSHOT') {
+    const [{ sval }] = bodies(args, 'A_Const');
+    return control('SET', false, (session) => {
+      if (!session.inBlock) warn(session, '25P01', outsideBlock('SET TRANSACTION'));
+      importSnapshot(session, sval?.sval ?? '');
+    });
+  }
   const modes = bindModes(args);
   const prefix = name === 'TRANSACTION' ? '' : 'default_';
   return control('SET', false, (session) => {

@@ -1,6 +1,7 @@
 import type { Task } from '../../txn/task.ts';
 import { referencedColumns } from '../binder/expression-tools.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
+import { requireInDomain } from '../catalog/domains.ts';
 import { compileTableExpression } from '../executor/compile-expression.ts';
 import type { Execution } from '../executor/execution.ts';
 import type { Row } from '../types/type.ts';
@@ -18,7 +19,7 @@ export function withInputs(table: TableDescriptor, positions: readonly number[])
   return [...positions, ...referencedColumns(...generators)];
 }
 
-/** What one row decides alone: its generated columns, NOT NULL and CHECK. */
+/** What one row decides alone: its generated columns, domains, NOT NULL and CHECK. */
 export class RowRules {
   /** The positions that the rules read. */
   readonly columns: readonly number[];
@@ -27,6 +28,7 @@ export class RowRules {
   readonly #table: TableDescriptor;
   readonly #errors: RowErrors;
   readonly #required: readonly number[];
+  readonly #inDomains: readonly number[];
   readonly #generated: readonly { position: number; value: Evaluate }[];
   readonly #checks: readonly Check[];
 
@@ -36,6 +38,9 @@ export class RowRules {
     this.#required = table.columns.flatMap((column, position) =>
       column.notNull && !column.dropped ? position : [],
     );
+    this.#inDomains = table.columns.flatMap(({ domainId }, position) =>
+      domainId === undefined ? [] : position,
+    );
     this.#generated = table.columns.flatMap(({ generated }, position) =>
       generated ? { position, value: compileImmediate(generated) } : [],
     );
@@ -44,7 +49,7 @@ export class RowRules {
       .toSorted((a, b) => (a.name < b.name ? -1 : 1))
       .map(({ name, condition }) => ({ name, condition: compileTableExpression(condition) }));
     const checked = table.checks.flatMap(({ condition }) => [...referencedColumns(condition)]);
-    this.columns = [...this.#required, ...checked];
+    this.columns = [...this.#required, ...this.#inDomains, ...checked];
     this.hasConditions = table.checks.length > 0;
   }
 
@@ -53,8 +58,12 @@ export class RowRules {
     for (const { position, value } of this.#generated) row[position] = value(row, execution);
   }
 
+  /** Also holds each value to its column's domain. */
   checkNotNull(execution: Execution, row: Row): void {
     const table = this.#table;
+    for (const position of this.#inDomains) {
+      requireInDomain(execution, table.columns[position].domainId as number, row[position]);
+    }
     for (const position of this.#required) {
       if (row[position] !== null) continue;
       throw this.#errors.notNull(execution, table, table.columns[position].name, row);

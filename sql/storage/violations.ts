@@ -47,6 +47,17 @@ export const existingRowErrors: RowErrors = {
     ),
 };
 
+export function outsideView(
+  execution: Execution,
+  table: TableDescriptor,
+  view: string,
+  row: Row,
+): SqlError {
+  return new SqlError('44000', `new row violates check option for view "${view}"`, {
+    detail: failingRow(execution, table, row),
+  });
+}
+
 export function uniqueViolation(
   execution: Execution,
   table: TableDescriptor,

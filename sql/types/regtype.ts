@@ -52,9 +52,9 @@ export const regtypeType: SqlType<number> = {
   input(text, context) {
     if (text === '-') return 0;
     if (/^\d+$/.test(text)) return oidType.input(text, context);
-    const type = findTypeBySpelling(text) ?? context.types?.find(text);
-    if (!type) throw new SqlError('42704', `type "${text}" does not exist`);
-    return type.oid;
+    const oid = findTypeBySpelling(text)?.oid ?? context.types?.idOf(text);
+    if (!oid) throw new SqlError('42704', `type "${text}" does not exist`);
+    return oid;
   },
   output: (oid, { types }) =>
     oid === 0 ? '-' : (typeByOid(oid)?.displayName ?? types?.nameOf(oid) ?? String(oid)),

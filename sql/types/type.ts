@@ -11,7 +11,8 @@ export type Row = Value[];
 /** The types in a session's catalog, which the registry does not hold. */
 export interface UserTypes {
   /** By a name as it is written in SQL. */
-  find(text: string): SqlType | undefined;
+  idOf(text: string): number | undefined;
+  /** For a domain, its base type. */
   byOid(oid: number): SqlType | undefined;
   nameOf(oid: number): string | undefined;
   enumKey(oid: number, label: string): string | undefined;

@@ -19,6 +19,7 @@ export class ReadTime {
   mustWait = false;
   readonly #pin: Pin | undefined;
   #hasBeenRead = false;
+  #holders = 1;
 
   private constructor(timestamp: Timestamp, pin: Pin | undefined) {
     this.timestamp = this.limit = timestamp;
@@ -49,7 +50,13 @@ export class ReadTime {
     this.#hasBeenRead = true;
   }
 
+  /** For one more holder, who releases it too. */
+  share(): this {
+    this.#holders++;
+    return this;
+  }
+
   release(): void {
-    this.#pin?.release();
+    if (--this.#holders === 0) this.#pin?.release();
   }
 }

@@ -6,6 +6,7 @@ import type {
   LockTarget,
   Reader,
   Savepoint,
+  SharedSnapshot,
   Snapshot,
   Timestamp,
   Transaction,
@@ -85,6 +86,14 @@ export class CoordinatedTransaction implements Transaction {
     this.#time ??= ReadTime.now(services, false);
     if (this.isolation === 'serializable') this.#reads ??= new SpanSet(services.budgets.readSpans);
     return this.#view(this.#time, this.#reads);
+  }
+
+  shareSnapshot(): SharedSnapshot {
+    return this.#time?.share() ?? ReadTime.now(this.session.services, false);
+  }
+
+  adoptSnapshot(shared: SharedSnapshot): void {
+    this.#time = (shared as ReadTime).share();
   }
 
   latestSnapshot(): Snapshot {

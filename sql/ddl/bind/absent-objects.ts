@@ -13,10 +13,8 @@ import { objectName } from './objects.ts';
 
 const nouns: Partial<Record<ObjectType, string>> = {
   OBJECT_AGGREGATE: 'aggregate',
-  OBJECT_DOMAIN: 'domain',
   OBJECT_FOREIGN_TABLE: 'foreign table',
   OBJECT_FUNCTION: 'function',
-  OBJECT_MATVIEW: 'materialized view',
   OBJECT_POLICY: 'policy',
   OBJECT_PROCEDURE: 'procedure',
   OBJECT_ROUTINE: 'routine',
@@ -57,8 +55,6 @@ function describe({ catalog, searchPath }: Session, noun: string, object: Node):
     return `${noun} "${path.at(-1)}" for ${relation}`;
   }
   const name = objectName(object);
-  const other =
-    noun === 'domain' ? catalog.findEnum(name, searchPath) : catalog.findByName(name, searchPath);
-  if (other) throw new SqlError('42809', `"${name.name}" is not a ${noun}`);
-  return `${noun === 'domain' ? 'type' : noun} "${name.name}"`;
+  if (!catalog.findByName(name, searchPath)) return `${noun} "${name.name}"`;
+  throw new SqlError('42809', `"${name.name}" is not a ${noun}`);
 }

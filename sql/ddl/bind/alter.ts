@@ -26,7 +26,8 @@ import type { Session } from '../../session/session.ts';
 import { alterTable } from '../alter-table.ts';
 import { renameDatabase, requireDatabase } from '../databases.ts';
 import type { AlterAction, AlterTarget } from '../definitions.ts';
-import { moveEnum, requireEnum } from '../enums.ts';
+import { alterDomain, withChangedCheck } from '../domains.ts';
+import { moveType, requireType } from '../user-types.ts';
 import { setOwner } from '../owners.ts';
 import { moveToSchema, renameColumn, renameConstraint, renameRelation } from '../rename.ts';
 import type { OwnedEntry } from '../role-dependents.ts';
@@ -34,9 +35,9 @@ import { renameRole } from '../roles.ts';
 import { renameSchema, requireSchema } from '../schemas.ts';
 import { alterSequence } from '../sequences.ts';
 import { bindColumn, bindColumnType, bindDefault, identityOf } from './columns.ts';
-import { command, relationKind } from './command.ts';
+import { command, relationKind, typeNoun } from './command.ts';
 import { bindConstraint } from './constraints.ts';
-import { bindViewOptions, objectName } from './objects.ts';
+import { objectName } from './objects.ts';
 import {
   bindRole,
   bindSequenceOptions,
@@ -45,6 +46,7 @@ import {
   requireTablespace,
 } from './options.ts';
 import { bindStorageParameters, withoutParameters } from './storage-parameters.ts';
+import { bindViewOptions } from './views.ts';
 
 function targetOf(
   type: ObjectType | undefined,
@@ -227,9 +229,16 @@ export function bindRename(node: RenameStmt, session: Session): Command {
       return command('ALTER ROLE', () => renameRole(session, subname, newname));
     case 'OBJECT_SCHEMA':
       return command('ALTER SCHEMA', () => renameSchema(session, subname, newname));
+    case 'OBJECT_DOMCONSTRAINT':
+      return command('ALTER DOMAIN', () =>
+        alterDomain(session, objectName(node.object), (domain) =>
+          withChangedCheck(domain, subname, { name: newname }),
+        ),
+      );
     case 'OBJECT_TYPE':
-      return command('ALTER TYPE', () =>
-        moveEnum(session, objectName(node.object), { name: newname }),
+    case 'OBJECT_DOMAIN':
+      return command(`ALTER ${typeNoun(renameType)}`, () =>
+        moveType(session, objectName(node.object), { name: newname }),
       );
     case 'OBJECT_COLUMN': {
       const target = targetOf(node.relationType, node);
@@ -247,9 +256,9 @@ export function bindRename(node: RenameStmt, session: Session): Command {
 }
 
 export function bindSetSchema(node: AlterObjectSchemaStmt, session: Session): Command {
-  if (node.objectType === 'OBJECT_TYPE') {
-    return command('ALTER TYPE', () =>
-      moveEnum(session, objectName(node.object), { schema: node.newschema }),
+  if (typeNoun(node.objectType)) {
+    return command(`ALTER ${typeNoun(node.objectType)}`, () =>
+      moveType(session, objectName(node.object), { schema: node.newschema }),
     );
   }
   const target = targetOf(node.objectType, node);
@@ -267,8 +276,10 @@ export function bindSetOwner(node: AlterOwnerStmt, session: Session): Command {
   if (objectType === 'OBJECT_SCHEMA') {
     return handOver('ALTER SCHEMA', () => requireSchema(session, name, LockMode.exclusive));
   }
-  if (objectType === 'OBJECT_TYPE') {
-    return handOver('ALTER TYPE', () => requireEnum(session, objectName(object)));
+  if (typeNoun(objectType)) {
+    return handOver(`ALTER ${typeNoun(objectType)}`, () =>
+      requireType(session, objectName(object)),
+    );
   }
   if (objectType === 'OBJECT_DATABASE') {
     return handOver('ALTER DATABASE', () => requireDatabase(session, name, LockMode.exclusive));

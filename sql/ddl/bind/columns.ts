@@ -1,7 +1,7 @@
 import type { ColumnDef, Constraint, Node } from '@pgsql/types';
 import { bodies, builtinName, rejectUnknown } from '../../binder/syntax.ts';
 import { bindTableExpression } from '../../binder/table-expression.ts';
-import { bindTypeName } from '../../binder/type-name.ts';
+import { bindTypeOrDomain } from '../../binder/type-name.ts';
 import { SqlError, unsupported } from '../../errors.ts';
 import { collationIds } from '../../pg-catalog/builtin-objects.ts';
 import type { Session } from '../../session/session.ts';
@@ -72,9 +72,9 @@ export function bindColumn(
 
 export function bindColumnType(
   session: Session,
-  { typeName = {}, collClause }: ColumnDef,
+  { typeName = {}, collClause }: Pick<ColumnDef, 'typeName' | 'collClause'>,
 ): ColumnType {
-  const bound = bindTypeName(typeName, session);
+  const bound = bindTypeOrDomain(typeName, session);
   const collation =
     collClause && bindCollation(collClause.collname, bound.type, collClause.location);
   return { ...bound, collation };

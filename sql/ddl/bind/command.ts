@@ -38,7 +38,7 @@ export function command(
 function* keepInUse(session: Session, id: number): Task<void> {
   const { catalog } = session;
   yield* lockObject(session, usageLock(id), LockMode.accessShare);
-  const type = catalog.findEnumById(id);
+  const type = catalog.findTypeById(id);
   if (type) requirePrivilege(session, Privilege.usage, type);
   if (catalog.entry(id)) return;
   throw new SqlError('42704', `object with OID ${id} was concurrently dropped`);
@@ -59,6 +59,12 @@ export function newRelationName(range: RangeVar = {}): QualifiedName {
 export function relationKind(type: ObjectType | undefined, verb: string): RelationKind {
   const word = (type ?? '').replace('OBJECT_', '').replaceAll('_', ' ');
   const kind = word.toLowerCase();
+  if (kind === 'matview') return 'materialized view';
   if (kind === 'table' || kind === 'index' || kind === 'sequence' || kind === 'view') return kind;
-  throw unsupported(`${verb} ${word === 'MATVIEW' ? 'MATERIALIZED VIEW' : word}`);
+  throw unsupported(`${verb} ${word}`);
+}
+
+/** Undefined unless the statement is about a type. */
+export function typeNoun(type: ObjectType | undefined): 'TYPE' | 'DOMAIN' | undefined {
+  return type === 'OBJECT_TYPE' ? 'TYPE' : type === 'OBJECT_DOMAIN' ? 'DOMAIN' : undefined;
 }

@@ -106,7 +106,7 @@ function bindOnCommit(
   return action === 'ONCOMMIT_DELETE_ROWS' ? 'delete rows' : undefined;
 }
 
-function bindStorage({
+export function bindStorage({
   options,
   tableSpaceName,
   accessMethod,

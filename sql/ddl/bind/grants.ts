@@ -20,7 +20,7 @@ import type { Session } from '../../session/session.ts';
 import { findSystemRelation } from '../../system-views/registry.ts';
 import { findDatabase } from '../databases.ts';
 import { changeDefaultPrivileges } from '../default-privileges.ts';
-import { findEnum } from '../enums.ts';
+import { findUserType } from '../user-types.ts';
 import { changePrivileges, type Grant } from '../grants.ts';
 import { wrongKind } from '../lookup.ts';
 import type { OwnedEntry } from '../role-dependents.ts';
@@ -37,6 +37,7 @@ const kinds: Partial<Record<ObjectType, Kind>> = {
   OBJECT_SCHEMA: 'schema',
   OBJECT_DATABASE: 'database',
   OBJECT_TYPE: 'enum',
+  OBJECT_DOMAIN: 'enum',
   OBJECT_FUNCTION: 'function',
   OBJECT_PROCEDURE: 'function',
   OBJECT_ROUTINE: 'function',
@@ -116,7 +117,7 @@ function findObject(session: Session, kind: Kind, node: Node): OwnedEntry {
   if (kind === 'function') throw unsupported('a privilege on a built-in function');
   if (kind === 'database') return findDatabase(session, names([node])[0]);
   if (kind === 'schema') return findSchema(session, names([node])[0]);
-  if (kind === 'enum') return findEnum(session, objectName(node));
+  if (kind === 'enum') return findUserType(session, objectName(node));
   const name = { ...qualifiedName(bodies([node], 'RangeVar')[0]), location: undefined };
   if (findSystemRelation(name)) throw unsupported('a privilege on a system catalog');
   const entry = session.catalog.findByName(name, session.searchPath);

@@ -1,56 +1,15 @@
-/** Views, enums and comments. */
-import type { AlterEnumStmt, CommentStmt, CreateEnumStmt, Node, ViewStmt } from '@pgsql/types';
-import type { Task } from '../../../txn/task.ts';
-import { featureName, items, names, rejectUnknown } from '../../binder/syntax.ts';
-import { freezeQuery, type ViewBody } from '../../binder/views.ts';
+/** Enums and comments. */
+import type { AlterEnumStmt, CommentStmt, CreateEnumStmt, Node } from '@pgsql/types';
+import { items, names } from '../../binder/syntax.ts';
 import type { QualifiedName } from '../../catalog/catalog.ts';
-import { SqlError, unsupported } from '../../errors.ts';
+import { SqlError } from '../../errors.ts';
 import type { Command } from '../../session/command.ts';
-import { compileQuery } from '../../session/compiled-query.ts';
 import type { Session } from '../../session/session.ts';
 import { type CommentTarget, setComment } from '../comments.ts';
-import type { ViewOptions } from '../definitions.ts';
+import { alterDomain, withChangedCheck } from '../domains.ts';
 import { addLabel, createEnum, renameLabel } from '../enums.ts';
-import { createView, type ViewDefinition } from '../views.ts';
-import { command, newRelationName, relationKind } from './command.ts';
-import { dottedName, optionFlag, optionsOf } from './options.ts';
-
-export function bindCreateView(node: ViewStmt, session: Session): Command {
-  if (node.withCheckOption !== 'NO_CHECK_OPTION') throw unsupported('WITH CHECK OPTION');
-  rejectUnknown(
-    node,
-    ['view', 'aliases', 'query', 'replace', 'options', 'withCheckOption'],
-    'CREATE VIEW',
-  );
-  const query = node.query as Node;
-  const definition: ViewDefinition = {
-    name: newRelationName(node.view),
-    columnNames: names(node.aliases),
-    replace: node.replace ?? false,
-    options: {
-      securityInvoker: undefined,
-      securityBarrier: undefined,
-      ...bindViewOptions(node.options),
-    },
-    *bind(): Task<ViewBody> {
-      if ((yield* compileQuery(session, query)).sideEffects.length > 0) {
-        throw new SqlError('0A000', 'views must not contain data-modifying statements in WITH');
-      }
-      return freezeQuery(session, query);
-    },
-  };
-  return command('CREATE VIEW', () => createView(session, definition));
-}
-
-export function bindViewOptions(list: readonly Node[] | undefined, reset = false): ViewOptions {
-  const entries = [...optionsOf(list)].map(([name, option]) => {
-    const value = reset ? undefined : optionFlag(option);
-    if (name === 'security_invoker') return ['securityInvoker', value];
-    if (name === 'security_barrier') return ['securityBarrier', value];
-    throw unsupported(`${featureName(name)} for a view`);
-  });
-  return Object.fromEntries(entries);
-}
+import { command, relationKind } from './command.ts';
+import { dottedName } from './options.ts';
 
 export function bindCreateEnum({ typeName, vals }: CreateEnumStmt, session: Session): Command {
   return command('CREATE TYPE', () =>
@@ -80,7 +39,20 @@ export function objectName(object: Node | undefined): QualifiedName {
   return dottedName(pathOf(object));
 }
 
-export function bindComment({ objtype, object, comment }: CommentStmt, session: Session): Command {
+export function bindComment(
+  { objtype, object, comment: text }: CommentStmt,
+  session: Session,
+): Command {
+  // An empty comment removes the old one, as NULL does.
+  const comment = text || undefined;
+  if (objtype === 'OBJECT_DOMCONSTRAINT') {
+    const [name, check] = items(object);
+    return command('COMMENT', () =>
+      alterDomain(session, objectName(name), (domain) =>
+        withChangedCheck(domain, names([check])[0], { comment }),
+      ),
+    );
+  }
   let target: CommentTarget;
   if (objtype === 'OBJECT_COLUMN' || objtype === 'OBJECT_TABCONSTRAINT') {
     const path = pathOf(object);
@@ -90,6 +62,7 @@ export function bindComment({ objtype, object, comment }: CommentStmt, session: 
   } else {
     const others = {
       OBJECT_TYPE: 'type',
+      OBJECT_DOMAIN: 'type',
       OBJECT_SCHEMA: 'schema',
       OBJECT_DATABASE: 'database',
       OBJECT_ROLE: 'role',
@@ -97,6 +70,5 @@ export function bindComment({ objtype, object, comment }: CommentStmt, session: 
     const kind = others[objtype as keyof typeof others] ?? relationKind(objtype, 'COMMENT ON');
     target = { kind, name: objectName(object) };
   }
-  // An empty comment removes the old one, as NULL does.
-  return command('COMMENT', () => setComment(session, target, comment || undefined));
+  return command('COMMENT', () => setComment(session, target, comment));
 }

@@ -85,24 +85,22 @@ export class ExpressionLayout {
   }
 
   #bind(node: Node | undefined): Expression {
-    const plain = this.#withStandIns(node, true) as Node | undefined;
+    const plain = this.#withStandIns(node) as Node | undefined;
     return bindExpression(
       plain,
       innerScope(this.#scope, { sources: [], columns: this.#standIns }, 'SELECT'),
     );
   }
 
-  /** `standsFree` where a test needs no parentheses. */
-  #withStandIns(part: unknown, standsFree = false): unknown {
+  #withStandIns(part: unknown): unknown {
     if (typeof part !== 'object' || part === null) return part;
-    if (Array.isArray(part)) return part.map((each) => this.#withStandIns(each, standsFree));
+    if (Array.isArray(part)) return part.map((each) => this.#withStandIns(each));
     const node = part as Node;
     if ('A_Const' in node || 'frozen' in part) return part;
-    const text = this.#fromSyntax(node, standsFree);
+    const text = this.#fromSyntax(node);
     if (text === undefined) {
-      const isLogical = 'BoolExpr' in node || 'boolop' in part;
       return Object.fromEntries(
-        Object.entries(part).map(([name, each]) => [name, this.#withStandIns(each, isLogical)]),
+        Object.entries(part).map(([name, each]) => [name, this.#withStandIns(each)]),
       );
     }
     const expression = this.#scope.statement.newColumn(
@@ -115,14 +113,9 @@ export class ExpressionLayout {
     return { ColumnRef: { fields: [{ String: { sval: name } }] } };
   }
 
-  #fromSyntax(node: Node, standsFree: boolean): string | undefined {
+  #fromSyntax(node: Node): string | undefined {
     if ('SubLink' in node) return this.#subquery(node.SubLink);
     if ('CaseExpr' in node && node.CaseExpr.arg) return this.#simpleCase(node.CaseExpr);
-    if ('BooleanTest' in node) {
-      const { arg, booltesttype = '' } = node.BooleanTest;
-      const text = `${this.#operand(arg)} ${booltesttype.replaceAll('_', ' ')}`;
-      return this.#page.pretty && standsFree ? text : `(${text})`;
-    }
     if (!('FuncCall' in node)) return undefined;
     const routines = routinesNamed(builtinName(node.FuncCall.funcname));
     const isPlain = routines.every(({ kind }) => kind === 'scalar' || kind === 'blocking');

@@ -63,6 +63,7 @@ const spellingFields = new Set([
   'modifier',
   'resolve',
   'spelling',
+  'test',
   'written',
 ]);
 

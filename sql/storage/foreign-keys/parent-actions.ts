@@ -3,6 +3,7 @@ import { RowLockMode } from '../../../txn/lock-modes.ts';
 import type { Task } from '../../../txn/task.ts';
 import type { Expression } from '../../binder/expression.ts';
 import type { ReferentialAction } from '../../catalog/descriptors.ts';
+import { columnDefault } from '../../catalog/domains.ts';
 import { compileTableExpression } from '../../executor/compile-expression.ts';
 import type { Execution } from '../../executor/execution.ts';
 import type { Row } from '../../types/type.ts';
@@ -30,9 +31,9 @@ export function parentAction(action: ReferentialAction, deleted: boolean): Paren
     case 'cascade':
       return deleted ? deleteChildren : (...args) => updateChildren(...args, newParentKey(args[1]));
     case 'set null':
-      return (...args) => updateChildren(...args, resetValues(args[1], deleted, false));
+      return (...args) => updateChildren(...args, resetValues(args[0], args[1], deleted, false));
     case 'set default':
-      return (...args) => updateChildren(...args, resetValues(args[1], deleted, true));
+      return (...args) => updateChildren(...args, resetValues(args[0], args[1], deleted, true));
   }
 }
 
@@ -75,6 +76,7 @@ function deleteChildren(
 type Source = Expression | undefined | 'unchanged';
 
 function resetValues(
+  { session }: Execution,
   { child, foreignKey }: Reference,
   deleted: boolean,
   toDefault: boolean,
@@ -82,7 +84,7 @@ function resetValues(
   const { columns, setOnDelete = columns } = foreignKey;
   return columns.map((position) => {
     if (deleted && !setOnDelete.includes(position)) return 'unchanged';
-    return toDefault ? child.columns[position].default : undefined;
+    return toDefault ? columnDefault(session.catalog, child.columns[position]) : undefined;
   });
 }
 

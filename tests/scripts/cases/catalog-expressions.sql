@@ -37,3 +37,7 @@ CREATE INDEX keywords_day ON keywords ((z AT TIME ZONE 'UTC'), extract(year FROM
 SELECT pg_get_constraintdef(oid), pg_get_constraintdef(oid, true) FROM pg_constraint WHERE conrelid = 'keywords'::regclass ORDER BY conname \g (fieldsep='\n')
 SELECT column_name, column_default FROM information_schema.columns WHERE table_name = 'keywords' AND column_name ~ '\d' ORDER BY ordinal_position;
 SELECT pg_get_indexdef('keywords_day'::regclass);
+CREATE TABLE tested (a bool, n int, CHECK (a IS TRUE), CHECK (n > 0 IS NOT FALSE AND (a OR NULL) IS NOT UNKNOWN), CHECK (NOT a IS FALSE));
+CREATE INDEX ON tested ((a IS NOT TRUE)) WHERE a IS UNKNOWN;
+SELECT pg_get_constraintdef(oid), pg_get_constraintdef(oid, true) FROM pg_constraint WHERE conrelid = 'tested'::regclass ORDER BY conname;
+SELECT indexdef FROM pg_indexes WHERE tablename = 'tested';

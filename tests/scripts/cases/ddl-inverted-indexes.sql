@@ -1,3 +1,4 @@
+-- GIN indexes find what a scan finds, through every kind of change.
 SET client_min_messages = warning;
 CREATE EXTENSION pg_trgm;
 CREATE EXTENSION btree_gin;

@@ -1,3 +1,4 @@
+-- The extensions citext and pg_trgm.
 SET client_min_messages = warning;
 CREATE EXTENSION citext;
 CREATE EXTENSION pg_trgm;

@@ -1,3 +1,4 @@
+-- The range types, with every pair of some ranges under every operator.
 SELECT v::int4range, v::numrange FROM unnest(ARRAY['[1,5]', '(1,5)', ' [1,1) ', '(1,2)', '[,5]', '(1,]', '(,)', 'EMPTY', '["1", 2]', '[1,1]']) v;
 SELECT '[2,1]'::int4range;
 SELECT '[1,2'::int4range;
