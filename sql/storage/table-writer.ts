@@ -279,7 +279,8 @@ export class TableWriter {
   *#insertBatch(execution: Execution, rows: readonly Row[], progress: InsertProgress): Task<void> {
     const { suffixes, keys, values } = yield* this.#checkAndEncode(execution, rows, progress);
     const inserted = yield* execution.transaction.insertLeading(keys, values);
-    const complete = this.#secondary.length + this.#table.foreignKeys.length > 0 ? 0 : inserted;
+    const { indexes, foreignKeys } = this.#table;
+    const complete = indexes.length + foreignKeys.length > 0 ? 0 : inserted;
     this.#noteRows(execution, complete);
     for (progress.row = complete; progress.row < rows.length; progress.row++) {
       const at = progress.row;

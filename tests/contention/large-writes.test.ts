@@ -121,3 +121,13 @@ test.each([
   }
   await client.query('COMMIT');
 });
+
+test('a table whose only index is inverted gets all entries of a large insert', async () => {
+  const client = await server.client();
+  await client.query('CREATE TABLE v (id int PRIMARY KEY, tags int[])');
+  await client.query('CREATE INDEX ON v USING gin (tags)');
+  await client.query(`INSERT INTO v SELECT i, ARRAY[i % 100] FROM generate_series(1, ${count}) i`);
+  const query = "SELECT count(*)::int FROM v WHERE tags @> '{7}'";
+  expect(String(await rows(client, `EXPLAIN ${query}`))).toContain('v_tags_idx');
+  expect(await scalar(client, query)).toBe(count / 100);
+});
