@@ -2,8 +2,9 @@
 import { rmSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, expect, onTestFailed, test } from 'vitest';
 import { connect, failure } from '../support/clients.ts';
-import { startCluster, type LocalCluster } from '../support/cluster.ts';
+import { LocalCluster } from '../support/cluster.ts';
 import { describeWith } from '../support/suites.ts';
+import { Cable } from './cable.ts';
 import { Workload } from './workload.ts';
 
 const timeout = 180_000;
@@ -11,9 +12,21 @@ const timeout = 180_000;
 describeWith(['etcd'], 'transfers and appends on skewed clocks', () => {
   let cluster: LocalCluster;
   let workload: Workload;
+  /** Carries all of node 1's traffic. */
+  const cable = new Cable();
 
   beforeAll(async () => {
-    cluster = await startCluster({ etcdMembers: 3, skewsMs: [0, 40, -25] });
+    cluster = await LocalCluster.create({
+      etcdMembers: 3,
+      skewsMs: [0, 40, -25],
+      preload: (index) => (index === 1 ? cable.redirection : ''),
+      args: (index) =>
+        index === 1 ? [`--cluster-advertise=127.0.0.1:${cable.ports[cluster.ports[1].peer]}`] : [],
+    });
+    const etcdPorts = cluster.etcd.urls.map((url) => Number(new URL(url).port));
+    await cable.lay([...etcdPorts, ...cluster.ports.map(({ peer }) => peer)]);
+    await cluster.start(0, 1, 2);
+    await cluster.replicated();
     workload = await Workload.start(cluster);
     await workload.progress(0, 1, 2);
   }, timeout);
@@ -21,12 +34,29 @@ describeWith(['etcd'], 'transfers and appends on skewed clocks', () => {
   afterAll(async () => {
     const stopped = workload?.stop();
     await cluster?.close();
+    cable.close();
     await stopped;
   });
 
+  test(
+    'go on when a node is cut off, whose sessions end with their locks',
+    { timeout },
+    async () => {
+      const holder = await connect(cluster.url(1));
+      const ended = new Promise((resolve) => holder.once('error', resolve));
+      await holder.query('SELECT pg_advisory_lock(1)');
+      cable.cut();
+      await workload.progress(0, 2);
+      await cluster.query(0, 'SELECT pg_advisory_lock(1)');
+      cable.mend();
+      expect(await ended).toMatchObject({ code: '57P03' });
+      await workload.progress(0, 1, 2);
+    },
+  );
+
   test('go on when a node is paused, and through it when it wakes', { timeout }, async () => {
-    process.kill(cluster.nodes[1].pid, 'SIGSTOP');
-    await workload.progress(0, 2).finally(() => process.kill(cluster.nodes[1].pid, 'SIGCONT'));
+    process.kill(cluster.nodes[0].pid, 'SIGSTOP');
+    await workload.progress(1, 2).finally(() => process.kill(cluster.nodes[0].pid, 'SIGCONT'));
     await workload.progress(0, 1, 2);
   });
 

@@ -21,6 +21,24 @@ describe('when a holder goes away', () => {
     expectTidy(cluster, members);
   });
 
+  test.each(['paused', 'cut off'])('service resumes within 10 seconds if it is %s', (fault) => {
+    const { cluster, one, two, three } = setUp();
+    two.fill([b], 'acknowledged');
+    if (fault === 'paused') two.machine.pause(60_000);
+    else {
+      for (const { name } of [one, three]) cluster.links.cut(two.name, name);
+      cluster.etcd.isolated.add(two.name);
+    }
+    const transaction = one.begin();
+    const lock = one.start(transaction.lockLatest(b, RowLockMode.update));
+    cluster.stepUntil(() => lock.done, 9000);
+    expect(lock.value).toBe('acknowledged');
+    transaction.put(b, 'later');
+    const commit = one.start(one.committing(transaction));
+    cluster.stepUntil(() => commit.done, 1000);
+    expect(three.contents()[b]).toBe('later');
+  });
+
   test.each([
     ['wrote', 'new'],
     ['only locked', undefined],

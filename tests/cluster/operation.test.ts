@@ -91,22 +91,73 @@ describeWith(['etcd', 'openssl'], 'a cluster', () => {
       }
     });
 
-    test('breaks a deadlock that spans three nodes', async () => {
-      await spreadTable('ring');
-      const all = await clients();
-      const update = (id: number) => `UPDATE ring SET n = n + 1 WHERE id = ${id % 3}`;
-      for (const [index, client] of all.entries()) await client.query(`BEGIN; ${update(index)}`);
-      const outcomes = await Promise.all(
-        all.map((client, index) =>
-          client.query(`${update(index + 1)}; COMMIT`).then(
-            () => 'ok',
-            ({ code }) => code,
-          ),
-        ),
-      );
-      expect(outcomes.sort()).toEqual(['40P01', 'ok', 'ok']);
-      expect(await cluster.query(0, 'SELECT sum(n) FROM ring')).toEqual([['4']]);
+    test('shows its clock samples and its window, and the wall clock in now()', async () => {
+      const [client] = await clients();
+      const others = `SELECT clock_offset_ms - round_trip_ms, clock_offset_ms + round_trip_ms, sample_age_ms
+        FROM latchkey.nodes WHERE NOT is_self ORDER BY node_id = ${await cluster.nodeId(2)}`;
+      const samples = await rows(client, others);
+      for (const [index, offsetMs] of [-30, -60].entries()) {
+        const [least, most, ageMs] = samples[index].map(Number);
+        // A node's physical time starts from a wall clock that counts whole milliseconds.
+        expect([least < offsetMs + 5, most > offsetMs - 5, ageMs >= 0]).toEqual([true, true, true]);
+      }
+      const self = 'SELECT window_ms < 500, clock_violations = 0 FROM latchkey.nodes WHERE is_self';
+      await expect.poll(() => rows(client, self)).toEqual([[true, true]]);
+      // The hybrid clock of the slowest node has long since been pulled 60 ms ahead of this.
+      const [[now]] = await cluster.query(2, 'SELECT now()');
+      expect(Number(now)).toBeLessThanOrEqual(Date.now() - 29);
     });
+
+    test('checks foreign keys against parents on every node', async () => {
+      const [writer, rival] = await clients();
+      await writer.query(`CREATE TABLE parent (id int PRIMARY KEY, code int UNIQUE);
+        INSERT INTO parent SELECT n, -n FROM generate_series(0, 29) n;
+        CREATE TABLE child (id int REFERENCES parent, code int REFERENCES parent (code))`);
+      await cluster.spread('parent', [0, 10, 20]);
+      const insert = (last: number, code = '-n') =>
+        `INSERT INTO child SELECT n, ${code} FROM generate_series(1, ${last}) n`;
+      expect((await failure(writer.query(insert(30)))).detail).toContain('(id)=(30)');
+      expect((await failure(writer.query(insert(29, '-n - 1')))).detail).toContain('(code)=(-30)');
+
+      await writer.query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1 FROM parent');
+      await rival.query('INSERT INTO parent VALUES (30, -30)');
+      expect((await failure(writer.query(insert(30)))).code).toBe('23503');
+      await writer.query(`ROLLBACK; BEGIN; ${insert(30)}`);
+      const free = 'SELECT id FROM parent FOR UPDATE SKIP LOCKED';
+      expect(await rows(rival, free)).toEqual([[0]]);
+
+      await writer.query('ROLLBACK');
+      const writerId = await backendPid(writer);
+      await rival.query('BEGIN; DELETE FROM parent WHERE id = 25');
+      const waiting = failure(writer.query(insert(30)));
+      await waitUntilBlocked(rival, writerId);
+      await rival.query('COMMIT');
+      expect((await waiting).detail).toContain('(id)=(25)');
+    });
+
+    test.each([1, 2])(
+      'breaks a deadlock that spans three nodes with protocol V%i',
+      async (version) => {
+        const ring = `ring${version}`;
+        await spreadTable(ring);
+        const all = await clients();
+        await all[0].query('SELECT latchkey.set_detector_version($1)', [version]);
+        const inUse = `SELECT value = ${version} FROM latchkey.detector_counters WHERE name = 'protocol_version'`;
+        for (const client of all) await waitUntil('it has switched', () => scalar(client, inUse));
+        const update = (id: number) => `UPDATE ${ring} SET n = n + 1 WHERE id = ${id % 3}`;
+        for (const [index, client] of all.entries()) await client.query(`BEGIN; ${update(index)}`);
+        const outcomes = await Promise.all(
+          all.map((client, index) =>
+            client.query(`${update(index + 1)}; COMMIT`).then(
+              () => 'ok',
+              ({ code }) => code,
+            ),
+          ),
+        );
+        expect(outcomes.sort()).toEqual(['40P01', 'ok', 'ok']);
+        expect(await cluster.query(0, `SELECT sum(n) FROM ${ring}`)).toEqual([['4']]);
+      },
+    );
 
     test('shows through any node whom a session waits for', async () => {
       await spreadTable('queue');

@@ -1,7 +1,7 @@
 /** Transactions that span nodes. */
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { DeadlockError, ReadRestartError, SerializationError } from '../../txn/errors.ts';
-import { RowLockMode } from '../../txn/lock-modes.ts';
+import { LockMode, RowLockMode } from '../../txn/lock-modes.ts';
 import { filled, key, keys, readAll, table, tinyBudgets } from '../txn/test-node.ts';
 import { TestCluster } from './test-cluster.ts';
 import { a, b, c, copyOn, expectTidy, setUp, starts, update } from './three-nodes.ts';
@@ -96,17 +96,82 @@ test('a row is followed to a node that has not yet heard of the commit that move
   expect(cluster.finish(locking)).toEqual({ kind: 'changed', key: `${b}x`, value: 'moved' });
 });
 
-test('a hot row passes on after two appends, and its cleanup rides along with later ones', () => {
+test('a prepared commit takes two appends, and its cleanup rides along with later ones', () => {
   const { one, two, three } = setUp();
   const flushes = () => one.node.store.log.counters.flushes + two.node.store.log.counters.flushes;
   const [before, count] = [flushes(), 20];
+  const tooLargeToReserve = 'x'.repeat(40_000);
   for (let n = 0; n < count; n++) {
     const transaction = one.begin();
-    one.run(update(transaction, [a, b], `${n}`));
+    one.run(update(transaction, [a, b], n + tooLargeToReserve));
     one.commit(transaction);
   }
+  expect(flushes() - before).toBeGreaterThanOrEqual(2 * count);
   expect(flushes() - before).toBeLessThan(2.5 * count);
-  expect(three.contents()[b]).toBe(`${count - 1}`);
+  expect(three.contents()[b]).toBe(count - 1 + tooLargeToReserve);
+});
+
+test('each node resolves its own part of a large transaction, once', () => {
+  const { cluster, members, one } = setUp({ budgets: tinyBudgets });
+  const resolved = () =>
+    members.map(({ node }) => node.coordinator.counters('resolver').intents_resolved);
+  expectTidy(cluster, members);
+  const before = resolved();
+  const transaction = one.begin();
+  one.run(update(transaction, keys(30), 'new'));
+  one.commit(transaction);
+  expectTidy(cluster, members);
+  expect(resolved().map((count, index) => count - before[index])).toEqual([10, 10, 10]);
+});
+
+test('intents that are still on their way when their transaction ends are cleaned up', () => {
+  for (let delayMs = 0; delayMs < 2; delayMs += 0.5) {
+    const { cluster, members, one } = setUp();
+    const transaction = one.begin();
+    for (const name of starts) transaction.put(name, 'new');
+    const spill = one.start(transaction.relieve());
+    cluster.pass(delayMs);
+    spill.fiber.interrupt(new Error('cancelled'));
+    cluster.stepUntil(() => spill.done);
+    transaction.rollback();
+    expectTidy(cluster, members);
+    expect(one.contents()).toEqual(filled(keys(30), 'old'));
+  }
+});
+
+test('a record outlives its intents when their holder dies in the middle of resolving them', () => {
+  const { cluster, one, two, three } = setUp({ budgets: { ...tinyBudgets, resolveKeys: 1 } });
+  const names = keys(150).map((name) => b + name);
+  two.fill(names, 'old');
+  const large = two.begin();
+  two.run(update(large, names, 'new'));
+  two.commit(large);
+  const { log } = two.node.store;
+  const resolved = () => two.node.coordinator.counters('resolver').intents_resolved;
+  const before = resolved();
+  cluster.stepUntil(() => resolved() > before + 5);
+  const position = log.last;
+  log.whenDurable(position, () => {});
+  cluster.stepUntil(() => log.durable >= position);
+  expect(two.context.records.unresolvedCount).toBe(1);
+  two.crash();
+  expect(one.contents()).toMatchObject(filled(names, 'new'));
+  expectTidy(cluster, [one, three]);
+  for (const member of [one, three]) expect(copyOn(member)).toMatchObject(filled(names, 'new'));
+});
+
+test('a row lock and an advisory lock on different nodes close one cycle', () => {
+  const { cluster, one, three } = setUp();
+  const both = [one.begin(), three.begin()];
+  const advisory = (transaction) =>
+    transaction.lock({ space: 'advisory', name: '1' }, LockMode.exclusive, true);
+  one.run(advisory(both[0]));
+  three.run(update(both[1], [b], 'second'));
+  const waits = [one.start(update(both[0], [b], 'first')), three.start(advisory(both[1]))];
+  cluster.stepUntil(() => waits.some((wait) => wait.done));
+  const victim = waits.findIndex((wait) => wait.error instanceof DeadlockError);
+  both[victim].rollback();
+  cluster.finish(waits[1 - victim]);
 });
 
 test('a deadlock across nodes has one victim', () => {
@@ -163,6 +228,66 @@ test('keys claimed together are inserted without a wait, and duplicates still sh
   expect(one.run(transaction.insert(b, 'v'))).toBe('old');
   one.commit(transaction);
   expect(Object.keys(one.contents())).toHaveLength(32);
+});
+
+test('claimed keys stay claimed when the transaction spills, and written ones do not', () => {
+  const { one } = setUp();
+  const transaction = one.begin();
+  one.run(transaction.claimAll([`${b}x`, `${b}y`]));
+  transaction.put(`${b}y`, 'put');
+  one.run(transaction.relieve());
+  expect(one.start(transaction.insert(`${b}x`, 'v')).done).toBe(true);
+  expect(one.run(transaction.insert(`${b}y`, 'v'))).toBe('put');
+});
+
+test('a read that announces its lock brings that along, also after a wait', () => {
+  const { cluster, one, three } = setUp();
+  const [rival, transaction] = [three.begin(), one.begin()];
+  three.run(update(rival, [b], 'rival'));
+  const snapshot = transaction.snapshot(true);
+  transaction.lockOnRead(snapshot, RowLockMode.update);
+  const read = one.start(snapshot.get(b));
+  cluster.pass(50);
+  three.commit(rival);
+  expect(cluster.finish(read)).toBe('old');
+  const lock = one.start(transaction.lockRow(b, RowLockMode.update, true, snapshot));
+  expect(lock.value).toEqual({ kind: 'changed', key: b, value: 'rival' });
+  const late = three.begin();
+  expect(three.run(late.lockRow(b, RowLockMode.share, false, late.latest)).kind).toBe('busy');
+});
+
+describe('rows that are shared together', () => {
+  const isFree = (member, name) => {
+    const probe = member.begin();
+    const { kind } = member.run(probe.lockRow(name, RowLockMode.update, false, probe.latest));
+    probe.rollback();
+    return kind !== 'busy';
+  };
+
+  test('cost one request to each other node', () => {
+    const { one, three } = setUp();
+    const transaction = one.begin();
+    const { transport } = transaction.router;
+    const send = vi.spyOn(transport, 'send');
+    expect(one.run(transaction.shareAll(keys(30)))).toEqual(Array(30).fill('old'));
+    expect(send).toHaveBeenCalledTimes(3);
+    expect(starts.map((name) => isFree(three, name))).toEqual([false, false, false]);
+  });
+
+  test('come in several replies if they are large', () => {
+    const { one } = setUp();
+    const [names, value] = [keys(5).map((name) => b + name), 'x'.repeat(600_000)];
+    one.fill(names, value);
+    expect(one.run(one.begin().shareAll(names))).toEqual(Array(5).fill(value));
+  });
+
+  test.each(['missing', 'busy'])('are all let go if one is %s', (trouble) => {
+    const { one, two, three } = setUp();
+    if (trouble === 'busy') three.run(three.begin().lockLatest(c, RowLockMode.update));
+    const last = trouble === 'busy' ? c : `${c}x`;
+    expect(one.run(one.begin().shareAll([a, b, last]))).toBe(undefined);
+    expect([isFree(two, a), isFree(two, b)]).toEqual([true, true]);
+  });
 });
 
 test('rows locked ahead are locked without a wait, up to the first that has changed', () => {

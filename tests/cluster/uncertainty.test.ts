@@ -1,6 +1,7 @@
 /** Reads from a node whose clock is behind, in the cases that have caused stale reads elsewhere. */
 import { describe, expect, test } from 'vitest';
 import { ReadRestartError } from '../../txn/errors.ts';
+import { RowLockMode } from '../../txn/lock-modes.ts';
 import { key } from '../txn/test-node.ts';
 import { TestCluster } from './test-cluster.ts';
 
@@ -67,12 +68,13 @@ describe.each([
     expect([read(snapshot, b), read(snapshot, c)]).toEqual([expected, expected]);
   });
 
-  test('waits for a prepared intent inside its window', () => {
+  test.each(['prepared', 'reserved'])('waits for a %s write inside its window', (state) => {
     const { cluster, slow, other, fast, drawAhead, begin, read } = skewed();
     drawAhead();
     const writer = fast.begin();
     writer.put(b, 'new');
     writer.put(c, 'new');
+    if (state === 'prepared') fast.run(writer.relieve());
     // The holder of b hears of the decision neither from the gateway nor from the log.
     const { network } = fast.context.mesh;
     const send = network.send.bind(network);
@@ -94,4 +96,34 @@ describe.each([
     cluster.stepUntil(() => reading.done);
     expect(reading.error instanceof ReadRestartError ? 'restart' : reading.value).toBe(expected);
   });
+});
+
+test('the window is fixed when the statement arrives, so later commits restart nothing', () => {
+  const { cluster, fast, begin, read } = skewed();
+  const snapshot = begin(true);
+  expect(read(snapshot, a)).toBe('old');
+  cluster.pass(100);
+  fast.fill([c], 'new');
+  expect(read(snapshot, c)).toBe('old');
+});
+
+test('a read inside the window repeats no earlier statement, and loses no update', () => {
+  const { cluster, slow, fast, drawAhead } = skewed();
+  const transaction = slow.begin();
+  function* append(row: string) {
+    const snapshot = transaction.snapshot(true);
+    cluster.links.heal();
+    const value = yield* snapshot.get(row);
+    const { kind } = yield* transaction.lockRow(row, RowLockMode.update, true, snapshot);
+    transaction.put(row, `${value} ${kind}`);
+    return snapshot.timestamp;
+  }
+  slow.run(append(a));
+  drawAhead();
+  fast.fill([c], 'new');
+  const committedAt = fast.node.store.newestTimestamp;
+  expect(slow.context.clock.now()).toBeLessThan(committedAt);
+  expect(slow.run(append(c))).toBe(committedAt);
+  slow.commit(transaction);
+  expect(fast.contents()).toMatchObject({ [a]: 'old unchanged', [c]: 'new unchanged' });
 });

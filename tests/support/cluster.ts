@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { databaseUrl, rows, scalar, withClient } from './clients.ts';
 import { startEtcd } from './etcd.ts';
 import { spawnLatchkey, type LatchkeyProcess } from './latchkey-process.ts';
+import { freePorts } from './ports.ts';
 import { waitUntil } from './wait.ts';
 
 export interface ClusterOptions {
@@ -13,9 +14,13 @@ export interface ClusterOptions {
   readonly quotaBytes?: number;
   /** More arguments for each node, by its index. */
   readonly args?: (index: number) => readonly string[];
+  /** Code that a node runs before it starts, by its index. */
+  readonly preload?: (index: number) => string;
   /** By index, how far each node's wall clock is ahead. */
   readonly skewsMs?: readonly number[];
 }
+
+const nodesMax = 5;
 
 /** Nodes are known by their index here, which need not be their id in the cluster. */
 export class LocalCluster {
@@ -23,6 +28,8 @@ export class LocalCluster {
   readonly secret = randomBytes(16).toString('hex');
   /** The newest process at each index, whether or not it still runs. */
   readonly nodes: LatchkeyProcess[] = [];
+  /** By index. Clients and peers go on dialling a killed node, so no other test may get its ports. */
+  readonly ports: readonly { readonly sql: number; readonly peer: number }[];
   readonly #root = mkdtempSync(join(tmpdir(), 'latchkey-cluster-'));
   readonly #started: LatchkeyProcess[] = [];
   readonly #options: ClusterOptions;
@@ -30,10 +37,14 @@ export class LocalCluster {
   /** Starts etcd, and no node yet. */
   static async create(options: ClusterOptions = {}): Promise<LocalCluster> {
     const { etcdMembers: members = 1, quotaBytes } = options;
-    return new LocalCluster(await startEtcd({ members, quotaBytes }), options);
+    const ports = await freePorts(2 * nodesMax);
+    return new LocalCluster(await startEtcd({ members, quotaBytes }), ports, options);
   }
 
-  private constructor(etcd: LocalCluster['etcd'], options: ClusterOptions) {
+  private constructor(etcd: LocalCluster['etcd'], ports: number[], options: ClusterOptions) {
+    this.ports = ports
+      .slice(0, nodesMax)
+      .map((sql, index) => ({ sql, peer: ports[nodesMax + index] }));
     this.etcd = etcd;
     this.#options = options;
   }
@@ -94,15 +105,19 @@ export class LocalCluster {
   }
 
   async #start(index: number): Promise<void> {
-    const { quotaBytes, args, skewsMs } = this.#options;
+    const { quotaBytes, args, preload, skewsMs } = this.#options;
     const skew = `const { now } = Date; Date.now = () => now() + ${skewsMs?.[index] ?? 0};`;
+    const scripts = [skewsMs && skew, preload?.(index)].flatMap((script) => script || []);
     const node = await spawnLatchkey({
       dataDirectory: this.directory(index),
       env: { LATCHKEY_CLUSTER_SECRET: this.secret },
-      nodeArgs: skewsMs ? ['--import', `data:text/javascript,${encodeURIComponent(skew)}`] : [],
+      nodeArgs: scripts.map(
+        (script) => `--import=data:text/javascript,${encodeURIComponent(script)}`,
+      ),
       args: [
         `--etcd=${this.etcd.urls.join(',')}`,
-        '--cluster-port=0',
+        `--port=${this.ports[index].sql}`,
+        `--cluster-port=${this.ports[index].peer}`,
         ...(quotaBytes === undefined ? [] : [`--etcd-quota-bytes=${quotaBytes}`]),
         ...(args?.(index) ?? []),
       ],

@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connectEtcd, type EtcdOptions } from '../../net/etcd.ts';
+import { atExit } from './exit.ts';
 import { freePorts } from './ports.ts';
 import { programEnvironment, programPath } from './programs.ts';
 import { waitUntil } from './wait.ts';
@@ -64,12 +65,12 @@ export async function startEtcd(settings: EtcdSettings = {}): Promise<RunningEtc
   };
   const abandon = (): void => children.forEach((child) => child.kill('SIGKILL'));
   const close = async (): Promise<void> => {
-    process.off('exit', abandon);
+    forget();
     await Promise.all(urls.map((_, member) => kill(member)));
     rmSync(directory, { recursive: true, force: true });
   };
 
-  process.once('exit', abandon);
+  const forget = atExit(abandon);
   urls.forEach((_, member) => restart(member));
   try {
     for (const url of urls) {

@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import type { RunningServer } from './clients.ts';
+import { atExit } from './exit.ts';
 
 export const cliPath = fileURLToPath(new URL('../../dist/server/cli.js', import.meta.url));
 
@@ -55,9 +56,7 @@ export async function spawnLatchkey(options: ProcessOptions = {}): Promise<Latch
   const child = spawn(command[0], command.slice(1), {
     env: { PATH: process.env.PATH, TMPDIR: process.env.TMPDIR, ...options.env },
   });
-  const abandon = (): boolean => child.kill('SIGKILL');
-  process.prependOnceListener('exit', abandon);
-  const exited = once(child, 'close').finally(() => process.off('exit', abandon));
+  const exited = once(child, 'close').finally(atExit(() => child.kill('SIGKILL')));
 
   let output = '';
   const port = await new Promise<number>((resolve, reject) => {

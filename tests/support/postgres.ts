@@ -3,6 +3,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync } from 'node:fs';
 import { databaseUrl, withClient, type RunningServer } from './clients.ts';
+import { atExit } from './exit.ts';
 import { freePorts } from './ports.ts';
 import { programEnvironment, programPath } from './programs.ts';
 import { scratch } from './scratch.ts';
@@ -42,7 +43,7 @@ export async function startPostgres(
   child.stderr.setEncoding('utf8').on('data', (text: string) => (log += text));
   const exited = once(child, 'close');
   const abandon = (): boolean => child.kill('SIGQUIT');
-  process.prependOnceListener('exit', abandon);
+  const forget = atExit(abandon);
 
   await waitUntil('PostgreSQL accepts connections', () => {
     if (child.exitCode !== null) throw new Error(`PostgreSQL did not start:\n${log}`);
@@ -51,7 +52,7 @@ export async function startPostgres(
   return {
     port,
     async close() {
-      process.off('exit', abandon);
+      forget();
       abandon();
       await exited;
       remove();

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { atExit } from './exit.ts';
 
 export interface Scratch {
   readonly directory: string;
@@ -11,11 +12,11 @@ export interface Scratch {
 export function scratch(purpose: string): Scratch {
   const directory = mkdtempSync(join(tmpdir(), `latchkey-${purpose}-`));
   function remove(): void {
-    process.off('exit', remove);
+    forget();
     // A server that has only just been killed may still be writing.
     rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
   }
-  process.once('exit', remove);
+  const forget = atExit(remove);
   return { directory, remove };
 }
 
