@@ -31,19 +31,19 @@ export class DeferrableKey {
     this.#keys = keys;
   }
 
-  /** `shared` is the start of an entry's key, which a duplicate's would begin with too. */
-  written(execution: Execution, shared: Key): void {
-    let pending = execution.memos.get(this) as Set<Key> | undefined;
+  /** `shared` is the start of the entry's key, which a duplicate's would begin with too. */
+  written(execution: Execution, entry: Key, shared: Key): void {
+    let pending = execution.memos.get(this) as Map<Key, Key> | undefined;
     if (!pending) {
-      const keys = (pending = new Set());
+      const keys = (pending = new Map());
       execution.memos.set(this, keys);
       execution.afterwards(() => this.#checkWritten(execution, keys));
     }
-    pending.add(shared);
+    pending.set(entry, shared);
     execution.checkMemory(1);
   }
 
-  *#checkWritten(execution: Execution, pending: ReadonlySet<Key>): Task<void> {
+  *#checkWritten(execution: Execution, pending: ReadonlyMap<Key, Key>): Task<void> {
     const { transaction, session } = execution;
     execution.memos.delete(this);
     const { name, deferral } = this.#keys.index;
@@ -53,26 +53,32 @@ export class DeferrableKey {
       deferrable: true,
       initiallyDeferred: deferral === 'deferred',
     };
-    for (const shared of [...pending].sort()) {
-      if (!session.block.isDeferred(constraint)) yield* this.#check(execution, shared);
+    for (const entry of [...pending.keys()].sort()) {
+      const shared = pending.get(entry) as Key;
+      if (!session.block.isDeferred(constraint)) yield* this.#check(execution, entry, shared);
       else if (
         !(yield* lockKey(transaction, shared, false)) ||
         (yield* this.#owners(execution, shared)).length > 1
       ) {
-        session.block.defer({ constraint, run: (later) => this.#check(later, shared) });
+        session.block.defer({ constraint, run: (later) => this.#check(later, entry, shared) });
       }
       const pause = execution.pauseAfter(1);
       if (pause) yield pause;
     }
   }
 
-  *#check(execution: Execution, shared: Key): Task<void> {
+  *#check(execution: Execution, entry: Key, shared: Key): Task<void> {
     const { transaction } = execution;
     if (!(yield* lockKey(transaction, shared, false))) {
-      // A row that has given the key up again is no reason to wait.
-      if ((yield* this.#owners(execution, shared)).length === 0) return;
+      // Neither a row that has given the key up again nor one that is refused anyway has to wait.
+      if ((yield* transaction.latest.get(entry)) === undefined) return;
+      yield* this.#refuseDuplicate(execution, shared);
       yield* lockKey(transaction, shared, true);
     }
+    yield* this.#refuseDuplicate(execution, shared);
+  }
+
+  *#refuseDuplicate(execution: Execution, shared: Key): Task<void> {
     for (let waited = ''; ;) {
       const owners = yield* this.#owners(execution, shared);
       if (owners.length < 2) return;
@@ -85,7 +91,7 @@ export class DeferrableKey {
         );
       }
       // Another transaction may be deleting one of them.
-      for (const owner of owners) yield* awaitWriter(transaction, owner);
+      for (const owner of owners) yield* awaitWriter(execution.transaction, owner);
       waited = owners.join();
     }
   }

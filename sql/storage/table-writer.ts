@@ -363,7 +363,7 @@ export class TableWriter {
     const entry = index.entry(execution, row, suffix);
     if (entry?.contested) return this.#claimContested(transaction, entry, suffix, hasty);
     if (entry) transaction.put(entry.key, suffix);
-    if (entry?.shared) this.#deferrable.get(index)?.written(execution, entry.shared);
+    if (entry?.shared) this.#deferrable.get(index)?.written(execution, entry.key, entry.shared);
     return finished(undefined);
   }
 

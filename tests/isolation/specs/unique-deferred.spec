@@ -11,6 +11,7 @@ session a
 setup { BEGIN; }
 step a_insert { INSERT INTO rank VALUES (3, 5); }
 step a_insert_other { INSERT INTO rank VALUES (5, 6); }
+step a_take_first { INSERT INTO rank VALUES (3, 1); }
 step a_delete { DELETE FROM rank WHERE id = 1; }
 step a_note { UPDATE rank SET note = 'kept' WHERE id = 1; }
 step a_lock { SELECT id FROM rank WHERE id = 1 FOR UPDATE; }
@@ -34,6 +35,8 @@ permutation a_insert b_insert b_withdraw b_commit a_commit
 permutation a_insert b_insert b_immediate a_commit b_commit
 permutation a_insert b_immediate b_insert a_rollback b_commit
 permutation a_insert b_insert_other a_insert_other b_insert a_commit b_commit
+permutation a_take_first b_take_first b_withdraw b_commit a_rollback
+permutation a_take_first b_take_first b_commit a_rollback
 permutation a_delete b_take_first b_commit a_commit
 permutation a_delete b_take_first b_commit a_rollback
 permutation a_note b_take_first b_commit a_commit
