@@ -53,6 +53,7 @@ export class Renumbering {
     const copy = { ...item } as Record<string, unknown>;
     for (const name in copy) {
       const field = copy[name];
+      if (field === undefined) continue;
       if (isValueField(item, name)) copy[name] = this.value(field as Value, item.type);
       else if (name === 'keyspace') copy[name] = this.keyspace(field as number);
       else if (idFields.has(name) && !isColumn) copy[name] = this.#oid(field as number);
