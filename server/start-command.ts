@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { destination, pino, type Logger } from 'pino';
 import { optimiseSooner } from './cluster-tuning.ts';
 import { startServer, type Server, type ServerOptions } from './server.ts';
@@ -31,10 +32,20 @@ export async function start({ logLevel, ...options }: StartOptions): Promise<voi
   const { host, auth, ephemeral = false } = options;
   logger.info({ host, port: server.port, auth, directory: server.directory, ephemeral }, 'ready');
   console.log(greeting(server, ephemeral));
+  stopPretenuring();
   await stopRequested;
   logger.info('shutting down');
   await server.close();
   logger.info('stopped');
+}
+
+/**
+ * Once most objects from one place in the code have survived a collection, V8 makes all later ones
+ * in the old generation. All statements share that code, so one that kept its rows would make those
+ * after it up to twice as slow. This comes last, since any flag makes Node's own modules slow to load.
+ */
+function stopPretenuring(): void {
+  setFlagsFromString('--no-allocation-site-pretenuring');
 }
 
 function reloadOnHangUp(reload: () => Promise<void>, logger: Logger): void {

@@ -1,76 +1,31 @@
 import type { Task } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
 import type { Aggregate, AggregateCall, WindowCall } from '../binder/relation.ts';
-import type { Accumulator } from '../functions/routine.ts';
-import { batchLimit, isBatchFull, noteValue } from '../memory.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { RowShape } from '../storage/row-codec.ts';
-import { unfilledRow } from '../storage/unfilled-row.ts';
 import type { Row } from '../types/type.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
-import { KeyMap, KeySet } from './key-map.ts';
+import { Groups, type CompiledCall, type Feed, type GroupShape } from './groups.ts';
+import { KeyMap } from './key-map.ts';
 import {
   BufferedOperator,
   batchRows,
   consume,
   indexesIn,
-  RowsOperator,
   type Opener,
   type Operator,
 } from './operator.ts';
-import { hasher, rowOrder, type Hasher, type HashKey, type RowOrder } from './row-keys.ts';
-import { sortRows } from './sort.ts';
-import { Budget, ChainOperator, entryBytes, Partitions } from './spill.ts';
+import { hasher, rowOrder, type Hasher, type HashKey } from './row-keys.ts';
+import { Budget, ChainOperator, Partitions } from './spill.ts';
 
-type Feed = (accumulator: Accumulator, row: Row) => void;
+/** Roughly. */
+const accumulatorBytes = 64;
 
-interface CompiledCall {
-  readonly start: (execution: Execution) => Accumulator;
-  readonly add: Feed;
-  /** Set if a group's rows are kept, to be added in this order at the end. */
-  readonly order: RowOrder | undefined;
-  readonly distinct: Hasher | undefined;
-}
-
-/** A group's state for a call with DISTINCT or ORDER BY. Other calls have just an accumulator. */
-class Gathering {
-  readonly accumulator: Accumulator;
-  readonly #call: CompiledCall;
-  #seen: KeySet | undefined;
-  #held: Row[] | undefined;
-
-  constructor(call: CompiledCall, execution: Execution) {
-    this.accumulator = call.start(execution);
-    this.#call = call;
-  }
-
-  add(row: Row): void {
-    const { add, order, distinct } = this.#call;
-    if (distinct && !(this.#seen ??= new KeySet()).add(distinct(row))) return;
-    if (order) (this.#held ??= []).push(row);
-    else add(this.accumulator, row);
-  }
-
-  *finish(execution: Execution): Task<Accumulator> {
-    const { add, order } = this.#call;
-    if (!order || !this.#held) return this.accumulator;
-    const sorted = new RowsOperator(execution, yield* sortRows(this.#held, order, execution));
-    yield* consume(sorted, execution, (rows) => rows.forEach((row) => add(this.accumulator, row)));
-    return this.accumulator;
-  }
-}
-
-interface Program {
+interface Program extends GroupShape {
   readonly groupOf: Hasher | undefined;
-  /** The input columns that each group repeats. */
-  readonly repeated: readonly number[];
-  readonly calls: readonly CompiledCall[];
   readonly shape: RowShape;
 }
-
-/** The repeated columns, then each call's state. Results replace these, and it is the output row. */
-type Group = Row;
 
 export function compileAggregate(plan: Aggregate<Plan>, compiler: Compiler): Opener {
   const { layout } = plan.input;
@@ -131,7 +86,8 @@ class AggregateOperator extends BufferedOperator {
   readonly #program: Program;
   readonly #execution: Execution;
   readonly #depth: number;
-  #groups: Iterator<Group> | undefined;
+  #groups: Groups | undefined;
+  #finished = 0;
   #overflow: Partitions | undefined;
   #rest: Operator | undefined;
 
@@ -144,28 +100,20 @@ class AggregateOperator extends BufferedOperator {
   }
 
   protected *produce(): Task<Row[] | undefined> {
-    const execution = this.#execution;
-    const { repeated } = this.#program;
     this.#groups ??= yield* this.#gather();
-    const rows: Row[] = [];
-    for (const full = batchLimit(); rows.length < batchRows && !isBatchFull(full);) {
-      const { done, value: group } = this.#groups.next();
-      if (done) break;
-      for (let at = repeated.length; at < group.length; at++) {
-        const state = group[at] as Accumulator | Gathering;
-        const accumulator = state instanceof Gathering ? yield* state.finish(execution) : state;
-        group[at] = noteValue(accumulator.result());
-      }
-      rows.push(group);
+    if (this.#finished === this.#groups.count) {
+      return this.#overflow && (yield* this.#overflowed(this.#overflow));
     }
-    const pause = execution.pauseAfter(rows.length);
+    const rows = yield* this.#groups.finish(this.#finished);
+    this.#finished += rows.length;
+    const pause = this.#execution.pauseAfter(rows.length);
     if (pause) yield pause;
-    return rows.length > 0 ? rows : yield* this.#overflowed();
+    return rows;
   }
 
-  *#overflowed(): Task<Row[] | undefined> {
+  *#overflowed({ parts }: Partitions): Task<Row[] | undefined> {
     this.#rest ??= new ChainOperator(
-      (this.#overflow?.parts ?? []).map(
+      parts.map(
         (part) => () =>
           new AggregateOperator(part, this.#program, this.#execution, this.#depth + 1),
       ),
@@ -174,58 +122,36 @@ class AggregateOperator extends BufferedOperator {
     return rows.length > 0 ? rows : undefined;
   }
 
-  *#gather(): Task<Iterator<Group>> {
-    const { groupOf, shape } = this.#program;
+  *#gather(): Task<Groups> {
+    const { groupOf, shape, calls } = this.#program;
     const execution = this.#execution;
+    const groups = new Groups(this.#program, execution);
     if (!groupOf) {
       // Without GROUP BY there is one group, even of no rows.
-      const whole = this.#startGroup([]);
+      const whole = groups.start([]);
       yield* consume(this.#input, execution, (rows) => {
-        for (const row of rows) this.#add(whole, row);
+        for (const row of rows) groups.add(whole, row);
       });
-      return [whole].values();
+      return groups;
     }
     const budget = new Budget(execution, this.#depth);
-    const groups = new KeyMap<Group>();
-    const admit = (key: HashKey, row: Row): Group | undefined => {
+    const numbers = new KeyMap<number>();
+    const admit = (key: HashKey, row: Row): number | undefined => {
       if (budget.exceeded) {
         (this.#overflow ??= new Partitions(execution, shape, this.#depth)).add(key, row);
         return undefined;
       }
-      const group = this.#startGroup(row);
-      groups.set(key, group);
-      budget.charge(group, entryBytes);
-      return group;
+      budget.charge(row, calls.length * accumulatorBytes);
+      numbers.set(key, groups.count);
+      return groups.start(row);
     };
     yield* consume(this.#input, execution, (rows) => {
       for (const row of rows) {
         const key = groupOf(row);
-        const group = groups.get(key) ?? admit(key, row);
-        if (group) this.#add(group, row);
+        const group = numbers.get(key) ?? admit(key, row);
+        if (group !== undefined) groups.add(group, row);
       }
     });
-    return groups.values();
-  }
-
-  #startGroup(first: Row): Group {
-    const { repeated, calls } = this.#program;
-    const group = unfilledRow(repeated.length + calls.length);
-    let at = 0;
-    for (const index of repeated) group[at++] = first[index];
-    for (const call of calls) {
-      const gathers = call.order || call.distinct;
-      group[at++] = gathers ? new Gathering(call, this.#execution) : call.start(this.#execution);
-    }
-    return group;
-  }
-
-  #add(group: Group, row: Row): void {
-    const { repeated, calls } = this.#program;
-    for (let at = 0; at < calls.length; at++) {
-      const state = group[repeated.length + at];
-      const { add, order, distinct } = calls[at];
-      if (order || distinct) (state as Gathering).add(row);
-      else add(state as Accumulator, row);
-    }
+    return groups;
   }
 }

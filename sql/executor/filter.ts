@@ -7,6 +7,7 @@ import type { Compiled } from './compile-expression.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
 import { batchRows, noRows, type Operator } from './operator.ts';
+import { RowPace } from './row-pace.ts';
 
 /** Fewer misses do not repay setting up a screen. */
 const missesBeforeScreen = 64;
@@ -44,6 +45,7 @@ export class FilterOperator implements Operator {
   readonly #input: Operator;
   readonly #tests: readonly Test[];
   readonly #execution: Execution;
+  readonly #pace = new RowPace();
   #unread: readonly Row[] = noRows;
   #position = 0;
   #misses = 0;
@@ -88,11 +90,15 @@ export class FilterOperator implements Operator {
       }
       if (passed === tests.length) kept.push(row);
       else this.#misses++;
+      const pause = this.#pace.pause(execution);
+      if (pause) yield pause;
     }
     return kept;
   }
 
+  /** A screen tests a whole page without a pause, so the tests must have proved quick. */
   #screen(): void {
+    if (!this.#pace.isBrisk) return;
     const execution = this.#execution;
     for (const { condition, indexes } of this.#tests) {
       if (condition.suspends || !this.#input.screen) return;

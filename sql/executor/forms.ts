@@ -7,7 +7,8 @@ import { noteWork } from '../overrun.ts';
 import { SqlArray } from '../types/array-value.ts';
 import { SqlRecord } from '../types/record.ts';
 import { noModifier, type SqlType, type Value } from '../types/type.ts';
-import { orderingOf, type HashKey } from './row-keys.ts';
+import { KeySet } from './key-map.ts';
+import { orderingOf } from './row-keys.ts';
 
 export interface Combiner {
   /** Any NULL argument makes the result NULL, without a call. */
@@ -110,16 +111,15 @@ function quantifier({ kind, operator, args }: OperatorForm): Implementation<Valu
   const decisive = kind === 'any';
   const isMembership = operator.routine.comparison === (decisive ? '=' : '<>');
   const ordering = orderingOf(args[0]);
-  const sets = new WeakMap<SqlArray, Set<HashKey>>();
-  const hash = (value: Value): HashKey => (value === null ? null : ordering.hashKey(value));
+  const sets = new WeakMap<SqlArray, KeySet>();
   return (execution, value, operand) => {
     const array = operand as SqlArray | null;
     if (array?.elements.length === 0) return !decisive;
     if (array === null || value === null) return null;
     if (isMembership && array.elements.length >= hashedLengthMin) {
-      const set = sets.get(array) ?? new Set(array.elements.map(hash));
+      const set = sets.get(array) ?? KeySet.of(array.elements, ordering);
       sets.set(array, set);
-      if (set.has(hash(value))) return decisive;
+      if (set.has(ordering.hashKey(value))) return decisive;
       return set.has(null) ? null : !decisive;
     }
     let result: Value = !decisive;

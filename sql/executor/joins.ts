@@ -8,6 +8,7 @@ import type { Compiled } from './compile-expression.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
 import { noRows, type Opener, type Operator } from './operator.ts';
+import { RowPace } from './row-pace.ts';
 
 export interface JoinProgram {
   readonly plan: LoopJoin | HashJoin;
@@ -41,6 +42,7 @@ export abstract class JoinOperator implements Operator {
   protected readonly program: JoinProgram;
   protected readonly execution: Execution;
   readonly #left: Operator;
+  readonly #pace = new RowPace();
   #leftRows: readonly Row[] = noRows;
   #leftPosition = 0;
   #current: Row | undefined;
@@ -72,7 +74,7 @@ export abstract class JoinOperator implements Operator {
     const { condition, missingRight, plan } = this.program;
     const rows: Row[] = [];
     while (rows.length < limit) {
-      const pause = execution.pauseAfter(0);
+      const pause = this.#pace.pause(execution);
       if (pause) yield pause;
       const left = this.#current ?? this.#nextLeft();
       if (!left) {

@@ -8,6 +8,7 @@
  */
 import { randomInt } from 'node:crypto';
 import { noteAllocation } from '../memory.ts';
+import type { Ordering, Value } from '../types/type.ts';
 import type { HashKey } from './row-keys.ts';
 
 /** A `Map` is quicker to make and to search while it is this small, and its keys are this short. */
@@ -43,16 +44,26 @@ export function hashOf(key: HashKey, seed: number): number {
   return mix(mix(hash, seed), 0);
 }
 
+const emptiedSlots = new Int32Array(2 * slotCount);
+
 class Table {
   /** Pairs of a hash and an entry's number, which is counted from 1. */
   readonly slots = new Int32Array(2 * slotCount);
   /** How many top bits all its hashes share. */
-  readonly depth: number;
+  depth: number;
   size = 0;
 
   constructor(depth: number) {
     this.depth = depth;
     noteAllocation(this.slots.byteLength);
+  }
+
+  /** Gives the slots as they were, which hold until the next call. */
+  empty(): Int32Array {
+    emptiedSlots.set(this.slots);
+    this.slots.fill(0);
+    this.size = 0;
+    return emptiedSlots;
   }
 
   insert(hash: number, entry: number): void {
@@ -119,19 +130,20 @@ class LargeMap<V> {
     if (table.size > tableSizeMax) this.#split(table, hash);
   }
 
-  #split({ slots, depth }: Table, hash: number): void {
+  #split(table: Table, hash: number): void {
+    const { depth } = table;
     if (depth === this.#depth) {
-      this.#directory = this.#directory.flatMap((table) => [table, table]);
+      this.#directory = this.#directory.flatMap((one) => [one, one]);
       this.#depth++;
     }
-    const halves = [new Table(depth + 1), new Table(depth + 1)];
+    const slots = table.empty();
+    const halves = [table, new Table(++table.depth)];
     for (let at = 0; at < slots.length; at += 2) {
       if (slots[at + 1] !== 0)
         halves[(slots[at] >>> (31 - depth)) & 1].insert(slots[at], slots[at + 1]);
     }
     const width = 1 << (this.#depth - depth);
     const start = (hash >>> (32 - depth)) * width;
-    this.#directory.fill(halves[0], start, start + width / 2);
     this.#directory.fill(halves[1], start + width / 2, start + width);
   }
 }
@@ -171,6 +183,12 @@ export class KeyMap<V> {
 }
 
 export class KeySet extends KeyMap<true> {
+  static of(values: readonly Value[], { hashKey }: Ordering): KeySet {
+    const set = new KeySet();
+    for (const value of values) set.set(value === null ? null : hashKey(value), true);
+    return set;
+  }
+
   has(key: HashKey): boolean {
     return this.get(key) !== undefined;
   }

@@ -1,6 +1,7 @@
 /** Turns the ranges of an index, and the values that they compare with, into what to read. */
 import { prefixEnd, prefixSpan, type Key, type Span } from '../../engine/bytes.ts';
 import type { IndexKey } from '../catalog/descriptors.ts';
+import { noteAllocation } from '../memory.ts';
 import type { KeyRange } from '../planner/plan.ts';
 import { encodeKeyPart, nonNullSpan } from '../storage/keys.ts';
 import type { SqlArray } from '../types/array-value.ts';
@@ -32,6 +33,14 @@ export function targetsOf(
       return [pinpoint ? base : boundedSpan(base, ranges[0], values, keys)];
     };
   }
+  if (ranges.length === 1 && ranges[0].bounds.length === 0) {
+    return (values) => {
+      const sorted = basesOf(ranges[0], values, prefix, keys).toSorted();
+      const bases = sorted.filter((base, at) => at === 0 || base !== sorted[at - 1]);
+      if (reverse) bases.reverse();
+      return pinpoint ? bases : bases.map((base) => prefixSpan(base));
+    };
+  }
   return (values) => {
     let taken = 0;
     const spans = ranges.flatMap((range) => {
@@ -57,7 +66,10 @@ function basesOf(
     const parts = given
       .filter((value) => value !== null || kind === 'null')
       .map((value) => encodeKeyPart(value, keys[at]));
-    bases = bases.flatMap((base) => parts.map((part) => base + part));
+    noteAllocation(128 * bases.length * parts.length);
+    const longer: Key[] = [];
+    for (const base of bases) for (const part of parts) longer.push(base + part);
+    bases = longer;
   }
   return bases;
 }

@@ -1,6 +1,6 @@
 /** The operators that look at one row at a time. */
 import { afterPause, andThenRun } from '../../txn/eager.ts';
-import type { Task } from '../../txn/task.ts';
+import type { Task, Wait } from '../../txn/task.ts';
 import { SqlError } from '../errors.ts';
 import { batchLimit, isBatchFull } from '../memory.ts';
 import type { Row } from '../types/type.ts';
@@ -8,6 +8,7 @@ import { valueOf, type Compiled } from './compile-expression.ts';
 import type { Execution } from './execution.ts';
 import { batchRows, type Opener, type Operator } from './operator.ts';
 import type { Comparator } from './row-keys.ts';
+import { RowPace } from './row-pace.ts';
 
 const noRow: Row = [];
 
@@ -36,11 +37,13 @@ export class ValuesOperator implements Operator {
   *#nextMany(limit: number): Task<Row[]> {
     const execution = this.#execution;
     const rows: Row[] = [];
-    while (rows.length < limit && !this.ended) {
+    for (const pace = new RowPace(); rows.length < limit && !this.ended;) {
       const tuple = this.#tuples[this.#position++];
       rows.push(
         tuple.suspends ? yield* tuple.evaluate(noRow, execution) : tuple.evaluate(noRow, execution),
       );
+      const pause = pace.pause(execution);
+      if (pause) yield pause;
     }
     return yield* afterPause(execution.pauseAfter(rows.length), rows);
   }
@@ -50,6 +53,7 @@ export class ProjectOperator implements Operator {
   readonly #input: Operator;
   readonly #row: Compiled<Row>;
   readonly #execution: Execution;
+  readonly #pace = new RowPace();
   /** The rest of a batch whose results were too large to make at once. */
   #unread: Row[] | undefined;
 
@@ -79,6 +83,8 @@ export class ProjectOperator implements Operator {
     const count = Math.min(input.length, limit);
     for (const full = batchLimit(); rows.length < count && !isBatchFull(full);) {
       rows[rows.length] = made.evaluate(input[rows.length], this.#execution);
+      const pause = this.#pace.pause(this.#execution);
+      if (pause) return this.#handOn(input, rows, pause);
     }
     return this.#handOn(input, rows);
   }
@@ -92,13 +98,15 @@ export class ProjectOperator implements Operator {
     const count = Math.min(input.length, limit);
     for (const full = batchLimit(); rows.length < count && !isBatchFull(full);) {
       rows.push(yield* evaluate(input[rows.length], this.#execution));
+      const pause = this.#pace.pause(this.#execution);
+      if (pause) yield pause;
     }
     return yield* this.#handOn(input, rows);
   }
 
-  #handOn(input: Row[], rows: Row[]): Task<Row[]> {
+  #handOn(input: Row[], rows: Row[], pause?: Wait): Task<Row[]> {
     this.#unread = rows.length < input.length ? input.slice(rows.length) : undefined;
-    return afterPause(this.#unread && this.#execution.pause(), rows);
+    return afterPause(pause ?? (this.#unread && this.#execution.pause()), rows);
   }
 }
 

@@ -6,40 +6,54 @@ import type { Row, Value } from '../types/type.ts';
 import { indexesIn } from './operator.ts';
 import { orderingOf, type Comparator } from './row-keys.ts';
 
-/** For each row, the rows that tie with it. Without an order, all do. */
-export function findPeers(rows: readonly Row[], compare: Comparator | undefined): Peers[] {
-  const byRow: Peers[] = [];
-  let peers = { number: 0, start: 0, end: 0 };
-  for (let row = 0; row < rows.length; row++) {
-    if (row > 0 && compare && compare(rows[row - 1], rows[row]) !== 0) {
-      peers = { number: peers.number + 1, start: row, end: row };
-    }
-    peers.end++;
-    byRow.push(peers);
+/** A partition's rows, and which of them tie. Without an order, all do. */
+export class Partition {
+  readonly rows: Row[] = [];
+  readonly #compare: Comparator | undefined;
+  /** By row. */
+  readonly #groups: number[] = [];
+  /** By group. */
+  readonly #starts: number[] = [];
+
+  constructor(compare: Comparator | undefined) {
+    this.#compare = compare;
   }
-  return byRow;
+
+  add(row: Row): void {
+    const { rows } = this;
+    const { length } = rows;
+    if (length === 0 || this.#compare?.(rows[length - 1], row)) this.#starts.push(length);
+    this.#groups.push(this.#starts.length - 1);
+    rows.push(row);
+  }
+
+  peersOf(row: number): Peers {
+    const number = this.#groups[row];
+    const starts = this.#starts;
+    const end = number + 1 < starts.length ? starts[number + 1] : this.rows.length;
+    return { number, start: starts[number], end };
+  }
 }
 
 /** One partition as one call sees it. */
 export class CallPartition implements WindowPartition {
   readonly size: number;
   readonly #rows: readonly Row[];
-  readonly #peers: readonly Peers[];
+  readonly #partition: Partition;
   readonly #call: WindowCall;
   readonly #layout: readonly ColumnId[];
   readonly #order: SortKey | undefined;
   readonly #arguments: readonly number[];
 
   constructor(
-    rows: readonly Row[],
-    peers: readonly Peers[],
+    partition: Partition,
     call: WindowCall,
     layout: readonly ColumnId[],
     order: SortKey | undefined,
   ) {
-    this.size = rows.length;
-    this.#rows = rows;
-    this.#peers = peers;
+    this.size = partition.rows.length;
+    this.#rows = partition.rows;
+    this.#partition = partition;
     this.#call = call;
     this.#layout = layout;
     this.#order = order;
@@ -53,7 +67,7 @@ export class CallPartition implements WindowPartition {
   }
 
   peersOf(row: number): Peers {
-    return this.#peers[row];
+    return this.#partition.peersOf(row);
   }
 
   frameOf(row: number): Stretch[] {
@@ -62,7 +76,7 @@ export class CallPartition implements WindowPartition {
     const end = Math.min(this.#edge(frame.end, row, true), this.size);
     if (!frame.exclude) return start < end ? [{ start, end }] : [];
     const own = { start: row, end: row + 1 };
-    const hole = frame.exclude === 'row' ? own : this.#peers[row];
+    const hole = frame.exclude === 'row' ? own : this.peersOf(row);
     return [
       { start, end: hole.start },
       ...(frame.exclude === 'ties' ? [own] : []),
@@ -93,7 +107,7 @@ export class CallPartition implements WindowPartition {
   /** The frame's first row, or the one after its last. It may lie outside the partition. */
   #edge({ kind, offset, range }: FrameBound, row: number, isEnd: boolean): number {
     if (kind === 'unbounded') return isEnd ? this.size : 0;
-    const peers = this.#peers[row];
+    const peers = this.peersOf(row);
     const { unit } = this.#call.frame;
     if (range && this.#order && this.#value(range.edge, row) !== null) {
       const { descending, nullsFirst } = this.#order;
@@ -107,7 +121,7 @@ export class CallPartition implements WindowPartition {
     if (unit !== 'rows' && (!offset || range)) return isEnd ? peers.end : peers.start;
     const steps = offset ? Number(this.#value(offset, row)) * (kind === 'preceding' ? -1 : 1) : 0;
     if (unit === 'rows') return row + steps + Number(isEnd);
-    return this.#firstReaching(isEnd, (other) => this.#peers[other].number - peers.number - steps);
+    return this.#firstReaching(isEnd, (other) => this.peersOf(other).number - peers.number - steps);
   }
 
   /** The first row that `place` puts at the edge or after it, or with `beyond` only after it. */

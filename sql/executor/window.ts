@@ -2,15 +2,16 @@ import type { Task } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
 import type { Window, WindowCall } from '../binder/relation.ts';
 import type { Accumulator, WindowPartition } from '../functions/routine.ts';
-import { noteValue } from '../memory.ts';
+import { batchLimit, isBatchFull, noteValue } from '../memory.ts';
 import type { Plan } from '../planner/plan.ts';
+import { unfilledRow } from '../storage/unfilled-row.ts';
 import type { Row, Value } from '../types/type.ts';
 import { feeder } from './aggregate.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
 import { batchRows, BufferedOperator, type Opener, type Operator } from './operator.ts';
-import { comparator, hasher, type Hasher } from './row-keys.ts';
-import { CallPartition, findPeers } from './window-partition.ts';
+import { comparator, hasher, type Comparator, type Hasher, type HashKey } from './row-keys.ts';
+import { CallPartition, Partition } from './window-partition.ts';
 
 /** Gives a call's value for each row of a partition in turn. `spend` is told of extra work. */
 type Computer = (
@@ -20,38 +21,41 @@ type Computer = (
   spend: (rows: number) => void,
 ) => (row: number) => Value;
 
+/** Gives each row of a partition in turn, with the calls' values added. */
+type Extender = (row: number) => Row;
+
+interface Program {
+  readonly partitionOf: Hasher;
+  readonly compare: Comparator | undefined;
+  start(partition: Partition, execution: Execution, spend: (rows: number) => void): Extender;
+}
+
 export function compileWindow(plan: Window<Plan>, compiler: Compiler): Opener {
   const { layout } = plan.input;
   const input = compiler.plan(plan.input);
-  const partitionOf = hasher(plan.partition, layout, 'alike');
-  const compare = plan.order.length > 0 ? comparator(plan.order, layout) : undefined;
   const computers = plan.calls.map((call) => compileCall(call, layout));
-
-  function* extend(rows: readonly Row[], execution: Execution): Task<Row[]> {
-    const peers = findPeers(rows, compare);
-    let work = 0;
-    const spend = (count: number): void => void (work += count);
-    const values = plan.calls.map((call, at) =>
-      computers[at](
-        new CallPartition(rows, peers, call, layout, plan.order[0]),
-        rows,
-        execution,
-        spend,
-      ),
-    );
-    const extended: Row[] = [];
-    for (let row = 0; row < rows.length; row++) {
-      const wider = rows[row].slice();
-      for (const valueAt of values) wider.push(valueAt(row));
-      extended.push(wider);
-      execution.checkMemory(1);
-      const pause = execution.pauseAfter(work);
-      work = 0;
-      if (pause) yield pause;
-    }
-    return extended;
-  }
-  return (execution) => new WindowOperator(input(execution), partitionOf, extend, execution);
+  const program: Program = {
+    partitionOf: hasher(plan.partition, layout, 'alike'),
+    compare: plan.order.length > 0 ? comparator(plan.order, layout) : undefined,
+    start(partition, execution, spend) {
+      const { rows } = partition;
+      const values = plan.calls.map((call, at) =>
+        computers[at](
+          new CallPartition(partition, call, layout, plan.order[0]),
+          rows,
+          execution,
+          spend,
+        ),
+      );
+      return (row) => {
+        const wider = unfilledRow(layout.length + values.length);
+        for (let at = 0; at < layout.length; at++) wider[at] = rows[row][at];
+        for (let at = 0; at < values.length; at++) wider[layout.length + at] = values[at](row);
+        return wider;
+      };
+    },
+  };
+  return (execution) => new WindowOperator(input(execution), program, execution);
 }
 
 function compileCall(call: WindowCall, layout: readonly ColumnId[]): Computer {
@@ -90,45 +94,69 @@ function compileCall(call: WindowCall, layout: readonly ColumnId[]): Computer {
   };
 }
 
-/** Its input is sorted by partition, so it holds one partition at a time. */
+/** Its input is sorted by partition, so it holds no more than one, and a batch of input. */
 class WindowOperator extends BufferedOperator {
   readonly #input: Operator;
-  readonly #partitionOf: Hasher;
-  readonly #extend: (rows: readonly Row[], execution: Execution) => Task<Row[]>;
+  readonly #program: Program;
   readonly #execution: Execution;
-  #partition: Row[] = [];
+  #filling: Partition | undefined;
+  #fillingKey: HashKey = null;
+  /** The partitions that have all their rows, last first. */
+  #complete: Partition[] = [];
+  #extend: Extender | undefined;
+  #position = 0;
+  #work = 0;
 
-  constructor(
-    input: Operator,
-    partitionOf: Hasher,
-    extend: (rows: readonly Row[], execution: Execution) => Task<Row[]>,
-    execution: Execution,
-  ) {
+  constructor(input: Operator, program: Program, execution: Execution) {
     super();
     this.#input = input;
-    this.#partitionOf = partitionOf;
-    this.#extend = extend;
+    this.#program = program;
     this.#execution = execution;
   }
 
   protected *produce(): Task<Row[] | undefined> {
-    const rows = yield* this.#input.next(batchRows);
-    if (rows.length === 0) return this.#partition.length > 0 ? yield* this.#flush() : undefined;
-    this.#execution.checkMemory(rows.length);
-    const finished: Row[][] = [];
-    let current = this.#partitionOf(this.#partition[0] ?? rows[0]);
-    for (const row of rows) {
-      const key = this.#partitionOf(row);
-      if (key !== current && !Object.is(key, current)) finished.push(yield* this.#flush());
-      current = key;
-      this.#partition.push(row);
+    const execution = this.#execution;
+    if (this.#complete.length === 0) {
+      const input = yield* this.#input.next(batchRows);
+      if (input.length === 0 && !this.#filling) return undefined;
+      execution.checkMemory(input.length);
+      this.#complete = this.#divide(input).toReversed();
     }
-    return finished.flat();
+    const rows: Row[] = [];
+    for (const full = batchLimit(); rows.length < batchRows && !isBatchFull(full);) {
+      const partition = this.#complete.at(-1);
+      if (!partition) break;
+      this.#extend ??= this.#program.start(partition, execution, this.#spend);
+      rows.push(this.#extend(this.#position++));
+      if (this.#position === partition.rows.length) {
+        this.#complete.pop();
+        this.#extend = undefined;
+        this.#position = 0;
+      }
+      const pause = execution.pauseAfter(this.#work);
+      this.#work = 0;
+      if (pause) yield pause;
+    }
+    return rows;
   }
 
-  #flush(): Task<Row[]> {
-    const rows = this.#partition;
-    this.#partition = [];
-    return this.#extend(rows, this.#execution);
+  readonly #spend = (rows: number): void => void (this.#work += rows);
+
+  /** Gives the partitions that these rows, or the end of all rows, complete. */
+  #divide(rows: readonly Row[]): Partition[] {
+    const { partitionOf, compare } = this.#program;
+    const complete: Partition[] = [];
+    const close = (): void => {
+      if (this.#filling) complete.push(this.#filling);
+      this.#filling = undefined;
+    };
+    if (rows.length === 0) close();
+    for (const row of rows) {
+      const key = partitionOf(row);
+      if (key !== this.#fillingKey && !Object.is(key, this.#fillingKey)) close();
+      this.#fillingKey = key;
+      (this.#filling ??= new Partition(compare)).add(row);
+    }
+    return complete;
   }
 }

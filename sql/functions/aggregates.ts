@@ -1,5 +1,6 @@
 /** The general-purpose aggregates. */
 import { SqlError } from '../errors.ts';
+import { noteValue } from '../memory.ts';
 import { checkElementCount, sameDimensions, SqlArray } from '../types/array-value.ts';
 import * as types from '../types/builtin.ts';
 import { Decimal } from '../types/decimal.ts';
@@ -7,7 +8,7 @@ import { checkLength } from '../types/errors.ts';
 import { checkInt8, type Int8, narrow } from '../types/integer.ts';
 import type { Numeric } from '../types/numeric.ts';
 import { orderingOf } from '../types/ordering.ts';
-import type { SqlType, Value } from '../types/type.ts';
+import type { Ordering, SqlType, Value } from '../types/type.ts';
 
 import { integerTypes, toFloat4 } from './conversions.ts';
 import { addIntervals, divideInterval } from './datetime-math.ts';
@@ -89,6 +90,29 @@ defineFold('bool_and', boolType, boolType, (a, b) => a && b);
 defineFold('every', boolType, boolType, (a, b) => a && b);
 defineFold('bool_or', boolType, boolType, (a, b) => a || b);
 
+class Extreme implements Accumulator {
+  readonly #ordering: Ordering;
+  readonly #direction: 1 | -1;
+  readonly #keepsFirst: boolean;
+  #best: Value = null;
+
+  constructor(ordering: Ordering, direction: 1 | -1, keepsFirst: boolean) {
+    this.#ordering = ordering;
+    this.#direction = direction;
+    this.#keepsFirst = keepsFirst;
+  }
+
+  add(value: Value): void {
+    const gain =
+      this.#best === null ? 1 : this.#ordering.compare(value, this.#best) * this.#direction;
+    if (gain > 0 || (gain === 0 && !this.#keepsFirst)) this.#best = value;
+  }
+
+  result(): Value {
+    return this.#best;
+  }
+}
+
 const withExtremes: SqlType[] = [
   types.int2Type,
   types.int4Type,
@@ -116,32 +140,42 @@ for (const type of withExtremes) {
     ['max', 1],
   ] as const) {
     // Of equal values that print differently, PostgreSQL keeps the last, except for char(n).
-    const keeps = type === types.bpcharType ? 0 : Number.MIN_VALUE;
-    defineAggregate(name, [type], type, ({ returns }) => {
-      const { compare } = orderingOf(returns, 'a comparison function');
-      return new Fold((best, value) => (compare(best, value) * direction >= keeps ? best : value));
-    });
+    const keepsFirst = type === types.bpcharType;
+    defineAggregate(
+      name,
+      [type],
+      type,
+      ({ returns }) =>
+        new Extreme(orderingOf(returns, 'a comparison function'), direction, keepsFirst),
+    );
+  }
+}
+
+/** Joined so many at a time, pieces leave one flat string instead of an object each. */
+const joinedPiecesMax = 512;
+
+class Joiner implements Accumulator {
+  #joined = '';
+  #pieces: string[] | undefined;
+  #length = 0;
+
+  add(value: string | null, delimiter: string | null): void {
+    if (value === null) return;
+    const before = (this.#pieces && delimiter) ?? '';
+    checkLength((this.#length += before.length + value.length));
+    if ((this.#pieces ??= []).push(before, value) >= joinedPiecesMax) this.result();
+  }
+
+  result(): string | null {
+    if (!this.#pieces) return null;
+    this.#joined += noteValue(this.#pieces.join(''));
+    this.#pieces = [];
+    return this.#joined;
   }
 }
 
 for (const type of [types.textType, types.byteaType]) {
-  defineAggregate(
-    'string_agg',
-    [type, type],
-    type,
-    () => {
-      let joined: string | null = null;
-      return {
-        add(value, delimiter) {
-          if (value === null) return;
-          checkLength((joined?.length ?? 0) + (delimiter?.length ?? 0) + value.length);
-          joined = joined === null ? value : joined + (delimiter ?? '') + value;
-        },
-        result: () => joined,
-      };
-    },
-    nullable,
-  );
+  defineAggregate('string_agg', [type, type], type, () => new Joiner(), nullable);
 }
 
 /** Gathers every input, NULL included, and gives NULL over no rows. */

@@ -1,5 +1,6 @@
 /** Operators and functions on arrays. */
 import { SqlError } from '../errors.ts';
+import { KeySet } from '../executor/key-map.ts';
 import { noteAllocation } from '../memory.ts';
 import {
   checkElementCount,
@@ -102,7 +103,8 @@ const searchedLengthMax = 16;
 
 /** Gives a test for membership in an array. It hashes a long array once, however often it is asked. */
 function membership(signature: Signature): (array: SqlArray) => (value: Value) => boolean {
-  const { compare, hashKey } = orderingOf(elementType(signature));
+  const ordering = orderingOf(elementType(signature));
+  const { compare, hashKey } = ordering;
   const tests = new WeakMap<SqlArray, (value: Value) => boolean>();
   return (array) => {
     const { elements } = array;
@@ -112,7 +114,7 @@ function membership(signature: Signature): (array: SqlArray) => (value: Value) =
     }
     let test = tests.get(array);
     if (!test) {
-      const keys = new Set(elements.map((value) => (value === null ? null : hashKey(value))));
+      const keys = KeySet.of(elements, ordering);
       test = (value) => value !== null && keys.has(hashKey(value));
       tests.set(array, test);
     }

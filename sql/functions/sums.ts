@@ -47,10 +47,18 @@ export class IntegerSum implements Accumulator {
   }
 }
 
+/** The values of one scale, or all the NaNs or infinities, which have themselves for a key. */
+interface Part {
+  readonly key: number;
+  count: number;
+  units: Int8;
+  readonly next: Part | undefined;
+}
+
+/** Sums each scale apart, so that what is removed leaves no trace. Most inputs have only one. */
 export class NumericSum implements Accumulator {
   readonly #finish: Finish<Numeric>;
-  /** By scale, or by value for NaN and the infinities, so that what is removed leaves no trace. */
-  readonly #parts = new Map<number, { count: number; units: Int8 }>();
+  #parts: Part | undefined;
   #count = 0;
 
   constructor(finish: Finish<Numeric>) {
@@ -69,18 +77,19 @@ export class NumericSum implements Accumulator {
     if (this.#count === 0) return null;
     let sum = Decimal.of(0);
     let special = 0;
-    for (const [key, { count, units }] of this.#parts) {
-      if (count === 0) continue;
-      if (Number.isFinite(key)) sum = sum.add(new Decimal(units, key));
-      else special += key;
+    for (let part = this.#parts; part; part = part.next) {
+      if (part.count === 0) continue;
+      if (Number.isFinite(part.key)) sum = sum.add(new Decimal(part.units, part.key));
+      else special += part.key;
     }
     return this.#finish(special === 0 ? sum.checked() : special, this.#count);
   }
 
   #change(value: Numeric, step: 1 | -1): void {
     const key = typeof value === 'number' ? value : value.scale;
-    let part = this.#parts.get(key);
-    if (!part) this.#parts.set(key, (part = { count: 0, units: 0 }));
+    let part = this.#parts;
+    while (part && !Object.is(part.key, key)) part = part.next;
+    part ??= this.#parts = { key, count: 0, units: 0, next: this.#parts };
     if (typeof value !== 'number')
       part.units = addExactly(part.units, step > 0 ? value.units : negate(value.units));
     part.count += step;

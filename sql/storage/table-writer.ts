@@ -13,6 +13,7 @@ import {
   type TableDescriptor,
 } from '../catalog/descriptors.ts';
 import type { Execution } from '../executor/execution.ts';
+import { RowPace } from '../executor/row-pace.ts';
 import type { Row } from '../types/type.ts';
 import { awaitWriter, lockAnyKey, undone } from './attempts.ts';
 import { DeferrableKey } from './deferrable-keys.ts';
@@ -265,7 +266,10 @@ export class TableWriter {
   ): Task<{ suffixes: Key[]; keys: Key[]; values: Bytes[] }> {
     const suffixes: Key[] = [];
     const values: Bytes[] = [];
+    const pace = new RowPace();
     for (progress.row = 0; progress.row < rows.length; progress.row++) {
+      const pause = pace.pause(execution);
+      if (pause) yield pause;
       const row = rows[progress.row];
       this.#rules.complete(execution, row);
       this.#rules.checkNotNull(execution, row);

@@ -31,7 +31,7 @@ test.each([
   ['JSON', `SELECT array_agg(('[' || repeat('{},', 50000) || g || ']')::jsonb) FROM ${endless}`],
   [
     'a window',
-    `SELECT string_agg(md5(g::text), '') OVER (ORDER BY g) FROM generate_series(1, 20000) g ORDER BY 1`,
+    `SELECT array_agg(s) FROM (SELECT string_agg(md5(g::text), '') OVER (ORDER BY g) s FROM generate_series(1, 20000) g) w`,
   ],
   [
     'doubling',
