@@ -188,10 +188,11 @@ export interface Transaction {
   /** A `get` of each key, with one request to each node. `reader` is `latest` or a snapshot. */
   getAll(reader: Reader, keys: readonly Key[]): Task<(Bytes | undefined)[]>;
   /**
-   * Locks all of the rows for key share, with one request to each node, and returns their newest
-   * values. If one is missing or would need a wait, it keeps no lock and returns undefined.
+   * Locks all of the rows for key share, with one request to each node, and returns their values.
+   * If `reader` lacks one's newest version, or one would need a wait, it keeps no lock and returns
+   * undefined.
    */
-  shareAll(keys: readonly Key[]): Task<Bytes[] | undefined>;
+  shareAll(reader: Reader, keys: readonly Key[]): Task<Bytes[] | undefined>;
   /** Prepares for a `lockRow` of each key in this order, so that other nodes are asked less often. */
   lockAhead(keys: readonly Key[], mode: RowLockMode, seen: Snapshot): Task<void>;
   /** Prepares for an `insert` of each key, which then asks no other node if the key is free. */

@@ -114,8 +114,8 @@ export interface Protocol {
     request: KeyLockRequest & ReadPoint & { snapshotTimestamp: Timestamp; exact: boolean },
   ): ValueReply & { readonly lock: LockReply | undefined };
   /**
-   * Reads the first keys, at least one. With `lock`, a row counts as absent unless it can be locked
-   * for key share without a wait.
+   * Reads the first keys, at least one. With `lock`, a row counts as absent unless it is unchanged
+   * and can be locked for key share without a wait.
    */
   getAll(
     request: ReadPoint & { txn: TxnHeader; keys: readonly Key[]; lock: boolean },

@@ -269,7 +269,9 @@ describe('rows that are shared together', () => {
     const transaction = one.begin();
     const { transport } = transaction.router;
     const send = vi.spyOn(transport, 'send');
-    expect(one.run(transaction.shareAll(keys(30)))).toEqual(Array(30).fill('old'));
+    expect(one.run(transaction.shareAll(transaction.latest, keys(30)))).toEqual(
+      Array(30).fill('old'),
+    );
     expect(send).toHaveBeenCalledTimes(3);
     expect(starts.map((name) => isFree(three, name))).toEqual([false, false, false]);
   });
@@ -278,14 +280,19 @@ describe('rows that are shared together', () => {
     const { one } = setUp();
     const [names, value] = [keys(5).map((name) => b + name), 'x'.repeat(600_000)];
     one.fill(names, value);
-    expect(one.run(one.begin().shareAll(names))).toEqual(Array(5).fill(value));
+    const transaction = one.begin();
+    expect(one.run(transaction.shareAll(transaction.latest, names))).toEqual(Array(5).fill(value));
   });
 
-  test.each(['missing', 'busy'])('are all let go if one is %s', (trouble) => {
+  test.each(['missing', 'busy', 'changed'])('are all let go if one is %s', (trouble) => {
     const { one, two, three } = setUp();
+    const transaction = one.begin('repeatable read');
+    const snapshot = transaction.snapshot();
+    one.run(snapshot.get(a));
+    if (trouble === 'changed') three.fill([c], 'new');
     if (trouble === 'busy') three.run(three.begin().lockLatest(c, RowLockMode.update));
-    const last = trouble === 'busy' ? c : `${c}x`;
-    expect(one.run(one.begin().shareAll([a, b, last]))).toBe(undefined);
+    const last = trouble === 'missing' ? `${c}x` : c;
+    expect(one.run(transaction.shareAll(snapshot, [a, b, last]))).toBe(undefined);
     expect([isFree(two, a), isFree(two, b)]).toEqual([true, true]);
   });
 });

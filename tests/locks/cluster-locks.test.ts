@@ -60,6 +60,16 @@ describe('locks across nodes', () => {
     cluster.until(() => cluster.allLocks().length === 0);
   });
 
+  test.each(['n1', 'n2', 'n3'])('a holder on %s passes a waiter only if it would wait', (name) => {
+    const cluster = new LockNodes();
+    const [first, holder, waiter] = ['n1', name, 'n2'].map((node) => cluster.session(node));
+    for (const session of [first, holder]) session.lock('t', 'accessShare');
+    waiter.lock('t', 'accessExclusive');
+    const tryLock = (mode) => holder.lock('t', mode, { wait: false }).value;
+    expect(['accessShare', 'rowExclusive', 'share'].map(tryLock)).toEqual([true, false, false]);
+    expect(holder.lock('t', 'rowExclusive').state).toBe('done');
+  });
+
   test.each(['cancelled', 'dead'])('readers go on when the waiter before them is %s', (fate) => {
     const { cluster, a, b, c } = threeSessions();
     a.lock('t', 'accessShare');

@@ -166,10 +166,10 @@ export class CoordinatedTransaction implements Transaction {
     return (reader as View).getAll(keys, false);
   }
 
-  *shareAll(keys: readonly Key[]): Task<Bytes[] | undefined> {
+  *shareAll(reader: Reader, keys: readonly Key[]): Task<Bytes[] | undefined> {
     const savepoint = this.savepoint();
     // A row that the transaction has written is locked already.
-    const values = yield* this.latest.getAll(keys, true);
+    const values = yield* (reader as View).getAll(keys, true);
     const isWhole = values.every((value) => value !== undefined);
     // Waiting for one while holding those after it could close a cycle that their order avoids.
     if (!isWhole) yield* this.rollbackTo(savepoint);

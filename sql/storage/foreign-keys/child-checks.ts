@@ -54,7 +54,7 @@ function* checkPage(check: Check, page: readonly Row[]): Task<void> {
   }
 }
 
-/** The usual case, in which every parent is there and free, with a few requests to each node. */
+/** The usual case, in which every parent is there, free and as the snapshot shows it. */
 function* lockAllParents(
   { execution, reference, snapshot }: Check,
   page: readonly Row[],
@@ -62,9 +62,9 @@ function* lockAllParents(
   const { transaction } = execution;
   const targetOf = (event: Row): Key => reference.target(reference.toParentTypes(execution, event));
   const targets = [...new Set(page.map(targetOf))];
-  if (snapshot && (yield* transaction.getAll(snapshot, targets)).includes(undefined)) return false;
-  const keys = yield* reference.locateParents(transaction, targets);
-  const parents = keys && (yield* transaction.shareAll(keys));
+  const reader = snapshot ?? transaction.latest;
+  const keys = yield* reference.locateParents(transaction, reader, targets);
+  const parents = keys && (yield* transaction.shareAll(reader, keys));
   if (transaction.overBudget) yield* transaction.relieve();
   return parents?.every((bytes, index) => reference.parentHas(bytes, targets[index])) ?? false;
 }

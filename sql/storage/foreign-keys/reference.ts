@@ -142,13 +142,14 @@ export class Reference {
     return this.isToPrimaryKey ? target : this.#parentPrefix + value;
   }
 
-  /** Where the newest parents with these targets are, if anywhere. Undefined if one is missing. */
+  /** Where the parents with these targets are, if anywhere. Undefined if one is missing. */
   *locateParents(
     transaction: Transaction,
+    reader: Reader,
     targets: readonly Key[],
   ): Task<readonly Key[] | undefined> {
     if (this.#parentRoute.index === this.parent.primaryKey) return targets;
-    const values = yield* transaction.getAll(transaction.latest, targets);
+    const values = yield* transaction.getAll(reader, targets);
     return values.includes(undefined)
       ? undefined
       : values.map((value) => this.#parentPrefix + value);

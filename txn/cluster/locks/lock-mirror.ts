@@ -106,7 +106,8 @@ export class LockMirror {
 
     const { space, name } = claim.target;
     const standIn = this.#enter(gateway, claim);
-    if (this.#table.tryAcquire(standIn.owner, space, name, claim.mode, 'session')) {
+    const mayTry = wait || !this.#table.wouldPass(standIn.owner, space, name, claim.mode);
+    if (mayTry && this.#table.tryAcquire(standIn.owner, space, name, claim.mode, 'session')) {
       return call.reply({ kind: 'granted' });
     }
     if (!wait) {

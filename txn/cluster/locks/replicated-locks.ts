@@ -85,17 +85,18 @@ export class ReplicatedLocks implements NamedLocks {
 
   tryAcquire(owner: LockOwner, target: LockTarget, mode: LockMode): boolean {
     if (!isWeak(mode)) return this.#book.holdsForTransaction(owner, target, mode);
-    if (!this.#mirror.ready || this.#wouldOvertake(owner, target, mode)) return false;
+    if (!this.#mirror.ready || this.#wouldOvertake(owner, target, mode, true)) return false;
     return this.#table.tryAcquire(owner, target.space, target.name, mode);
   }
 
   *acquire(owner: LockOwner, request: NamedLockRequest): Task<boolean> {
-    const { target, mode, scope, timeoutMs } = request;
-    if (scope === 'transaction' && this.tryAcquire(owner, target, mode)) return true;
+    const { target, mode, scope, wait, timeoutMs } = request;
+    const mayTry = scope === 'transaction' && (wait || !isWeak(mode));
+    if (mayTry && this.tryAcquire(owner, target, mode)) return true;
     const deadlineMs = timeoutMs > 0 ? this.#environment.monotonicMs() + timeoutMs : Infinity;
     const round: Round = { owner, request, deadlineMs, granted: new Map(), node: 0 };
     yield* this.#awaitMirror();
-    if (isWeak(mode) && (scope === 'session' || !this.#wouldOvertake(owner, target, mode))) {
+    if (isWeak(mode) && (scope === 'session' || !this.#wouldOvertake(owner, target, mode, wait))) {
       return yield* this.#takeAt(this.#mesh.membership.self, round, undefined);
     }
     for (;;) {
@@ -134,8 +135,13 @@ export class ReplicatedLocks implements NamedLocks {
     this.#book.releaseSessionGrants(owner, space);
   }
 
-  /** One who has a lock on the target already may be what the other is waiting for, and goes ahead. */
-  #wouldOvertake(owner: LockOwner, { space, name }: LockTarget, mode: LockMode): boolean {
+  /** The owner of another mode may be what the claim waits for, and goes ahead if it would `wait`. */
+  #wouldOvertake(
+    owner: LockOwner,
+    { space, name }: LockTarget,
+    mode: LockMode,
+    wait: boolean,
+  ): boolean {
     const { approaching } = this.#mirror;
     if (approaching.size === 0) return false;
     const isTarget = (other: { space: string; name: string }): boolean =>
@@ -143,7 +149,8 @@ export class ReplicatedLocks implements NamedLocks {
     const conflicts = (claim: Claim): boolean =>
       isTarget(claim.target) && (conflictMasks[mode] & (1 << claim.mode)) !== 0;
     if (![...approaching].some(conflicts)) return false;
-    return ![...owner.grants, ...owner.sessionPins.all()].some(({ lock }) => isTarget(lock));
+    const held = [...owner.grants, ...owner.sessionPins.all()].filter(({ lock }) => isTarget(lock));
+    return !held.some((grant) => wait || grant.mode === mode);
   }
 
   #announce(claim: Claim): void {
