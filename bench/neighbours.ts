@@ -16,11 +16,13 @@ const readsPerSecond = 500;
 /** Enough that a read does not wait for its client's last one. */
 const readers = 16;
 const accounts = 10_000;
+const crowd = 16;
+const scan = "SELECT count(*) FROM sale WHERE note LIKE '%77%'";
 
 interface Neighbour {
   readonly name: string;
   /** Repeated for as long as the reads go on. */
-  act(client: pg.Client, reading: Promise<unknown>): Promise<unknown>;
+  act(client: pg.Client, reading: Promise<unknown>, url: string): Promise<unknown>;
 }
 
 function* copyChunks(rowCount: number): Iterable<string> {
@@ -49,7 +51,16 @@ function running(name: string, text: string): Neighbour {
 function neighboursOf(rowCount: number): Neighbour[] {
   return [
     { name: 'nothing', act: (_, reading) => reading },
-    running('a scan', "SELECT count(*) FROM sale WHERE note LIKE '%77%'"),
+    running('a scan', scan),
+    {
+      name: `${crowd} scans at once`,
+      act: (_client, _reading, url) =>
+        Promise.all(Array.from({ length: crowd }, () => withClient(url, (one) => one.query(scan)))),
+    },
+    running(
+      'a filter whose rows are slow',
+      "SELECT count(*) FROM account WHERE md5(repeat(id::text, 10000)) = ''",
+    ),
     {
       name: 'a sort',
       act: (client) => drain(client, 'COPY (SELECT * FROM sale ORDER BY amount, note) TO STDOUT'),
@@ -117,7 +128,7 @@ async function measure(url: string, { name, act }: Neighbour, seconds: number): 
     return latencies;
   };
   const actOn = withClient(url, async (client) => {
-    while (!state.firstEnded) await act(client, first);
+    while (!state.firstEnded) await act(client, first, url);
   }).finally(() => (state.acting = false));
   const [latencies] = await Promise.all([readOn(), actOn]);
   assert(latencies.length > 0);

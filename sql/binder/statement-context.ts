@@ -4,6 +4,7 @@ import type { LockMode } from '../../txn/lock-modes.ts';
 import { Needs } from '../access/needs.ts';
 import type { RelationDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
+import { noteAllocation } from '../memory.ts';
 import type { Session } from '../session/session.ts';
 import { tableLockTarget } from '../session/table-locks.ts';
 import { textType } from '../types/builtin.ts';
@@ -27,6 +28,8 @@ const stepsMax = 120_000;
 const stepsPerQuery = 40;
 const comparisonsPerStep = 24;
 const scannedColumnsPerStep = 16;
+/** Roughly what one node takes, bound and compiled. */
+const expressionBytes = 256;
 
 interface ColumnFacts {
   readonly type: SqlType;
@@ -74,6 +77,7 @@ export class StatementContext {
 
   /** Binding a node once is free, but a view's nodes, for one, are bound again at each use. */
   visitExpression(node: Node): void {
+    noteAllocation(expressionBytes);
     if (this.#isRevisited(node)) this.spend(1);
   }
 

@@ -85,7 +85,11 @@ export class Execution {
 
   get scratch(): ScratchFile {
     this.session.block.spilling.add(this);
-    return (this.#scratch ??= new ScratchFile(this.session.server.scratchDirectory));
+    const { server, settings } = this.session;
+    return (this.#scratch ??= new ScratchFile(
+      server.scratchDirectory,
+      settings.spilledKilobytesMax,
+    ));
   }
 
   /** Results that are computed once in a run, by whatever object computes them. */

@@ -3,6 +3,7 @@ import { SqlError } from '../errors.ts';
 import { bitType, int4Type, int8Type, varbitType } from '../types/builtin.ts';
 import { checkLength, invalidParameter, outOfRange, piecewise } from '../types/errors.ts';
 import { type Int8, narrow } from '../types/integer.ts';
+import { search } from '../types/search.ts';
 import type { SqlType } from '../types/type.ts';
 import { defineCast } from './casts.ts';
 import { defineOptional, defineScalar } from './define.ts';
@@ -61,7 +62,7 @@ for (const name of ['length', 'bit_length'])
   defineScalar(name, [bit], int, (_, bits) => bits.length);
 defineScalar('octet_length', [bit], int, (_, bits) => Math.ceil(bits.length / 8));
 defineScalar('bit_count', [bit], int8Type, (_, bits) => piecewise(bits).replaceAll('0', '').length);
-defineScalar('position', [bit, bit], int, (_, bits, part) => bits.length && bits.indexOf(part) + 1);
+defineScalar('position', [bit, bit], int, (_, bits, part) => bits.length && search(bits, part) + 1);
 defineOptional('substring', [bit, int], [int], bit, (_, bits, start, count = Infinity) => {
   if (count < 0) throw new SqlError('22011', 'negative substring length not allowed');
   return bits.slice(Math.max(start - 1, 0), Math.max(start - 1 + count, 0));

@@ -1,4 +1,5 @@
 /** The extension `pg_trgm`: how alike two texts are, by the three-letter runs that their words share. */
+import { noteAllocation } from '../memory.ts';
 import { boolType, float4Type, textType } from '../types/builtin.ts';
 import { piecewise } from '../types/errors.ts';
 import { lowerCase } from '../types/unicode.ts';
@@ -13,7 +14,10 @@ function trigramsOf(text: string): Set<string> {
   const trigrams = new Set<string>();
   for (const [word] of lowerCase(piecewise(text)).matchAll(/[\p{Alphabetic}\p{Nd}]+/gu)) {
     const letters = [...`  ${word} `];
-    for (let at = 3; at <= letters.length; at++) trigrams.add(letters.slice(at - 3, at).join(''));
+    for (let at = 2; at < letters.length; at++) {
+      trigrams.add(letters[at - 2] + letters[at - 1] + letters[at]);
+      noteAllocation(64);
+    }
   }
   return trigrams;
 }

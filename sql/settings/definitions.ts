@@ -191,6 +191,13 @@ inert('seq_page_cost', real(0), '1');
 inert('synchronize_seqscans', boolean, 'on');
 inert('synchronous_commit', commitWait, 'on');
 inert('temp_buffers', integer(100, 2 ** 30 - 1, '8kB'), '1024');
+define(
+  'temp_file_limit',
+  integer(-1, integerMax, 'kB'),
+  '-1',
+  'The most that a statement spills.',
+  { privileged: true },
+);
 define('work_mem', integer(64, integerMax, 'kB'), '131072', 'Memory for one sort or hash table.');
 inert('xmlbinary', choice(['base64', 'hex']), 'base64');
 inert('xmloption', choice(['content', 'document']), 'content');

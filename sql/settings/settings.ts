@@ -83,6 +83,8 @@ export class Settings {
   idleSessionTimeoutMs = 0;
   defaultIsolation = 'read committed';
   workMemoryBytes = 0;
+  /** Negative for no limit. */
+  spilledKilobytesMax = -1;
   defaultReadOnly = false;
   applicationName = '';
   actsAsReplica = false;
@@ -249,6 +251,7 @@ export class Settings {
     this.idleSessionTimeoutMs = Number(this.#setting('idle_session_timeout'));
     this.defaultIsolation = this.#setting('default_transaction_isolation');
     this.workMemoryBytes = Number(this.#setting('work_mem')) * 1024;
+    this.spilledKilobytesMax = Number(this.#setting('temp_file_limit'));
     this.defaultReadOnly = this.#setting('default_transaction_read_only') === 'on';
     this.applicationName = this.#setting('application_name');
     this.actsAsReplica = this.#setting('session_replication_role') === 'replica';

@@ -106,9 +106,10 @@ export class TableWriter {
       const keys = this.#contestedKeys(execution, rows, progress);
       if (keys.length > 1) yield* transaction.claimAll(keys);
     }
+    const pace = new RowPace();
     for (progress.row = 0; progress.row < rows.length; progress.row++) {
       yield* this.insert(execution, rows[progress.row]);
-      const pause = execution.pauseAfter(1);
+      const pause = pace.pause(execution);
       if (pause) yield pause;
     }
   }
@@ -286,10 +287,11 @@ export class TableWriter {
     const { indexes, foreignKeys } = this.#table;
     const complete = indexes.length + foreignKeys.length > 0 ? 0 : inserted;
     this.#noteRows(execution, complete);
+    const pace = new RowPace();
     for (progress.row = complete; progress.row < rows.length; progress.row++) {
       const at = progress.row;
       yield* this.#add(execution, rows[at], suffixes[at], at < inserted ? undefined : values[at]);
-      const pause = execution.pauseAfter(1);
+      const pause = pace.pause(execution);
       if (pause) yield pause;
     }
     const pause = execution.pauseAfter(complete);

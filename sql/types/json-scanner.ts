@@ -1,6 +1,7 @@
 /** JSON syntax, with PostgreSQL's errors. Numbers stay text, so that no digit is lost. */
 import { SqlError } from '../errors.ts';
 import { noteAllocation } from '../memory.ts';
+import { noteWork } from '../overrun.ts';
 import { piecesMax } from './errors.ts';
 
 const depthMax = 1000;
@@ -63,6 +64,7 @@ export class JsonScanner {
   #values = 0;
 
   constructor(text: string) {
+    noteWork(text.length);
     this.#text = text;
     this.#advance();
   }

@@ -2,6 +2,7 @@
  * Turns JSON text into the stored form of `jsonb`, without making an object for any value. That form
  * has sizes first and keys in order, so one pass lists the values and a second one writes them.
  */
+import { SqlError } from '../errors.ts';
 import { requireMemory } from '../memory.ts';
 import { Decimal } from './decimal.ts';
 import { checkLength } from './errors.ts';
@@ -25,6 +26,9 @@ const nodeFields = 4;
 const keyBytes = next;
 const noNode = -1;
 const insertedKeysMax = 16;
+/** Eight characters make a number such as 1e100000, which takes 20 ms at each use. */
+const longDigitsMin = 1000;
+const longDigitsMax = 1_000_000;
 
 const sharedNodes = new Int32Array(1024 * nodeFields);
 
@@ -38,6 +42,7 @@ class JsonbParser {
   readonly #rewritten: string[] = [];
   #nodes = sharedNodes;
   #used = 0;
+  #longDigits = 0;
 
   constructor(text: string) {
     this.#text = text;
@@ -64,7 +69,17 @@ class JsonbParser {
       return this.#add(code, 0, 0);
     if (isPlain) return this.#add(tags.number, tokenStart, tokenEnd - tokenStart);
     const number = Decimal.parse(this.#text.slice(tokenStart, tokenEnd)) as Decimal;
-    return this.#addRewritten(tags.number, number.toString());
+    const printed = number.toString();
+    if (printed.length > longDigitsMin) this.#countDigits(printed.length);
+    return this.#addRewritten(tags.number, printed);
+  }
+
+  #countDigits(count: number): void {
+    if ((this.#longDigits += count) <= longDigitsMax) return;
+    throw new SqlError(
+      '54000',
+      `the long numbers in a JSON value may have ${longDigitsMax} digits together`,
+    );
   }
 
   #string(): number {

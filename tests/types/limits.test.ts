@@ -12,6 +12,7 @@ test.for([
   ["replace(repeat('a', 100000), 'a', repeat('b', 100000))", '54000'],
   ["array_fill(0, '{5000,5000}')", '54000'],
   ["to_char(now(), repeat('YYYY', 10000))", '54000'],
+  ["('[' || repeat('1e100000,', 1000) || '1]')::jsonb", '54000'],
   ['gcd(1e6000, 3e6000)', '54000'],
   ["repeat('[', 100000)::jsonb", '54001'],
   ['repeat(\'{"a":\', 100000)::json', '54001'],
@@ -80,4 +81,18 @@ test.for([
   ],
 ])('%s takes linear time', async ([expression, expected]) => {
   expect(await scalar(await server.client(), `SELECT ${expression}`)).toBe(expected);
+});
+
+test.for([
+  'SELECT count(*) FROM t WHERE length(md5(repeat(a::text, 4000000))) = 0',
+  'SELECT sum(length(md5(repeat(a::text, 4000000)))) FROM t',
+  'SELECT count(*) FROM t JOIN (VALUES (1), (2)) v(b) ON length(md5(repeat(a::text, 4000000 + b))) = 0',
+  'UPDATE t SET a = length(md5(repeat(a::text, 4000000)))',
+  'INSERT INTO checked SELECT a FROM t',
+])('a timeout stops %s within its first batch of rows', async (statement) => {
+  const client = await server.client();
+  await client.query(`CREATE TABLE t AS SELECT generate_series(1, 100) AS a;
+    CREATE TABLE checked (a int CHECK (md5(repeat(a::text, 4000000)) <> ''));
+    SET statement_timeout = 1`);
+  expect((await failure(client.query(statement))).code).toBe('57014');
 });
