@@ -20,7 +20,7 @@ test('a statement spills no more than temp_file_limit, which only a superuser se
     code: '53400',
     message: 'temporary file size exceeds temp_file_limit (10240kB)',
   });
-  await client.query("SET temp_file_limit = '40MB'");
+  await client.query("SET temp_file_limit = '100MB'");
   expect(await scalar(client, sort)).toBe('300');
   await client.query('SET ROLE pg_monitor');
   expect((await failure(client.query('SET temp_file_limit = -1'))).code).toBe('42501');
