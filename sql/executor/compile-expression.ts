@@ -110,7 +110,11 @@ function compilePart(expression: Expression, input: Input, copy: Copier): Compil
 }
 
 export function compileRow(expressions: readonly Expression[], input: Input): Compiled<Row> {
-  return rowOf(expressions.map((expression) => compileExpression(expression, input)));
+  const parts = expressions.map((expression) => compileExpression(expression, input));
+  return rowOf(
+    parts,
+    expressions.map((one) => (one.kind === 'column' ? input.indexOf(one.id) : -1)),
+  );
 }
 
 function plain(parts: readonly Compiled[]): Evaluate<Value>[] | undefined {
@@ -132,14 +136,17 @@ function* valuesOf(parts: readonly Compiled[], row: Row, execution: Execution): 
   return values;
 }
 
-function rowOf(parts: readonly Compiled[]): Compiled<Row> {
+/** `sources` gives the place of each part that only repeats a column, which saves a call. */
+function rowOf(parts: readonly Compiled[], sources = parts.map(() => -1)): Compiled<Row> {
   if (parts.some((part) => part.suspends)) {
     return { suspends: true, evaluate: (row, run) => valuesOf(parts, row, run) };
   }
   const evaluate: Evaluate<Row> = (row, execution) => {
     const values = unfilledRow(parts.length);
-    for (let at = 0; at < parts.length; at++)
-      values[at] = parts[at].evaluate(row, execution) as Value;
+    for (let at = 0; at < parts.length; at++) {
+      const source = sources[at];
+      values[at] = source >= 0 ? row[source] : (parts[at].evaluate(row, execution) as Value);
+    }
     return values;
   };
   return { suspends: false, evaluate };

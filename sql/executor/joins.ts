@@ -72,6 +72,8 @@ export abstract class JoinOperator implements Operator {
   *next(limit: number): Task<Row[]> {
     const { execution } = this;
     const { condition, missingRight, plan } = this.program;
+    const { type } = plan;
+    const isTest = type === 'semi' || type === 'anti';
     const rows: Row[] = [];
     while (rows.length < limit) {
       const pause = this.#pace.pause(execution);
@@ -95,12 +97,14 @@ export abstract class JoinOperator implements Operator {
         if (holds !== true) continue;
         this.#matched = true;
         this.onMatch?.();
-        rows.push(row);
+        if (isTest) this.#current = undefined;
+        if (type !== 'anti') rows.push(isTest ? left : row);
       } else if (
         !this.fetchCandidates ||
         !(yield* this.fetchCandidates(left, limit - rows.length))
       ) {
-        if (!this.#matched && plan.type !== 'inner') rows.push(joined(left, missingRight));
+        if (!this.#matched && type !== 'inner' && type !== 'semi')
+          rows.push(isTest ? left : joined(left, missingRight));
         this.#current = undefined;
       }
     }

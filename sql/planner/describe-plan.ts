@@ -20,7 +20,7 @@ export interface Describer {
   overTable(expression: Expression, scan: TableScan): string;
 }
 
-const joinNames = { inner: '', left: ' Left', full: ' Full' };
+const joinNames = { inner: '', left: ' Left', full: ' Full', semi: ' Semi', anti: ' Anti' };
 
 export function describePlan(plan: Plan, show: Describer): Description {
   const list = (all: readonly Expression[]): string | undefined =>

@@ -4,7 +4,7 @@ import type { ColumnId, Expression } from '../binder/expression.ts';
 import { definedColumns, freeColumns, isVolatileRelation } from '../binder/relation-tools.ts';
 import type { Join, Relation } from '../binder/relation.ts';
 import { constraintsOn, readsAny, rejectsNulls } from './comparisons.ts';
-import type { Plan, Request } from './plan.ts';
+import type { HashJoin, Plan, Request } from './plan.ts';
 import type { Planner } from './planner.ts';
 import { partition, widened } from './requests.ts';
 
@@ -174,7 +174,13 @@ function joinStep(
     ordered: left.ordered,
   });
   if (freeColumns(side.relation).some((id) => left.layout.includes(id))) {
-    return loop(side.plan, conditions);
+    const join = loop(side.plan, conditions);
+    const call = side.plan;
+    if (type !== 'inner' || call.kind !== 'expand' || !isSingleRow(call.input)) return join;
+    // A function of the left row's columns needs no loop around it.
+    const { layout, cost, ordered } = join;
+    const all = { ...call, input: left, layout, cost, ordered, rows: left.rows * call.rows };
+    return { ...planner.filter(all, conditions), rows };
   }
   const hash = { ...hashJoin(planner, type, left, side.plan, conditions, side.outerIds), rows };
   // A join that runs for each outer row builds such a table only once.
@@ -189,9 +195,13 @@ function joinStep(
   return lookup.cost <= hash.cost ? lookup : hash;
 }
 
+function isSingleRow(plan: Plan): boolean {
+  return plan.kind === 'values' && plan.tuples.length === 1 && plan.layout.length === 0;
+}
+
 export function hashJoin(
   planner: Planner,
-  type: Join['type'],
+  type: HashJoin['type'],
   probe: Plan,
   build: Plan,
   conditions: readonly Expression[],
@@ -211,6 +221,8 @@ export function hashJoin(
   const residual = conditions.filter((one) => !equalities.some((used) => used.condition === one));
   const tried =
     left.rows * right.rows * planner.estimates.selectivity(equalities.map((e) => e.condition));
+  // For these a row is settled by its first partner.
+  const isTest = type === 'semi' || type === 'anti';
   const keepsOrder = type !== 'full' && left.ordered === true && right.rows < orderedBuildRowsMax;
   return {
     kind: 'hashJoin',
@@ -221,9 +233,13 @@ export function hashJoin(
     rightKeys,
     reuse,
     condition: and(residual),
-    layout: [...left.layout, ...right.layout],
+    layout: isTest ? left.layout : [...left.layout, ...right.layout],
     rows: Math.max(tried, 1),
-    cost: left.cost + right.cost + right.rows * buildRowCost + (left.rows + tried) / 2,
+    cost:
+      left.cost +
+      right.cost +
+      right.rows * buildRowCost +
+      (left.rows + (isTest ? left.rows : tried)) / 2,
     keepsOrder,
     ordered: keepsOrder,
   };

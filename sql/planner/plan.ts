@@ -89,7 +89,8 @@ interface Project {
 }
 
 interface JoinBase {
-  readonly type: 'inner' | 'left' | 'full';
+  /** The last two give each left row that has a partner, or that has none, and no other columns. */
+  readonly type: 'inner' | 'left' | 'full' | 'semi' | 'anti';
   readonly left: Plan;
   readonly right: Plan;
   readonly condition: Expression;

@@ -45,6 +45,7 @@ import { hashJoin, planJoin } from './joins.ts';
 import type { Plan, PlanNode, Properties, Request } from './plan.ts';
 import { partition, widened } from './requests.ts';
 import { planLock, planModify } from './row-locks.ts';
+import { planSemiJoins } from './semi-joins.ts';
 import { sinkFilters } from './sink-filters.ts';
 import { splitOr } from './split-or.ts';
 import { planSystemScan } from './system-scan.ts';
@@ -80,6 +81,11 @@ export class Planner {
     this.#statement.spend(steps);
   }
 
+  /** Due before planning a relation in a second way. */
+  mayTryAgain(): boolean {
+    return ++this.#secondTries <= secondTriesMax;
+  }
+
   same(left: Expression, right: Expression): boolean {
     return this.#statement.same(left, right);
   }
@@ -104,7 +110,9 @@ export class Planner {
     switch (relation.kind) {
       case 'scan':
       case 'systemScan':
-        return this.#orHashed(relation, request, (narrower) => this.scan(relation, narrower));
+        return planSemiJoins(this, relation, request, (rest) =>
+          this.#orHashed(relation, rest, (narrower) => this.scan(relation, narrower)),
+        );
       case 'filter':
         return this.plan(relation.input, {
           ...request,
@@ -344,7 +352,7 @@ export class Planner {
     const [unanswered] = partition(correlated, (filter) => remaining.includes(filter));
     const hashable = constraintsOn(unanswered, own).some(({ operator }) => operator === '=');
     if (!hashable || unanswered.length < correlated.length) return direct;
-    if (++this.#secondTries > secondTriesMax) return direct;
+    if (!this.mayTryAgain()) return direct;
     const build = plan({ needed: widened(request, correlated).needed, filters });
     const probe = this.#barrier(singleRow, request);
     const join = hashJoin(this, 'inner', probe, build, correlated, freeColumns(relation));

@@ -50,7 +50,7 @@ test.for([
     /^Hash Join\n.*\n.*on book\n.*on author$/,
   ],
   [
-    'SELECT * FROM author a WHERE EXISTS (SELECT FROM book WHERE title = a.name)',
+    'SELECT EXISTS (SELECT FROM book WHERE title = a.name) FROM author a',
     /SubPlan 1\n +-> +Hash Join/,
   ],
 ])('plans %s', async ([statement, expected]) => {

@@ -27,3 +27,25 @@ test.for([
   expect(counts).not.toEqual([]);
   expect(Math.max(...counts), plan).toBeLessThan(100);
 });
+
+test.for([
+  ['', 'EXISTS', 'Hash Semi Join'],
+  ['', 'NOT EXISTS', 'Hash Anti Join'],
+  ['a.id = 5 AND', 'EXISTS', 'SubPlan'],
+])('WHERE %s %s is planned as a %s', async ([narrowing, words, node]) => {
+  const client = await server.client();
+  await client.query(`CREATE TABLE t (id int PRIMARY KEY, next int);
+    INSERT INTO t SELECT i, i * 2 FROM generate_series(1, 1000) i;
+    ANALYZE t`);
+  const query = `SELECT * FROM t a WHERE ${narrowing} ${words} (SELECT FROM t WHERE id = a.next)`;
+  expect((await rows(client, `EXPLAIN ${query}`)).join('\n')).toContain(node);
+});
+
+test('prepared statements whose names hash alike stay apart', async () => {
+  const client = await server.client();
+  const names = ['Aa', 'BB', 'é', 'n'.repeat(63)];
+  for (const name of [...names, ...names]) {
+    const result = await client.query({ name, text: `SELECT '${name}' AS name` });
+    expect(result.rows).toEqual([{ name }]);
+  }
+});
