@@ -99,10 +99,9 @@ export class FilterOperator implements Operator {
   /** A screen tests a whole page without a pause, so the tests must have proved quick. */
   #screen(): void {
     if (!this.#pace.isBrisk) return;
-    const execution = this.#execution;
     for (const { condition, indexes } of this.#tests) {
       if (condition.suspends || !this.#input.screen) return;
-      this.#input.screen(indexes, (row) => condition.evaluate(row, execution) === true);
+      this.#input.screen(indexes, condition);
       this.#screened++;
     }
   }

@@ -170,7 +170,7 @@ class ProbeOperator extends JoinOperator {
   }
 
   protected override beginBatch(leftRows: readonly Row[]): void {
-    this.#firstEntries = this.#table.findAll(leftRows.map(this.#leftKey));
+    this.#firstEntries = this.#table.findAll(leftRows, this.#leftKey);
   }
 
   protected beginRow(position: number): void {

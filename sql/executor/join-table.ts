@@ -10,7 +10,7 @@ import { unfilledRow } from '../storage/unfilled-row.ts';
 import type { Row, Value } from '../types/type.ts';
 import type { Execution } from './execution.ts';
 import { hashOf } from './key-map.ts';
-import type { HashKey } from './row-keys.ts';
+import type { Hasher, HashKey } from './row-keys.ts';
 
 const pageBits = 10;
 const pageEntries = 1 << pageBits;
@@ -25,9 +25,16 @@ export const noEntry = -1;
 /** Nobody can choose keys that collide. The order of results does not depend on it. */
 const secretSeed = randomInt(2 ** 31);
 
-/** Of 30 bits, which V8 keeps in an array without a box. */
+/** V8 keeps so many in an array without a box. */
+const hashBits = 30;
+/** A table of no more entries stays in the processor's cache. */
+const cachedEntriesMax = 4096;
+
 function smallHash(key: HashKey): number {
-  return hashOf(key, secretSeed) >>> 2;
+  if (typeof key !== 'number' || (key | 0) !== key)
+    return hashOf(key, secretSeed) >>> (32 - hashBits);
+  const mixed = Math.imul(key ^ secretSeed, 0x9e3779b1);
+  return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> (32 - hashBits);
 }
 
 const noBuckets = new Int32Array(0);
@@ -39,6 +46,8 @@ export class JoinTable {
   readonly #pages: Value[][] = [];
   /** The first entry of each chain. */
   #buckets = noBuckets;
+  /** The top bits of a hash choose its bucket. */
+  #shift = 0;
 
   constructor(width: number) {
     this.#width = width;
@@ -59,7 +68,9 @@ export class JoinTable {
 
   /** Due after the last `add` and before the first search. */
   *link(execution: Execution): Task<void> {
-    const count = 2 ** (32 - Math.clz32(this.size));
+    const bits = Math.min(33 - Math.clz32(this.size), hashBits);
+    const count = 2 ** bits;
+    this.#shift = hashBits - bits;
     noteAllocation(count * Int32Array.BYTES_PER_ELEMENT);
     this.#buckets = new Int32Array(count).fill(noEntry);
     // From the back, so that a chain is in the order of arrival.
@@ -75,18 +86,29 @@ export class JoinTable {
     for (let index = count - 1; index >= 0; index--) {
       const at = index * stride;
       if (page[at + keyAt] === null) continue;
-      const bucket = (page[at + hashAt] as number) & (buckets.length - 1);
+      const bucket = (page[at + hashAt] as number) >> this.#shift;
       page[at + linkAt] = buckets[bucket];
       buckets[bucket] = number * pageEntries + index;
     }
     return count;
   }
 
-  /** The first entry that has each of the keys. */
-  findAll(keys: readonly HashKey[]): number[] {
+  /** The first entry that has each row's key. */
+  findAll(rows: readonly Row[], keyOf: Hasher): number[] {
     const buckets = this.#buckets;
+    const shift = this.#shift;
+    const entries = new Array<number>(rows.length);
+    if (this.size <= cachedEntriesMax) {
+      for (let at = 0; at < rows.length; at++) {
+        const key = keyOf(rows[at]);
+        const hash = smallHash(key);
+        entries[at] = this.#search(buckets[hash >> shift], hash, key);
+      }
+      return entries;
+    }
+    const keys = rows.map(keyOf);
     const hashes = keys.map(smallHash);
-    const entries = hashes.map((hash) => buckets[hash & (buckets.length - 1)]);
+    for (let at = 0; at < keys.length; at++) entries[at] = buckets[hashes[at] >> shift];
     for (let at = 0; at < keys.length; at++) {
       const entry = entries[at];
       if (entry === noEntry) continue;

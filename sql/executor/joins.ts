@@ -1,5 +1,5 @@
 import { andThen, finished } from '../../txn/eager.ts';
-import type { Task } from '../../txn/task.ts';
+import type { Task, Wait } from '../../txn/task.ts';
 import { alwaysTrue } from '../binder/expression-tools.ts';
 import type { HashJoin, LoopJoin } from '../planner/plan.ts';
 import { unfilledRow } from '../storage/unfilled-row.ts';
@@ -12,6 +12,8 @@ import { RowPace } from './row-pace.ts';
 
 export interface JoinProgram {
   readonly plan: LoopJoin | HashJoin;
+  /** The plan's. Plans have too many shapes for V8 to read it there quickly. */
+  readonly type: HashJoin['type'];
   readonly left: Opener;
   readonly right: Opener;
   readonly condition: Compiled | undefined;
@@ -23,6 +25,7 @@ export function compileSides(plan: LoopJoin | HashJoin, compiler: Compiler): Joi
   const layout = [...left.layout, ...right.layout];
   return {
     plan,
+    type: plan.type,
     left: compiler.plan(left),
     right: compiler.plan(right),
     condition: condition === alwaysTrue ? undefined : compiler.expression(condition, layout),
@@ -71,44 +74,65 @@ export abstract class JoinOperator implements Operator {
 
   *next(limit: number): Task<Row[]> {
     const { execution } = this;
-    const { condition, missingRight, plan } = this.program;
-    const { type } = plan;
-    const isTest = type === 'semi' || type === 'anti';
+    const { condition } = this.program;
     const rows: Row[] = [];
     while (rows.length < limit) {
-      const pause = this.#pace.pause(execution);
-      if (pause) yield pause;
-      const left = this.#current ?? this.#nextLeft();
-      if (!left) {
+      if (!this.#current && this.#leftPosition === this.#leftRows.length) {
         if (rows.length > 0 || this.#left.ended) break;
         this.#leftRows = yield* this.#left.next(limit);
         this.#leftPosition = 0;
         if (this.#leftRows.length === 0) break;
         this.beginBatch?.(this.#leftRows);
-        continue;
       }
-      const row = this.nextPair(left);
-      if (row) {
-        const holds =
-          !condition ||
-          (condition.suspends
-            ? yield* condition.evaluate(row, execution)
-            : condition.evaluate(row, execution));
-        if (holds !== true) continue;
-        this.#matched = true;
-        this.onMatch?.();
-        if (isTest) this.#current = undefined;
-        if (type !== 'anti') rows.push(isTest ? left : row);
-      } else if (
-        !this.fetchCandidates ||
-        !(yield* this.fetchCandidates(left, limit - rows.length))
-      ) {
-        if (!this.#matched && type !== 'inner' && type !== 'semi')
-          rows.push(isTest ? left : joined(left, missingRight));
-        this.#current = undefined;
+      const need = this.#pairUp(rows, limit);
+      const left = this.#current as Row;
+      if (need === 'candidates') {
+        if (!(yield* this.fetchCandidates?.(left, limit - rows.length) ?? finished(false)))
+          this.#endRow(rows, left);
+      } else if (Array.isArray(need) && condition?.suspends) {
+        if ((yield* condition.evaluate(need, execution)) === true) this.#match(rows, left, need);
       }
+      const pause = typeof need === 'function' ? need : this.#pace.pause(execution);
+      if (pause) yield pause;
     }
     return rows;
+  }
+
+  /** Goes on until it needs candidates, a test of a pair that may wait, a pause, or left rows. */
+  #pairUp(rows: Row[], limit: number): 'candidates' | Row | Wait | undefined {
+    const { condition } = this.program;
+    while (rows.length < limit) {
+      const left = this.#current ?? this.#nextLeft();
+      if (!left) break;
+      const row = this.nextPair(left);
+      if (!row) {
+        if (this.fetchCandidates) return 'candidates';
+        this.#endRow(rows, left);
+      } else if (condition?.suspends) return row;
+      else if (!condition || condition.evaluate(row, this.execution) === true) {
+        this.#match(rows, left, row);
+      }
+      const pause = this.#pace.pause(this.execution);
+      if (pause) return pause;
+    }
+    return undefined;
+  }
+
+  #match(rows: Row[], left: Row, pair: Row): void {
+    const { type } = this.program;
+    this.#matched = true;
+    this.onMatch?.();
+    if (type === 'semi') rows[rows.length] = left;
+    else if (type !== 'anti') rows[rows.length] = pair;
+    if (type === 'semi' || type === 'anti') this.#current = undefined;
+  }
+
+  #endRow(rows: Row[], left: Row): void {
+    this.#current = undefined;
+    if (this.#matched) return;
+    const { type, missingRight } = this.program;
+    if (type === 'anti') rows.push(left);
+    else if (type === 'left' || type === 'full') rows.push(joined(left, missingRight));
   }
 
   #nextLeft(): Row | undefined {

@@ -1,11 +1,16 @@
 import { afterPause } from '../../txn/eager.ts';
 import type { Task } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
-import type { Row } from '../types/type.ts';
+import type { Row, Value } from '../types/type.ts';
 import type { Execution } from './execution.ts';
 
 export const batchRows = 1024;
 export const noRows: readonly Row[] = [];
+
+/** Only `true` passes. */
+export interface RowTest {
+  readonly evaluate: (row: Row, execution: Execution) => Value;
+}
 
 /** One run of a plan node. Rows are never changed once they have been handed on. */
 export interface Operator {
@@ -24,7 +29,7 @@ export interface Operator {
    * From now on, leaves out the rows that fail `test`, at less cost than making them. `test` reads
    * only the values at `indexes`, and keeps no row. Several apply in the order of the calls.
    */
-  screen?(indexes: readonly number[], test: (row: Row) => boolean): void;
+  screen?(indexes: readonly number[], test: RowTest): void;
 }
 
 /** A compiled plan node. It holds nothing of any run, so sessions share it. */

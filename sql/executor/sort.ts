@@ -98,7 +98,7 @@ export class SortOperator implements Operator {
       if (!last)
         input.screen?.(
           order.columns.map(({ index }) => index),
-          mayBeWanted,
+          { evaluate: mayBeWanted },
         );
       last = kept.at(-1);
     }

@@ -11,7 +11,7 @@ import type { Row } from '../types/type.ts';
 import type { Compiled } from './compile-expression.ts';
 import type { Compiler } from './compiler.ts';
 import type { Execution } from './execution.ts';
-import type { Opener, Operator } from './operator.ts';
+import type { Opener, Operator, RowTest } from './operator.ts';
 import { targetsOf, type Target } from './scan-targets.ts';
 
 type Fill = ReturnType<typeof rowFiller>;
@@ -20,7 +20,7 @@ type Fill = ReturnType<typeof rowFiller>;
 interface Screen {
   readonly indexes: readonly number[];
   readonly fill: Fill;
-  readonly test: (row: Row) => boolean;
+  readonly test: RowTest;
 }
 
 interface ScanProgram {
@@ -101,16 +101,13 @@ class RowLookupOperator implements Operator {
 
   next(): Task<Row[]> {
     const execution = this.#execution;
-    const { values, targets, fill, width, keyIndex } = this.#program;
+    const { values, targets } = this.#program;
     const key = this.ended ? undefined : targets(values.evaluate(noRow, execution) as Row)[0];
     this.ended = true;
     if (typeof key !== 'string') return finished([]);
     return andThenRun(execution.snapshot.get(key), (bytes) => {
-      if (bytes === undefined) return afterPause(execution.pauseAfter(1), []);
-      const row = unfilledRow(width);
-      if (keyIndex >= 0) row[keyIndex] = key;
-      fill(bytes, row);
-      return afterPause(execution.pauseAfter(1), [row]);
+      const rows = bytes === undefined ? [] : [decodeRow(this.#program, key, bytes)];
+      return afterPause(execution.pauseAfter(1), rows);
     });
   }
 }
@@ -128,8 +125,6 @@ class TableScanOperator implements Operator {
   #screens: readonly Screen[] = noScreens;
   /** Decodes what no screen has. */
   #fill: Fill;
-  /** That of a row that has failed a screen, to be used again. */
-  #spare: Row | undefined;
 
   constructor(program: ScanProgram, execution: Execution) {
     this.#program = program;
@@ -137,7 +132,7 @@ class TableScanOperator implements Operator {
     this.#fill = program.fill;
   }
 
-  screen(indexes: readonly number[], test: (row: Row) => boolean): void {
+  screen(indexes: readonly number[], test: RowTest): void {
     const { table, positions } = this.#program.plan;
     const undecoded = [...positions.keys()].filter(
       (index) => !this.#screens.some((screen) => screen.indexes.includes(index)),
@@ -223,25 +218,48 @@ class TableScanOperator implements Operator {
     while (at < keys.length && rows.length < limit) {
       const end = Math.min(keys.length, at + limit - rows.length, at + prefetchedRows);
       prefetchRows(values, at, end);
-      for (; at < end; at++) this.#add(rows, keys[at], values[at]);
+      if (this.#screens.length > 0) this.#addScreened(rows, keys, values, at, end);
+      else for (let next = at; next < end; next++) this.#add(rows, keys[next], values[next]);
+      at = end;
     }
     return at;
   }
 
-  #add(rows: Row[], key: Key, bytes: Bytes): void {
+  #addScreened(rows: Row[], keys: Key[], values: Bytes[], from: number, to: number): void {
     const { width, keyIndex } = this.#program;
-    const screens = this.#screens;
-    const row = this.#spare ?? unfilledRow(width);
-    if (keyIndex >= 0) row[keyIndex] = key;
-    for (let at = 0; at < screens.length; at++) {
-      const { fill, test } = screens[at];
+    const execution = this.#execution;
+    const { fill, test } = this.#screens[0];
+    // Used again until one passes.
+    let row = unfilledRow(width);
+    for (let at = from; at < to; at++) {
+      const bytes = values[at];
+      if (keyIndex >= 0) row[keyIndex] = keys[at];
       fill(bytes, row);
-      if (test(row)) continue;
-      if (!this.#spare) this.#spare = row;
-      return;
+      if (test.evaluate(row, execution) !== true || !this.#passesLater(bytes, row)) continue;
+      this.#fill(bytes, row);
+      rows[rows.length] = row;
+      row = unfilledRow(width);
     }
-    this.#spare = undefined;
-    this.#fill(bytes, row);
-    rows[rows.length] = row;
   }
+
+  #passesLater(bytes: Bytes, row: Row): boolean {
+    const screens = this.#screens;
+    for (let at = 1; at < screens.length; at++) {
+      screens[at].fill(bytes, row);
+      if (screens[at].test.evaluate(row, this.#execution) !== true) return false;
+    }
+    return true;
+  }
+
+  #add(rows: Row[], key: Key, bytes: Bytes): void {
+    if (this.#screens.length > 0) this.#addScreened(rows, [key], [bytes], 0, 1);
+    else rows[rows.length] = decodeRow(this.#program, key, bytes);
+  }
+}
+
+function decodeRow({ fill, width, keyIndex }: ScanProgram, key: Key, bytes: Bytes): Row {
+  const row = unfilledRow(width);
+  if (keyIndex >= 0) row[keyIndex] = key;
+  fill(bytes, row);
+  return row;
 }

@@ -218,9 +218,6 @@ function writeSent(sent: Buffer, at: number): number {
   return at + sizedHeaderBytes + sent.length;
 }
 
-/** It lies in the cache line after that of the string's header, or near the end of the same. */
-const prefetchedByte = 47;
-
 /** Where the value that `readValue` gave last ends, which saves reading its header twice. */
 let valueEnd = 0;
 
@@ -256,10 +253,9 @@ export function rowFiller(
  */
 export function prefetchRows(rows: readonly Bytes[], from: number, to: number): void {
   let sum = 0;
-  for (let at = from; at < to; at++)
-    sum += rows[at].charCodeAt(Math.min(rows[at].length - 1, prefetchedByte));
+  for (let at = from; at < to; at++) sum += rows[at].length;
   // Any store keeps the loads from being optimised away.
-  valueEnd = sum | 0;
+  valueEnd = sum;
 }
 
 /** Gives full-width rows, with NULL for dropped columns and for any that `wanted` leaves out. */
