@@ -199,7 +199,14 @@ function bindOnConflict(
   const unique = [table.primaryKey ?? [], table.indexes]
     .flat()
     .filter((index) => (index.unique || index.deferral) && !index.building);
-  const arbiters = clause.infer ? inferArbiters(clause.infer, unique, target, scope) : unique;
+  const exclusions = table.indexes.filter(({ constraint }) => constraint === 'exclusion');
+  const named = exclusions.filter(({ name }) => name === clause.infer?.conname);
+  if (named.length > 0 && clause.action !== 'ONCONFLICT_NOTHING') {
+    throw new SqlError('42809', 'ON CONFLICT DO UPDATE not supported with exclusion constraints');
+  }
+  const arbiters = clause.infer
+    ? inferArbiters(clause.infer, [...unique, ...named], target, scope)
+    : [...unique, ...exclusions];
   if (arbiters.some(({ deferral }) => deferral)) {
     const message =
       'ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters';

@@ -106,6 +106,8 @@ export interface IndexKey {
   /** Both are absent for the default. Only an inverted index's class changes what is stored. */
   readonly operatorClass?: string;
   readonly collation?: string;
+  /** For an exclusion constraint. Two rows conflict if every key's operator holds between them. */
+  readonly operator?: string;
 }
 
 export type IndexMethod = 'btree' | 'hash' | 'brin' | 'gin' | 'gist';
@@ -127,7 +129,7 @@ export interface IndexDescriptor extends Commented {
   readonly deferral?: 'immediate' | 'deferred';
   /** Writers keep it in step, but it may lack older rows, so nothing reads it. */
   readonly building?: boolean;
-  readonly constraint?: 'primary key' | 'unique';
+  readonly constraint?: 'primary key' | 'unique' | 'exclusion';
   readonly predicate?: Expression;
   /** The positions that INCLUDE names. They are not stored in the index. */
   readonly included?: readonly number[];

@@ -1,9 +1,16 @@
 /**
- * A hash or BRIN index is stored as a B-tree, which answers all that it does. A GIN index is an
- * inverted one, and so is a GiST index of trigrams.
+ * A hash or BRIN index is stored as a B-tree, which answers all that it does. A GIN or GiST index
+ * is an inverted one.
  */
 import { SqlError, unsupported } from '../errors.ts';
-import { bpcharType, cidrType, inetType, textType, varcharType } from '../types/builtin.ts';
+import {
+  bpcharType,
+  cidrType,
+  inetType,
+  jsonbType,
+  textType,
+  varcharType,
+} from '../types/builtin.ts';
 import { allTypes } from '../types/registry.ts';
 import type { SqlType } from '../types/type.ts';
 import type { IndexDescriptor, IndexMethod } from './descriptors.ts';
@@ -48,7 +55,8 @@ export function chooseOperatorClass(
   name?: string,
 ): string | undefined {
   const typeName = classType(type).name;
-  if (method === 'gist' && name === undefined) {
+  const isContainer = type.element !== undefined || type === jsonbType;
+  if (method === 'gist' && name === undefined && isContainer) {
     throw unsupported(`a GiST index of type ${type.displayName}`);
   }
   const usual = type.ordering && defaultClass(method, typeName);

@@ -1,7 +1,11 @@
-import { extensionOfType, extensionPrefix } from '../functions/extension-members.ts';
+import {
+  extensionOfType,
+  extensionPrefix,
+  withoutExtensionSchema,
+} from '../functions/extension-members.ts';
 import { quoteIdentifier, splitIdentifiers } from '../identifiers.ts';
 import type { Session } from '../session/session.ts';
-import { arrayOf, typeByOid } from '../types/registry.ts';
+import { findArrayOf, findType, typeByOid } from '../types/registry.ts';
 import type { SqlType, UserTypes } from '../types/type.ts';
 import type { EnumDescriptor, TypeDescriptor } from './descriptors.ts';
 import { enumIdOfOid } from './enum-types.ts';
@@ -24,9 +28,20 @@ export class TypeNames implements UserTypes {
 
   idOf(text: string): number | undefined {
     const [base, ...dimensions] = text.split(/(?=(?:\[\d*\]\s*)+$)/);
-    const found = this.findByPath(splitIdentifiers(base, '.') ?? []);
-    if (!found || dimensions.length === 0) return found?.id;
-    return found.kind === 'enum' ? arrayOf(this.byOid(found.id) as SqlType).oid : undefined;
+    const parts = splitIdentifiers(base, '.') ?? [];
+    const found = this.findByPath(parts);
+    if (found && dimensions.length === 0) return found.id;
+    // The array type of `t` is also called `_t`.
+    const elementPath = parts.map((part, at) =>
+      at === parts.length - 1 ? part.replace(/^_/, '') : part,
+    );
+    const own = found ?? this.findByPath(elementPath);
+    const type =
+      own?.kind === 'enum'
+        ? this.byOid(own.id)
+        : findType(withoutExtensionSchema(elementPath.join('.')));
+    const isArray = dimensions.length > 0 || parts.at(-1)?.startsWith('_');
+    return (type && isArray ? findArrayOf(type) : type)?.oid;
   }
 
   findByPath(parts: readonly string[]): TypeDescriptor | undefined {

@@ -40,7 +40,7 @@ const passes: readonly (readonly string[])[] = [
   ['set type'],
   ['add column'],
   ['set not null'],
-  ['primary key', 'unique'],
+  ['primary key', 'unique', 'exclusion'],
   ['set default', 'add identity', 'check', 'foreign key'],
   ['set identity', 'alter constraint', 'validate constraint', 'tune column'],
   ['enable triggers', 'disable triggers', 'replica identity'],

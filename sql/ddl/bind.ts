@@ -14,7 +14,6 @@ import {
 } from './bind/alter.ts';
 import { command, relationKind, typeNoun } from './bind/command.ts';
 import {
-  bindCreateIndex,
   bindCreateSchema,
   bindCreateSequence,
   bindCreateTable,
@@ -34,6 +33,7 @@ import {
   bindExtensionComment,
 } from './bind/extensions.ts';
 import { bindDefaultPrivileges, bindGrant } from './bind/grants.ts';
+import { bindCreateIndex } from './bind/indexes.ts';
 import { bindLock, bindReindex, bindTruncate, bindVacuum } from './bind/maintenance.ts';
 import { bindAlterEnum, bindComment, bindCreateEnum, objectName } from './bind/objects.ts';
 import { bindRoleCommand } from './bind/roles.ts';

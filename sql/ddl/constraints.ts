@@ -50,6 +50,7 @@ export function* addConstraint(change: TableChange, definition: ConstraintDefini
 
   if (definition.kind === 'check') addCheck(change, definition);
   else if (definition.kind === 'foreign key') yield* addForeignKey(change, definition);
+  else if (definition.kind === 'exclusion') yield* addIndex(change, definition);
   else yield* addKey(change, definition);
 }
 

@@ -135,6 +135,7 @@ function inCreationOrder(table: WholeDefinition): ConstraintDefinition[] {
   return [
     ...constraints.filter(({ kind }) => kind === 'check'),
     ...distinctKeys(table),
+    ...constraints.filter(({ kind }) => kind === 'exclusion'),
     ...constraints.filter(({ kind }) => kind === 'foreign key'),
   ].map((constraint) => ({ ...constraint, notValid: false }));
 }

@@ -100,7 +100,12 @@ export interface ForeignKeyDefinition extends Deferral {
   readonly notValid: boolean;
 }
 
-export type ConstraintDefinition = KeyDefinition | CheckDefinition | ForeignKeyDefinition;
+export interface ExclusionDefinition extends IndexDefinition {
+  readonly kind: 'exclusion';
+}
+
+export type ConstraintDefinition =
+  KeyDefinition | ExclusionDefinition | CheckDefinition | ForeignKeyDefinition;
 
 export interface TableDefinition {
   readonly name: QualifiedName;
@@ -125,7 +130,7 @@ export interface IndexDefinition extends Pick<
   readonly name?: string;
   readonly keys: readonly IndexKeyDefinition[];
   readonly unique: boolean;
-  readonly constraint?: 'primary key' | 'unique';
+  readonly constraint?: IndexDescriptor['constraint'];
   readonly predicate?: TableExpression;
   readonly included?: readonly string[];
 }

@@ -14,8 +14,10 @@ import {
 } from '../catalog/descriptors.ts';
 import { chooseOperatorClass, requireMethodAllows } from '../catalog/index-methods.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
-import { SqlError } from '../errors.ts';
+import { SqlError, unsupported } from '../errors.ts';
+import { resolveOperator } from '../functions/resolve.ts';
 import type { Session } from '../session/session.ts';
+import { termClass } from '../storage/inverted/terms.ts';
 import type { IndexDefinition, IndexKeyDefinition } from './definitions.ts';
 import { findColumn, lockEntry, notSupportedFor, requireColumn } from './lookup.ts';
 import { chooseRelationName, claimRelationName } from './names.ts';
@@ -113,7 +115,15 @@ export function indexable(key: IndexKey, method: IndexMethod | undefined): Index
   requireImmutable(key.expression, 'expression');
   const { type } = key.expression;
   const collation = (type.element ?? type).category === 'S' ? key.collation : undefined;
-  return { ...key, collation, operatorClass: chooseOperatorClass(type, method, key.operatorClass) };
+  const operatorClass = chooseOperatorClass(type, method, key.operatorClass);
+  if (key.operator !== undefined) {
+    resolveOperator(key.operator, type, type);
+    const isSearched = termClass(type, operatorClass)?.searches[key.operator] !== undefined;
+    if (!isSearched || !['=', '&&'].includes(key.operator)) {
+      throw unsupported(`an exclusion constraint with ${key.operator} on ${type.displayName}`);
+    }
+  }
+  return { ...key, collation, operatorClass };
 }
 
 export function requireImmutable(expression: Expression, role: 'expression' | 'predicate'): void {
@@ -129,7 +139,14 @@ function bindKey(table: TableDescriptor, key: IndexKeyDefinition, method?: Index
     (expression.kind === 'column' && table.columns[expression.id].collation) || 'default';
   const collation = key.collation === inherited ? undefined : key.collation;
   return indexable(
-    { expression, descending, nullsFirst, collation, operatorClass: key.operatorClass },
+    {
+      expression,
+      descending,
+      nullsFirst,
+      collation,
+      operatorClass: key.operatorClass,
+      operator: key.operator,
+    },
     method,
   );
 }
@@ -146,5 +163,6 @@ function defaultName(
     for (let repeat = 1; words.includes(word); repeat++) word = name + repeat;
     words.push(word);
   }
-  return chooseRelationName(session, table, words, index.constraint ? 'key' : 'idx');
+  const suffix = index.constraint === 'exclusion' ? 'excl' : index.constraint ? 'key' : 'idx';
+  return chooseRelationName(session, table, words, suffix);
 }

@@ -106,10 +106,10 @@ export function* chooseRelationName(
   session: Session,
   table: { readonly schemaId: number; readonly name: string },
   columns: readonly string[],
-  suffix: 'pkey' | 'key' | 'idx' | 'seq',
+  suffix: 'pkey' | 'key' | 'excl' | 'idx' | 'seq',
 ): Task<string> {
   const { catalog } = session;
-  const namesConstraint = suffix === 'pkey' || suffix === 'key';
+  const namesConstraint = suffix !== 'idx' && suffix !== 'seq';
   const isFree = (name: string): boolean =>
     !catalog.findChild(table.schemaId, name) &&
     !(namesConstraint && catalog.hasConstraint(table.schemaId, name));

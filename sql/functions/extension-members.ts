@@ -6,6 +6,7 @@ import type { Routine } from './routine.ts';
 /** By name: the version that PostgreSQL 15 ships, and the names that only it defines. */
 export const builtInExtensions = new Map([
   ['btree_gin', { version: '1.3', names: undefined }],
+  ['btree_gist', { version: '1.7', names: undefined }],
   ['citext', { version: '1.6', names: /^citext$/ }],
   ['pg_trgm', { version: '1.6', names: /^(?:similarity|<->|gi(?:n|st)_trgm_ops)$/ }],
   ['pgcrypto', { version: '1.3', names: /^(?:digest|hmac|gen_random_bytes)$/ }],

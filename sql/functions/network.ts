@@ -13,7 +13,7 @@ import { invalidParameter } from '../types/errors.ts';
 import { fitsInt8, type Int8, narrow } from '../types/integer.ts';
 import { formatHost, formatWithMask, hostMask, type Network, networkOf } from '../types/network.ts';
 import { defineCast } from './casts.ts';
-import { defineScalar } from './define.ts';
+import { defineScalar, stable } from './define.ts';
 
 const inet = inetType;
 
@@ -119,3 +119,12 @@ defineScalar('-', [inet, inet], int8Type, (_, left, right) => {
   if (!fitsInt8(distance)) throw resultOutOfRange();
   return distance;
 });
+
+defineScalar(
+  'inet_client_addr',
+  [],
+  inet,
+  ({ session, format }) =>
+    session.address ? inet.input(session.address.replace(/%.*/, ''), format) : null,
+  stable,
+);

@@ -222,6 +222,7 @@ defineCatalogTable('pg_index', 2610, {
         indisunique: index.unique || index.deferral !== undefined,
         indnullsnotdistinct: index.nullsEqual,
         indisprimary: index.constraint === 'primary key',
+        indisexclusion: index.constraint === 'exclusion',
         indimmediate: !index.deferral,
         indisvalid: !index.building,
         indisready: true,

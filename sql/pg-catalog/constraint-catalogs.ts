@@ -72,7 +72,7 @@ function tableConstraints(objects: Objects): Fields[] {
     oid: constraint.id,
     conname: constraint.name,
     connamespace: constraint.table.schemaId,
-    contype: constraint.kind[0],
+    contype: constraint.kind === 'exclusion' ? 'x' : constraint.kind[0],
     conrelid: constraint.table.id,
     connoinherit: true,
     conkey: columnNumbers(constrainedColumns(constraint)),

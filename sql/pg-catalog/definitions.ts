@@ -15,9 +15,7 @@ export function indexDefinition(
 ): string {
   const { session } = execution;
   const printing = { columns: table.columns, execution, pretty };
-  const keys = index.keys.map(
-    (key) => deparseKey(key.expression, printing) + optionsOf(key, session.searchPath.schemas),
-  );
+  const keys = keyTexts(execution, { table, index }, pretty);
   const { predicate } = index;
   const tableName = pretty
     ? new RelationNames(session).nameOf(table.id)
@@ -25,9 +23,34 @@ export function indexDefinition(
   return (
     `CREATE ${index.unique || index.deferral ? 'UNIQUE ' : ''}INDEX ${quoteIdentifier(index.name)} ON ${tableName}` +
     ` USING ${index.method ?? 'btree'} (${keys.join(', ')})${including({ table, index })}${nullsClause(index)}` +
-    (index.parameters ? ` WITH (${index.parameters.map(parameterText).join(', ')})` : '') +
+    parametersClause(index) +
     (predicate ? ` WHERE ${deparse(predicate, printing)}` : '')
   );
+}
+
+function keyTexts(execution: Execution, { table, index }: Index, pretty: boolean): string[] {
+  const printing = { columns: table.columns, execution, pretty };
+  const { schemas } = execution.session.searchPath;
+  return index.keys.map((key) => deparseKey(key.expression, printing) + optionsOf(key, schemas));
+}
+
+function exclusionDefinition(
+  execution: Execution,
+  { table, index }: Index,
+  pretty: boolean,
+): string {
+  const { predicate } = index;
+  const keys = keyTexts(execution, { table, index }, pretty).map(
+    (text, at) => `${text} WITH ${index.keys[at].operator}`,
+  );
+  const condition = predicate
+    ? ` WHERE (${deparse(predicate, { columns: table.columns, execution, pretty })})`
+    : '';
+  return `EXCLUDE USING ${index.method} (${keys.join(', ')})${parametersClause(index)}${condition}`;
+}
+
+function parametersClause({ parameters }: Index['index']): string {
+  return parameters ? ` WITH (${parameters.map(parameterText).join(', ')})` : '';
 }
 
 /** `number` counts from one, over the keys and then the included columns. */
@@ -51,6 +74,7 @@ export function constraintDefinition(
   const { table } = constraint;
   if (constraint.kind === 'foreign key')
     return foreignKeyDefinition(execution, constraint.foreignKey);
+  if (constraint.kind === 'exclusion') return exclusionDefinition(execution, constraint, pretty);
   if (constraint.kind !== 'check') {
     const columns = columnList(table, keyColumns(constraint.index));
     const { deferral } = constraint.index;

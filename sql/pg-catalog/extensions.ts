@@ -14,14 +14,15 @@ import {
   extensionSchema,
 } from '../functions/extension-members.ts';
 import { jsonbType } from '../types/builtin.ts';
+import { isRangeType } from '../types/range.ts';
 import { builtinOwnerId } from './builtin-objects.ts';
 import { defineCatalogTable, defineCatalogView } from './define.ts';
 import type { Objects } from './objects.ts';
 
-/** PostgreSQL needs `btree_gin` for a key that is no array, no `jsonb` and has no class of its own. */
+/** PostgreSQL needs `btree_gin` or `btree_gist` to put a plain value into such an index. */
 function neededByKey({ expression: { type }, operatorClass }: IndexKey, method?: string): unknown {
   if (operatorClass) return extensionNaming(operatorClass);
-  return method === 'gin' && !type.element && type !== jsonbType && 'btree_gin';
+  return !type.element && type !== jsonbType && !isRangeType(type) && `btree_${method}`;
 }
 
 function extensionsInUse({ trees, tables, domains, indexes, queries }: Objects): Set<unknown> {

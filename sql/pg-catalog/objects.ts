@@ -29,7 +29,7 @@ export type Constraint = {
   readonly table: TableDescriptor;
   readonly comment: string | undefined;
 } & (
-  | { readonly kind: 'primary key' | 'unique'; readonly index: IndexDescriptor }
+  | { readonly kind: 'primary key' | 'unique' | 'exclusion'; readonly index: IndexDescriptor }
   | { readonly kind: 'check'; readonly check: CheckDescriptor }
   | { readonly kind: 'foreign key'; readonly foreignKey: ForeignKeyDescriptor }
 );

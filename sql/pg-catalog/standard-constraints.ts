@@ -40,6 +40,7 @@ function eachConstraint(
 ): (objects: Objects, execution: Execution) => Fields[] {
   return ({ constraints }, execution) =>
     [...constraints.values()].flatMap((constraint) => {
+      if (constraint.kind === 'exclusion') return [];
       if (!concerns(execution.session.rights, constraint.table, privileges)) return [];
       const own = naming(execution, 'constraint', constraint.table, constraint.name);
       return records(constraint, execution).map((record) => Object.assign(record, own));

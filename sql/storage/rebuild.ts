@@ -15,7 +15,8 @@ import type { Row } from '../types/type.ts';
 import { DeferrableKey } from './deferrable-keys.ts';
 import { needsParent, Reference } from './foreign-keys/reference.ts';
 import { IndexKeys } from './index-keys.ts';
-import { InvertedEntries } from './inverted/entries.ts';
+import type { InvertedEntries } from './inverted/entries.ts';
+import { Exclusion, invertedEntries } from './inverted/exclusion.ts';
 import { keyspacePrefix, keyspaceSpan } from './keys.ts';
 import { encodeRow, wholeRowDecoder } from './row-codec.ts';
 import { RowRules } from './row-rules.ts';
@@ -57,7 +58,8 @@ export function* buildIndex(
   table: TableDescriptor,
   index: IndexDescriptor,
 ): Task<void> {
-  if (isInverted(index)) return yield* buildInverted(execution, table, new InvertedEntries(index));
+  if (isInverted(index))
+    return yield* buildInverted(execution, table, invertedEntries(table, index));
   const { transaction } = execution;
   const indexKeys = new IndexKeys(table, index);
   const tablePrefix = keyspacePrefix(table.keyspace);
@@ -101,8 +103,15 @@ function* buildInverted(
       keys.map((key) => key.slice(length)),
       (made, suffixes) => load.add(made, suffixes),
     );
-  yield* scanRows(execution, table, gather, new Set(entries.columns));
+  const wanted = new Set(entries.columns);
+  yield* scanRows(execution, table, gather, wanted);
   yield* load.finish();
+  if (!(entries instanceof Exclusion)) return;
+  const verify = function* (keys: Key[], rows: Row[]): Task<void> {
+    for (const [at, row] of rows.entries())
+      yield* entries.verify(execution, { row, suffix: keys[at].slice(length) });
+  };
+  yield* scanRows(execution, table, verify, wanted);
 }
 
 /**

@@ -20,7 +20,8 @@ import { DeferrableKey } from './deferrable-keys.ts';
 import { ReferenceEvents } from './foreign-keys/events.ts';
 import { IndexBacklog, removal } from './index-backlog.ts';
 import { columnsDiffer, type IndexEntry, IndexKeys, keyColumns } from './index-keys.ts';
-import { InvertedEntries, type Placed } from './inverted/entries.ts';
+import type { InvertedEntries, Placed } from './inverted/entries.ts';
+import { Exclusion, invertedEntries } from './inverted/exclusion.ts';
 import { keyspacePrefix, keyspaceSpan } from './keys.ts';
 import { loadBatch } from './load-batch.ts';
 import { encodeRow } from './row-codec.ts';
@@ -64,7 +65,7 @@ export class TableWriter {
     this.#secondary = table.indexes
       .filter((index) => !isInverted(index))
       .map((index) => new IndexKeys(table, index));
-    this.#inverted = table.indexes.filter(isInverted).map((index) => new InvertedEntries(index));
+    this.#inverted = table.indexes.filter(isInverted).map((index) => invertedEntries(table, index));
     for (const keys of this.#secondary) {
       if (keys.index.deferral) this.#deferrable.set(keys, new DeferrableKey(table, keys));
     }
@@ -96,6 +97,7 @@ export class TableWriter {
     const loads =
       mayLoad &&
       this.#deferrable.size === 0 &&
+      !this.#inverted.some((index) => index instanceof Exclusion) &&
       transaction.canLoad(keyspaceSpan(this.#table.keyspace)) &&
       [...this.#secondary, ...this.#inverted].every((index) => transaction.canLoad(index.span));
     if (loads) return yield* this.#load(execution, rows, progress);
@@ -130,6 +132,11 @@ export class TableWriter {
     const { transaction } = execution;
     const suffix = this.#newSuffix(execution, row);
     const key = this.#prefix + suffix;
+    for (const index of this.#inverted) {
+      if (!(index instanceof Exclusion && index.isAmong(arbiters))) continue;
+      const conflict = yield* index.conflictOf(execution, { row, suffix: '' });
+      if (conflict) return conflict.key;
+    }
     const indexes = this.#primary ? [this.#primary, ...this.#secondary] : this.#secondary;
     const deciding = indexes.filter(({ index }) => arbiters.some(({ id }) => id === index.id));
     const earlier = indexes

@@ -73,6 +73,26 @@ export function uniqueViolation(
   });
 }
 
+/** `keys` are the new row's values and the other's. */
+export function exclusionViolation(
+  execution: Execution,
+  table: TableDescriptor,
+  index: IndexDescriptor,
+  keys: readonly [Row, Row],
+  isBuilding: boolean,
+): SqlError {
+  const isShown = mayReadKey(execution, table, index);
+  const [own, other] = keys.map((values) =>
+    isShown ? ` ${describeIndexKey(execution, table, index, values)}` : '',
+  );
+  const problem = isBuilding ? 'could not create' : 'conflicting key value violates';
+  return new SqlError('23P01', `${problem} exclusion constraint "${index.name}"`, {
+    ...tableFields(execution, table),
+    constraint: index.name,
+    detail: `Key${own} conflicts with ${isBuilding ? '' : 'existing '}key${other}.`,
+  });
+}
+
 export function cannotBuildUnique(
   execution: Execution,
   table: TableDescriptor,

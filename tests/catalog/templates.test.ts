@@ -17,6 +17,9 @@ test('a copy has what was committed in its template, and outlives it', async () 
       CREATE VIEW pending AS SELECT name, past, about FROM app.task JOIN owner ON id = owner_id WHERE state = 'open'::app.state;
       INSERT INTO owner (name) SELECT 'user ' || g FROM generate_series(1, 3000) g;
       INSERT INTO app.task VALUES (7, 'open', '{done}', 'owner');
+      CREATE DOMAIN even AS int CHECK (VALUE % 2 = 0);
+      CREATE TABLE pairs (n even);
+      CREATE MATERIALIZED VIEW counted AS SELECT (2 * count(*))::even FROM pairs;
       CREATE TEMP TABLE passing ()`);
     await client.query(`BEGIN; UPDATE owner SET name = 'uncommitted' WHERE id = 7`);
     await admin.query('CREATE DATABASE copy TEMPLATE original');
@@ -33,6 +36,9 @@ test('a copy has what was committed in its template, and outlives it', async () 
     expect(await code(`INSERT INTO owner (name) VALUES ('user 1')`)).toBe('23505');
     expect(await code('INSERT INTO owner (d) VALUES (0)')).toBe('23514');
     expect(await code('DELETE FROM owner WHERE id = 7')).toBe('23503');
+    expect(await code('INSERT INTO pairs VALUES (1)')).toBe('23514');
+    await client.query('INSERT INTO pairs VALUES (2); REFRESH MATERIALIZED VIEW counted');
+    expect(await scalar(client, 'TABLE counted')).toBe(2);
     expect(await code('DROP TYPE app.state')).toBe('2BP01');
     await client.query('DROP SCHEMA app CASCADE; DROP TABLE owner');
     expect(await scalar(client, `SELECT to_regclass('owner_id_seq')`)).toBeNull();

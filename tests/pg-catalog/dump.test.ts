@@ -59,6 +59,30 @@ async function summary(url) {
   return { text, views };
 }
 
+/** The rows of every relation, and every column, index and constraint but the text of checks. */
+function contents(url) {
+  const own = `relnamespace::regnamespace::text IN ('public', 'audit')`;
+  return withClient(url, async (client) => {
+    const lines = async (query) =>
+      (await rows(client, `SELECT t::text FROM (${query}) t`)).flat().toSorted();
+    const found = {
+      columns:
+        await lines(`SELECT relname, attname, format_type(atttypid, atttypmod), attnotnull, pg_get_expr(adbin, adrelid)
+        FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0
+        LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum) WHERE ${own} AND relkind = 'r'`),
+      indexes: await lines(
+        `SELECT pg_get_indexdef(oid) FROM pg_class WHERE ${own} AND relkind = 'i'`,
+      ),
+      constraints:
+        await lines(`SELECT conname, CASE WHEN contype <> 'c' THEN pg_get_constraintdef(oid) END
+        FROM pg_constraint WHERE ${own.replace('rel', 'con')}`),
+    };
+    const relations = `SELECT oid::regclass FROM pg_class WHERE ${own} AND relkind IN ('r', 'v', 'm')`;
+    for (const [name] of await rows(client, relations)) found[name] = await lines(`TABLE ${name}`);
+    return found;
+  });
+}
+
 describeWith(['psql', 'pg_dump', 'pg_restore', 'postgres'], 'dumps', () => {
   const latchkey = useLatchkey();
   let postgres;
@@ -115,16 +139,36 @@ describeWith(['psql', 'pg_dump', 'pg_restore', 'postgres'], 'dumps', () => {
     }
   });
 
-  test('a dump under load is of one moment', async () => {
+  test.for(['bookings', 'tracker'])(
+    'the schema of %s goes in and comes out again',
+    async (name) => {
+      const source = await createDatabase(postgres);
+      await psql(
+        source,
+        readFileSync(join(import.meta.dirname, 'applications', `${name}.sql`), 'utf8'),
+      );
+      const { url } = await latchkey.database();
+      await psql(url, await succeed('pg_dump', [source]));
+      const returned = await createDatabase(postgres);
+      await psql(returned, await succeed('pg_dump', [url]));
+      const held = await contents(source);
+      expect(await contents(url)).toEqual(held);
+      expect(await contents(returned)).toEqual(held);
+    },
+  );
+
+  test('a dump by several jobs under load is of one moment', async () => {
     const database = await latchkey.database();
     const writer = await database.connect();
     await writer.query('CREATE TABLE a AS SELECT 0 AS n; CREATE TABLE b AS SELECT 0 AS n');
-    const dumping = succeed('pg_dump', [database.url]);
+    const archive = join(temporaryDirectory(), 'archive');
+    const dumping = succeed('pg_dump', ['-Fd', '--jobs=2', '-f', archive, database.url]);
     const progress = { done: false };
     void dumping.finally(() => (progress.done = true));
     while (!progress.done) await writer.query('UPDATE a SET n = n + 1; UPDATE b SET n = n - 1');
     const copy = await latchkey.database();
-    await psql(copy.url, await dumping);
+    await dumping;
+    await succeed('pg_restore', ['--exit-on-error', '--jobs=2', '-d', copy.url, archive]);
     expect(await scalar(await copy.connect(), 'SELECT a.n + b.n FROM a, b')).toBe(0);
   });
 });

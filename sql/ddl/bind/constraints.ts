@@ -5,6 +5,7 @@ import type { ReferentialAction } from '../../catalog/descriptors.ts';
 import { SqlError, unsupported } from '../../errors.ts';
 import type { Session } from '../../session/session.ts';
 import type { ConstraintDefinition, ForeignKeyDefinition, KeyDefinition } from '../definitions.ts';
+import { bindExclusion } from './indexes.ts';
 import { requireTablespace } from './options.ts';
 import { bindStorageParameters } from './storage-parameters.ts';
 
@@ -26,7 +27,7 @@ export function bindConstraint(
 ): ConstraintDefinition {
   const { contype, conname: name, location } = node;
   if (contype === 'CONSTR_PRIMARY' || contype === 'CONSTR_UNIQUE') return bindKey(node, column);
-  if (contype === 'CONSTR_EXCLUSION') throw unsupported('an exclusion constraint', location);
+  if (contype === 'CONSTR_EXCLUSION') return bindExclusion(node, session);
   if (contype === 'CONSTR_NOTNULL') throw unsupported('NOT NULL as a table constraint', location);
   if (!node.is_enforced) throw unsupported('NOT ENFORCED', location);
   if (contype === 'CONSTR_FOREIGN') return bindForeignKey(node, column);

@@ -1,46 +1,34 @@
-/** CREATE TABLE, INDEX, SEQUENCE and SCHEMA. */
+/** CREATE TABLE, SEQUENCE and SCHEMA. */
 import type {
   CreateSchemaStmt,
   CreateSeqStmt,
   CreateStmt,
-  IndexElem,
-  IndexStmt,
   IntoClause,
   Node,
   OnCommitAction,
   SelectStmt,
   TableLikeClause,
 } from '@pgsql/types';
-import type { Task } from '../../../txn/task.ts';
 import { intoClauseOf } from '../../binder/bind-statement.ts';
-import { defaultColumnName } from '../../binder/column-name.ts';
-import { bodies, builtinName, names, qualifiedName, rejectUnknown } from '../../binder/syntax.ts';
-import { bindTableExpression } from '../../binder/table-expression.ts';
+import { bodies, names, qualifiedName, rejectUnknown } from '../../binder/syntax.ts';
 import { temporarySchemaAlias } from '../../catalog/catalog-editor.ts';
 import type { QualifiedName } from '../../catalog/catalog.ts';
-import type { IndexMethod } from '../../catalog/descriptors.ts';
-import { indexMethodIds } from '../../catalog/index-methods.ts';
 import { SqlError, unsupported } from '../../errors.ts';
-import { withoutExtensionSchema } from '../../functions/extension-members.ts';
-import type { Command, CommandResult } from '../../session/command.ts';
+import type { Command } from '../../session/command.ts';
 import { compileQuery } from '../../session/compiled-query.ts';
 import { openQuery } from '../../session/open-query.ts';
 import type { Session } from '../../session/session.ts';
-import { createIndexConcurrently } from '../concurrent-index.ts';
 import { createTable, createTableAs, type TableFromQuery } from '../create-table.ts';
 import type {
   ColumnDefinition,
   ConstraintDefinition,
-  IndexDefinition,
-  IndexKeyDefinition,
   LikeDefinition,
   Likeness,
   TableDefinition,
 } from '../definitions.ts';
-import { createIndex } from '../indexes.ts';
 import { createSchema } from '../schemas.ts';
 import { createSequence } from '../sequences.ts';
-import { bindCollation, bindColumn } from './columns.ts';
+import { bindColumn } from './columns.ts';
 import { command, newRelationName } from './command.ts';
 import { bindConstraint } from './constraints.ts';
 import { bindRole, bindSequenceOptions, requireTablespace } from './options.ts';
@@ -155,75 +143,6 @@ function withoutInto(select: SelectStmt): SelectStmt {
   const copy = { ...select };
   delete copy.intoClause;
   return select.larg ? { ...copy, larg: withoutInto(select.larg) } : copy;
-}
-
-export function bindCreateIndex(node: IndexStmt, session: Session): Command {
-  const method = node.accessMethod as IndexMethod;
-  if (!Object.hasOwn(indexMethodIds, method)) throw unsupported(`index method "${method}"`);
-  const storage = ['accessMethod', 'options', 'tableSpace'];
-  const parts = ['idxname', 'relation', 'indexParams', 'whereClause', 'unique', 'if_not_exists'];
-  rejectUnknown(
-    node,
-    [...parts, ...storage, 'indexIncludingParams', 'nulls_not_distinct', 'concurrent'],
-    'CREATE INDEX',
-  );
-  requireTablespace(node.tableSpace);
-
-  const { whereClause } = node;
-  const definition: IndexDefinition = {
-    name: node.idxname,
-    method: method === 'btree' ? undefined : method,
-    parameters: bindStorageParameters(node.options, method),
-    unique: node.unique ?? false,
-    nullsEqual: node.nulls_not_distinct,
-    building: node.concurrent,
-    keys: bodies(node.indexParams, 'IndexElem').map((key) => bindIndexKey(key, session)),
-    included:
-      node.indexIncludingParams && bodies(node.indexIncludingParams, 'IndexElem').map(includedName),
-    predicate:
-      whereClause &&
-      ((table) => bindTableExpression(session, whereClause, table, 'index predicates')),
-  };
-  const table = qualifiedName(node.relation ?? {});
-  const ifNotExists = node.if_not_exists ?? false;
-  const add = command('CREATE INDEX', () => createIndex(session, table, definition, ifNotExists));
-  if (!node.concurrent) return add;
-  return {
-    name: 'CREATE INDEX CONCURRENTLY',
-    writes: true,
-    standsAlone: true,
-    *run(): Task<CommandResult> {
-      yield* createIndexConcurrently(session, table, () => add.run(session));
-      return { tag: add.name };
-    },
-  };
-}
-
-function includedName({ name }: IndexElem): string {
-  if (name !== undefined) return name;
-  throw new SqlError('0A000', 'expressions are not supported in included columns');
-}
-
-function bindIndexKey(node: IndexElem, session: Session): IndexKeyDefinition {
-  const handled = ['name', 'expr', 'ordering', 'nulls_ordering', 'opclass', 'collation'];
-  rejectUnknown(node, handled, 'an index key');
-  const { opclass, collation } = node;
-  const expr = node.expr ?? { ColumnRef: { fields: [{ String: { sval: node.name } }] } };
-  const word = defaultColumnName(expr);
-  const descending = node.ordering === 'SORTBY_DESC';
-  const nulls = node.nulls_ordering;
-  return {
-    name: word === '?column?' ? 'expr' : word,
-    operatorClass: opclass && withoutExtensionSchema(builtinName(opclass)),
-    collation: collation && builtinName(collation),
-    descending,
-    nullsFirst: nulls === 'SORTBY_NULLS_DEFAULT' ? descending : nulls === 'SORTBY_NULLS_FIRST',
-    expression: (table) => {
-      const expression = bindTableExpression(session, expr, table, 'index expressions');
-      if (collation) bindCollation(collation, expression.type);
-      return expression;
-    },
-  };
 }
 
 export function bindCreateSequence(node: CreateSeqStmt, session: Session): Command {

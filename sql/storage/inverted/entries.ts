@@ -61,7 +61,7 @@ export class InvertedEntries {
     before: Placed | undefined,
     after: Placed | undefined,
   ): Task<void> {
-    if (before && after && this.#isUnchanged(before, after)) return;
+    if (before && after && this.isUnchanged(before, after)) return;
     const { transaction } = execution;
     const stale = before ? this.#entriesOf(execution, before) : new Set<Key>();
     for (const key of after ? this.#entriesOf(execution, after) : []) {
@@ -100,19 +100,23 @@ export class InvertedEntries {
     );
   }
 
-  #isUnchanged(before: Placed, after: Placed): boolean {
+  protected isUnchanged(before: Placed, after: Placed): boolean {
     return (
       before.suffix === after.suffix &&
       this.columns.every((position) => Object.is(before.row[position], after.row[position]))
     );
   }
 
+  /** Undefined if the index is partial and leaves the row out. */
+  protected valuesOf(execution: Execution, row: Row): Row | undefined {
+    if (this.#predicate && this.#predicate(row, execution) !== true) return undefined;
+    return this.#keys.map(({ value }) => value(row, execution));
+  }
+
   #entriesOf(execution: Execution, { row, suffix }: Placed): Set<Key> {
     const entries = new Set<Key>();
-    if (this.#predicate && this.#predicate(row, execution) !== true) return entries;
-    for (const [keyNumber, key] of this.#keys.entries()) {
-      const value = key.value(row, execution);
-      for (const term of value === null ? [] : key.termClass.termsOf(value)) {
+    for (const [keyNumber, value] of this.valuesOf(execution, row)?.entries() ?? []) {
+      for (const term of value === null ? [] : this.#keys[keyNumber].termClass.termsOf(value)) {
         entries.add(termPrefix(this.#index, keyNumber, term) + suffix);
         execution.checkMemory(1);
       }

@@ -1,5 +1,6 @@
 /** Ascending lists of row suffixes, read only as far as they are asked for. */
 import { type Key, prefixEnd } from '../../../engine/bytes.ts';
+import type { Reader } from '../../../txn/api.ts';
 import type { Task } from '../../../txn/task.ts';
 import type { Execution } from '../../executor/execution.ts';
 import { breathe } from '../scan.ts';
@@ -15,6 +16,7 @@ const pageEntriesMax = 512;
 /** What follows `prefix` in the keys that begin with it. */
 export class StoredPostings implements Postings {
   readonly #execution: Execution;
+  readonly #reader: Reader;
   readonly #prefix: Key;
   #keys: readonly Key[] = [];
   #at = 0;
@@ -22,7 +24,8 @@ export class StoredPostings implements Postings {
   #unread: Key | undefined;
   #hits = 0;
 
-  constructor(execution: Execution, prefix: Key) {
+  constructor(execution: Execution, reader: Reader, prefix: Key) {
+    this.#reader = reader;
     this.#execution = execution;
     this.#prefix = this.#unread = prefix;
   }
@@ -43,7 +46,7 @@ export class StoredPostings implements Postings {
   *#read(start: Key): Task<void> {
     const limit = Math.min(firstPageEntries + 2 * this.#hits, pageEntriesMax);
     const span = { start, end: prefixEnd(this.#prefix) };
-    const page = yield* this.#execution.snapshot.scan(span, limit, false);
+    const page = yield* this.#reader.scan(span, limit, false);
     this.#keys = page.keys;
     this.#at = this.#hits = 0;
     this.#unread = page.rest?.start;

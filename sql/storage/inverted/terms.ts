@@ -10,8 +10,10 @@ import type { SqlArray } from '../../types/array-value.ts';
 import { jsonbType, numericType, textType, varcharType } from '../../types/builtin.ts';
 import { Decimal } from '../../types/decimal.ts';
 import { isArray, isObject, itemsOf, type Jsonb, kindOf } from '../../types/jsonb-value.ts';
+import { isRangeType, type Range, type RangeType } from '../../types/range.ts';
 import type { Ordering, SqlType, Value } from '../../types/type.ts';
 import { lowerCase } from '../../types/unicode.ts';
+import { asRange, overlapTerms, rangeTerms } from './range-cells.ts';
 
 export interface Search {
   /** `all` of no terms rules out no row. */
@@ -98,6 +100,17 @@ const trigramClass: TermClass = {
   searches: { '~~': likeSearch, '~~*': likeSearch, '=': (text) => all(trigramsOf(text)) },
 };
 
+function rangeClass(type: RangeType): TermClass {
+  const overlapping = (range: Value): Search => any(overlapTerms(type, range as Range));
+  // The empty range overlaps nothing, yet is in everything.
+  const around = (range: Range): Search => (range.length === 0 ? all([]) : overlapping(range));
+  const containing = (operand: Value): Search => around(asRange(operand));
+  return {
+    termsOf: (range) => rangeTerms(type, range as Range),
+    searches: { '&&': overlapping, '@>': containing, '=': containing },
+  };
+}
+
 /** The class of that name, or else the type's default one. Undefined if it does not take the type. */
 export function termClass(type: SqlType, name?: string): TermClass | undefined {
   if (name === 'jsonb_path_ops') return type === jsonbType ? jsonbPathClass : undefined;
@@ -105,6 +118,7 @@ export function termClass(type: SqlType, name?: string): TermClass | undefined {
     return type === textType || type === varcharType ? trigramClass : undefined;
   }
   if (type === jsonbType) return jsonbClass;
+  if (isRangeType(type)) return rangeClass(type);
   const { ordering } = type.element ?? type;
   return ordering && (type.element ? arrayClass(ordering) : scalarClass(ordering));
 }
