@@ -24,6 +24,7 @@ import type { InvertedEntries, Placed } from './inverted/entries.ts';
 import { Exclusion, invertedEntries } from './inverted/exclusion.ts';
 import { keyspacePrefix, keyspaceSpan } from './keys.ts';
 import { loadBatch } from './load-batch.ts';
+import type { Pairs } from './pair-sorter.ts';
 import { encodeRow } from './row-codec.ts';
 import { RowRules, withInputs } from './row-rules.ts';
 import { newRowErrors, uniqueViolation } from './violations.ts';
@@ -33,7 +34,15 @@ export interface InsertProgress {
   row: number;
 }
 
+/** Rows that have passed their checks, with their keys and stored forms. */
+interface Batch extends Pairs {
+  readonly rows: readonly Row[];
+  readonly suffixes: readonly Key[];
+}
+
 const batchRowsMin = 32;
+/** Rows that share one large value take little room until they are encoded. */
+const batchBytesMax = 2 << 20;
 
 const writers = new WeakMap<TableDescriptor, { version: number; writer: TableWriter }>();
 
@@ -100,9 +109,8 @@ export class TableWriter {
       !this.#inverted.some((index) => index instanceof Exclusion) &&
       transaction.canLoad(keyspaceSpan(this.#table.keyspace)) &&
       [...this.#secondary, ...this.#inverted].every((index) => transaction.canLoad(index.span));
-    if (loads) return yield* this.#load(execution, rows, progress);
-    if (rows.length >= batchRowsMin && transaction.insertsInBatches) {
-      return yield* this.#insertBatch(execution, rows, progress);
+    if (loads || (rows.length >= batchRowsMin && transaction.insertsInBatches)) {
+      return yield* this.#writeInBatches(execution, rows, loads, progress);
     }
     if (execution.session.server.coordinator.cluster) {
       const keys = this.#contestedKeys(execution, rows, progress);
@@ -267,15 +275,35 @@ export class TableWriter {
     if (transaction.overBudget) yield* transaction.relieve();
   }
 
-  *#checkAndEncode(
+  *#writeInBatches(
+    execution: Execution,
+    rows: readonly Row[],
+    loads: boolean,
+    progress: InsertProgress,
+  ): Task<void> {
+    let written = 0;
+    try {
+      while (written < rows.length) {
+        const batch = yield* this.#leadingBatch(execution, rows.slice(written), progress);
+        if (loads) yield* this.#load(execution, batch, progress);
+        else yield* this.#insertBatch(execution, batch, progress);
+        written += batch.rows.length;
+      }
+    } finally {
+      progress.row += written;
+    }
+  }
+
+  *#leadingBatch(
     execution: Execution,
     rows: readonly Row[],
     progress: InsertProgress,
-  ): Task<{ suffixes: Key[]; keys: Key[]; values: Bytes[] }> {
+  ): Task<Batch> {
     const suffixes: Key[] = [];
     const values: Bytes[] = [];
     const pace = new RowPace();
-    for (progress.row = 0; progress.row < rows.length; progress.row++) {
+    let bytes = 0;
+    for (progress.row = 0; progress.row < rows.length && bytes < batchBytesMax; progress.row++) {
       const pause = pace.pause(execution);
       if (pause) yield pause;
       const row = rows[progress.row];
@@ -284,12 +312,14 @@ export class TableWriter {
       if (this.#rules.hasConditions) yield* this.#rules.checkConditions(execution, row);
       suffixes.push(this.#newSuffix(execution, row));
       values.push(encodeRow(this.#table, row));
+      bytes += values[progress.row].length;
     }
-    return { suffixes, keys: suffixes.map((suffix) => this.#prefix + suffix), values };
+    const keys = suffixes.map((suffix) => this.#prefix + suffix);
+    return { rows: rows.slice(0, keys.length), suffixes, keys, values };
   }
 
-  *#insertBatch(execution: Execution, rows: readonly Row[], progress: InsertProgress): Task<void> {
-    const { suffixes, keys, values } = yield* this.#checkAndEncode(execution, rows, progress);
+  *#insertBatch(execution: Execution, batch: Batch, progress: InsertProgress): Task<void> {
+    const { rows, suffixes, keys, values } = batch;
     const inserted = yield* execution.transaction.insertLeading(keys, values);
     const { indexes, foreignKeys } = this.#table;
     const complete = indexes.length + foreignKeys.length > 0 ? 0 : inserted;
@@ -305,17 +335,16 @@ export class TableWriter {
     if (pause) yield pause;
   }
 
-  *#load(execution: Execution, rows: readonly Row[], progress: InsertProgress): Task<void> {
+  *#load(execution: Execution, batch: Batch, progress: InsertProgress): Task<void> {
     const table = this.#table;
     const primary = this.#primary;
     const { transaction } = execution;
-    const batch = yield* this.#checkAndEncode(execution, rows, progress);
+    const { rows, suffixes } = batch;
     for (let at = 0; table.foreignKeys.length > 0 && at < rows.length; at++) {
       yield* this.#queueChecks(execution, batch.keys[at], rows[at]);
     }
     progress.row = yield* loadBatch(transaction, keyspaceSpan(table.keyspace), batch, !!primary);
     if (progress.row >= 0 && primary) throw this.#duplicate(execution, primary, rows[progress.row]);
-    const { suffixes } = batch;
     for (const index of this.#secondary) {
       const keys: Key[] = [];
       const values: Key[] = [];

@@ -165,3 +165,17 @@ test("the server's files and programs are out of reach", async () => {
     expect((await failure(client.query(`COPY t ${rest}`))).code).toBe('0A000');
   }
 });
+
+test.each([
+  ['a table in use', 'COMMIT; BEGIN'],
+  ['a table made in the same transaction', ''],
+])('wide rows reach %s a few at a time, and an error names its line', async (_, between) => {
+  const client = await server.client();
+  await client.query(`BEGIN;
+    CREATE TABLE w (id int PRIMARY KEY, v text DEFAULT repeat('x', 50000)); ${between}`);
+  const lines = (low) => Array.from({ length: 200 }, (__, at) => `${low + at}\n`).join('');
+  await copyIn(client, 'COPY w (id) FROM STDIN', lines(0));
+  expect(await scalar(client, 'SELECT sum(length(v))::int FROM w')).toBe(200 * 50_000);
+  const error = await failure(copyIn(client, 'COPY w (id) FROM STDIN', lines(-150)));
+  expect(error).toMatchObject({ code: '23505', where: 'COPY w, line 151' });
+});

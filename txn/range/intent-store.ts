@@ -173,13 +173,14 @@ function leadingStretch(
   const contents: PackContents = { keys: [], entries: [] };
   const prefix = prefixOf(sorted[from].key);
   const end = Math.min(sorted.length, from + limit);
-  for (let index = from, bytes = 0; index < end && bytes < packBytesMax; index++) {
+  for (let index = from, bytes = 0; index < end; index++) {
     const { key, intents } = sorted[index];
     if (!key.startsWith(prefix)) break;
     const entry = encodeIntents(intents);
+    bytes += key.length + entry.length;
+    if (bytes > packBytesMax && index > from) break;
     contents.keys.push(key);
     contents.entries.push(entry);
-    bytes += key.length + entry.length;
   }
   return contents;
 }
