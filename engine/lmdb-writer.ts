@@ -21,12 +21,25 @@ interface ThreadData {
   readonly settings: RootDatabaseOptionsWithPath;
   readonly tableNames: readonly string[];
   readonly operations: typeof operations;
+  /** Shared flags. The thread raises `isWriting` and then writes, unless it finds `isExiting`. */
+  readonly isWriting: Int32Array;
+  readonly isExiting: Int32Array;
 }
 
 /** How many batches are stored, or why no more will be. */
 type Report = number | string;
 
 const batchBytesMax = 1 << 18;
+
+const running = new Set<ThreadData>();
+
+/** An exit ends threads wherever they are, and lmdb deadlocks if that is within a transaction. */
+function haltThreads(): void {
+  for (const { isWriting, isExiting } of running) {
+    Atomics.store(isExiting, 0, 1);
+    while (Atomics.wait(isWriting, 0, 1) !== 'not-equal');
+  }
+}
 
 export class LmdbWriter {
   readonly #data: ThreadData;
@@ -39,7 +52,8 @@ export class LmdbWriter {
   #failure: Error | undefined;
 
   constructor(settings: RootDatabaseOptionsWithPath, tableNames: readonly string[]) {
-    this.#data = { from: import.meta.url, settings, tableNames, operations };
+    const [isWriting, isExiting] = [0, 0].map(() => new Int32Array(new SharedArrayBuffer(4)));
+    this.#data = { from: import.meta.url, settings, tableNames, operations, isWriting, isExiting };
   }
 
   /** `table` is a place in `tableNames`. */
@@ -81,10 +95,16 @@ export class LmdbWriter {
 
   #start(): Worker {
     const source = `(${storeBatches})(require, Buffer)`;
+    if (running.size === 0) process.on('exit', haltThreads);
+    running.add(this.#data);
     return new Worker(source, { eval: true, workerData: this.#data, execArgv: [] })
       .on('message', (report: Report) => this.#hear(report))
       .on('error', ({ message }) => this.#hear(message))
-      .on('exit', () => (this.#thread = undefined));
+      .on('exit', () => {
+        this.#thread = undefined;
+        running.delete(this.#data);
+        if (running.size === 0) process.off('exit', haltThreads);
+      });
   }
 
   #hear(report: Report): void {
@@ -121,9 +141,24 @@ type Table = {
 function storeBatches(load: NodeJS.Require, buffers: typeof Buffer): void {
   const threads = load('node:worker_threads') as typeof import('node:worker_threads');
   const { createRequire } = load('node:module') as typeof import('node:module');
-  const { from, settings, tableNames, operations: kinds } = threads.workerData as ThreadData;
+  const data = threads.workerData as ThreadData;
+  const { settings, tableNames, operations: kinds, isWriting, isExiting } = data;
   const port = threads.parentPort as import('node:worker_threads').MessagePort;
-  const root = (createRequire(from)('lmdb') as typeof import('lmdb')).open(settings);
+  const lmdb = createRequire(data.from)('lmdb') as typeof import('lmdb');
+  const guard = {
+    /** Whatever may begin a transaction goes through here. */
+    run<T>(work: () => T): T {
+      try {
+        Atomics.store(isWriting, 0, 1);
+        if (Atomics.load(isExiting, 0) === 1) throw new Error('the process is ending');
+        return work();
+      } finally {
+        Atomics.store(isWriting, 0, 0);
+        Atomics.notify(isWriting, 0);
+      }
+    },
+  };
+  const root = guard.run(() => lmdb.open(settings));
   const keyCodec = {
     writeKey({ bytes, start, end }: KeyPart, target: Uint8Array, at: number): number {
       for (let index = start; index < end; index++) target[at + index - start] = bytes[index];
@@ -138,10 +173,15 @@ function storeBatches(load: NodeJS.Require, buffers: typeof Buffer): void {
   };
   const tables = tableNames.map((name) => {
     const options = { name, keyEncoding: 'binary', encoder } as const;
-    return Object.assign(root.openDB(options), keyCodec) as unknown as Table;
+    return Object.assign(
+      guard.run(() => root.openDB(options)),
+      keyCodec,
+    ) as unknown as Table;
   });
   const lastName = tableNames[tableNames.length - 1];
-  const lastTable = root.openDB<Buffer, Buffer>({ name: lastName, keyEncoding: 'binary' });
+  const lastTable = guard.run(() =>
+    root.openDB<Buffer, Buffer>({ name: lastName, keyEncoding: 'binary' }),
+  );
   const atEnd = { append: true };
   const transactionBytesMax = 4 << 20;
 
@@ -199,7 +239,7 @@ function storeBatches(load: NodeJS.Require, buffers: typeof Buffer): void {
     let isClosing = batch === undefined;
     if (batch !== undefined && !writer.hasFailed) {
       try {
-        root.transactionSync(() => void (isClosing = writer.storeFrom(batch)));
+        guard.run(() => root.transactionSync(() => void (isClosing = writer.storeFrom(batch))));
         port.postMessage(writer.storedCount);
       } catch (error) {
         writer.hasFailed = true;

@@ -1,3 +1,5 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -171,3 +173,18 @@ describe('a data directory', () => {
     expect(failures).toEqual([full]);
   });
 });
+
+test('the process can exit while the store is in a transaction', async () => {
+  const module = new URL('../../engine/lmdb-backing-store.ts', import.meta.url);
+  const script = `
+    import { LmdbBackingStore } from ${JSON.stringify(module)};
+    const store = new LmdbBackingStore(process.argv[1], false);
+    store.put('versions', 'first', '');
+    await new Promise((resolve) => store.commit(resolve));
+    for (let key = 0; key < 200_000; key++) store.put('versions', String(key), 'x');
+    setTimeout(() => process.exit(7), 10);`;
+  const path = join(directory, 'store.mdb');
+  const args = ['--import=tsx', '--input-type=module', '--eval', script, path];
+  const child = spawn(process.execPath, args, { timeout: 20_000, killSignal: 'SIGKILL' });
+  expect(await once(child, 'exit')).toEqual([7, null]);
+}, 30_000);
