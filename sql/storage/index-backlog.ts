@@ -26,14 +26,24 @@ export class IndexBacklog {
   /** Where `count` more entries go, if not straight to the transaction. */
   static taking(execution: Execution, count: number): IndexBacklog | undefined {
     execution.indexEntries += count;
+    if (execution.indexBacklog) return execution.indexBacklog;
     if (execution.indexEntries <= directEntriesMax || execution.isFinishing) return undefined;
-    return (execution.indexBacklog ??= new IndexBacklog(execution));
+    const backlog = new IndexBacklog(execution);
+    execution.firstAfterwards(() => backlog.#drain());
+    return backlog;
+  }
+
+  /** Keeps entries back until the end of one step of a cascade, which must not search for them. */
+  static *during(execution: Execution, step: () => Task<void>): Task<void> {
+    const backlog = new IndexBacklog(execution);
+    yield* step();
+    yield* backlog.#drain();
   }
 
   private constructor(execution: Execution) {
     this.#execution = execution;
     this.#sorter = new PairSorter(execution);
-    execution.firstAfterwards(() => this.#drain());
+    execution.indexBacklog = this;
   }
 
   write(key: Key, suffix: Key): Task<void> {
@@ -54,6 +64,7 @@ export class IndexBacklog {
   }
 
   *#drain(): Task<void> {
+    this.#execution.indexBacklog = undefined;
     yield* this.#sortBatch();
     yield* this.#sorter.drain((pairs) => this.#store(pairs));
   }

@@ -6,7 +6,9 @@ import type { Task } from '../../../txn/task.ts';
 import type { Execution } from '../../executor/execution.ts';
 import { concurrentChange } from '../../executor/row-locker.ts';
 import type { Row } from '../../types/type.ts';
+import { IndexBacklog } from '../index-backlog.ts';
 import { scratchPrefix } from '../keys.ts';
+import { PairSorter, type Pairs } from '../pair-sorter.ts';
 import { breathe, scanPages } from '../scan.ts';
 import { SortedLoad } from '../sorted-load.ts';
 import type { Reference } from './reference.ts';
@@ -17,6 +19,8 @@ export const scansPerScratchIndex = 16;
 /** One scan looks for as many keys as this holds, which is about 50,000 integers. */
 const eventBytesPerScan = 256 * 1024;
 const keysPerBreath = 1024;
+/** The children of this many parents are worth sorting. */
+const sortedParentsMin = 512;
 
 export interface Child {
   readonly key: Key;
@@ -76,6 +80,13 @@ export class ChildSearch {
       if (!places.has(target)) places.set(target, place);
       if (place % keysPerBreath === keysPerBreath - 1) yield* breathe(execution);
     }
+    if (
+      reference.hasChildIndex &&
+      !reference.childrenAreClustered &&
+      places.size >= sortedParentsMin
+    ) {
+      return yield* this.#findInOrder(wanted, places, visit);
+    }
     if (reference.hasChildIndex || this.#scratchIndex !== undefined) {
       for (const [target, place] of places) {
         yield* this.#lookUp(wanted[place], target, (child) => visit(child, place));
@@ -130,6 +141,36 @@ export class ChildSearch {
     return refers ? { key, bytes, target } : undefined;
   }
 
+  /** In the table's order, rows are read from fewer pages, and their intents are stored in packs. */
+  *#findInOrder(
+    wanted: readonly Row[],
+    places: ReadonlyMap<Key, number>,
+    visit: (child: Child, place: number) => Task<void>,
+  ): Task<void> {
+    const reference = this.#reference;
+    const snapshot = this.#snapshot;
+    const sorter = new PairSorter(this.#execution);
+    const targets = new Array<Key>(wanted.length);
+    for (const [target, place] of places) {
+      targets[place] = target;
+      yield* this.#scan(reference.childrenPrefix(wanted[place]), (_, suffixes) =>
+        sorter.add({ keys: suffixes, values: suffixes.map(() => String(place)) }),
+      );
+    }
+    const execution = this.#execution;
+    function* visitAll({ keys: suffixes, values }: Pairs): Task<void> {
+      for (let at = 0; at < suffixes.length; at++) {
+        const key = reference.childPrefix + suffixes[at];
+        const place = Number(values[at]);
+        const bytes = yield* snapshot.get(key);
+        if (bytes !== undefined) yield* visit({ key, bytes, target: targets[place] }, place);
+        const pause = execution.pauseAfter(1);
+        if (pause) yield pause;
+      }
+    }
+    yield* IndexBacklog.during(execution, () => sorter.drain(visitAll));
+  }
+
   *#lookUp(values: Row, target: Key, visit: (child: Child) => Task<void>): Task<void> {
     const reference = this.#reference;
     const snapshot = this.#snapshot;
@@ -160,7 +201,7 @@ export function* searchFor(
   const search = new ChildSearch(execution, reference);
   const scans = !reference.hasChildIndex && events.bytes < scansPerScratchIndex * eventBytesPerScan;
   if (!scans && !reference.hasChildIndex) yield* search.buildScratchIndex();
-  yield* events.consume(execution, (batch) => visit(search, batch), scans ? eventBytesPerScan : 0);
+  yield* events.consume(execution, (batch) => visit(search, batch), eventBytesPerScan);
   search.close();
   return search.scannedRows;
 }
