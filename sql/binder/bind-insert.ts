@@ -228,7 +228,7 @@ function bindOnConflict(
   const excluded = scope.statement.newScan(table);
   const proposed =
     view?.over(excluded, 'excluded') ?? tableSource(excluded, 'excluded', needs.of(target));
-  const sources = [...scope.sources, proposed];
+  const sources = [...scope.sources, { ...proposed, hidden: [] }];
   const columns = sources.flatMap((source) => source.columns);
   const both = { ...inClause(scope, 'UPDATE'), sources, columns };
   const newRow = bindAssignments(

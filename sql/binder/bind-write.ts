@@ -67,10 +67,13 @@ export function bindTarget(
     throw new SqlError('42809', `cannot change materialized view "${table.name}"`);
   statement.useTable(table, LockMode.rowExclusive);
   const scan = statement.newScan(table);
-  return {
+  const source = tableSource(
     scan,
-    source: tableSource(scan, range.alias?.aliasname ?? table.name, statement.needs.addScan(scan)),
-  };
+    range.alias?.aliasname ?? table.name,
+    statement.needs.addScan(scan),
+  );
+  // A row that is being inserted has no key yet.
+  return { scan, source: verb === 'INSERT' ? { ...source, hidden: [] } : source };
 }
 
 export function withReturning(

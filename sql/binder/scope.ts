@@ -1,7 +1,7 @@
 /** The names that an expression can see, and what its place in the statement allows. */
 import { type ColumnNeed, type Need, noteRead } from '../access/needs.ts';
 import { SqlError, unsupported } from '../errors.ts';
-import { textType } from '../types/builtin.ts';
+import { textType, tidType } from '../types/builtin.ts';
 import { wholeRow } from './bind-record.ts';
 import type { Windows } from './bind-window.ts';
 import type { ColumnId, Expression } from './expression.ts';
@@ -100,11 +100,20 @@ export function tableSource(scan: Scan, name: string, need: Need): Source {
       },
     ];
   });
+  const key: Expression = { kind: 'column', id: scan.keyId, type: tidType };
+  // No column privilege covers this position.
+  const ctid = {
+    name: 'ctid',
+    expression: key,
+    source: name,
+    access: { need, position: scan.columns.length },
+  };
   return {
     name,
     kind: 'table',
     columns,
     scan,
+    hidden: [ctid],
     presence: { kind: 'column', id: scan.keyId, type: textType },
   };
 }

@@ -128,6 +128,7 @@ const withExtremes: SqlType[] = [
   types.timetzType,
   types.inetType,
   types.citextType,
+  types.tidType,
   types.timestampType,
   types.timestamptzType,
   intervalType,

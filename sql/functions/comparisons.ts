@@ -81,6 +81,7 @@ for (const type of [
   types.intervalType,
   types.jsonbType,
   types.recordType,
+  types.tidType,
   types.timetzType,
   types.inetType,
   types.macaddrType,

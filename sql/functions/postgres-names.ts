@@ -26,7 +26,7 @@ const names = new Set(
   to_tsquery to_tsvector tsmultirange tsquery_phrase tsrange tstzmultirange
   tstzrange tsvector_to_array unistr upper_inc upper_inf uuid_generate_v1
   uuid_generate_v1mc websearch_to_tsquery width xmlagg xmlcomment xmlexists xpath
-  xpath_exists`.split(/\s+/),
+  xpath_exists set_limit show_limit show_trgm strict_word_similarity word_similarity`.split(/\s+/),
 );
 
 /** Families of administrative, XML and text search functions. */

@@ -25,6 +25,7 @@ export {
 } from './pseudo.ts';
 export { recordType } from './record.ts';
 export { bpcharType, charType, nameType, textType, varcharType } from './text.ts';
+export { tidType } from './tid.ts';
 export { timeType } from './time.ts';
 export { timestampType, timestamptzType } from './timestamp.ts';
 export { timetzType } from './timetz.ts';

@@ -48,6 +48,7 @@ const arrayOids: Record<string, number> = {
   jsonb: 3807,
   jsonpath: 4073,
   record: 2287,
+  tid: 1010,
   citext: 9801,
   inet: 1041,
   cidr: 651,
