@@ -6,6 +6,7 @@
  * barrier, which on arm64 can abort the process.
  */
 import { once } from 'node:events';
+import { statSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import type { RootDatabaseOptionsWithPath } from 'lmdb';
 import type { Bytes, Key } from './bytes.ts';
@@ -16,9 +17,13 @@ import { StorageError } from './errors.ts';
 export const operations = { put: 0, remove: 1, prune: 2 } as const;
 type Operation = (typeof operations)[keyof typeof operations];
 
+type Settings = RootDatabaseOptionsWithPath & { readonly path: string };
+
 interface ThreadData {
   readonly from: string;
-  readonly settings: RootDatabaseOptionsWithPath;
+  readonly settings: Settings;
+  /** The thread opens the store by its path much later, and must find the same file there. */
+  readonly inode: bigint;
   readonly tableNames: readonly string[];
   readonly operations: typeof operations;
   /** Shared flags. The thread raises `isWriting` and then writes, unless it finds `isExiting`. */
@@ -51,9 +56,11 @@ export class LmdbWriter {
   readonly #waiters: { readonly count: number; readonly done: Done }[] = [];
   #failure: Error | undefined;
 
-  constructor(settings: RootDatabaseOptionsWithPath, tableNames: readonly string[]) {
+  constructor(settings: Settings, tableNames: readonly string[]) {
     const [isWriting, isExiting] = [0, 0].map(() => new Int32Array(new SharedArrayBuffer(4)));
-    this.#data = { from: import.meta.url, settings, tableNames, operations, isWriting, isExiting };
+    const inode = statSync(settings.path, { bigint: true }).ino;
+    const from = import.meta.url;
+    this.#data = { from, settings, inode, tableNames, operations, isWriting, isExiting };
   }
 
   /** `table` is a place in `tableNames`. */
@@ -144,6 +151,10 @@ function storeBatches(load: NodeJS.Require, buffers: typeof Buffer): void {
   const data = threads.workerData as ThreadData;
   const { settings, tableNames, operations: kinds, isWriting, isExiting } = data;
   const port = threads.parentPort as import('node:worker_threads').MessagePort;
+  const files = load('node:fs') as typeof import('node:fs');
+  if (files.statSync(settings.path, { bigint: true, throwIfNoEntry: false })?.ino !== data.inode) {
+    throw new Error('the file has been moved or removed');
+  }
   const lmdb = createRequire(data.from)('lmdb') as typeof import('lmdb');
   const guard = {
     /** Whatever may begin a transaction goes through here. */

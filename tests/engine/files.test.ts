@@ -188,3 +188,14 @@ test('the process can exit while the store is in a transaction', async () => {
   const child = spawn(process.execPath, args, { timeout: 20_000, killSignal: 'SIGKILL' });
   expect(await once(child, 'exit')).toEqual([7, null]);
 }, 30_000);
+
+test('a store that has been moved before its first write refuses it', async () => {
+  const path = join(directory, 'store.mdb');
+  const store = new LmdbBackingStore(path, false);
+  fs.renameSync(path, `${path}.moved`);
+  store.put('versions', 'key', 'value');
+  const error = await new Promise((resolve) => store.commit(resolve));
+  expect(error).toBeInstanceOf(StorageError);
+  expect(fs.existsSync(path)).toBe(false);
+  await store.close();
+});
