@@ -57,10 +57,8 @@ export class Portal {
     const { columns } = runnable;
     if (!(runnable instanceof CompiledQuery)) {
       if (!this.#commandTag) yield* this.#runCommand(session, runnable);
-    } else if (maxRows < Infinity && this.#run && runnable.verb !== 'SELECT') {
-      // A write is never left half done.
-      this.#held = yield* collect(this.#run.rows, this.#run.execution);
-      yield* this.#finish(this.#run);
+    } else if (maxRows < Infinity && this.#run && !canSuspend(runnable)) {
+      yield* this.#runToEnd(this.#run);
     }
     const limit = columns ? maxRows : Infinity;
     let count = 0;
@@ -101,9 +99,11 @@ export class Portal {
     return { tag: yield* this.run(session, maxRows, sink), rows };
   }
 
-  *#finish(run: QueryRun): Task<void> {
+  *#runToEnd(run: QueryRun): Task<void> {
     this.#run = undefined;
+    const rows = yield* collect(run.rows, run.execution);
     yield* run.finish();
+    this.#held = rows;
   }
 
   *#runCommand(session: Session, command: Command): Task<void> {
@@ -135,6 +135,11 @@ export class Portal {
 }
 
 type RowSink = Pick<Client, 'rows' | 'congested' | 'drain'>;
+
+/** A write is never left half done, also when it stands in a WITH. */
+function canSuspend({ verb, sideEffects }: CompiledQuery): boolean {
+  return verb === 'SELECT' && sideEffects.length === 0;
+}
 
 function tagOf({ verb }: CompiledQuery, count: number): string {
   if (verb === 'EXPLAIN') return verb;

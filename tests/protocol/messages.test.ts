@@ -199,6 +199,17 @@ describeBoth((target) => {
       ]);
     });
 
+    test.each(['TABLE added', 'VALUES (1), (2)'])(
+      'completes the writes in a WITH before it suspends %s',
+      async (main) => {
+        const client = await withTable();
+        const text = `WITH added AS (INSERT INTO t VALUES (1), (2), (3) RETURNING id) ${main}`;
+        const replies = await client.ask(parse({ text }), bind(), execute({ rows: 1 }), sync());
+        expect(replies.slice(2)).toEqual(['dataRow 1', 'portalSuspended', idle]);
+        expect(await ids(client)).toEqual([1, 2, 3]);
+      },
+    );
+
     test('keeps a named statement until it is closed', async () => {
       const client = await open();
       const prepare = parse({ name: 's', text: 'SELECT 1' });
