@@ -6,5 +6,5 @@ import { setFlagsFromString } from 'node:v8';
  */
 export function optimiseSooner(): void {
   // Later versions count differently, and complain of a flag that they do not know.
-  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString('--interrupt-budget=15000');
+  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString('--interrupt-budget=30000');
 }

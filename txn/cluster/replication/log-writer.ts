@@ -166,10 +166,6 @@ export class EtcdLogDevice implements LogDevice {
 
   remove(): void {}
 
-  close(): void {
-    this.#writer.close();
-  }
-
   write(_segment: number, _offset: number, data: Buffer, done: Done): void {
     const writeFrom = (start: number): void => {
       const end = Math.min(data.length, start + this.#writer.partBytes);
