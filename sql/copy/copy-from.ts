@@ -114,7 +114,7 @@ class Loader {
   *#write(rows: Row[], marks: Mark[]): Task<void> {
     const progress = { row: 0 };
     try {
-      yield* this.#writer.insertMany(this.#execution, rows, true, progress);
+      yield* this.#writer.batches.insert(this.#execution, rows, true, progress);
     } catch (error) {
       // PostgreSQL has dropped the line's text by the time it meets a duplicate.
       const withText = !(error instanceof SqlError && error.code === '23505');

@@ -213,7 +213,7 @@ export function* fill(session: Session, table: TableDescriptor, source: OpenQuer
   for (;;) {
     const rows = yield* source.next(rowsPerBatch);
     if (rows.length === 0) break;
-    yield* writer.insertMany(execution, rows, true);
+    yield* writer.batches.insert(execution, rows, true);
     count += rows.length;
     const pause = execution.pause();
     if (pause) yield pause;

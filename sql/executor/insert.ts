@@ -55,7 +55,7 @@ class InsertOperator implements Operator {
 
   *next(limit: number): Task<Row[]> {
     const rows = yield* this.#source.next(limit);
-    if (rows.length > 0) yield* this.#writer.insertMany(this.#execution, rows, this.#mayLoad);
+    if (rows.length > 0) yield* this.#writer.batches.insert(this.#execution, rows, this.#mayLoad);
     return rows;
   }
 }
@@ -105,7 +105,8 @@ function compileUpsert(
     if (keepsSnapshot && !isSeen) {
       throw concurrentChange(!values && outcome?.kind === 'deleted' ? 'delete' : 'update');
     }
-    const conflicts = values && (isSeen || writer.collide(execution, arbiters, proposed, values));
+    const conflicts =
+      values && (isSeen || writer.indexes.collide(execution, arbiters, proposed, values));
     if (!conflicts) yield* transaction.rollbackTo(before);
     transaction.release(before);
     return conflicts ? { values, isOwn: isSeen && outcome.own === true } : undefined;
