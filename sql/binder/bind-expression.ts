@@ -43,7 +43,11 @@ export function bindExpression(node: Node | undefined, scope: Scope): Expression
     }
     return useColumn(scope, findColumn(scope, names(fields), location), location);
   }
-  if ('A_Expr' in node) return bindOperator(node.A_Expr, scope);
+  if ('A_Expr' in node) {
+    const bound = bindOperator(node.A_Expr, scope);
+    scope.statement.recorder?.operator(node.A_Expr, bound);
+    return bound;
+  }
   if ('BoolExpr' in node) return bindBoolean(node.BoolExpr, scope);
   if ('TypeCast' in node) return bindCast(node.TypeCast, scope);
   if ('FuncCall' in node) return bindFunctionCall(node.FuncCall, scope);

@@ -3,13 +3,14 @@
  * on meaning what it meant, whatever is renamed or added later and whatever the session's settings,
  * each node that depends on those is frozen when the view is made: it carries its answer.
  */
-import type { A_Const, Node, RangeVar, TypeName } from '@pgsql/types';
+import type { A_Const, A_Expr, Node, RangeVar, TypeName } from '@pgsql/types';
 import type { Need } from '../access/needs.ts';
 import { mentionedIn } from '../catalog/dependencies.ts';
 import type { RelationDescriptor, ViewDescriptor, ViewUse } from '../catalog/descriptors.ts';
 import { enumIdOf } from '../catalog/enum-types.ts';
 import { regclassType } from '../catalog/regclass.ts';
 import { SqlError } from '../errors.ts';
+import { extensionOfRoutine, extensionSchema } from '../functions/extension-members.ts';
 import type { Session } from '../session/session.ts';
 import { int8Type } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
@@ -77,6 +78,14 @@ export class ViewRecorder {
     if (value.kind !== 'constant' || readsAlike) return;
     node.frozen = [...(node.frozen ?? []).filter(({ type }) => type !== value.type), value];
     for (const id of mentionedIn(value)) this.dependsOn(id);
+  }
+
+  /** Without its schema, PostgreSQL would restore an operator of `citext` as that of `text`. */
+  operator(node: A_Expr, bound: Expression): void {
+    const isPlain = ['AEXPR_OP', 'AEXPR_LIKE', 'AEXPR_ILIKE'].includes(node.kind ?? '');
+    if (!isPlain || bound.kind !== 'call' || !extensionOfRoutine(bound.callee.routine)) return;
+    node.kind = 'AEXPR_OP';
+    node.name = [extensionSchema, bound.callee.routine.name].map((sval) => ({ String: { sval } }));
   }
 
   dependsOn(id: number): void {

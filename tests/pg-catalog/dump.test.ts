@@ -157,6 +157,14 @@ describeWith(['psql', 'pg_dump', 'pg_restore', 'postgres'], 'dumps', () => {
     },
   );
 
+  test('views over citext mean the same when they have left for PostgreSQL', async () => {
+    const { url } = await latchkey.database();
+    await psql(url, readFileSync(join(import.meta.dirname, 'applications', 'tracker.sql'), 'utf8'));
+    const copy = await createDatabase(postgres);
+    await psql(copy, await succeed('pg_dump', [url]));
+    expect(await contents(copy)).toEqual(await contents(url));
+  });
+
   test('a dump by several jobs under load is of one moment', async () => {
     const database = await latchkey.database();
     const writer = await database.connect();

@@ -85,7 +85,7 @@ CREATE VIEW issue_paths AS
   ) SELECT id, path, cardinality(path) - 1 AS depth FROM up;
 CREATE VIEW latest AS
   SELECT DISTINCT ON (team) team, title, count(*) OVER (PARTITION BY team ORDER BY id ROWS UNBOUNDED PRECEDING) AS seen,
-    EXISTS (SELECT FROM "Team" WHERE id = team AND slug = 'ACME') AS is_acme
+    EXISTS (SELECT FROM "Team" WHERE id = team AND slug = 'ACME' AND slug LIKE 'a%') AS is_acme
   FROM issues ORDER BY team, id DESC;
 CREATE MATERIALIZED VIEW workload AS
   SELECT u.email, count(i.*) AS issues FROM "User" u LEFT JOIN issues i ON i.assignee = u.id GROUP BY u.id;
