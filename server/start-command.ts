@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { destination, pino, type Logger } from 'pino';
-import { optimiseSooner } from './cluster-tuning.ts';
 import { startServer, type Server, type ServerOptions } from './server.ts';
 import { StartupError } from './startup-error.ts';
 
@@ -27,7 +26,6 @@ export async function start({ logLevel, ...options }: StartOptions): Promise<voi
     process.exitCode = 1;
     return;
   }
-  if (options.cluster) optimiseSooner();
   if (server.reloadCertificate) reloadOnHangUp(server.reloadCertificate, logger);
   const { host, auth, ephemeral = false } = options;
   logger.info({ host, port: server.port, auth, directory: server.directory, ephemeral }, 'ready');
