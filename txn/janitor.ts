@@ -12,7 +12,7 @@ import { interruptible, nextTurn, Signal, sleep } from './waits.ts';
 /** Bounds the erasures that are queued in the backing store. */
 const slicesPerSync = 64;
 /** Between two slices of an erasure that is in no hurry, while the node has other work. */
-const busyPauseMs = 100;
+const busyPause = { msMin: 100, msMax: 2000, factor: 20 };
 
 /**
  * Cleans up after finished transactions: resolves their intents, clears the spans that they leave
@@ -130,7 +130,15 @@ export class Janitor {
         yield ++slices % slicesPerSync === 0 ? sync : nextTurn(environment);
         const isBehind = slices * budgets.sliceKeys < counters.keys - writtenBefore;
         if (isBehind && this.#clearing.hasBacklog) continue;
-        if (counters.keys + counters.reads > workBefore) yield sleep(environment, busyPauseMs);
+        if (counters.keys + counters.reads === workBefore) continue;
+        // What a slice costs the backing store grows with the free space that it has to manage.
+        const startedMs = environment.monotonicMs();
+        yield sync;
+        const tookMs = environment.monotonicMs() - startedMs;
+        yield sleep(
+          environment,
+          Math.min(busyPause.msMax, busyPause.msMin + busyPause.factor * tookMs),
+        );
       }
       yield nextTurn(environment);
     }
