@@ -106,4 +106,4 @@ for (const flag of [...startFlags, ...clusterFlags]) startCommand.addOption(flag
 
 addBackupCommands(program);
 
-await program.parseAsync();
+void program.parseAsync();

@@ -226,3 +226,25 @@ test('the library is silent, and a closed server lets the process end', async ()
   expect(await evaluate(script, { TMPDIR }).exited).toEqual({ code: 0, stdout: '', stderr: '' });
   expect(fs.readdirSync(TMPDIR)).toEqual([]);
 });
+
+test('a worker thread can be ended while the server in it writes', async () => {
+  const host = fileURLToPath(new URL('worker-host.js', import.meta.url));
+  const { exited } = launch(process.execPath, [host, temporaryDirectory()], {});
+  expect(await exited).toMatchObject({ code: 0, stdout: '20000\n' });
+});
+
+test('bytecode that is damaged, or that is not of the code beside it, is not used', async () => {
+  const copy = temporaryDirectory();
+  for (const name of ['dist', 'package.json'])
+    fs.cpSync(name, join(copy, name), { recursive: true });
+  fs.symlinkSync(fs.realpathSync('node_modules'), join(copy, 'node_modules'));
+  const chunk = (name: string) => join(copy, 'dist/chunks', name);
+  const bytecode = fs.readFileSync(chunk('database.js.cache'));
+  fs.writeFileSync(chunk('database.js.cache'), bytecode.fill(0xff, 1000));
+  const source = fs.readFileSync(chunk('start-command.js'), 'utf8');
+  fs.writeFileSync(chunk('start-command.js'), source.replace('is ready', 'is READY'));
+  const args = [join(copy, 'dist/server/cli.js'), 'start', '--ephemeral', '--port', '0'];
+  const server = launch(process.execPath, args, {});
+  await server.printed('is READY');
+  expect((await server.stop()).code).toBe(0);
+});
