@@ -6,16 +6,17 @@
  */
 import { createHash } from 'node:crypto';
 import { createRequire } from 'node:module';
-import type { Database, RootDatabase } from 'lmdb';
+import { isMainThread } from 'node:worker_threads';
+import type { RootDatabase } from 'lmdb';
 import { spaces, type BackingStore, type Space } from './backing-store.ts';
 import { keyAfter, type Bytes, type Key, type Span } from './bytes.ts';
 import type { Done } from './commit-log.ts';
-import { LmdbWriter, operations } from './lmdb-writer.ts';
+import { LmdbQueue, queueSettings, type Table } from './lmdb-queue.ts';
+import { LmdbWriter, operations, type Writer } from './lmdb-writer.ts';
 
 // Its CommonJS build is one file, and loads in half the time.
 const { open } = createRequire(import.meta.url)('lmdb') as typeof import('lmdb');
 
-type Table = Database<Bytes, Key>;
 type Visit = (key: Key, value: Bytes) => boolean;
 
 /** The entries of `table` that begin with `prefix`: one level of the trie. */
@@ -34,11 +35,11 @@ const tableNames = [...spaces, 'branches'];
 
 export class LmdbBackingStore implements BackingStore {
   readonly #root: RootDatabase;
-  readonly #writer: LmdbWriter;
+  readonly #writer: Writer;
   readonly #tops: Record<Space, Level>;
   readonly #branches: Table;
 
-  constructor(path: string, durable: boolean) {
+  constructor(path: string, durable: boolean, hasOwnThread = isMainThread) {
     // A commit includes its fsync, so that one report tells of every failure.
     const settings = {
       path,
@@ -48,19 +49,23 @@ export class LmdbBackingStore implements BackingStore {
       noSync: !durable,
       overlappingSync: false,
     };
-    this.#root = open(settings);
-    this.#writer = new LmdbWriter(settings, tableNames);
+    this.#root = open({ ...settings, ...queueSettings });
     const openTable = (name: string): Table => {
       // Binary keys get LMDB's own bytewise order; the default order misplaces zero bytes.
       const options = { name, keyEncoding: 'binary', encoder: valueCodec } as const;
       return Object.assign(this.#root.openDB<Bytes, Key>(options), { writeKey, readKey });
     };
+    // In one transaction, since each has its own fsync.
+    const tables = this.#root.transactionSync(() => tableNames.map(openTable));
     const tops = spaces.map((name, tableIndex) => [
       name,
-      { table: openTable(name), tableIndex, prefix: '', name },
+      { table: tables[tableIndex], tableIndex, prefix: '', name },
     ]);
     this.#tops = Object.fromEntries(tops) as Record<Space, Level>;
-    this.#branches = openTable('branches');
+    this.#branches = tables[spaces.length];
+    this.#writer = hasOwnThread
+      ? new LmdbWriter(settings, tableNames)
+      : new LmdbQueue(path, tables);
   }
 
   get(space: Space, key: Key): Bytes | undefined {
@@ -164,7 +169,6 @@ function writeKey(key: Key, target: Uint8Array, start: number): number {
 
 const readKey = latin1;
 
-/** Only `decode` is used on this thread, but lmdb takes a codec only if it has both. */
 const valueCodec = {
   copyBuffers: true,
   encode: (value: Bytes): Buffer => Buffer.from(value, 'latin1'),

@@ -15,7 +15,19 @@ import { StorageError } from './errors.ts';
 
 /** `prune` removes its key unless the last table has a key that begins with its value. */
 export const operations = { put: 0, remove: 1, prune: 2 } as const;
-type Operation = (typeof operations)[keyof typeof operations];
+export type Operation = (typeof operations)[keyof typeof operations];
+
+export interface Writer {
+  /** `table` is a place in the list of tables. */
+  write(operation: Operation, table: number, key: Key, value?: Bytes): void;
+  /** Calls `done`, later and in order, once all earlier writes are committed. */
+  whenStored(done: Done): void;
+  close(): Promise<void>;
+}
+
+export function writeFailure(path: string, reason: string): Error {
+  return new StorageError(`Cannot write to ${path}: the disk is full or has failed (${reason}).`);
+}
 
 type Settings = RootDatabaseOptionsWithPath & { readonly path: string };
 
@@ -46,7 +58,7 @@ function haltThreads(): void {
   }
 }
 
-export class LmdbWriter {
+export class LmdbWriter implements Writer {
   readonly #data: ThreadData;
   /** Started by the first write, so that a start does not wait for it. */
   #thread: Worker | undefined;
@@ -63,7 +75,6 @@ export class LmdbWriter {
     this.#data = { from, settings, inode, tableNames, operations, isWriting, isExiting };
   }
 
-  /** `table` is a place in `tableNames`. */
   write(operation: Operation, table: number, key: Key, value: Bytes = ''): void {
     const size = value.length;
     // On its own, the largest value still fits in a string.
@@ -77,7 +88,6 @@ export class LmdbWriter {
     if (this.#batch.length >= batchBytesMax) this.#send();
   }
 
-  /** Calls `done`, later and in order, once all earlier writes are committed. */
   whenStored(done: Done): void {
     this.#send();
     this.#waiters.push({ count: this.#sentCount, done });
@@ -116,11 +126,7 @@ export class LmdbWriter {
 
   #hear(report: Report): void {
     if (typeof report === 'number') this.#storedCount = report;
-    else {
-      const { path } = this.#data.settings;
-      const message = `Cannot write to ${path}: the disk is full or has failed (${report}).`;
-      this.#failure ??= new StorageError(message);
-    }
+    else this.#failure ??= writeFailure(this.#data.settings.path, report);
     this.#wake();
   }
 

@@ -16,7 +16,10 @@ let directory;
 beforeEach(() => void (directory = temporaryDirectory()));
 afterEach(() => void vi.restoreAllMocks());
 
-describe('LMDB', () => {
+describe.each([
+  ['a thread of its own', true],
+  ["lmdb's queue", false],
+])('LMDB, written by %s', (_writer, hasOwnThread) => {
   const commit = (store) => new Promise((resolve) => store.commit(resolve));
 
   // Short runs of extreme bytes around the places where a long key is cut.
@@ -26,8 +29,8 @@ describe('LMDB', () => {
   const keyOf = anyKey.map((parts) => parts.join(''));
 
   test('stores whole writes while its thread is on the heels of the writer', async () => {
-    const store = new LmdbBackingStore(join(directory, 'store.mdb'), false);
-    for (let round = 0; round < 400; round++) {
+    const store = new LmdbBackingStore(join(directory, 'store.mdb'), false, hasOwnThread);
+    for (let round = 0; round < (hasOwnThread ? 400 : 40); round++) {
       const values = Array.from({ length: 4000 }, (_, row) => `${round}:${row}`);
       for (const [row, value] of values.entries()) {
         store.put('versions', `row ${1000 + row}`, value);
@@ -43,7 +46,7 @@ describe('LMDB', () => {
 
   test('keeps keys of any length in byte order, and nothing once they are removed', async () => {
     const path = join(directory, 'store.mdb');
-    const store = new LmdbBackingStore(path, false);
+    const store = new LmdbBackingStore(path, false, hasOwnThread);
     const scan = (span, reverse, limit = Infinity) => {
       const found = [];
       store.scan('versions', span, reverse, (name, value) => found.push([name, value]) < limit);
@@ -83,7 +86,7 @@ describe('LMDB', () => {
   });
 
   test('returns values of every size unchanged', async () => {
-    const store = new LmdbBackingStore(join(directory, 'store.mdb'), false);
+    const store = new LmdbBackingStore(join(directory, 'store.mdb'), false, hasOwnThread);
     const values = [0, 1, 4095, 70_000, 3_000_000, 5].map((n) => '\xfe\x00\x80'.repeat(n));
     values.forEach((value, n) => store.put('versions', key(n), value));
     await commit(store);
