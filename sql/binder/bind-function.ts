@@ -106,8 +106,11 @@ export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   const name = builtinName(node.funcname);
   const given = bindAll(positionalArguments(node), scope);
   if (node.func_variadic) return bindVariadic(name, given, scope, location);
-  const asType =
-    given.length === 1 && routinesNamed(name).length === 0 ? findType(name) : undefined;
+  // `point('(1,2)')` is a cast too, though there are functions of that name.
+  const mayCast =
+    given.length === 1 &&
+    ('SX'.includes(given[0].type.category) || routinesNamed(name).length === 0);
+  const asType = mayCast ? findType(name) : undefined;
   const asCast = asType && coerce(given[0], asType, noModifier, 'explicit');
   if (asCast) return asCast;
 

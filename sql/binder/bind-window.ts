@@ -183,7 +183,7 @@ function rangeBound(
   location: number | undefined,
 ): FrameBound<Expression> {
   const { category, displayName } = key.type;
-  if (!'NDT'.includes(category)) {
+  if (!'NDT'.includes(category) || key.type.name === 'money') {
     const message = `RANGE with offset PRECEDING/FOLLOWING is not supported for column type ${displayName}`;
     throw new SqlError('0A000', message, { location });
   }

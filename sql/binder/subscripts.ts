@@ -3,20 +3,42 @@ import type { A_Indices, Node, ResTarget } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
 import { resolveFunction } from '../functions/resolve.ts';
 import type { Resolved, ScalarRoutine } from '../functions/routine.ts';
-import { assignElement, assignMember, assignSlice } from '../functions/assignment.ts';
-import { int4Type, nameType, jsonbType, textType } from '../types/builtin.ts';
+import {
+  assignCoordinate,
+  assignElement,
+  assignMember,
+  assignPair,
+  assignSlice,
+} from '../functions/assignment.ts';
+import {
+  hstoreType,
+  int4Type,
+  nameType,
+  jsonbType,
+  pointType,
+  textType,
+} from '../types/builtin.ts';
 import { arrayOf } from '../types/registry.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import { bindExpression } from './bind-expression.ts';
 import { applyOperator } from './bind-operator.ts';
-import { type AssignmentTarget, castTo, coerce } from './coerce.ts';
+import { assign, type AssignmentTarget, castTo, coerce } from './coerce.ts';
 import { constant } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import type { Scope } from './scope.ts';
 import { bodies, locationOf } from './syntax.ts';
 
-function elementOf({ element, displayName }: SqlType, location: number | undefined): SqlType {
-  if (element) return element;
+function elementOf(
+  type: SqlType,
+  steps: readonly A_Indices[],
+  location: number | undefined,
+): SqlType {
+  const { element, part, displayName } = type;
+  if (part && steps.some((step) => step.is_slice)) {
+    throw new SqlError('0A000', 'slices of fixed-length arrays not implemented');
+  }
+  const found = element ?? part;
+  if (found) return found;
   const message = `cannot subscript type ${displayName} because it does not support subscripting`;
   throw new SqlError('42804', message, { location });
 }
@@ -48,6 +70,18 @@ function bindJsonbPath(steps: readonly A_Indices[], scope: Scope): Expression {
   return { kind: 'array', type: arrayOf(textType), args };
 }
 
+function bindHstoreKey(
+  [{ is_slice, uidx }, ...more]: readonly A_Indices[],
+  scope: Scope,
+): Expression {
+  const location = locationOf(uidx);
+  if (is_slice || more.length > 0)
+    throw new SqlError('0A000', 'hstore allows only one subscript', { location });
+  const key = coerce(bindExpression(uidx, scope), textType, noModifier, 'assignment');
+  if (key) return key;
+  throw new SqlError('42804', 'hstore subscript must have type text', { location });
+}
+
 export function bindSubscripts(
   array: Expression,
   steps: readonly A_Indices[],
@@ -64,7 +98,9 @@ export function bindSubscripts(
   }
   if (array.type === jsonbType)
     return applyOperator('#>', array, bindJsonbPath(steps, scope), location);
-  const element = elementOf(array.type, location);
+  if (array.type === hstoreType)
+    return applyOperator('->', array, bindHstoreKey(steps, scope), location);
+  const element = elementOf(array.type, steps, location);
   if (!steps.some((step) => step.is_slice)) {
     const args = [array, ...steps.map((step) => bindIndex(step.uidx, scope))];
     return {
@@ -101,7 +137,18 @@ export function assignPart(
     throw unsupported('assigning to a field', location);
   if (!value) throw new SqlError('0A000', 'cannot set an array element to DEFAULT', { location });
   const steps = bodies(indirection, 'A_Indices');
-  const element = type === jsonbType ? type : elementOf(type, location);
+  if (type === hstoreType) {
+    const args = [
+      whole,
+      bindHstoreKey(steps, scope),
+      assign(value, { type: textType, modifier, name }, location),
+    ];
+    const callee = { routine: assignPair, parameters: assignPair.parameters, returns: type };
+    return { kind: 'call', syntax: 'function', type, callee, args };
+  }
+  const element = type === jsonbType ? type : elementOf(type, steps, location);
+  if (type.part && type !== pointType)
+    throw unsupported(`assigning to a part of a ${type.name}`, location);
   const isSlice = type !== jsonbType && steps.some((step) => step.is_slice);
   if (isSlice && (steps.length > 1 || !steps[0].lidx || !steps[0].uidx)) {
     throw unsupported('assigning to a slice of several dimensions or without a bound', location);
@@ -125,7 +172,14 @@ export function assignPart(
     });
   }
   const args = [whole, place, part];
-  const routine = type === jsonbType ? assignMember : isSlice ? assignSlice : assignElement;
+  const routine =
+    type === jsonbType
+      ? assignMember
+      : isSlice
+        ? assignSlice
+        : type.part
+          ? assignCoordinate
+          : assignElement;
   const callee = { routine, parameters: args.map((one) => one.type), returns: type };
   return { kind: 'call', syntax: 'function', type, callee, args };
 }

@@ -11,6 +11,7 @@ import {
   textType,
   varcharType,
 } from '../types/builtin.ts';
+import { isMultirangeType } from '../types/multirange.ts';
 import { allTypes } from '../types/registry.ts';
 import type { SqlType } from '../types/type.ts';
 import type { IndexDescriptor, IndexMethod } from './descriptors.ts';
@@ -28,13 +29,42 @@ export const indexMethodIds: Readonly<Record<IndexMethod, number>> = {
 export function classType(type: SqlType): { name: string; oid: number } {
   if (type.element) return { name: 'array', oid: 2277 };
   if (type.category === 'E') return { name: 'enum', oid: 3500 };
+  if (isMultirangeType(type)) return { name: 'multirange', oid: 4537 };
   if (type.category === 'R') return { name: 'range', oid: 3831 };
   if (type === cidrType) return inetType;
   return type === varcharType ? textType : type;
 }
 
+interface NamedClass {
+  readonly name: string;
+  readonly method: IndexMethod;
+  readonly type: string;
+  readonly isDefault?: boolean;
+}
+
+/** These types have just these default classes. Any other with an order has one for each method. */
+const ownDefaults: Record<string, Partial<Record<IndexMethod, string>>> = {
+  point: { gist: 'point_ops' },
+  box: { gist: 'box_ops' },
+  polygon: { gist: 'poly_ops' },
+  circle: { gist: 'circle_ops' },
+  tsvector: { btree: 'tsvector_ops', gin: 'tsvector_ops', gist: 'tsvector_ops' },
+  tsquery: { btree: 'tsquery_ops', gist: 'tsquery_ops' },
+  multirange: { btree: 'multirange_ops', hash: 'multirange_ops', gist: 'multirange_ops' },
+  hstore: {
+    btree: 'btree_hstore_ops',
+    hash: 'hash_hstore_ops',
+    gin: 'gin_hstore_ops',
+    gist: 'gist_hstore_ops',
+  },
+};
+
+export function ownDefaultClass(type: SqlType, method: IndexMethod): string | undefined {
+  return ownDefaults[classType(type).name]?.[method];
+}
+
 /** The classes that are no type's default. The pattern classes order text by bytes, as all do here. */
-export const optionalClasses = [
+const optionalClasses: readonly NamedClass[] = [
   { name: 'text_pattern_ops', method: 'btree', type: 'text' },
   { name: 'varchar_pattern_ops', method: 'btree', type: 'text' },
   { name: 'varchar_ops', method: 'btree', type: 'text' },
@@ -42,7 +72,19 @@ export const optionalClasses = [
   { name: 'jsonb_path_ops', method: 'gin', type: 'jsonb' },
   { name: 'gin_trgm_ops', method: 'gin', type: 'text' },
   { name: 'gist_trgm_ops', method: 'gist', type: 'text' },
-] as const;
+];
+
+/** All but the classes that are simply named after a type. */
+export const namedClasses: readonly NamedClass[] = optionalClasses.concat(
+  Object.entries(ownDefaults).flatMap(([type, classes]) =>
+    Object.entries(classes).map(([method, name]) => ({
+      name,
+      method: method as IndexMethod,
+      type,
+      isDefault: true,
+    })),
+  ),
+);
 
 function defaultClass(method: IndexMethod, typeName: string): string {
   return method === 'brin' ? `${typeName}_minmax_ops` : `${typeName}_ops`;
@@ -59,7 +101,9 @@ export function chooseOperatorClass(
   if (method === 'gist' && name === undefined && isContainer) {
     throw unsupported(`a GiST index of type ${type.displayName}`);
   }
-  const usual = type.ordering && defaultClass(method, typeName);
+  const usual = Object.hasOwn(ownDefaults, typeName)
+    ? ownDefaultClass(type, method)
+    : type.ordering && defaultClass(method, typeName);
   if (name === undefined && !usual) {
     const message = `data type ${type.displayName} has no default operator class for access method "${method}"`;
     throw new SqlError('42704', message, {
@@ -67,9 +111,9 @@ export function chooseOperatorClass(
     });
   }
   if (name === undefined || name === usual) return undefined;
-  const optional = optionalClasses.find((each) => each.name === name && each.method === method);
+  const optional = namedClasses.find((each) => each.name === name && each.method === method);
   if (optional?.type === typeName) return name;
-  if (!optional && optionalClasses.some((each) => each.name === name)) {
+  if (!optional && namedClasses.some((each) => each.name === name)) {
     const message = `operator class "${name}" does not exist for access method "${method}"`;
     throw new SqlError('42704', message);
   }

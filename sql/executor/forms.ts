@@ -64,6 +64,11 @@ export function combinerOf(expression: Call | Cast | Form | OperatorForm): Combi
     case 'field':
       return strict((_, record, index) => (record as SqlRecord).values[index as number]);
     case 'subscript':
+      if (expression.args[0].type.part) {
+        return strict((_, parts, index, ...more) =>
+          more.length > 0 ? null : ((parts as Value[])[index as number] ?? null),
+        );
+      }
       return strict((_, array, ...indexes) => (array as SqlArray).at(indexes as number[]));
     case 'slice':
       return strict((_, array, ...bounds) =>

@@ -13,7 +13,8 @@ import type { Ordering, SqlType, Value } from '../types/type.ts';
 import { integerTypes, toFloat4 } from './conversions.ts';
 import { addIntervals, divideInterval } from './datetime-math.ts';
 import { defineAggregate, nullable } from './define.ts';
-import { finite } from './float-math.ts';
+import { addFloats } from './float-math.ts';
+import { addMoney } from './money.ts';
 import { divideNumerics } from './numeric-math.ts';
 import type { Accumulator } from './routine.ts';
 import { Count, IntegerSum, NumericSum } from './sums.ts';
@@ -44,7 +45,7 @@ class Fold<T extends Value> implements Accumulator {
   }
 }
 
-function defineFold<T extends Value>(
+export function defineFold<T extends Value>(
   name: string,
   type: SqlType<T>,
   returns: SqlType,
@@ -77,13 +78,13 @@ for (const [type] of integerTypes) {
   defineFold('bit_xor', type, type, (a, b): Int8 => narrow(BigInt(a) ^ BigInt(b)));
 }
 
-const addFloats = (a: number, b: number): number => finite(a + b, a, b);
 defineFold('sum', float4Type, float4Type, (a, b) => toFloat4(a + b));
 defineFold('sum', float8Type, float8Type, addFloats);
 defineFold('avg', float4Type, float8Type, addFloats, (sum, count) => sum / count);
 defineFold('avg', float8Type, float8Type, addFloats, (sum, count) => sum / count);
 defineAggregate('sum', [numericType], numericType, () => new NumericSum((sum) => sum));
 defineAggregate('avg', [numericType], numericType, () => new NumericSum(mean));
+defineFold('sum', types.moneyType, types.moneyType, addMoney);
 defineFold('sum', intervalType, intervalType, addIntervals);
 defineFold('avg', intervalType, intervalType, addIntervals, divideInterval);
 defineFold('bool_and', boolType, boolType, (a, b) => a && b);
@@ -121,6 +122,7 @@ const withExtremes: SqlType[] = [
   float4Type,
   float8Type,
   numericType,
+  types.moneyType,
   types.textType,
   types.bpcharType,
   types.dateType,

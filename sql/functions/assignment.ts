@@ -1,8 +1,18 @@
 /** What `SET a[i] = v` calls. These routines are not registered, as SQL has no name for them. */
 import { SqlError, unsupported } from '../errors.ts';
 import { checkElementCount, SqlArray } from '../types/array-value.ts';
-import { anyArrayType, anyElementType, int4Type, jsonbType, textType } from '../types/builtin.ts';
+import {
+  anyArrayType,
+  anyElementType,
+  float8Type,
+  hstoreType,
+  int4Type,
+  jsonbType,
+  pointType,
+  textType,
+} from '../types/builtin.ts';
 import { invalidParameter } from '../types/errors.ts';
+import { type Hstore, hstoreOf } from '../types/hstore.ts';
 import { checkJsonDepth, checkJsonSize } from '../types/json-scanner.ts';
 import {
   isArray,
@@ -118,6 +128,28 @@ export const assignElement = assignment(
       subscriptsOf(indexes, 'array'),
       value,
     ),
+);
+
+export const assignCoordinate = assignment(
+  'assign_coordinate',
+  [pointType, arrayOf(int4Type), float8Type],
+  (_, point, indexes, value) => {
+    const [axis, ...more] = subscriptsOf<number>(indexes, 'array');
+    if (point === null || value === null) return point;
+    if (more.length > 0) throw new SqlError('2202E', 'wrong number of array subscripts');
+    if (axis !== 0 && axis !== 1) throw new SqlError('2202E', 'array subscript out of range');
+    return (point as Value[]).with(axis, value);
+  },
+);
+
+export const assignPair = assignment(
+  'assign_pair',
+  [hstoreType, textType, textType],
+  (_, pairs, key, value) => {
+    if (key === null)
+      throw new SqlError('22004', 'hstore subscript in assignment must not be null');
+    return hstoreOf([[key as string, value as string | null], ...((pairs as Hstore | null) ?? [])]);
+  },
 );
 
 export const assignSlice = assignment(

@@ -34,10 +34,10 @@ export function defineCast<From extends Value, To extends Value>(
   entries.set(from, targets);
 }
 
-/** Whether a type's text depends on the session: its time zone, its time or its catalog. */
+/** Whether a type's text depends on the session: its time zone, time, locale or catalog. */
 function hasStableText(type: SqlType): boolean {
   const { category, name, element } = type;
-  return element !== undefined || 'DEPT'.includes(category) || name.startsWith('reg');
+  return element !== undefined || 'DEPT'.includes(category) || /^(?:reg|money|xml)/.test(name);
 }
 
 function throughText(from: SqlType, to: SqlType, context: CastContext): Entry {

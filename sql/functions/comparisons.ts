@@ -2,6 +2,7 @@
 
 import * as types from '../types/builtin.ts';
 import { integerOrdering } from '../types/integer.ts';
+import { multirangeTypes } from '../types/multirange.ts';
 import { orderingOf } from '../types/ordering.ts';
 import { rangeTypes } from '../types/range.ts';
 import { textOrdering } from '../types/text.ts';
@@ -85,11 +86,23 @@ for (const type of [
   types.timetzType,
   types.inetType,
   types.macaddrType,
+  types.macaddr8Type,
+  types.moneyType,
   types.bitType,
   types.varbitType,
+  types.tsvectorType,
+  types.tsqueryType,
   ...rangeTypes,
+  ...multirangeTypes,
   types.anyArrayType,
   types.anyEnumType,
 ]) {
   defineComparisons(type);
+}
+
+// It has an order, but `<` is not its sign.
+const { hstoreType } = types;
+for (const comparison of ['=', '<>'] as const) {
+  const implement = (): Implementation<boolean> => testFor(comparison, hstoreType);
+  defineGeneric(comparison, [hstoreType, hstoreType], types.boolType, implement, { comparison });
 }

@@ -21,6 +21,7 @@ import {
   timeType,
   timetzType,
   varcharType,
+  xmlType,
 } from '../types/builtin.ts';
 import { joinMicros, splitMicros } from '../types/calendar.ts';
 import { Decimal } from '../types/decimal.ts';
@@ -57,7 +58,7 @@ export function numericToInteger(value: Numeric, type: SqlType): Int8 {
   throw new SqlError('0A000', `cannot convert ${what} to ${type.displayName}`);
 }
 
-function floatToInteger(value: number, type: SqlType): Int8 {
+export function floatToInteger(value: number, type: SqlType): Int8 {
   if (!Number.isFinite(value)) throw outOfRange(type.displayName);
   const rounded = roundToEven(value) + 0;
   return Number.isSafeInteger(rounded) ? rounded : BigInt(rounded);
@@ -136,6 +137,7 @@ for (const type of [textType, varcharType]) {
   defineCast(type, nameType, 'implicit', (_, value) => truncateName(value));
 }
 for (const type of [textType, varcharType, bpcharType]) {
+  defineCast(xmlType, type, 'assignment');
   defineCast(boolType, type, 'assignment', (_, value) => String(value));
   defineCast(type, charType, 'assignment', ({ format }, value) => charType.input(value, format));
 }

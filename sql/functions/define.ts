@@ -74,6 +74,12 @@ export function defineScalar<
   define('scalar', name, { parameters, returns }, () => body, options);
 }
 
+/** An overload that we lack. Left out, its calls would seem mistyped, or go to another overload. */
+export function defineAbsent(name: string, parameters: Types): void {
+  const signature = { parameters, returns: recordType };
+  define('scalar', name, signature, () => undefined, { isAbsent: true } as Options);
+}
+
 /** A function whose `optional` parameters may be left out from the right. */
 export function defineOptional<
   const P extends Types,

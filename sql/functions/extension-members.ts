@@ -1,5 +1,5 @@
 /** The extensions that are built in, and which types, functions and operator classes are theirs. */
-import { citextType, textType } from '../types/builtin.ts';
+import { citextType, hstoreType, textType } from '../types/builtin.ts';
 import type { SqlType } from '../types/type.ts';
 import type { Routine } from './routine.ts';
 
@@ -8,6 +8,14 @@ export const builtInExtensions = new Map([
   ['btree_gin', { version: '1.3', names: undefined }],
   ['btree_gist', { version: '1.7', names: undefined }],
   ['citext', { version: '1.6', names: /^citext$/ }],
+  [
+    'hstore',
+    {
+      version: '1.8',
+      names:
+        /^(?:hstore(?:_to_\w+)?|\w+_hstore_ops|[as](?:keys|vals)|each|exist|exists_a(?:ll|ny)|defined|delete|slice)$/,
+    },
+  ],
   ['pg_trgm', { version: '1.6', names: /^(?:similarity|<->|gi(?:n|st)_trgm_ops)$/ }],
   ['pgcrypto', { version: '1.3', names: /^(?:digest|hmac|gen_random_bytes)$/ }],
   ['uuid-ossp', { version: '1.1', names: /^uuid_(?:generate_|ns_|nil$)/ }],
@@ -21,11 +29,13 @@ export function extensionNaming(name: string): string | undefined {
 }
 
 export function extensionOfType(type: SqlType): string | undefined {
-  return (type.element ?? type) === citextType ? 'citext' : undefined;
+  const base = type.element ?? type;
+  return base === citextType || base === hstoreType ? base.name : undefined;
 }
 
 export function extensionOfRoutine({ name, parameters }: Routine): string | undefined {
   if (parameters.includes(citextType)) return 'citext';
+  if (parameters.includes(hstoreType)) return 'hstore';
   return name === '%' && parameters[0] === textType ? 'pg_trgm' : extensionNaming(name);
 }
 

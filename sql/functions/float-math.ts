@@ -29,7 +29,15 @@ function finiteNonZero(result: number, left: number, right = 1): number {
   return finite(result, left, right);
 }
 
-function divide(left: number, right: number): number {
+export function addFloats(left: number, right: number): number {
+  return finite(left + right, left, right);
+}
+
+export function multiplyFloats(left: number, right: number): number {
+  return finiteNonZero(left * right, left, right);
+}
+
+export function divideFloats(left: number, right: number): number {
   if (right === 0 && !Number.isNaN(left)) throw divisionByZero();
   return finiteNonZero(left / right, left, right);
 }
@@ -101,7 +109,7 @@ for (const left of [float4Type, float8Type]) {
     defineScalar('+', [left, right], result, (_, a, b) => fit(finite(a + b, a, b)));
     defineScalar('-', [left, right], result, (_, a, b) => fit(finite(a - b, a, b)));
     defineScalar('*', [left, right], result, (_, a, b) => fit(finiteNonZero(a * b, a, b)));
-    defineScalar('/', [left, right], result, (_, a, b) => fit(divide(a, b)));
+    defineScalar('/', [left, right], result, (_, a, b) => fit(divideFloats(a, b)));
   }
   defineScalar('+', [left], left, (_, value) => value);
   defineScalar('-', [left], left, (_, value) => -value);
@@ -121,7 +129,7 @@ const unary: Record<string, (value: number) => number> = {
   exp: (value) => finiteNonZero(value === 1 ? Math.E : Math.exp(value), value),
   ln: (value) => Math.log(checkLogarithm(value)),
   'log log10': (value) => Math.log10(checkLogarithm(value)),
-  degrees: (value) => divide(value, radiansPerDegree),
+  degrees: (value) => divideFloats(value, radiansPerDegree),
   radians: (value) => finiteNonZero(value * radiansPerDegree, value),
   cot: inDomain((value) => 1 / Math.tan(value)),
 };

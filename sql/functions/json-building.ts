@@ -7,6 +7,7 @@ import {
   anyElementType,
   anyType,
   boolType,
+  hstoreType,
   jsonbType,
   jsonType,
   recordType,
@@ -16,6 +17,7 @@ import {
 } from '../types/builtin.ts';
 import { Decimal } from '../types/decimal.ts';
 import { invalidParameter } from '../types/errors.ts';
+import type { Hstore } from '../types/hstore.ts';
 import { type Int8, integerOrdering } from '../types/integer.ts';
 import { checkJsonDepth, JsonScanner } from '../types/json-scanner.ts';
 import { parseJsonb } from '../types/jsonb-input.ts';
@@ -44,6 +46,7 @@ import {
   stable,
   variadic,
 } from './define.ts';
+import { hstoreToJson } from './hstore.ts';
 import { jsonFlavour } from './json-access.ts';
 
 /** A scalar's text, as it would stand between quotes. */
@@ -68,6 +71,7 @@ function toJson(type: SqlType, value: Value, format: FormatContext): string {
       (items) => `[${joinTexts(items, ',')}]`,
     );
   if (value instanceof SqlRecord) return `{${joinTexts(fieldsToJson(value, format), ',')}}`;
+  if (type === hstoreType) return hstoreToJson(value as Hstore);
   const text = scalarText(type, value, format);
   if (type === jsonType || type === jsonbType) return text;
   const special = typeof value === 'number' && !Number.isFinite(value);

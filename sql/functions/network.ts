@@ -11,7 +11,14 @@ import {
 } from '../types/builtin.ts';
 import { invalidParameter } from '../types/errors.ts';
 import { fitsInt8, type Int8, narrow } from '../types/integer.ts';
-import { formatHost, formatWithMask, hostMask, type Network, networkOf } from '../types/network.ts';
+import {
+  formatHost,
+  formatWithMask,
+  hostMask,
+  joinGroups,
+  type Network,
+  networkOf,
+} from '../types/network.ts';
 import { defineCast } from './casts.ts';
 import { defineScalar, stable } from './define.ts';
 
@@ -55,7 +62,24 @@ const asHost = ({ width }: Network, address: bigint): Network => ({
   maskLength: width,
 });
 
+/** Without the octets, or the groups, that lie beyond the mask. */
+function abbreviated(value: Network): string {
+  const { width, address, maskLength } = value;
+  const host = formatHost(value);
+  if (width === 32)
+    return `${host.split('.', Math.ceil(maskLength / 8) || 1).join('.')}/${maskLength}`;
+  if (host.includes('.') && maskLength > 96) {
+    return `${host.split('.', Math.max(Math.ceil(maskLength / 8) - 12, 2)).join('.')}/${maskLength}`;
+  }
+  const groups = Array.from({ length: Math.max(Math.ceil(maskLength / 16), 2) }, (_, at) =>
+    BigInt.asUintN(16, address >> BigInt(112 - 16 * at)).toString(16),
+  );
+  return `${joinGroups(groups, 1)}/${maskLength}`;
+}
+
 defineScalar('host', [inet], textType, (_, value) => formatHost(value));
+defineScalar('abbrev', [inet], textType, ({ format }, value) => inet.output(value, format));
+defineScalar('abbrev', [cidrType], textType, (_, value) => abbreviated(value));
 defineScalar('family', [inet], int4Type, (_, { width }) => (width === 32 ? 4 : 6));
 defineScalar('masklen', [inet], int4Type, (_, value) => value.maskLength);
 defineScalar('network', [inet], cidrType, (_, value) => networkOf(value));

@@ -1,31 +1,39 @@
 /** The operators and functions of ranges. */
 import { SqlError } from '../errors.ts';
 import { boolType, textType } from '../types/builtin.ts';
-import { bracketsOf, type Edge, type Range, type RangeType, rangeTypes } from '../types/range.ts';
-import type { Value } from '../types/type.ts';
+import {
+  bracketsOf,
+  type Edge,
+  type Edges,
+  isFilled,
+  type Range,
+  type RangeType,
+  rangeTypes,
+} from '../types/range.ts';
+import type { SqlType, Value } from '../types/type.ts';
 import { defineOptional, defineScalar, nullable } from './define.ts';
 
-type Edges = readonly [Edge, Edge];
-
-function isFilled(range: Range): range is Edges {
-  return range.length > 0;
+export function holds({ compareEdges: order }: RangeType, range: Range, value: Value): boolean {
+  const edge = { value, isAbove: false };
+  return isFilled(range) && order(range[0], edge) <= 0 && order(edge, range[1]) < 0;
 }
 
-function defineTests(type: RangeType): void {
-  const order = type.compareEdges;
-  const contains = (whole: Range, part: Range): boolean =>
-    !isFilled(part) ||
-    (isFilled(whole) && order(whole[0], part[0]) <= 0 && order(part[1], whole[1]) <= 0);
-  const holds = (range: Range, value: Value): boolean =>
-    isFilled(range) &&
-    order(range[0], { value, isAbove: false }) <= 0 &&
-    order({ value, isAbove: false }, range[1]) < 0;
-  defineScalar('@>', [type, type], boolType, (_, whole, part) => contains(whole, part));
-  defineScalar('<@', [type, type], boolType, (_, part, whole) => contains(whole, part));
-  defineScalar('@>', [type, type.subtype], boolType, (_, range, value) => holds(range, value));
-  defineScalar('<@', [type.subtype, type], boolType, (_, value, range) => holds(range, value));
+export function overlapOf(
+  { compareEdges: order, between }: RangeType,
+  left: Range,
+  right: Range,
+): Range {
+  if (!isFilled(left) || !isFilled(right)) return [];
+  return between(
+    order(left[0], right[0]) >= 0 ? left[0] : right[0],
+    order(left[1], right[1]) <= 0 ? left[1] : right[1],
+  );
+}
 
-  const placements: Record<string, (left: Edges, right: Edges) => boolean> = {
+export function placementsOf({
+  compareEdges: order,
+}: RangeType): Record<string, (left: Edges, right: Edges) => boolean> {
+  return {
     '&&': (left, right) => order(left[0], right[1]) < 0 && order(right[0], left[1]) < 0,
     '<<': (left, right) => order(left[1], right[0]) <= 0,
     '>>': (left, right) => order(right[1], left[0]) <= 0,
@@ -33,7 +41,23 @@ function defineTests(type: RangeType): void {
     '&>': (left, right) => order(right[0], left[0]) <= 0,
     '-|-': (left, right) => order(left[1], right[0]) === 0 || order(right[1], left[0]) === 0,
   };
-  for (const [sign, test] of Object.entries(placements)) {
+}
+
+function defineTests(type: RangeType): void {
+  const order = type.compareEdges;
+  const contains = (whole: Range, part: Range): boolean =>
+    !isFilled(part) ||
+    (isFilled(whole) && order(whole[0], part[0]) <= 0 && order(part[1], whole[1]) <= 0);
+  defineScalar('@>', [type, type], boolType, (_, whole, part) => contains(whole, part));
+  defineScalar('<@', [type, type], boolType, (_, part, whole) => contains(whole, part));
+  defineScalar('@>', [type, type.subtype], boolType, (_, range, value) =>
+    holds(type, range, value),
+  );
+  defineScalar('<@', [type.subtype, type], boolType, (_, value, range) =>
+    holds(type, range, value),
+  );
+
+  for (const [sign, test] of Object.entries(placementsOf(type))) {
     defineScalar(
       sign,
       [type, type],
@@ -64,11 +88,7 @@ function defineCombinations(type: RangeType): void {
     if (hasGap) throw notContiguous('union');
     return merged(left, right);
   });
-  defineScalar('*', [type, type], type, (_, left, right) =>
-    isFilled(left) && isFilled(right)
-      ? between(greater(left[0], right[0]), lesser(left[1], right[1]))
-      : [],
-  );
+  defineScalar('*', [type, type], type, (_, left, right) => overlapOf(type, left, right));
   defineScalar('-', [type, type], type, (_, left, right) => {
     if (!isFilled(left) || !isFilled(right)) return left;
     const below = between(left[0], lesser(right[0], left[1]));
@@ -88,6 +108,25 @@ function checkBrackets(brackets: string | null): string {
   });
 }
 
+export function defineBounds<T extends Value>(
+  type: SqlType<T>,
+  subtype: SqlType,
+  spanOf: (value: T) => Range,
+): void {
+  const define = (name: string, returns: SqlType, read: (range: Range) => Value): void =>
+    defineScalar(name, [type as SqlType], returns, (_, value) => read(spanOf(value as T)));
+  define('isempty', boolType, (range) => !isFilled(range));
+  for (const [at, side] of ['lower', 'upper'].entries()) {
+    define(side, subtype, (range) => range.at(at)?.value ?? null);
+    define(`${side}_inf`, boolType, (range) => range.at(at)?.value === null);
+    define(
+      `${side}_inc`,
+      boolType,
+      (range) => isFilled(range) && '[]'.includes(bracketsOf(range)[at]),
+    );
+  }
+}
+
 for (const type of rangeTypes) {
   const { subtype } = type;
   defineOptional(
@@ -98,17 +137,7 @@ for (const type of rangeTypes) {
     (_, lower, upper, brackets = '[)') => type.fromBounds(lower, upper, checkBrackets(brackets)),
     nullable,
   );
-  defineScalar('isempty', [type], boolType, (_, range) => !isFilled(range));
-  for (const [at, side] of ['lower', 'upper'].entries()) {
-    defineScalar(side, [type], subtype, (_, range) => range.at(at)?.value ?? null);
-    defineScalar(`${side}_inf`, [type], boolType, (_, range) => range.at(at)?.value === null);
-    defineScalar(
-      `${side}_inc`,
-      [type],
-      boolType,
-      (_, range) => isFilled(range) && '[]'.includes(bracketsOf(range)[at]),
-    );
-  }
+  defineBounds(type, subtype, (range) => range);
   defineTests(type);
   defineCombinations(type);
 }

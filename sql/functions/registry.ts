@@ -22,7 +22,7 @@ export function routinesNamed(name: string): readonly Routine[] {
 }
 
 export function allRoutines(): Routine[] {
-  return [...byName.values()].flat();
+  return [...byName.values()].flat().filter(({ isAbsent }) => !isAbsent);
 }
 
 /** Names a routine in the catalog, so it must not change between versions: `lower(text)`. */

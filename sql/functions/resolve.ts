@@ -117,14 +117,15 @@ function routineName(written: string): string {
 export function resolveFunction(written: string, args: Types, location?: number): Resolved {
   const name = routineName(written);
   const matches = bestMatches(candidatesFor(name, args.length), args);
-  if (matches.length === 1) return instantiate(matches[0], args);
+  const isAbsent = matches.length === 1 && matches[0].routine.isAbsent;
+  if (matches.length === 1 && !isAbsent) return instantiate(matches[0], args);
   const call = `function ${name}(${args.map((type) => type.displayName).join(', ')})`;
   if (matches.length > 1) {
     const hint = `Could not choose a best candidate function. ${addCasts}`;
     throw new SqlError('42725', `${call} is not unique`, { hint, location });
   }
   const known = routinesNamed(name).length > 0;
-  if (known ? isMissingOverload(name, args.length) : isPostgresFunctionName(name)) {
+  if (isAbsent || (known ? isMissingOverload(name, args.length) : isPostgresFunctionName(name))) {
     throw unsupported(call, location);
   }
   const hint = `No function matches the given name and argument types. ${addCasts}`;
@@ -145,13 +146,16 @@ export function resolveOperator(
     left === unknownType ? [right, right] : left && right === unknownType ? [left, left] : args;
   const exact = exactMatch(candidates, assumed);
   const matches = exact ? [exact] : bestMatches(candidates, args);
-  if (matches.length === 1) return instantiate(matches[0], args) as Resolved<ScalarRoutine>;
+  const isAbsent = matches.length === 1 && matches[0].routine.isAbsent;
+  if (matches.length === 1 && !isAbsent)
+    return instantiate(matches[0], args) as Resolved<ScalarRoutine>;
   const call = `${left ? `${left.displayName} ` : ''}${name} ${right.displayName}`;
   if (matches.length > 1) {
     const hint = `Could not choose a best candidate operator. ${addCasts}`;
     throw new SqlError('42725', `operator is not unique: ${call}`, { hint, location });
   }
-  if (isMissingOverload(name, args.length)) throw unsupported(`operator ${call}`, location);
+  if (isAbsent || isMissingOverload(name, args.length))
+    throw unsupported(`operator ${call}`, location);
   const hint = left
     ? `No operator matches the given name and argument types. ${addCasts}`
     : 'No operator matches the given name and argument type. You might need to add an explicit type cast.';

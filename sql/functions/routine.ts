@@ -29,6 +29,8 @@ interface RoutineBase extends Signature {
   readonly volatility: 'immutable' | 'stable' | 'volatile';
   /** A strict routine is not called with NULL: it gives NULL, no rows, or skips the input row. */
   readonly strict: boolean;
+  /** PostgreSQL has it and we do not. It takes part in resolution, and is refused if it wins. */
+  readonly isAbsent?: boolean;
 }
 
 export type Implementation<Result> = (execution: Execution, ...args: Value[]) => Result;

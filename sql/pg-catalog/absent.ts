@@ -97,9 +97,6 @@ defineCatalogTable('pg_trigger', 2620, {
     tgdeferrable:bool tginitdeferred:bool tgnargs:int2 tgattr:int2vector tgargs:bytea
     tgqual:pg_node_tree tgoldtable tgnewtable`,
 });
-defineCatalogTable('pg_ts_config', 3602, {
-  columns: 'oid:oid cfgname cfgnamespace:oid cfgowner:oid cfgparser:oid',
-});
 defineCatalogTable('pg_ts_dict', 3600, {
   columns: 'oid:oid dictname dictnamespace:oid dictowner:oid dicttemplate:oid dictinitoption:text',
 });

@@ -20,7 +20,7 @@ import {
   listedSystemRelations,
   tablesAndViews,
 } from './relations.ts';
-import { collationOf, layoutOf, operatorClassOf, optionalClassId } from './type-traits.ts';
+import { collationOf, layoutOf, operatorClassOf, namedClassId } from './type-traits.ts';
 import { vector } from './types.ts';
 
 const sequenceColumns: readonly ListedColumn[] = [
@@ -239,7 +239,9 @@ defineCatalogTable('pg_index', 2610, {
         ),
         indclass: vector(
           index.keys.map(({ expression, operatorClass }) =>
-            operatorClass ? optionalClassId(operatorClass) : operatorClassOf(expression.type).id,
+            operatorClass
+              ? namedClassId(operatorClass, index.method)
+              : operatorClassOf(expression.type, index.method).id,
           ),
         ),
         indoption: vector(

@@ -5,7 +5,8 @@
 import type { Node } from '@pgsql/types';
 import { walk } from '../binder/expression-tools.ts';
 import { fieldValues, names } from '../binder/syntax.ts';
-import type { IndexKey } from '../catalog/descriptors.ts';
+import type { IndexKey, IndexMethod } from '../catalog/descriptors.ts';
+import { ownDefaultClass } from '../catalog/index-methods.ts';
 import {
   builtInExtensions,
   extensionNaming,
@@ -20,8 +21,12 @@ import { defineCatalogTable, defineCatalogView } from './define.ts';
 import type { Objects } from './objects.ts';
 
 /** PostgreSQL needs `btree_gin` or `btree_gist` to put a plain value into such an index. */
-function neededByKey({ expression: { type }, operatorClass }: IndexKey, method?: string): unknown {
+function neededByKey(
+  { expression: { type }, operatorClass }: IndexKey,
+  method?: IndexMethod,
+): unknown {
   if (operatorClass) return extensionNaming(operatorClass);
+  if (ownDefaultClass(type, method ?? 'btree')) return undefined;
   return !type.element && type !== jsonbType && !isRangeType(type) && `btree_${method}`;
 }
 

@@ -1,10 +1,11 @@
 /** The catalogs of types, functions and operators. They list what the registries hold. */
 import { deparse } from '../catalog/deparse.ts';
 import type { DomainDescriptor } from '../catalog/descriptors.ts';
-import { indexMethodIds, optionalClasses } from '../catalog/index-methods.ts';
+import { indexMethodIds, namedClasses, ownDefaultClass } from '../catalog/index-methods.ts';
 import type { Routine } from '../functions/routine.ts';
 import type { Execution } from '../executor/execution.ts';
-import { rangeTypes } from '../types/range.ts';
+import { isMultirangeType, multirangeTypes } from '../types/multirange.ts';
+import { configurationIds } from '../types/regconfig.ts';
 import { allTypes, arrayOf, findArrayOf, findType } from '../types/registry.ts';
 import type { SqlType, TypeCategory } from '../types/type.ts';
 import { aclValue } from './acl-text.ts';
@@ -12,7 +13,7 @@ import { builtinOwnerId, catalogSchemaId } from './builtin-objects.ts';
 import { defineCatalogTable, type Fields } from './define.ts';
 import type { Objects } from './objects.ts';
 import { isOperator, numberedRoutines } from './routines.ts';
-import { collationOf, layoutOf, operatorClassOf, optionalClassId } from './type-traits.ts';
+import { collationOf, layoutOf, namedClassId, operatorClassOf } from './type-traits.ts';
 import { vector } from './types.ts';
 
 const internalLanguageId = 12;
@@ -27,12 +28,12 @@ function typeRecord(type: SqlType, typname: string, typnamespace: number): Field
     typowner: builtinOwnerId,
     typlen: type.length,
     typbyval: byValue,
-    typtype: typeKinds[type.category] ?? 'b',
+    typtype: isMultirangeType(type) ? 'm' : (typeKinds[type.category] ?? 'b'),
     typcategory: type.category,
     typispreferred: type.preferred,
     typisdefined: true,
-    typdelim: ',',
-    typelem: type.element?.oid,
+    typdelim: (type.element ?? type).delimiter ?? ',',
+    typelem: (type.element ?? type.part)?.oid,
     typarray: findArrayOf(type)?.oid,
     typalign: align,
     typstorage: storage,
@@ -113,12 +114,25 @@ defineCatalogTable('pg_enum', 3501, {
 defineCatalogTable('pg_range', 3541, {
   columns: `rngtypid:oid rngsubtype:oid rngmultitypid:oid rngcollation:oid rngsubopc:oid
     rngcanonical:regproc rngsubdiff:regproc`,
-  typicalRows: rangeTypes.length,
+  typicalRows: multirangeTypes.length,
   records: () =>
-    rangeTypes.map(({ oid, subtype }) => ({
+    multirangeTypes.map(({ oid: rngmultitypid, rangeType: { oid, subtype } }) => ({
       rngtypid: oid,
+      rngmultitypid,
       rngsubtype: subtype.oid,
       rngsubopc: operatorClassOf(subtype).id,
+    })),
+});
+
+defineCatalogTable('pg_ts_config', 3602, {
+  columns: 'oid:oid cfgname cfgnamespace:oid cfgowner:oid cfgparser:oid',
+  typicalRows: 2,
+  records: () =>
+    Object.entries(configurationIds).map(([cfgname, oid]) => ({
+      oid,
+      cfgname,
+      cfgnamespace: catalogSchemaId,
+      cfgowner: builtinOwnerId,
     })),
 });
 
@@ -129,7 +143,9 @@ defineCatalogTable('pg_opclass', 2616, {
   typicalRows: 50,
   records({ enums }, { session }) {
     const own = enums.map(({ id }) => session.server.catalogs.enumTypes.get(id));
-    const classes = [...allTypes(), ...own].filter((type) => type.ordering).map(operatorClassOf);
+    const classes = [...allTypes(), ...own]
+      .filter((type) => type.ordering && !ownDefaultClass(type, 'btree'))
+      .map((type) => operatorClassOf(type));
     const defaults = [...new Map(classes.map((each) => [each.id, each])).values()].map((each) => ({
       oid: each.id,
       opcmethod: indexMethodIds.btree,
@@ -139,15 +155,16 @@ defineCatalogTable('pg_opclass', 2616, {
       opcintype: each.typeId,
       opcdefault: true,
     }));
-    const optional = optionalClasses.map(({ name, method, type }) => ({
-      oid: optionalClassId(name),
+    const named = namedClasses.map(({ name, method, type, isDefault }) => ({
+      oid: namedClassId(name, method),
+      opcdefault: isDefault === true,
       opcmethod: indexMethodIds[method],
       opcname: name,
       opcnamespace: catalogSchemaId,
       opcowner: builtinOwnerId,
       opcintype: findType(type)?.oid,
     }));
-    return [...defaults, ...optional];
+    return [...defaults, ...named];
   },
 });
 

@@ -15,7 +15,14 @@ const searchSelectivity = 0.01;
 const searchCost = 12;
 const rowCost = 5;
 
-const mirrored: Readonly<Record<string, string>> = { '<@': '@>', '&&': '&&', '=': '=' };
+const mirrored: Readonly<Record<string, string>> = {
+  '<@': '@>',
+  '@>': '<@',
+  '@@': '@@',
+  '~=': '~=',
+  '&&': '&&',
+  '=': '=',
+};
 
 /** Gives `usual` unless an inverted index costs less. */
 export function orInverted(

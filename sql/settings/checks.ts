@@ -1,5 +1,6 @@
 import { splitIdentifiers } from '../identifiers.ts';
 import { intervalType } from '../types/builtin.ts';
+import { configurationIdOf, regconfigType } from '../types/regconfig.ts';
 import { canonicalTimeZone, offsetZoneName } from '../types/time-zone.ts';
 import { checkedText, invalidValue, parseDecimal, settingFormat, type Kind } from './kinds.ts';
 
@@ -92,3 +93,9 @@ export function existing(what: string, names: readonly string[]): Kind {
     throw invalidValue(name, text, { detail: `${what} "${text}" does not exist.` });
   });
 }
+
+export const textSearchConfiguration = checkedText((text, name) => {
+  const id = configurationIdOf(text);
+  if (id === undefined) throw invalidValue(name, text);
+  return `pg_catalog.${regconfigType.output(id, settingFormat)}`;
+});

@@ -64,6 +64,12 @@ const messageLevel = choice(
 // Settings that change what a session does.
 define('application_name', checks.applicationName, '', 'Names the client program.', { reported });
 define('client_min_messages', messageLevel, 'notice', 'The least severe message that is sent.');
+define(
+  'default_text_search_config',
+  checks.textSearchConfiguration,
+  'pg_catalog.english',
+  'What text search uses unless a call names another.',
+);
 define('default_transaction_deferrable', boolean, 'off', 'Whether transactions start deferrable.');
 define(
   'default_transaction_isolation',
@@ -133,6 +139,12 @@ limited('IntervalStyle', intervalStyle, ['postgres', 'iso_8601'], 'How intervals
 });
 limited('lc_messages', anyText, [...locales, 'en_US.UTF-8'], 'Language of messages.');
 limited('lc_monetary', anyText, locales, 'Locale for amounts of money.');
+limited(
+  'xmloption',
+  choice(['content', 'document']),
+  ['content'],
+  'Whether xml may be a fragment.',
+);
 limited('lc_numeric', anyText, locales, 'Locale for numbers.');
 limited('lc_time', anyText, locales, 'Locale for dates and times.');
 limited(
@@ -171,7 +183,6 @@ inert('deadlock_timeout', integer(1, integerMax, 'ms'), '1000');
 inert('default_statistics_target', integer(1, 10_000), '100');
 inert('default_table_access_method', checks.existing('Table access method', ['heap']), 'heap');
 inert('default_tablespace', checks.existing('Tablespace', ['', 'pg_default']), '');
-inert('default_text_search_config', anyText, 'pg_catalog.english');
 inert('default_toast_compression', choice(['pglz', 'lz4']), 'pglz');
 inert('effective_cache_size', integer(1, integerMax, '8kB'), '524288');
 inert('effective_io_concurrency', integer(0, 1000), '1');
@@ -200,7 +211,6 @@ define(
 );
 define('work_mem', integer(64, integerMax, 'kB'), '131072', 'Memory for one sort or hash table.');
 inert('xmlbinary', choice(['base64', 'hex']), 'base64');
-inert('xmloption', choice(['content', 'document']), 'content');
 
 // Facts about the server.
 const internal = { context: 'internal' } as const;

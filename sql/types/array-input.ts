@@ -11,27 +11,28 @@ import { isSpace } from './scanning.ts';
 import { TextBuilder } from './text-builder.ts';
 
 const quote = 0x22;
-const comma = 0x2c;
 const backslash = 0x5c;
 const openBrace = 0x7b;
 const closeBrace = 0x7d;
 const mismatch = 'Multidimensional arrays must have sub-arrays with matching dimensions.';
 
 /** Reads an array literal such as `[0:1]={a,"b c"}` into an array of its elements' texts. */
-export function parseArrayLiteral(text: string): SqlArray {
-  return new ArrayReader(text).read();
+export function parseArrayLiteral(text: string, delimiter = ','): SqlArray {
+  return new ArrayReader(text, delimiter).read();
 }
 
 class ArrayReader {
   readonly #text: string;
+  readonly #delimiter: string;
   #at = 0;
   readonly #elements: (string | null)[] = [];
   readonly #lengths: number[] = [];
   /** The depth at which elements, rather than sub-arrays, were found. */
   #elementDepth: number | undefined;
 
-  constructor(text: string) {
+  constructor(text: string, delimiter: string) {
     this.#text = text;
+    this.#delimiter = delimiter;
   }
 
   read(): SqlArray {
@@ -63,7 +64,7 @@ class ArrayReader {
   #unexpected(character: string | undefined): never {
     if (character === undefined) this.#fail('Unexpected end of input.');
     this.#fail(
-      '{},\\'.includes(character)
+      `{}\\${this.#delimiter}`.includes(character)
         ? `Unexpected "${character}" character.`
         : 'Unexpected array element.',
     );
@@ -106,8 +107,8 @@ class ArrayReader {
       if (depth > 0) this.#unexpected('}');
       this.#at++;
     } else {
-      for (let next: string | undefined = ','; next !== '}'; length++) {
-        if (next !== ',') this.#unexpected(next);
+      for (let next: string | undefined = this.#delimiter; next !== '}'; length++) {
+        if (next !== this.#delimiter) this.#unexpected(next);
         this.#readItem(depth, length === 0);
         next = this.#peek();
         this.#at++;
@@ -118,7 +119,7 @@ class ArrayReader {
 
   #readItem(depth: number, first: boolean): void {
     const next = this.#peek();
-    if (next === undefined || next === ',' || next === '}') this.#unexpected(next);
+    if (next === undefined || next === this.#delimiter || next === '}') this.#unexpected(next);
     const nested = next === '{';
     if (!nested) this.#elementDepth ??= depth;
     if (nested === (this.#elementDepth === depth)) {
@@ -146,9 +147,10 @@ class ArrayReader {
   #readBare(): string | null {
     const text = this.#text;
     const start = this.#at;
+    const delimiter = this.#delimiter.charCodeAt(0);
     let [at, end] = [start, start];
     let hasEscapes = false;
-    for (let code; (code = text.charCodeAt(at)) !== comma && code !== closeBrace;) {
+    for (let code; (code = text.charCodeAt(at)) !== delimiter && code !== closeBrace;) {
       if (at >= text.length || code === openBrace || code === quote) this.#unexpected(text[at]);
       hasEscapes ||= code === backslash;
       at += code === backslash ? 2 : 1;

@@ -16,15 +16,16 @@ import { encodeInteger } from './integer.ts';
 import { compareNullsLast, encodeNullsLast } from './ordering.ts';
 import type { FormatContext, Modifier, Ordering, SqlType, Value } from './type.ts';
 
-function quoteElement(text: string): string {
-  if (!/^$|^null$|[{},"\\ \t-\r]/i.test(text)) return text;
+function quoteElement(text: string, delimiter: string): string {
+  if (!/^$|^null$|[{}"\\ \t-\r]/i.test(text) && !text.includes(delimiter)) return text;
   return `"${replaceCharacters(text, /["\\]/g, (character) => `\\${character}`)}"`;
 }
 
 function output(array: SqlArray, element: SqlType, context: FormatContext): string {
+  const { delimiter = ',' } = element;
   const body = array.nest(
-    (value) => (value === null ? 'NULL' : quoteElement(element.output(value, context))),
-    (items) => `{${items.join(',')}}`,
+    (value) => (value === null ? 'NULL' : quoteElement(element.output(value, context), delimiter)),
+    (items) => `{${items.join(delimiter)}}`,
   );
   const plain = array.dimensions.every(({ lowerBound }) => lowerBound === 1);
   return plain ? body : `${array.formatBounds()}=${body}`;
@@ -135,7 +136,9 @@ export function makeArrayType(element: SqlType, oid: number): SqlType<SqlArray> 
     length: -1,
     element,
     input: (text, context) =>
-      parseArrayLiteral(text).map((item) => element.input(item as string, context)),
+      parseArrayLiteral(text, element.delimiter).map((item) =>
+        element.input(item as string, context),
+      ),
     output: (array, context) => output(array, element, context),
     receive: (bytes, context) => receive(bytes, element, context),
     send: (array, context) => send(array, element, context),

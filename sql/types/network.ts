@@ -1,10 +1,8 @@
-/** `inet`, `cidr` and `macaddr`. */
+/** `inet` and `cidr`. */
 import { isIPv6 } from 'node:net';
 import { SqlError } from '../errors.ts';
-import { compareBytes } from './bytea.ts';
 import { exactly, expectAtLeast, invalidInput } from './errors.ts';
 import { orderingByKey } from './ordering.ts';
-import { trimSpace } from './scanning.ts';
 import type { SqlType } from './type.ts';
 
 export interface Network {
@@ -41,12 +39,19 @@ export function formatHost(value: Network): string {
   const dotted = bytes.subarray(12).join('.');
   if (value.address >> 32n === 0xffffn) return `::ffff:${dotted}`;
   if (value.address >> 32n === 0n && groups[6] !== '0') return `::${dotted}`;
-  // The first of the longest runs of zeros is left out.
+  return joinGroups(groups, 2);
+}
+
+/** The first of the longest runs of zeros is left out, if it has at least `zerosMin`. */
+export function joinGroups(groups: readonly string[], zerosMin: number): string {
   const text = groups.join(':');
-  const [run] = [...text.matchAll(/(?:^|:)0(?::0)+(?::|$)/g)].toSorted(
-    (one, other) => other[0].split('0').length - one[0].split('0').length,
+  const zerosIn = ([run]: string[]): number => run.split('0').length - 1;
+  const [run] = [...text.matchAll(/(?:^|:)0(?::0)*(?::|$)/g)].toSorted(
+    (one, other) => zerosIn(other) - zerosIn(one),
   );
-  return run ? `${text.slice(0, run.index)}::${text.slice(run.index + run[0].length)}` : text;
+  return run && zerosIn(run) >= zerosMin
+    ? `${text.slice(0, run.index)}::${text.slice(run.index + run[0].length)}`
+    : text;
 }
 
 export function formatWithMask(value: Network): string {
@@ -159,30 +164,3 @@ function networkType(name: 'inet' | 'cidr', oid: number): SqlType<Network> {
 
 export const inetType = networkType('inet', 869);
 export const cidrType = networkType('cidr', 650);
-
-const hardwareSpellings =
-  /^(?:\w\w?(?::\w\w?){5}|\w\w?(?:-\w\w?){5}|\w{6}[-:]?\w{6}|\w{4}([-.])\w{4}\1\w{4})$/;
-
-function inPairs(hex: string): string {
-  return hex.replaceAll(/..(?!$)/g, '$&:');
-}
-
-/** A value is its canonical text, which sorts as its bytes do. */
-export const macaddrType: SqlType<string> = {
-  oid: 829,
-  name: 'macaddr',
-  displayName: 'macaddr',
-  category: 'U',
-  preferred: false,
-  length: 6,
-  input(text) {
-    const bare = trimSpace(text).toLowerCase();
-    if (!hardwareSpellings.test(bare) || /[g-z_]/.test(bare)) throw invalidInput('macaddr', text);
-    const groups = bare.split(/[-:.]/);
-    return inPairs(groups.map((group) => group.padStart(2, '0')).join(''));
-  },
-  output: (value) => value,
-  receive: (bytes) => inPairs(exactly(bytes, 6).toString('hex')),
-  send: (value) => Buffer.from(value.replaceAll(':', ''), 'hex'),
-  ordering: { compare: compareBytes, hashKey: (value) => value, encodeKey: (value) => value },
-};

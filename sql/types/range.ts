@@ -28,7 +28,12 @@ export interface Edge {
 }
 
 /** What lies between two edges, the first of them lower. The empty range has none. */
-export type Range = readonly [lower: Edge, upper: Edge] | readonly [];
+export type Range = Edges | readonly [];
+export type Edges = readonly [lower: Edge, upper: Edge];
+
+export function isFilled(range: Range): range is Edges {
+  return range.length > 0;
+}
 
 export interface RangeType extends SqlType<Range> {
   readonly subtype: SqlType;
@@ -39,7 +44,7 @@ export interface RangeType extends SqlType<Range> {
   fromBounds(lower: Value, upper: Value, brackets: string): Range;
 }
 
-export function bracketsOf([lower, upper]: readonly [Edge, Edge]): string {
+export function bracketsOf([lower, upper]: Edges): string {
   return (
     (lower.value === null || lower.isAbove ? '(' : '[') +
     (upper.value !== null && upper.isAbove ? ']' : ')')
@@ -169,5 +174,5 @@ export const rangeTypes: readonly RangeType[] = [
 ];
 
 export function isRangeType(type: SqlType): type is RangeType {
-  return type.category === 'R';
+  return 'subtype' in type;
 }

@@ -2,6 +2,7 @@ import { SqlError } from '../errors.ts';
 import type { SqlArray } from './array-value.ts';
 import { makeArrayType } from './array.ts';
 import * as builtin from './builtin.ts';
+import { multirangeTypes } from './multirange.ts';
 import { rangeTypes } from './range.ts';
 import { noModifier, type SqlType } from './type.ts';
 
@@ -53,12 +54,27 @@ const arrayOids: Record<string, number> = {
   inet: 1041,
   cidr: 651,
   macaddr: 1040,
+  macaddr8: 775,
+  money: 791,
+  point: 1017,
+  lseg: 1018,
+  path: 1019,
+  box: 1020,
+  polygon: 1027,
+  line: 629,
+  circle: 719,
+  tsvector: 3643,
+  tsquery: 3645,
+  regconfig: 3735,
+  hstore: 9803,
+  xml: 143,
   timetz: 1270,
   bit: 1561,
   varbit: 1563,
 };
 for (const type of Object.values<SqlType>(builtin)) registerType(type, arrayOids[type.name]);
 for (const type of rangeTypes) registerType(type, type.oid + 1);
+for (const type of multirangeTypes) registerType(type, type.arrayOid);
 
 /** By its name in `pg_type`: `int4`, `_text`. */
 export function findType(name: string): SqlType | undefined {
@@ -88,13 +104,10 @@ export function formatType(type: SqlType, modifier = noModifier): string {
 }
 
 const postgresTypeNames = new Set(
-  `aclitem anycompatiblemultirange anycompatiblenonarray anycompatiblerange anymultirange anyrange
-  bit box cid cidr circle cstring datemultirange daterange event_trigger inet int2vector
-  int4multirange int4range int8multirange int8range internal line lseg macaddr macaddr8 money
-  nummultirange numrange oidvector path pg_lsn pg_node_tree pg_snapshot point polygon refcursor
-  regclass regcollation regconfig regdictionary regnamespace regoper regoperator regproc
-  regprocedure regrole tid timetz trigger tsmultirange tsquery tsrange tstzmultirange tstzrange
-  tsvector txid_snapshot varbit xid xid8 xml`.split(/\s+/),
+  `aclitem anycompatiblemultirange anycompatiblenonarray anycompatiblerange anymultirange
+  anyrange cid cstring event_trigger int2vector internal oidvector pg_lsn pg_node_tree
+  pg_snapshot refcursor regclass regcollation regdictionary regnamespace regoper regoperator
+  regproc regprocedure regrole tid trigger txid_snapshot xid xid8`.split(/\s+/),
 );
 
 /** Whether PostgreSQL 15 has this type, so that lacking it is "not supported" and not a typo. */

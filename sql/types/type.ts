@@ -43,7 +43,7 @@ export interface FormatContext {
 
 /** `pg_type.typcategory`. */
 export type TypeCategory =
-  'A' | 'B' | 'C' | 'D' | 'E' | 'I' | 'N' | 'P' | 'R' | 'S' | 'T' | 'U' | 'V' | 'X' | 'Z';
+  'A' | 'B' | 'C' | 'D' | 'E' | 'G' | 'I' | 'N' | 'P' | 'R' | 'S' | 'T' | 'U' | 'V' | 'X' | 'Z';
 
 /** One entry of the type registry. No method is ever given NULL. */
 export interface SqlType<T extends Value = Value> {
@@ -58,6 +58,10 @@ export interface SqlType<T extends Value = Value> {
   readonly length: number;
   /** Set for array types. */
   readonly element?: SqlType;
+  /** Set where a value is a fixed list of these, which subscripts count from zero, as in a `point`. */
+  readonly part?: SqlType;
+  /** What stands between values in an array's text, if not a comma. */
+  readonly delimiter?: ';';
 
   /** `modifier` gives `interval '1' day` its unit. The caller still applies it afterwards. */
   input(text: string, context: FormatContext, modifier?: number): T;

@@ -139,7 +139,7 @@ describeWith(['psql', 'pg_dump', 'pg_restore', 'postgres'], 'dumps', () => {
     }
   });
 
-  test.for(['bookings', 'tracker'])(
+  test.for(['bookings', 'listings', 'tracker'])(
     'the schema of %s goes in and comes out again',
     async (name) => {
       const source = await createDatabase(postgres);

@@ -11,8 +11,9 @@ test.for([
   ['SELECT id FROM t TABLESAMPLE SYSTEM (50)', /table ?sample/i],
   ['SELECT v FROM t ORDER BY v COLLATE "en-x-icu"', /collation/i],
   ['SELECT ctid FROM t', /ctid/],
-  ["SELECT to_tsvector('a')", /to_tsvector/],
-  ["SELECT '(1,1)'::point", /point/],
+  ["SELECT to_tsvector('german', 'a')", /german/],
+  ["SELECT polygon '(1,1)' && '(2,2)'", /polygon && unknown/],
+  ["SELECT '0/1'::pg_lsn", /pg_lsn/],
   ['SELECT xmlelement(name a)', /xml/i],
   [
     'WITH RECURSIVE r (i) AS (SELECT 1 UNION SELECT i FROM r) CYCLE i SET c USING p TABLE r',

@@ -7,18 +7,35 @@ import { crc32 } from 'node:zlib';
 import type { Key } from '../../../engine/bytes.ts';
 import { idBytes } from '../../catalog/stored-form.ts';
 import type { SqlArray } from '../../types/array-value.ts';
-import { jsonbType, numericType, textType, varcharType } from '../../types/builtin.ts';
+import {
+  hstoreType,
+  jsonbType,
+  numericType,
+  textType,
+  tsvectorType,
+  varcharType,
+} from '../../types/builtin.ts';
 import { Decimal } from '../../types/decimal.ts';
+import type { Hstore } from '../../types/hstore.ts';
 import { isArray, isObject, itemsOf, type Jsonb, kindOf } from '../../types/jsonb-value.ts';
+import {
+  isMultirangeType,
+  type Multirange,
+  type MultirangeType,
+  spanOf,
+} from '../../types/multirange.ts';
 import { isRangeType, type Range, type RangeType } from '../../types/range.ts';
+import type { Query, QueryNode } from '../../types/tsquery.ts';
+import { type Vector, wordsOf } from '../../types/tsvector.ts';
 import type { Ordering, SqlType, Value } from '../../types/type.ts';
 import { lowerCase } from '../../types/unicode.ts';
-import { asRange, overlapTerms, rangeTerms } from './range-cells.ts';
+import { asRange, cellTerms, overlapTerms, stretchOf } from './range-cells.ts';
+import { type Shape, stretchesOf } from './shape-cells.ts';
 
 export interface Search {
   /** `all` of no terms rules out no row. */
   readonly needs: 'all' | 'any';
-  readonly terms: readonly string[];
+  readonly terms: readonly (string | Search)[];
 }
 
 export interface TermClass {
@@ -27,8 +44,8 @@ export interface TermClass {
   readonly searches: Readonly<Record<string, ((operand: Value) => Search) | undefined>>;
 }
 
-const all = (terms: readonly string[]): Search => ({ needs: 'all', terms });
-const any = (terms: readonly string[]): Search => ({ needs: 'any', terms });
+const all = (terms: Search['terms']): Search => ({ needs: 'all', terms });
+const any = (terms: Search['terms']): Search => ({ needs: 'any', terms });
 
 function present(array: Value): Value[] {
   return (array as SqlArray).elements.filter((element) => element !== null);
@@ -101,15 +118,66 @@ const trigramClass: TermClass = {
 };
 
 function rangeClass(type: RangeType): TermClass {
-  const overlapping = (range: Value): Search => any(overlapTerms(type, range as Range));
+  const overlapping = (operand: Value): Search =>
+    any(overlapTerms(stretchOf(type, asRange(operand))));
   // The empty range overlaps nothing, yet is in everything.
   const around = (range: Range): Search => (range.length === 0 ? all([]) : overlapping(range));
   const containing = (operand: Value): Search => around(asRange(operand));
   return {
-    termsOf: (range) => rangeTerms(type, range as Range),
+    termsOf: (range) => cellTerms(stretchOf(type, range as Range)),
     searches: { '&&': overlapping, '@>': containing, '=': containing },
   };
 }
+
+/** A multirange is filed as the range that spans it. */
+function multirangeClass({ rangeType }: MultirangeType): TermClass {
+  const { termsOf, searches } = rangeClass(rangeType);
+  return { termsOf: (ranges) => termsOf(spanOf(ranges as Multirange)), searches };
+}
+
+const onAxis = (axis: number, terms: string[]): string[] => terms.map((term) => `${axis} ${term}`);
+
+function nearSearch(shape: Value): Search {
+  return all(
+    stretchesOf(shape as Shape).map((stretch, axis) => any(onAxis(axis, overlapTerms(stretch)))),
+  );
+}
+
+const shapeClass: TermClass = {
+  termsOf: (shape) =>
+    stretchesOf(shape as Shape).flatMap((stretch, axis) => onAxis(axis, cellTerms(stretch))),
+  searches: { '&&': nearSearch, '@>': nearSearch, '<@': nearSearch, '~=': nearSearch },
+};
+
+/** Terms are kept as digests, so a search by prefix needs terms of its own. */
+const prefixLength = 3;
+const prefixTerms = (word: string): string[] =>
+  word.length < prefixLength ? [] : [`\0${word.slice(0, prefixLength)}`];
+
+function wordSearch(node: QueryNode | undefined): Search {
+  if (!node) return any([]);
+  if (node.kind === 'term') return all(node.isPrefix ? prefixTerms(node.word) : [node.word]);
+  if (node.kind === 'not') return all([]);
+  const needs = node.kind === 'or' ? 'any' : 'all';
+  // A long chain of one operator must become one list, or each step through it would go as deep.
+  const terms = node.operands
+    .map(wordSearch)
+    .flatMap((part) => (part.needs === needs ? part.terms : [part]));
+  return { needs, terms };
+}
+
+const wordClass: TermClass = {
+  termsOf: (vector) => wordsOf(vector as Vector).flatMap((word) => [word, ...prefixTerms(word)]),
+  searches: { '@@': (query) => wordSearch((query as Query).root) },
+};
+
+const pairTerms = (pairs: Value): string[] =>
+  Array.from(pairs as Hstore, ([key, value]) => `pair ${key}\0${value}`);
+
+const hstoreClass: TermClass = {
+  termsOf: (pairs) => Array.from((pairs as Hstore).keys(), keyTerm).concat(pairTerms(pairs)),
+  searches: { ...jsonbClass.searches, '@>': (part) => all(pairTerms(part)) },
+};
 
 /** The class of that name, or else the type's default one. Undefined if it does not take the type. */
 export function termClass(type: SqlType, name?: string): TermClass | undefined {
@@ -118,7 +186,11 @@ export function termClass(type: SqlType, name?: string): TermClass | undefined {
     return type === textType || type === varcharType ? trigramClass : undefined;
   }
   if (type === jsonbType) return jsonbClass;
+  if (type === tsvectorType) return wordClass;
+  if (type === hstoreType) return hstoreClass;
+  if (type.category === 'G') return shapeClass;
   if (isRangeType(type)) return rangeClass(type);
+  if (isMultirangeType(type)) return multirangeClass(type);
   const { ordering } = type.element ?? type;
   return ordering && (type.element ? arrayClass(ordering) : scalarClass(ordering));
 }

@@ -35,6 +35,8 @@ inNewSchema('Knex', async () => {
         [10, 20],
       ]);
       table.jsonb('profile').index('by_profile', { storageEngineIndexType: 'gin' });
+      table.point('home');
+      table.specificType('balance', 'money').defaultTo(0);
       table.binary('avatar');
       table.time('digest');
       table.timestamps(true, true);
@@ -72,6 +74,9 @@ inNewSchema('Knex', async () => {
       .pluck('code'),
     ['ab'],
   );
+  eq(await db('accounts').update({ home: '1,2' }, ['home', 'balance']), [
+    { home: { x: 1, y: 2 }, balance: '$0.00' },
+  ]);
   eq((await db('accounts').columnInfo('email')).type, 'USER-DEFINED');
   await db.schema.dropMaterializedViewIfExists('plans').dropView('paying').dropTable('archive');
   await db.destroy();
@@ -87,6 +92,7 @@ inNewSchema('Kysely', async () => {
     .addColumn('spent', sql`cents`)
     .addColumn('at', 'timetz(3)')
     .addColumn('stay', 'daterange')
+    .addColumn('away', 'datemultirange')
     .addColumn('pages', sql`text[]`)
     .addUniqueConstraint('once', ['at', 'stay'], (key) => key.nullsNotDistinct())
     .execute();
@@ -111,7 +117,7 @@ inNewSchema('Kysely', async () => {
   const visit = (await db.introspection.getTables()).find(({ name }) => name === 'visit');
   eq(
     visit.columns.map(({ dataType }) => dataType),
-    ['int4', 'cents', 'time', 'daterange', '_text', 'inet'],
+    ['int4', 'cents', 'time', 'daterange', 'datemultirange', '_text', 'inet'],
   );
 });
 
@@ -125,6 +131,10 @@ inNewSchema('drizzle-kit', async () => {
         address: d.inet().notNull(),
         network: d.cidr().default('10.0.0.0/8'),
         hardware: d.macaddr().unique(),
+        longHardware: d.macaddr8(),
+        place: d.point({ mode: 'xy' }),
+        heading: d.line(),
+        notes: d.text(),
         wakes: d.time({ withTimezone: true }),
         lease: d.interval(),
         facts: d.jsonb().default({}),
@@ -133,6 +143,7 @@ inNewSchema('drizzle-kit', async () => {
       },
       (t) => [
         d.index('by_fact').using('gin', t.facts),
+        d.index('by_place').using('gist', t.place),
         d.uniqueIndex('by_address').on(t.address.desc()),
         d.check('inside', raw`${t.address} << ${t.network}`),
       ],
@@ -148,7 +159,23 @@ inNewSchema('drizzle-kit', async () => {
     eq((await pushSchema(version, db)).statementsToExecute, []);
   }
   const { device, online } = model();
-  await db.insert(device).values({ address: '10.1.1.1', wakes: '07:00+01' });
+  await db.insert(device).values({
+    address: '10.1.1.1',
+    wakes: '07:00+01',
+    place: { x: 1, y: 2 },
+    heading: [1, -1, 0],
+    notes: 'Rebooted twice',
+  });
+  eq(
+    await db
+      .select({ place: device.place, heading: device.heading })
+      .from(device)
+      .where(
+        raw`to_tsvector('english', ${device.notes}) @@ websearch_to_tsquery('english', ${'reboots'})`,
+      )
+      .orderBy(raw`${device.place} <-> point(${0}, ${0})`),
+    [{ place: { x: 1, y: 2 }, heading: [1, -1, 0] }],
+  );
   await db.refreshMaterializedView(online);
   eq(await db.select().from(online), [{ id: 1 }]);
 });
@@ -167,6 +194,9 @@ inNewSchema('TypeORM', async () => {
     'real',
     'date',
     'json',
+    ...'money macaddr8 line lseg box path polygon tsquery xml int4multirange tstzmultirange'.split(
+      ' ',
+    ),
   ];
   const stay = (states, length) =>
     new EntitySchema({
@@ -174,6 +204,10 @@ inNewSchema('TypeORM', async () => {
       columns: {
         id: { type: 'bigint', primary: true, generated: 'increment' },
         ...Object.fromEntries(plainTypes.map((type, at) => [`c${at}`, { type, nullable: true }])),
+        spot: { type: 'point', default: '(1,2)' },
+        reach: { type: 'circle', nullable: true },
+        extras: { type: 'hstore', hstoreType: 'object', nullable: true },
+        words: { type: 'tsvector', nullable: true },
         flags: { type: 'bit', length: 3, default: '101' },
         room: { type: 'varchar', length, default: 'a' },
         during: { type: 'tstzrange' },
@@ -185,6 +219,7 @@ inNewSchema('TypeORM', async () => {
       indices: [
         { columns: ['c3'], unique: true, where: 'deleted IS NULL' },
         { columns: ['during'], spatial: true },
+        { columns: ['spot'], spatial: true },
       ],
       exclusions: [{ expression: 'USING gist (id WITH =, during WITH &&)' }],
     });
@@ -201,7 +236,15 @@ inNewSchema('TypeORM', async () => {
       synchronize: true,
     }).initialize();
     eq((await source.driver.createSchemaBuilder().log()).upQueries, []);
-    const { id } = await source.getRepository('stay').save({ during: '[2024-01-01,)', c0: '::1' });
+    const extras = { 'late "check"': 'out', cot: null };
+    const { id } = await source
+      .getRepository('stay')
+      .save({ during: '[2024-01-01,)', c0: '::1', extras, reach: '<(1,2),3>' });
+    const saved = await source.getRepository('stay').findOneBy({ id });
+    eq(
+      [saved.extras, saved.spot, saved.reach.radius],
+      [{ cot: null, ...extras }, { x: 1, y: 2 }, 3],
+    );
     await source.getRepository('stay').softDelete(id);
     await source.destroy();
   }
@@ -219,11 +262,13 @@ inNewSchema('Sequelize', async () => {
       valid: DataTypes.RANGE(DataTypes.DATE),
       ports: DataTypes.RANGE(DataTypes.INTEGER),
       options: DataTypes.JSONB,
+      terms: DataTypes.TSVECTOR,
     },
     {
       paranoid: true,
       indexes: [
         { fields: ['options'], using: 'gin', operator: 'jsonb_path_ops' },
+        { fields: ['terms'], using: 'gin' },
         { fields: ['valid'], using: 'gist', concurrently: true },
       ],
     },
@@ -236,10 +281,12 @@ inNewSchema('Sequelize', async () => {
     ports: [80, 90],
     valid: [new Date(0), null],
     options: { a: 1 },
+    terms: db.fn('to_tsvector', 'Renewed yearly'),
   });
   const where = {
     holder: 'ANN',
     ports: { [Op.contains]: 85 },
+    terms: { [Op.match]: db.fn('to_tsquery', 'renewing') },
     options: { [Op.contains]: { a: 1 } },
   };
   const { ports, valid } = await Lease.findOne({ where });

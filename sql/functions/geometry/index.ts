@@ -1,0 +1,3 @@
+import './measures.ts';
+import './relations.ts';
+import './shapes.ts';

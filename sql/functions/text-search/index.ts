@@ -1,0 +1,4 @@
+import './match.ts';
+import './queries.ts';
+import './rank.ts';
+import './vectors.ts';
