@@ -1,6 +1,7 @@
 /**
  * Remembers the newest values in spans that were scanned, so that a scan which comes again merges no
- * layers, calls no LMDB cursor and steps over no deletions. Every write is applied to it too.
+ * layers, calls no LMDB cursor and steps over no deletions. Writes are noted in it, and worked in
+ * when it is next read.
  */
 import { compareKeys, detached, type Bytes, type Key, type Span } from './bytes.ts';
 import { BTree } from './ordered-map.ts';
@@ -21,6 +22,8 @@ interface Block extends Entries {
   /** The highest among the versions that it reflects, deletions included. */
   timestamp: number;
   position: Position;
+  /** Pairs of a key and its new value, oldest first. They count towards `bytes`. */
+  writes: (Bytes | undefined)[] | undefined;
 }
 
 export interface ScanCacheBudgets {
@@ -36,6 +39,8 @@ const entryOverheadBytes = 64;
 const blockOverheadBytes = 400;
 /** A full cache takes one block in this many, so that one large scan cannot flush it. */
 const admissionInterval = 16;
+/** Past this share of a full block, working writes in costs more than reading the block anew. */
+const unreadWritesShare = 1 / 4;
 
 export class ScanCache {
   readonly #budgets: ScanCacheBudgets;
@@ -86,24 +91,12 @@ export class ScanCache {
   write(key: Key, value: Bytes | undefined, timestamp: number, position: Position): void {
     const block = this.#blocks.getPairOrNextLower(key, this.#pair)?.[1];
     if (!block || key >= block.end) return;
-    const { keys, values } = block;
-    const at = indexFrom(keys, key);
-    const old = keys[at] === key ? values[at] : undefined;
-    if (old !== undefined && value !== undefined) {
-      values[at] = detached(value);
-    } else if (value !== undefined) {
-      keys.splice(at, 0, key);
-      values.splice(at, 0, detached(value));
-    } else if (old !== undefined) {
-      keys.splice(at, 1);
-      values.splice(at, 1);
-    }
-    const growth = entryBytes(key, value) - entryBytes(key, old);
-    block.bytes += growth;
-    this.#bytes += growth;
+    const count = (block.writes ??= []).push(key, value && detached(value)) / 2;
+    this.#grow(block, entryBytes(key, value));
     block.timestamp = Math.max(block.timestamp, timestamp);
     block.position = Math.max(block.position, position);
-    if (this.#exceeds(keys.length / 2, block.bytes / 2)) this.#remove(block);
+    const isOutgrown = this.#exceeds((block.keys.length + count) / 2, block.bytes / 2);
+    if (isOutgrown || count > this.#budgets.blockKeys * unreadWritesShare) this.#remove(block);
     this.#evict();
   }
 
@@ -130,7 +123,35 @@ export class ScanCache {
     return block?.end === key ? block : undefined;
   }
 
+  #applyWrites(block: Block): void {
+    const { keys, values, writes } = block;
+    if (!writes) return;
+    block.writes = undefined;
+    for (let index = 0; index < writes.length; index += 2) {
+      const key = writes[index] as Key;
+      const value = writes[index + 1];
+      const at = indexFrom(keys, key);
+      const old = keys[at] === key ? values[at] : undefined;
+      if (old !== undefined && value !== undefined) {
+        values[at] = value;
+      } else if (value !== undefined) {
+        keys.splice(at, 0, key);
+        values.splice(at, 0, value);
+      } else if (old !== undefined) {
+        keys.splice(at, 1);
+        values.splice(at, 1);
+      }
+      this.#grow(block, -entryBytes(key, old));
+    }
+  }
+
+  #grow(block: Block, bytes: number): void {
+    block.bytes += bytes;
+    this.#bytes += bytes;
+  }
+
   #copy(block: Block, { start, end }: Span, page: VersionPage): void {
+    this.#applyWrites(block);
     const { keys } = block;
     const from = start <= block.start ? 0 : indexFrom(keys, start);
     const to = end >= block.end ? keys.length : indexFrom(keys, end);
@@ -156,7 +177,7 @@ export class ScanCache {
     const values = page.values.slice(count).map(detached);
     if (bounds.reverse) for (const list of [keys, values]) list.reverse();
     const { timestamp, position } = page;
-    const block = { start, end, keys, values, bytes: size, timestamp, position };
+    const block = { start, end, keys, values, bytes: size, timestamp, position, writes: undefined };
     this.#add(block);
     this.#evict();
     return block;
@@ -168,6 +189,8 @@ export class ScanCache {
     if (this.#exceeds(count, previous.bytes + current.bytes)) return current;
     if (!this.#byUse.has(previous) || !this.#byUse.has(current)) return current;
     const [low, high] = previous.start < current.start ? [previous, current] : [current, previous];
+    this.#applyWrites(low);
+    this.#applyWrites(high);
     this.#remove(low);
     this.#remove(high);
     const block = {
@@ -178,6 +201,7 @@ export class ScanCache {
       bytes: low.bytes + high.bytes - blockOverheadBytes,
       timestamp: Math.max(low.timestamp, high.timestamp),
       position: Math.max(low.position, high.position),
+      writes: undefined,
     };
     this.#add(block);
     return block;
