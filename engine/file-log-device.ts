@@ -13,14 +13,24 @@ export interface FileLogOptions {
   readonly segmentBytes: number;
   /** Added to each flush, to measure how a slower disk would do. */
   readonly flushDelayMs: number;
+  /** Gives one while the event loop has better things to do than wait for a fast disk. */
+  readonly helper?: () => WriteHelper | undefined;
 }
+
+/** A thread that is much cheaper to reach than the pool, but must not be kept for long. */
+export interface WriteHelper {
+  /** Makes one system call, unless it returns false. `done` is called in a later turn. */
+  tryWrite(descriptor: number, offset: number, data: Buffer, done: WriteDone): boolean;
+}
+
+export type WriteDone = (error: Error | undefined, written: number, tookMs: number) => void;
 
 /** Elsewhere `O_DSYNC` leaves the data in the drive's cache. */
 const writesAreSynced = process.platform === 'linux';
 
 /**
- * The trip to the thread pool and back costs more than a fast disk's flush. So small flushes run on
- * the event loop after a streak of fast ones, and leave it again at the first slow one.
+ * The trip to the thread pool and back costs more than a fast disk's flush. So after a streak of
+ * fast ones small flushes run on the helper or the event loop, and leave at the first slow one.
  */
 const inline = { flushMsMax: 0.4, bytesMax: 1 << 16, streak: 8 };
 
@@ -49,7 +59,7 @@ export class FileLogDevice implements LogDevice {
   }
 
   write(segment: number, offset: number, data: Buffer, done: Done): void {
-    const { environment, flushDelayMs } = this.#options;
+    const { environment, durable, flushDelayMs } = this.#options;
     if (this.#removalFailure) return done(this.#removalFailure);
     if (this.#current?.segment !== segment) {
       this.#advanceTo(segment).then(() => this.write(segment, offset, data, done), done);
@@ -57,15 +67,20 @@ export class FileLogDevice implements LogDevice {
     }
     const { fd } = this.#current.file;
     const startedMs = environment.monotonicMs();
-    const finish: Done = (error) => {
-      const fast = environment.monotonicMs() - startedMs <= inline.flushMsMax;
-      this.#fastFlushes = fast ? this.#fastFlushes + 1 : 0;
+    const finish = (error?: Error, tookMs = environment.monotonicMs() - startedMs): void => {
+      this.#fastFlushes = tookMs <= inline.flushMsMax ? this.#fastFlushes + 1 : 0;
       if (flushDelayMs > 0) environment.setTimer(flushDelayMs, () => done(error));
       else done(error);
     };
-    if (this.#fastFlushes >= inline.streak && data.length <= inline.bytesMax) {
-      finish(this.#writeInline(fd, offset, data));
-    } else this.#writeOffThread(fd, offset, data, finish);
+    if (this.#fastFlushes < inline.streak || data.length > inline.bytesMax) {
+      return this.#writeOffThread(fd, offset, data, finish);
+    }
+    const helper = durable && writesAreSynced ? this.#options.helper?.() : undefined;
+    const isTaken = helper?.tryWrite(fd, offset, data, (error, written, tookMs) => {
+      if (error || written === data.length) finish(error, tookMs);
+      else this.#writeOffThread(fd, offset + written, data.subarray(written), finish);
+    });
+    if (!isTaken) finish(this.#writeInline(fd, offset, data));
   }
 
   remove(segment: number): void {

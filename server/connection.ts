@@ -16,7 +16,7 @@ import { authenticate } from './login.ts';
 import type { ContentionMonitor } from './monitoring/contention.ts';
 import { RequestTimer, type RequestObserver } from './monitoring/request-timer.ts';
 import { readRequest, type EncryptionPolicy } from './opening.ts';
-import type { Outbox } from './sockets/outbox.ts';
+import type { Dispatcher } from './sockets/dispatcher.ts';
 import type { ClientSocket } from './sockets/client-socket.ts';
 import { WireClient, type ClientOwner } from './wire-client.ts';
 
@@ -24,7 +24,7 @@ import { WireClient, type ClientOwner } from './wire-client.ts';
 export interface ConnectionContext extends EncryptionPolicy {
   /** Absent while a node of a cluster is joining it. */
   sql: SqlServer | undefined;
-  readonly outbox: Outbox;
+  readonly dispatcher: Dispatcher;
   readonly logger: Logger;
   /** Absent when clients are trusted. */
   readonly verifier: Verifier | undefined;
@@ -66,7 +66,7 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
     this.#port = socket.remotePort ?? 0;
     this.#context = context;
     this.requestTimer = context.observer && new RequestTimer(context.observer);
-    this.#channel = new Channel(socket, context.outbox, this);
+    this.#channel = new Channel(socket, context.dispatcher, this);
     const sessionClosed = new Promise<void>((resolve) => (this.#onSessionClosed = resolve));
     this.closed = Promise.all([sessionClosed, this.#channel.closed]);
     this.#endAfter(context.loginTimeoutMs, '57014', 'canceling authentication due to timeout');
@@ -85,6 +85,10 @@ export class Connection implements ChannelOwner, ConversationOwner, ClientOwner 
       this.#busy = true;
       queueMicrotask(this.#afterTask);
     }
+  }
+
+  get isIdle(): boolean {
+    return !this.#busy && this.#conversation !== undefined;
   }
 
   onInput(): void {

@@ -5,7 +5,6 @@ import type { SqlServer } from '../sql/session/sql-server.ts';
 import { Cancellations } from './cancellations.ts';
 import { Connection, type ConnectionContext } from './connection.ts';
 import { ContentionMonitor } from './monitoring/contention.ts';
-import { Outbox } from './sockets/outbox.ts';
 import { ClientSocket } from './sockets/client-socket.ts';
 
 /** Thousands of clients may connect in the same instant. The system lowers this to its own limit. */
@@ -25,10 +24,7 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-export type ListenerOptions = Omit<
-  ConnectionContext,
-  'sql' | 'outbox' | 'cancellations' | 'contention'
->;
+export type ListenerOptions = Omit<ConnectionContext, 'sql' | 'cancellations' | 'contention'>;
 
 export const shuttingDown = new SqlError(
   '57P01',
@@ -45,7 +41,6 @@ export async function listen(
     ...options,
     cancellations,
     contention: new ContentionMonitor(),
-    outbox: new Outbox(options.logger),
     sql: undefined,
   };
   const connections = new Set<Connection>();
@@ -76,7 +71,6 @@ export async function listen(
     withdraw,
     async close(): Promise<void> {
       await Promise.all([new Promise((resolve) => server.close(resolve)), withdraw(shuttingDown)]);
-      await context.outbox.close();
     },
   };
 }

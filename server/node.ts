@@ -1,6 +1,7 @@
 /** Opens the transaction layer on the files of a data directory. */
 import type { Logger } from 'pino';
 import { openDataFiles, type DataFiles } from '../engine/data-files.ts';
+import type { FileLogOptions } from '../engine/file-log-device.ts';
 import { defaultBudgets } from '../txn/budgets.ts';
 import { openKvNode, type KvNode, type KvNodeOptions } from '../txn/kv-node.ts';
 import { Fiber, type Task } from '../txn/task.ts';
@@ -13,6 +14,7 @@ export interface NodeOptions extends Pick<KvNodeOptions, 'onFatal' | 'budgets' |
   readonly logger: Pick<Logger, 'debug'>;
   /** Added to each log flush, to measure how a slower disk would do. */
   readonly flushDelayMs?: number;
+  readonly helper?: FileLogOptions['helper'];
 }
 
 export interface Node extends Pick<KvNode, 'coordinator' | 'store' | 'idle'> {
@@ -24,9 +26,10 @@ export function openFiles({
   durable,
   budgets,
   flushDelayMs = 0,
+  helper,
 }: NodeOptions): Promise<DataFiles> {
   const segmentBytes = budgets?.segmentBytes ?? defaultBudgets.segmentBytes;
-  return openDataFiles({ environment, directory, durable, segmentBytes, flushDelayMs });
+  return openDataFiles({ environment, directory, durable, segmentBytes, flushDelayMs, helper });
 }
 
 /** Rejects with a `StorageError` for an unknown format version or a damaged log. */

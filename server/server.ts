@@ -13,6 +13,7 @@ import { defaults } from './defaults.ts';
 import { listen } from './listener.ts';
 import { openNode, runTask, type NodeOptions } from './node.ts';
 import { Resources } from './resources.ts';
+import { Dispatcher } from './sockets/dispatcher.ts';
 import { StartupError, step } from './startup-error.ts';
 
 export interface ServerOptions extends Pick<NodeOptions, 'budgets' | 'flushDelayMs'> {
@@ -109,6 +110,7 @@ async function open(
     auth === 'scram' ? (options.password ?? (await step(storing, stored))) : undefined;
   const monitoring = httpPort !== undefined && (await import('./monitoring/http-server.ts'));
 
+  const dispatcher = resources.add(new Dispatcher(logger));
   const storage = {
     directory: directory.path,
     durable: !ephemeral,
@@ -116,11 +118,13 @@ async function open(
     onFatal,
     budgets,
     flushDelayMs,
+    helper: () => dispatcher.thread,
   };
   // A lone node's port opens only once it can serve. A cluster must be told the port first.
   const sql = cluster ? undefined : await step(storing, () => openAlone(storage, resources));
   const admission = {
     logger,
+    dispatcher,
     verifier: password === undefined ? undefined : createVerifier(password),
     certificate,
     allowPlaintext,

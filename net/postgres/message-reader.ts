@@ -48,12 +48,13 @@ export class MessageReader {
   }
 
   /**
-   * Adds the start of `buffer`, which may be overwritten once `giveBack` has been called. Call it
+   * Adds a part of `buffer`, which may be overwritten once `giveBack` has been called. Call it
    * between messages, never between fields.
    */
-  borrow(buffer: Buffer, length: number): void {
-    if (this.backlog > 0) return this.#enqueue(buffer.subarray(0, length));
-    this.#start(buffer, length);
+  borrow(buffer: Buffer, start: number, end: number): void {
+    if (this.backlog > 0) return this.#enqueue(buffer.subarray(start, end));
+    this.#start(buffer, end);
+    this.#cursor = this.#end = start;
     this.#isBorrowed = true;
   }
 

@@ -9,7 +9,7 @@ import type { Task, Wait } from '../../txn/task.ts';
 import type { Certificate } from '../certificate.ts';
 import { endPointHash } from '../channel-binding.ts';
 import type { ClientSocket } from './client-socket.ts';
-import type { Outbox } from './outbox.ts';
+import type { Dispatcher } from './dispatcher.ts';
 import { replyBytesMax } from './reply-thread.ts';
 
 /** Input that may pile up behind a running statement before the socket is paused. */
@@ -21,6 +21,8 @@ const probeIntervalMs = 100;
 const lingerMs = 2000;
 
 export interface ChannelOwner {
+  /** It has logged in and has no task, so it does not mind when in this turn its input comes. */
+  readonly isIdle: boolean;
   /** There is input that no task waits for. */
   onInput(): void;
   /** The peer will send nothing more. May be called twice. */
@@ -44,9 +46,12 @@ export class Channel {
   readonly closed: Promise<void>;
   readonly #plain: ClientSocket;
   #secured: TLSSocket | undefined;
-  readonly #outbox: Outbox;
+  readonly #dispatcher: Dispatcher;
   readonly #owner: ChannelOwner;
   #scheduled = false;
+  /** Where the dispatcher keeps input that the reader has not seen yet. */
+  #heldStart = 0;
+  #heldEnd = 0;
   /**
    * Output has left the writer, and waits for a commit to be durable or for the peer to read.
    * After `failure` the commit's fate is unknown, and nothing that followed it may be seen.
@@ -61,9 +66,9 @@ export class Channel {
   #probe: NodeJS.Timeout | undefined;
   #linger: NodeJS.Timeout | undefined;
 
-  constructor(socket: ClientSocket, outbox: Outbox, owner: ChannelOwner) {
+  constructor(socket: ClientSocket, dispatcher: Dispatcher, owner: ChannelOwner) {
     this.#plain = socket;
-    this.#outbox = outbox;
+    this.#dispatcher = dispatcher;
     this.#owner = owner;
     socket.onBytes = (buffer, length) => this.#receive(buffer, length);
     this.#listen();
@@ -71,7 +76,7 @@ export class Channel {
       socket.on('close', () => {
         clearInterval(this.#probe);
         clearTimeout(this.#linger);
-        owner.onDrop();
+        this.#drop();
         resolve();
       });
     });
@@ -100,10 +105,16 @@ export class Channel {
     return certificate && endPointHash(certificate.raw);
   }
 
+  serveHeld(): void {
+    const end = this.#heldEnd;
+    this.#heldEnd = 0;
+    if (end > 0) this.#serve(this.#dispatcher.held, this.#heldStart, end);
+  }
+
   /** Says that the reader has no whole message left. */
   wantInput(): void {
     this.reader.trim();
-    if (this.#scheduled && !this.#outbox.isBusy) this.flush();
+    if (this.#scheduled && !this.#dispatcher.isBusy) this.flush();
     if (!this.#probe) return;
     clearInterval(this.#probe);
     this.#probe = undefined;
@@ -137,7 +148,7 @@ export class Channel {
   send(): void {
     if (this.#scheduled) return;
     this.#scheduled = true;
-    this.#outbox.add(this);
+    this.#dispatcher.flushLater(this);
   }
 
   get congested(): boolean {
@@ -181,13 +192,27 @@ export class Channel {
   #listen(): void {
     this.#socket()
       .on('drain', () => this.#blockedBy === 'peer' && this.#unblock())
-      .on('end', () => this.#owner.onDrop())
-      .on('error', (error) => this.#owner.onDrop(error));
+      .on('end', () => this.#drop())
+      .on('error', (error) => this.#drop(error));
+  }
+
+  #drop(error?: Error): void {
+    this.serveHeld();
+    this.#owner.onDrop(error);
   }
 
   #receive(buffer: Buffer, length: number): void {
+    this.#dispatcher.poller?.onRequest();
+    this.serveHeld();
+    const start = this.#owner.isIdle ? this.#dispatcher.hold(this, buffer, length) : -1;
+    if (start < 0) return this.#serve(buffer, 0, length);
+    this.#heldStart = start;
+    this.#heldEnd = start + length;
+  }
+
+  #serve(buffer: Buffer, start: number, end: number): void {
     if (this.#farewell) return;
-    this.reader.borrow(buffer, length);
+    this.reader.borrow(buffer, start, end);
     if (this.reader.backlog > backlogBytesMax) this.#pause();
     const wake = this.#wakeReader;
     this.#wakeReader = undefined;
@@ -227,12 +252,13 @@ export class Channel {
 
   #write(bytes: Buffer, length: number): void {
     const socket = this.#socket();
-    if (this.#isCopied(length)) this.#plain.send(bytes, length, this.#outbox.thread);
+    if (this.#isCopied(length)) this.#plain.send(bytes, length, this.#dispatcher.thread);
     else {
       this.#plain.settle();
       socket.write(bytes);
     }
     if (socket.writableNeedDrain) this.#blockedBy = 'peer';
+    this.#dispatcher.poller?.onReply();
     this.#owner.onSent();
   }
 

@@ -4,8 +4,13 @@
  *
  * The thread never waits for a peer. What a socket does not take goes back to its owner, and so does
  * all that was queued behind it for that socket, which keeps the bytes in order.
+ *
+ * Since it is awake anyway, it also makes the log's flushes while those are small and fast.
  */
+import { getSystemErrorName } from 'node:util';
 import { Worker } from 'node:worker_threads';
+import type { WriteDone, WriteHelper } from '../../engine/file-log-device.ts';
+import { copyBytes } from './copy-bytes.ts';
 
 export interface ReplyOwner {
   /** Must stay open until the last reply is done, or another file could get it and the reply. */
@@ -19,16 +24,18 @@ export const replyBytesMax = 16 * 1024;
 const slotCount = 256;
 /** The odd size spreads the slots over the processor's cache. */
 const slotBytes = replyBytesMax + 192;
-/** Up to here, copying by hand is faster than a call into V8. */
-const copyLoopMax = 200;
 
 /** Places in the shared numbers. What different threads write is on different cache lines. */
 const queuedAt = 0;
 const awaitedAt = 1;
 const doneAt = 32;
+/** What came of the one write to a file. */
+const errnoAt = 48;
+const tookMicrosecondsAt = 49;
 const slotsAt = 64;
 const numbersPerSlot = 16;
-const field = { descriptor: 0, follows: 1, length: 2, unwritten: 3 };
+const field = { descriptor: 0, follows: 1, length: 2, unwritten: 3, offset: 4 };
+const noOffset = -1;
 
 // A message says that the thread has started, or that it has left something unwritten.
 const threadSource = `
@@ -43,13 +50,17 @@ const threadSource = `
     const descriptor = numbers[at + ${field.descriptor}];
     let unwritten = numbers[at + ${field.length}];
     if (!numbers[at + ${field.follows}]) jammed.delete(descriptor);
+    const offset = numbers[at + ${field.offset}];
+    const startedMs = offset === ${noOffset} ? 0 : performance.now();
     try {
       if (!jammed.has(descriptor)) {
-        unwritten -= writeSync(descriptor, bytes, slot * ${slotBytes}, unwritten);
+        unwritten -= writeSync(descriptor, bytes, slot * ${slotBytes}, unwritten, offset);
       }
-    } catch {
-      // The socket is full, or its owner will meet the same error.
+    } catch (error) {
+      // A socket is full, or its owner will meet the same error.
+      if (offset !== ${noOffset}) numbers[${errnoAt}] = error.errno ?? -1;
     }
+    if (offset !== ${noOffset}) numbers[${tookMicrosecondsAt}] = 1000 * (performance.now() - startedMs);
     numbers[at + ${field.unwritten}] = unwritten;
     Atomics.store(numbers, ${doneAt}, (done = (done + 1) | 0));
     if (Atomics.load(numbers, ${awaitedAt})) Atomics.notify(numbers, ${doneAt});
@@ -60,7 +71,7 @@ const threadSource = `
   }
 `;
 
-export class ReplyThread {
+export class ReplyThread implements WriteHelper {
   readonly #numbers = new Int32Array(
     new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT * (slotsAt + slotCount * numbersPerSlot)),
   );
@@ -86,22 +97,45 @@ export class ReplyThread {
   }
 
   /** Copies the start of `buffer`. `follows` says that the owner has a reply that is not done yet. */
-  add(owner: ReplyOwner, buffer: Buffer, length: number, follows: boolean): void {
+  add(
+    owner: ReplyOwner,
+    buffer: Buffer,
+    length: number,
+    follows: boolean,
+    offset = noOffset,
+  ): void {
     const numbers = this.#numbers;
     const slot = this.#queued & (slotCount - 1);
     const at = slotsAt + slot * numbersPerSlot;
-    const bytes = this.#bytes;
-    const start = slot * slotBytes;
-    if (length > copyLoopMax) bytes.set(buffer.subarray(0, length), start);
-    else for (let index = 0; index < length; index++) bytes[start + index] = buffer[index];
+    copyBytes(buffer, length, this.#bytes, slot * slotBytes);
     numbers[at + field.descriptor] = owner.descriptor;
     numbers[at + field.follows] = Number(follows);
     numbers[at + field.length] = length;
+    numbers[at + field.offset] = offset;
     this.#owners[slot] = owner;
     const earlier = this.#queued;
     Atomics.store(numbers, queuedAt, (this.#queued = (earlier + 1) | 0));
     // A thread that has earlier replies left will find this one too.
     if (Atomics.load(numbers, doneAt) === earlier) Atomics.notify(numbers, queuedAt);
+  }
+
+  /** One at a time. The event loop polls for its end, which is sooner than a message could come. */
+  tryWrite(descriptor: number, offset: number, data: Buffer, done: WriteDone): boolean {
+    const { length } = data;
+    if (!this.hasRoom || length > replyBytesMax || offset >= 2 ** 31) return false;
+    const numbers = this.#numbers;
+    let written: number | undefined;
+    const onReplyDone = (rest?: Buffer): void => void (written = length - (rest?.length ?? 0));
+    numbers[errnoAt] = 0;
+    this.add({ descriptor, onReplyDone }, data, length, false, offset);
+    const poll = (): void => {
+      this.collect();
+      if (written === undefined) return void setImmediate(poll);
+      const error = numbers[errnoAt] === 0 ? undefined : writeError(numbers[errnoAt]);
+      done(error, written, numbers[tookMicrosecondsAt] / 1000);
+    };
+    setImmediate(poll);
+    return true;
   }
 
   /** Tells the owners of the replies that are done, and frees their slots. */
@@ -128,8 +162,14 @@ export class ReplyThread {
     this.collect();
   }
 
-  /** All sockets must have been closed. */
+  /** All sockets and files must have been closed. */
   async close(): Promise<void> {
+    while (this.#collected !== this.#queued) this.collectNext();
     await this.#worker.terminate();
   }
+}
+
+function writeError(errno: number): Error {
+  const code = getSystemErrorName(errno);
+  return Object.assign(new Error(`${code}, write`), { code, errno, syscall: 'write' });
 }

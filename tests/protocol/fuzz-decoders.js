@@ -74,7 +74,7 @@ function postgres(messages, changes, size) {
   let opened = false;
   try {
     for (const chunk of chunks(damage(bytes, changes), size)) {
-      reader.borrow(chunk, chunk.length);
+      reader.borrow(chunk, 0, chunk.length);
       reader.giveBack();
       opened ||= reader.nextUntyped(10_000) && Boolean(frontend.readOpeningPacket(reader));
       if (!opened) continue;

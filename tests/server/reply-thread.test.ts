@@ -1,14 +1,18 @@
 import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { syncBuiltinESMExports } from 'node:module';
 import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
 import workerThreads from 'node:worker_threads';
 import { pino } from 'pino';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { ClientSocket } from '../../server/sockets/client-socket.ts';
-import { Outbox } from '../../server/sockets/outbox.ts';
+import { Dispatcher } from '../../server/sockets/dispatcher.ts';
 import { replyBytesMax, ReplyThread } from '../../server/sockets/reply-thread.ts';
+import { scratch } from '../support/scratch.ts';
 import { waitUntil } from '../support/wait.ts';
 
 const server = createServer({ pauseOnConnect: true });
@@ -78,6 +82,25 @@ test("a closed socket's replies never reach the next one with its descriptor", a
   }
 });
 
+test('a write to a file lands at its offset, and a failure is reported as such', async () => {
+  const { directory, remove } = scratch('reply-thread');
+  onTestFinished(remove);
+  const path = join(directory, 'log');
+  writeFileSync(path, '......');
+  const write = async (flags, text) => {
+    const file = await open(path, flags);
+    const outcome = await new Promise((resolve) => {
+      const done = (error, written) => resolve([error?.code, written]);
+      expect(thread.tryWrite(file.fd, 2, Buffer.from(text), done)).toBe(true);
+    });
+    await file.close();
+    return outcome;
+  };
+  expect(await write('r', 'no')).toEqual(['EBADF', 0]);
+  expect(await write('r+', 'yes')).toEqual([undefined, 3]);
+  expect(readFileSync(path, 'utf8')).toBe('..yes.');
+});
+
 test('a busy server carries on where it may not start a thread', async () => {
   const workers = vi.spyOn(workerThreads, 'Worker').mockImplementation(function refuse() {
     throw new Error('EAGAIN');
@@ -87,12 +110,12 @@ test('a busy server carries on where it may not start a thread', async () => {
     workers.mockRestore();
     syncBuiltinESMExports();
   });
-  const outbox = new Outbox(pino({ enabled: false }));
+  const dispatcher = new Dispatcher(pino({ enabled: false }));
   const flush = vi.fn();
   for (let turn = 0; turn < 1000; turn++) {
-    for (let reply = 0; reply < 4; reply++) outbox.add({ flush });
+    for (let reply = 0; reply < 4; reply++) dispatcher.flushLater({ flush });
     await setImmediate();
   }
   expect(flush).toHaveBeenCalledTimes(4000);
-  expect(outbox.thread).toBeUndefined();
+  expect(dispatcher.thread).toBeUndefined();
 });
