@@ -13,13 +13,13 @@ export function checkLength(length: number): void {
 export const piecesMax = 2 ** 24;
 
 /** Gives `text` back if it is short enough to be worked on one character at a time. */
-export function piecewise(text: string): string {
+export function piecewise(text: string, bytesPerCharacter = 48): string {
   if (text.length > piecesMax) {
     throw new SqlError('54000', `string is too long for this operation`, {
       detail: `The limit is ${piecesMax} characters.`,
     });
   }
-  noteAllocation(48 * text.length);
+  noteAllocation(bytesPerCharacter * text.length);
   return text;
 }
 

@@ -6,7 +6,7 @@ import { piecewise } from '../../types/errors.ts';
 import { lexemeBytesMax } from '../../types/lexeme-reader.ts';
 import { configurationIds, regconfigType } from '../../types/regconfig.ts';
 import { lowerCase, utf8Length } from '../../types/unicode.ts';
-import { tokenize } from './tokenizer.ts';
+import { tokenize, type TokenKind } from './tokenizer.ts';
 
 /** The Snowball project's list, as PostgreSQL has it. */
 const stopWords = `a about above after again against all am an and any are as at be because
@@ -38,19 +38,29 @@ export function defaultConfiguration({ session, format }: Execution): number {
   return regconfigType.input(session.settings.get('default_text_search_config'), format);
 }
 
-/** Positions count from one. A stop word has a position, but no lexeme. Gives the last position. */
-export function forEachLexeme(
+/** A stop word has a position, but no lexeme. Gaps and tags have neither, and get the last position. */
+type TakeLexeme = (
+  word: string | undefined,
+  position: number,
+  token: string,
+  kind: TokenKind,
+) => void;
+
+/** Positions count from one. Gives the last. */
+export function analyze(
   { session }: Execution,
   configuration: number,
   text: string,
-  take: (word: string, position: number) => void,
+  take: TakeLexeme,
 ): number {
   if (!Object.values(configurationIds).includes(configuration)) {
     throw new SqlError('42704', `text search configuration ${configuration} does not exist`);
   }
   const stem = configuration === configurationIds.english && (english ??= loadEnglish());
   let position = 0;
-  tokenize(piecewise(text), (token, isWord) => {
+  tokenize(piecewise(text, 2), (token, kind) => {
+    if (kind === 'gap' || kind === 'tag' || kind === 'markup')
+      return take(undefined, position, token, kind);
     const bytes = utf8Length(token);
     if (bytes > lexemeBytesMax) {
       return session.notice({
@@ -61,9 +71,8 @@ export function forEachLexeme(
       });
     }
     const lower = lowerCase(token);
-    const word = stem && isWord && bytes <= stemmedBytesMax ? stem(lower) : lower;
-    position++;
-    if (word !== undefined) take(word, position);
+    const word = stem && kind.endsWith('word') && bytes <= stemmedBytesMax ? stem(lower) : lower;
+    take(word, ++position, token, kind);
   });
   return position;
 }

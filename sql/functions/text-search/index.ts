@@ -1,3 +1,4 @@
+import './headline.ts';
 import './match.ts';
 import './queries.ts';
 import './rank.ts';

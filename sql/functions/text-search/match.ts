@@ -2,7 +2,7 @@
 import type { Execution } from '../../executor/execution.ts';
 import { noteWork } from '../../overrun.ts';
 import { boolType, textType, tsqueryType, tsvectorType } from '../../types/builtin.ts';
-import type { Query, QueryNode, Term } from '../../types/tsquery.ts';
+import { nodesOf, type Query, type QueryNode, type Term } from '../../types/tsquery.ts';
 import { lookUp, type Place, type Vector } from '../../types/tsvector.ts';
 import { defineScalar, stable } from '../define.ts';
 import { defaultConfiguration } from './configurations.ts';
@@ -10,7 +10,7 @@ import { toQuery } from './queries.ts';
 import { toVector } from './vectors.ts';
 
 /** The positions of a term in a document. Undefined if it is there, but has been stripped of them. */
-export type Locate = (term: Term) => readonly number[] | undefined;
+type Locate = (term: Term) => readonly number[] | undefined;
 
 /** Where a part of a phrase ends, or with `isNegated`, all the places where it does not. */
 interface Hits {
@@ -59,7 +59,7 @@ function hitsOf(node: QueryNode, locate: Locate): Hits | undefined {
   return { ends: new Set(ends), isNegated, width };
 }
 
-export function holds(node: QueryNode, locate: Locate): boolean {
+function holds(node: QueryNode, locate: Locate): boolean {
   switch (node.kind) {
     case 'term':
       return locate(node)?.length !== 0;
@@ -72,6 +72,41 @@ export function holds(node: QueryNode, locate: Locate): boolean {
     case 'phrase':
       return isFound(hitsOf(node, locate) ?? nowhere);
   }
+}
+
+export function termsOf(root: QueryNode | undefined): Term[] {
+  return nodesOf({ root }).filter((node) => node.kind === 'term');
+}
+
+export function accepts(term: Term, word: string): boolean {
+  return term.isPrefix ? word.startsWith(term.word) : word === term.word;
+}
+
+/** A word of a document, with the terms that it matches. */
+export interface Match {
+  readonly position: number;
+  readonly terms: readonly Term[];
+}
+
+/** How far to go through the matches from `start`, and short of `end`, until the query holds. */
+export function reach(
+  root: QueryNode,
+  all: readonly Match[],
+  start: number,
+  step: 1 | -1,
+  end = -1,
+): number | undefined {
+  const seen = new Map<Term, number[]>();
+  const locate: Locate = (term) => {
+    noteWork(16);
+    return seen.get(term) ?? [];
+  };
+  for (let at = start; all[at] && at !== end; at += step) {
+    const { position, terms } = all[at];
+    for (const term of terms) if (!seen.get(term)?.push(position)) seen.set(term, [position]);
+    if (holds(root, locate)) return at;
+  }
+  return undefined;
 }
 
 export function hasWeightFor({ weights }: Term, { weight }: Place): boolean {

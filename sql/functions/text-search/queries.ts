@@ -13,7 +13,7 @@ import {
   type Term,
 } from '../../types/tsquery.ts';
 import { defineAbsent, defineOptional, defineScalar, stable } from '../define.ts';
-import { defaultConfiguration, forEachLexeme } from './configurations.ts';
+import { analyze, defaultConfiguration } from './configurations.ts';
 
 /** The query for all the lexemes in a term's text. Each gets the term's weights. */
 type Expand = (term: Term, kind?: 'and' | 'phrase') => Query;
@@ -22,7 +22,8 @@ function expander(execution: Execution, configuration: number): Expand {
   return (term, kind = 'phrase') => {
     let query: Query | undefined;
     let last = 0;
-    forEachLexeme(execution, configuration, term.word, (word, position) => {
+    analyze(execution, configuration, term.word, (word, position) => {
+      if (word === undefined) return;
       const next = { root: { ...term, word } };
       query = query ? joined(kind, query, next, position - last) : next;
       last = position;

@@ -6,11 +6,11 @@ import type { SqlArray } from '../../types/array-value.ts';
 import { float4Type, int4Type, tsqueryType, tsvectorType } from '../../types/builtin.ts';
 import { invalidParameter } from '../../types/errors.ts';
 import { arrayOf } from '../../types/registry.ts';
-import { nodesOf, type Query, type QueryNode, type Term } from '../../types/tsquery.ts';
+import { type Query, type QueryNode } from '../../types/tsquery.ts';
 import { lexemesOf, lookUp, type Place, positionMax, type Vector } from '../../types/tsvector.ts';
 import { compareText } from '../../types/unicode.ts';
 import { defineOptional } from '../define.ts';
-import { hasWeightFor, holds } from './match.ts';
+import { accepts, hasWeightFor, type Match, reach, termsOf } from './match.ts';
 
 /** What a place of each weight is worth. */
 type Worths = readonly number[];
@@ -23,10 +23,6 @@ const flag = { logLength: 1, length: 2, spread: 4, words: 8, logWords: 16, itsel
 
 /** A stripped lexeme counts as being at the end. */
 const unplaced: readonly Place[] = [{ position: positionMax, weight: 0 }];
-
-function termsOf(root: QueryNode): Term[] {
-  return nodesOf({ root }).filter((node) => node.kind === 'term');
-}
 
 /** For each of the query's words, the places of each lexeme that it matches. */
 function placesByWord(vector: Vector, root: QueryNode): (readonly Place[])[][] {
@@ -109,18 +105,13 @@ const plainRank: Rank = (worths, vector, root, flags) => {
   return flags & flag.itself ? rank / fround(rank + 1) : rank;
 };
 
-interface Occurrence extends Place {
-  /** Those that it matches. */
-  readonly terms: Term[];
-}
+type Occurrence = Place & Match;
 
 function occurrencesOf(vector: Vector, root: QueryNode): Occurrence[] {
   const terms = termsOf(root);
   const found = lexemesOf(vector).flatMap(({ word, places }) => {
     noteWork(terms.length * (1 + places.length));
-    const own = terms.filter((term) =>
-      term.isPrefix ? word.startsWith(term.word) : word === term.word,
-    );
+    const own = terms.filter((term) => accepts(term, word));
     noteAllocation(8 * own.length * places.length);
     return places.map((place) => ({
       ...place,
@@ -134,20 +125,8 @@ function occurrencesOf(vector: Vector, root: QueryNode): Occurrence[] {
 
 /** The shortest stretches of the document that match the query. */
 function* coversOf(all: readonly Occurrence[], root: QueryNode): Iterable<Occurrence[]> {
-  /** How far to go from `start` until the query holds. */
-  const reach = (start: number, step: number): number | undefined => {
-    const seen = new Map<Term, number[]>();
-    for (let at = start; all[at]; at += step) {
-      for (const term of all[at].terms) {
-        if (!seen.get(term)?.push(all[at].position)) seen.set(term, [all[at].position]);
-      }
-      const locate = (term: Term): number[] => (noteWork(16), seen.get(term) ?? []);
-      if (holds(root, locate)) return at;
-    }
-    return undefined;
-  };
-  for (let from = 0, last; (last = reach(from, 1)) !== undefined;) {
-    const first = reach(last, -1) as number;
+  for (let from = 0, last; (last = reach(root, all, from, 1)) !== undefined;) {
+    const first = reach(root, all, last, -1) as number;
     yield all.slice(first, last + 1);
     from = first + 1;
   }

@@ -1,15 +1,20 @@
 /**
  * Finds the tokens that PostgreSQL's default parser finds: words, numbers, hosts, addresses, URLs and
- * paths. A URL and a hyphenated word are each followed by their parts. Tags, entities, protocols and
- * all that is in a `<script>` or `<style>` give none. Indexes hold the results, so they must not change.
+ * paths. Indexes hold the results, so they must not change.
  *
  * Methods named `…End` say where such a token would end, and give zero if there is none.
  */
 import { noteWork } from '../../overrun.ts';
 import { blank } from '../../types/lexeme-reader.ts';
 
-/** A word has only letters, and so has a stem. */
-export type TakeToken = (token: string, isWord: boolean) => void;
+/**
+ * A `word` has only letters, and a `name` is any other run, host, address or path. A `whole` is a URL or
+ * a hyphenated word, and its parts follow it. `markup` is an entity or a protocol. All that is in a
+ * `<script>` or `<style>` is a `gap`.
+ */
+export type TokenKind =
+  'word' | 'name' | 'number' | 'whole word' | 'whole name' | 'tag' | 'markup' | 'gap';
+export type TakeToken = (token: string, kind: TokenKind) => void;
 
 const letters = String.raw`\p{Alphabetic}\p{Nd}`;
 /** These go on with a word, but do not begin one. */
@@ -51,6 +56,7 @@ class Tokenizer {
   /** Searches that have failed up to here need not be made again. */
   #noHostBefore = 0;
   #noPathBefore = 0;
+  #noCommentEnd = false;
 
   constructor(text: string, take: TakeToken) {
     this.#text = text;
@@ -65,18 +71,18 @@ class Tokenizer {
   #step(at: number): number {
     const text = this.#text;
     const tagEnd = text[at] === '<' ? this.#tagEnd(at) : 0;
-    if (tagEnd) return tagEnd;
-    if (this.#isInScript) return this.#find(/<|$/g, at + 1);
+    if (tagEnd) return this.#emit(at, tagEnd, 'tag');
+    if (this.#isInScript) return this.#emit(at, this.#find(/<|$/g, at + 1), 'gap');
     if (this.#match(patterns.alphanumeric, at)) return this.#alphanumeric(at);
     let end = 0;
-    if (text[at] === '&') end = this.#entityEnd(at);
+    if (text[at] === '&') end = this.#emit(at, this.#entityEnd(at), 'markup');
     else if (text[at] === '-' || text[at] === '+') {
       // A version has no sign.
-      if (this.#match(patterns.version, at + 1)) return at + 1;
-      end = this.#emit(at, this.#match(patterns.number, at));
+      if (this.#match(patterns.version, at + 1)) return this.#emit(at, at + 1, 'gap');
+      end = this.#emit(at, this.#match(patterns.number, at), 'number');
     } else if (text[at] === '/') end = this.#emit(at, this.#pathEnd(at + 1));
     else if (this.#match(/~|\.[./]/y, at)) end = this.#emit(at, this.#pathEnd(at));
-    return end || this.#find(patterns.gapEnd, at + 1);
+    return end || this.#emit(at, this.#find(patterns.gapEnd, at + 1), 'gap');
   }
 
   #alphanumeric(start: number): number {
@@ -87,22 +93,22 @@ class Tokenizer {
     const isAscii = this.#match(patterns.label, start) === end;
     const isNumber = !isWord && !/\D/.test(word);
     const special =
-      this.#emit(start, this.#match(patterns.scientific, start)) ||
+      this.#emit(start, this.#match(patterns.scientific, start), 'number') ||
       this.#address(start) ||
       ((isAscii || !isWord) && this.#emit(start, this.#emailEnd(end)));
     if (special) return special;
     if (isNumber) {
       const numberEnd = this.#match(patterns.version, start) || this.#match(patterns.number, start);
-      if (numberEnd > end) return this.#emit(start, numberEnd);
+      if (numberEnd > end) return this.#emit(start, numberEnd, 'number');
     }
     if ((isAscii || !isWord) && (text[end] === '/' || (!isNumber && this.#match(/\.\w/y, end)))) {
       const pathEnd = this.#pathEnd(text[end] === '/' ? end + 1 : end);
       if (pathEnd) return this.#emit(start, pathEnd);
     }
     return (
-      (text[end] === ':' && this.#match(patterns.protocol, start)) ||
+      (text[end] === ':' && this.#emit(start, this.#match(patterns.protocol, start), 'markup')) ||
       (!isNumber && this.#compound(start, end)) ||
-      this.#emit(start, end, isWord)
+      this.#emit(start, end, isNumber ? 'number' : isWord ? 'word' : 'name')
     );
   }
 
@@ -114,7 +120,7 @@ class Tokenizer {
     if (emailEnd) return this.#emit(start, emailEnd);
     if (!hostEnd) this.#noHostBefore = labelsEnd;
     const urlEnd = hostEnd && this.#match(patterns.urlPath, hostEnd);
-    this.#emit(start, urlEnd);
+    this.#emit(start, urlEnd, 'whole name');
     this.#emit(start, hostEnd);
     return this.#emit(hostEnd, urlEnd) || hostEnd;
   }
@@ -159,13 +165,14 @@ class Tokenizer {
     let end = firstEnd;
     while (this.#match(patterns.nextPart, end)) end = this.#find(patterns.wordEnd, end + 1);
     if (end === firstEnd) return 0;
-    this.#emit(start, end, !/\d/.test(text.slice(start, end)));
+    this.#emit(start, end, /\d/.test(text.slice(start, end)) ? 'whole name' : 'whole word');
     for (let at = start; at < end; at++) {
       const partEnd = this.#find(patterns.wordEnd, at);
-      at = this.#emit(at, partEnd, !/\d/.test(text.slice(at, partEnd)));
+      at = this.#emit(at, partEnd, /\d/.test(text.slice(at, partEnd)) ? 'name' : 'word');
+      if (at < end) this.#emit(at, at + 1, 'gap');
     }
     // A number that follows is not negative.
-    return this.#match(patterns.hyphenBeforeWord, end) || end;
+    return this.#emit(end, this.#match(patterns.hyphenBeforeWord, end), 'gap') || end;
   }
 
   #entityEnd(at: number): number {
@@ -176,9 +183,9 @@ class Tokenizer {
   #tagEnd(start: number): number {
     const text = this.#text;
     if (text.startsWith('<!--', start)) {
-      const end = this.#find(/-->|$/g, start + 4);
-      noteWork(end - start);
-      return end < text.length ? end + 3 : 0;
+      const end = this.#noCommentEnd ? -1 : text.indexOf('-->', start + 4);
+      this.#noCommentEnd = end < 0;
+      return end < 0 ? 0 : end + 3;
     }
     const declared = this.#match(patterns.declarationStart, start);
     if (declared) return this.#attributesEnd(declared);
@@ -206,8 +213,8 @@ class Tokenizer {
   }
 
   /** Gives `end` back. With zero there is no token. */
-  #emit(start: number, end: number, isWord = false): number {
-    if (end) this.#take(this.#text.slice(start, end), isWord);
+  #emit(start: number, end: number, kind: TokenKind = 'name'): number {
+    if (end) this.#take(this.#text.slice(start, end), kind);
     return end;
   }
 

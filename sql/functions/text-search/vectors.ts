@@ -27,7 +27,7 @@ import {
 import type { SqlType, Value } from '../../types/type.ts';
 import { defineOidCasts } from '../conversions.ts';
 import { defineAbsent, defineOptional, defineScalar, defineTable, stable } from '../define.ts';
-import { defaultConfiguration, forEachLexeme } from './configurations.ts';
+import { analyze, defaultConfiguration } from './configurations.ts';
 
 const texts = arrayOf(textType);
 
@@ -39,7 +39,8 @@ export function toVector(run: Execution, configuration: number, parts: Iterable<
   let offset = 0;
   for (const text of parts) {
     let gap = 0;
-    const count = forEachLexeme(run, configuration, text, (word, position) => {
+    const count = analyze(run, configuration, text, (word, position) => {
+      if (word === undefined) return;
       builder.add(word, [{ position: offset + position, weight: 0 }]);
       gap = 1;
     });

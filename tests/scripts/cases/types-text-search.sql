@@ -34,6 +34,12 @@ FROM (VALUES ('a:1,3C b:2 c'::tsvector)) t (v);
 SELECT * FROM unnest('a:1,3C b'::tsvector);
 SELECT v FROM unnest('{b,a:1,a:2,a:1A,a b,aa,""}'::tsvector[]) v ORDER BY 1;
 SELECT v FROM unnest('{a,b,c,d,aa,!a,a & b,a | b,b & a,a <-> b,a <2> b}'::tsquery[]) v ORDER BY 1;
+SELECT ts_headline(v, q), ts_headline('english', v, q, 'MinWords=2, MaxWords=5, StartSel=[, StopSel="] "'),
+  ts_headline(v, q, 'MaxFragments=2, MaxWords=4, MinWords=1, FragmentDelimiter=~'), ts_headline(v, q, 'HighlightAll=true')
+FROM (VALUES ('In 2024 the <i>well-fed</i> cats of Rome slept on warm stones, while hungry dogs watched every cat from example.com/walls and waited for the night.')) t (v),
+  unnest('{cat,cat & dog,warm <-> stone,fed | night,absent}'::tsquery[]) q;
+SELECT ts_headline('a', 'a', 'MinWords=9, MaxWords=3');
+SELECT ts_headline('a', 'a', 'Colour=red');
 CREATE TABLE posts (
   id serial PRIMARY KEY, title text, body varchar(200), saved tsquery DEFAULT 'a & b', language regconfig DEFAULT 'simple',
   words tsvector GENERATED ALWAYS AS (setweight(to_tsvector('english', coalesce(title, '')), 'A') || to_tsvector('english', body)) STORED);
