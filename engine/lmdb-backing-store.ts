@@ -162,8 +162,13 @@ function latin1(bytes: Uint8Array, start: number, end: number): Bytes {
   return latin1Slice.call(bytes, start, end);
 }
 
+/** Up to here, copying in JavaScript is faster than a call into Node. */
+const loopedBytesMax = 64;
+
+/** lmdb tries again if the key overruns `target`. */
 function writeKey(key: Key, target: Uint8Array, start: number): number {
-  for (let index = 0; index < key.length; index++) target[start + index] = key.charCodeAt(index);
+  if (key.length > loopedBytesMax) Buffer.prototype.write.call(target, key, start, 'latin1');
+  else for (let at = 0; at < key.length; at++) target[start + at] = key.charCodeAt(at);
   return start + key.length;
 }
 

@@ -178,7 +178,8 @@ function storeBatches(load: NodeJS.Require, buffers: typeof Buffer): void {
   const root = guard.run(() => lmdb.open(settings));
   const keyCodec = {
     writeKey({ bytes, start, end }: KeyPart, target: Uint8Array, at: number): number {
-      for (let index = start; index < end; index++) target[at + index - start] = bytes[index];
+      if (end - start > 64) bytes.copy(target, at, start, end);
+      else for (let index = start; index < end; index++) target[at + index - start] = bytes[index];
       return at + end - start;
     },
   };
