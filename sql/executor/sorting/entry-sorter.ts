@@ -3,12 +3,10 @@ import type { Task } from '../../../txn/task.ts';
 import type { Execution } from '../execution.ts';
 import { Budget } from '../spill.ts';
 import { Entries } from './entries.ts';
-import { placeLimit, sortEntries } from './radix-sort.ts';
+import { placesMax, sortEntries } from './radix-sort.ts';
 import { blockBytes, Merge, Run } from './runs.ts';
 
-/** So much is sorted within the processor's cache, and in about a millisecond. */
-const runEntriesMax = 16_384;
-const runBytesMax = placeLimit / 2;
+const runBytesMax = 1 << 20;
 
 /**
  * A stable merge sort of any number of entries. Add them all, then `merge`. Whenever the runs in
@@ -18,7 +16,7 @@ export class EntrySorter {
   /** Start an entry and append its key here, then call `endEntry`. */
   readonly unsorted = new Entries(4 * blockBytes);
   readonly #execution: Execution;
-  readonly #places = new Float64Array(runEntriesMax);
+  readonly #places = new Int32Array(placesMax);
   readonly #block = new Entries(2 * blockBytes);
   readonly #onDisk: Run[] = [];
   #inMemory: Run[] = [];
@@ -32,7 +30,7 @@ export class EntrySorter {
 
   /** Run `finishRun` before adding more. */
   get isFull(): boolean {
-    return this.#unsortedCount === runEntriesMax || this.unsorted.length >= runBytesMax;
+    return this.#unsortedCount === placesMax || this.unsorted.length >= runBytesMax;
   }
 
   endEntry(entry: number, row: Bytes): void {
@@ -57,7 +55,7 @@ export class EntrySorter {
     if (this.#budget.exceeded) yield* this.#spill();
   }
 
-  #write(places: Float64Array, run: Run): void {
+  #write(places: Int32Array, run: Run): void {
     const [entries, block] = [this.unsorted, this.#block];
     for (let at = 0; at < places.length; at++) {
       block.copy(entries, places[at], entries.end(places[at]));
