@@ -6,6 +6,8 @@ import { SqlError } from '../errors.ts';
 import { compileTableExpression } from '../executor/compile-expression.ts';
 import { Execution } from '../executor/execution.ts';
 import type { Session } from '../session/session.ts';
+import type { InsertProgress } from '../storage/batch-writer.ts';
+import { RowBacklog } from '../storage/row-backlog.ts';
 import { breathe } from '../storage/scan.ts';
 import { type TableWriter, tableWriter } from '../storage/table-writer.ts';
 import type { Row } from '../types/type.ts';
@@ -53,6 +55,7 @@ class Loader {
   readonly #defaults: readonly { readonly position: number; readonly value: Compiled }[];
   readonly #condition: Compiled | undefined;
   readonly #blankRow: Row;
+  readonly #progress: InsertProgress;
 
   constructor(
     execution: Execution,
@@ -70,6 +73,7 @@ class Loader {
     });
     this.#condition = condition && compileTableExpression(condition);
     this.#blankRow = table.columns.map(() => null);
+    this.#progress = { row: 0, backlog: new RowBacklog(execution) };
   }
 
   *run(): Task<number> {
@@ -78,7 +82,7 @@ class Loader {
       const rows: Row[] = [];
       const marks: Mark[] = [];
       try {
-        if (!more && !(yield* this.#source.fill())) return count;
+        if (!more && !(yield* this.#source.fill())) break;
         more = yield* this.#read(rows, marks);
       } catch (error) {
         throw this.#located(error, this.#source.describeFailure());
@@ -87,6 +91,8 @@ class Loader {
       count += rows.length;
       yield* breathe(this.#execution);
     }
+    yield* this.#storeBacklog();
+    return count;
   }
 
   /** Reads one batch, and tells whether the source may have more without waiting. */
@@ -112,7 +118,8 @@ class Loader {
   }
 
   *#write(rows: Row[], marks: Mark[]): Task<void> {
-    const progress = { row: 0 };
+    const progress = this.#progress;
+    progress.lines = marks.map(({ line }) => line);
     try {
       yield* this.#writer.batches.insert(this.#execution, rows, true, progress);
     } catch (error) {
@@ -120,6 +127,16 @@ class Loader {
       const withText = !(error instanceof SqlError && error.code === '23505');
       const mark = marks.at(progress.row);
       throw this.#located(error, mark && this.#source.describe(mark, withText));
+    }
+  }
+
+  *#storeBacklog(): Task<void> {
+    const progress = this.#progress;
+    try {
+      yield* this.#writer.batches.storeBacklog(this.#execution, progress);
+    } catch (error) {
+      const line = progress.lines?.[progress.row];
+      throw this.#located(error, line === undefined ? undefined : `line ${line}`);
     }
   }
 

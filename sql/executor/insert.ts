@@ -8,6 +8,8 @@ import { SqlError } from '../errors.ts';
 import type { Plan } from '../planner/plan.ts';
 import { wholeRowDecoder } from '../storage/row-codec.ts';
 import { breathe } from '../storage/scan.ts';
+import type { InsertProgress } from '../storage/batch-writer.ts';
+import { RowBacklog } from '../storage/row-backlog.ts';
 import type { TableWriter } from '../storage/table-writer.ts';
 import type { Row } from '../types/type.ts';
 import { valueOf } from './compile-expression.ts';
@@ -40,22 +42,28 @@ class InsertOperator implements Operator {
   readonly #source: Operator;
   readonly #writer: TableWriter;
   readonly #mayLoad: boolean;
+  readonly #progress: InsertProgress;
   readonly #execution: Execution;
 
   constructor(source: Operator, writer: TableWriter, mayLoad: boolean, execution: Execution) {
     this.#source = source;
     this.#writer = writer;
     this.#mayLoad = mayLoad;
+    this.#progress = { row: 0, backlog: mayLoad ? new RowBacklog(execution) : undefined };
     this.#execution = execution;
   }
 
   get ended(): boolean {
-    return this.#source.ended === true;
+    return this.#source.ended === true && this.#progress.backlog?.isEmpty !== false;
   }
 
   *next(limit: number): Task<Row[]> {
     const rows = yield* this.#source.next(limit);
-    if (rows.length > 0) yield* this.#writer.batches.insert(this.#execution, rows, this.#mayLoad);
+    const { batches } = this.#writer;
+    const progress = this.#progress;
+    if (rows.length > 0) yield* batches.insert(this.#execution, rows, this.#mayLoad, progress);
+    if (this.#mayLoad && (rows.length === 0 || this.#source.ended))
+      yield* batches.storeBacklog(this.#execution, progress);
     return rows;
   }
 }

@@ -10,13 +10,18 @@ import { Exclusion } from './inverted/exclusion.ts';
 import { keyspaceSpan } from './keys.ts';
 import { loadBatch } from './load-batch.ts';
 import type { Pairs } from './pair-sorter.ts';
-import { encodeRow } from './row-codec.ts';
+import { largeBatchRows, type RowBacklog } from './row-backlog.ts';
+import { encodeRow, wholeRowDecoder } from './row-codec.ts';
 import { isPlain, type TableIndexes } from './table-indexes.ts';
 import type { TableWriter } from './table-writer.ts';
 
 /** Tells the caller of `insert` which row an error is about. */
 export interface InsertProgress {
   row: number;
+  /** Where each row stood in the input. */
+  lines?: readonly number[];
+  /** Lets rows be kept back, until the caller runs `storeBacklog`. */
+  readonly backlog?: RowBacklog;
 }
 
 /** Rows that have passed their checks, with their keys and stored forms. */
@@ -48,18 +53,13 @@ export class BatchWriter {
     progress: InsertProgress = { row: 0 },
   ): Task<void> {
     const { transaction } = execution;
-    const loads =
-      mayLoad &&
-      !this.#table.indexes.some((index) => index.deferral) &&
-      !this.#indexes.inverted.some((index) => index instanceof Exclusion) &&
-      transaction.canLoad(keyspaceSpan(this.#table.keyspace)) &&
-      [...this.#indexes.secondary, ...this.#indexes.inverted].every((index) =>
-        transaction.canLoad(index.span),
-      );
-    if (loads || (rows.length >= batchRowsMin && transaction.insertsInBatches)) {
+    const { cluster } = execution.session.server.coordinator;
+    const loads = mayLoad && this.#canLoad(execution);
+    const mayKeep = this.#indexes.primary && !cluster && progress.backlog?.mayWant(rows.length);
+    if (loads || mayKeep || (rows.length >= batchRowsMin && transaction.insertsInBatches)) {
       return yield* this.#writeInBatches(execution, rows, loads, progress);
     }
-    if (execution.session.server.coordinator.cluster) {
+    if (cluster) {
       const keys = this.#contestedKeys(execution, rows, progress);
       if (keys.length > 1) yield* transaction.claimAll(keys);
     }
@@ -69,6 +69,29 @@ export class BatchWriter {
       const pause = pace.pause(execution);
       if (pause) yield pause;
     }
+  }
+
+  *storeBacklog(execution: Execution, progress: InsertProgress): Task<void> {
+    if (!progress.backlog || progress.backlog.isEmpty) return;
+    const loads = this.#canLoad(execution);
+    const decode = wholeRowDecoder(this.#table);
+    yield* progress.backlog.drain(({ keys, values, lines }) => {
+      const suffixes = keys.map((key) => key.slice(this.#indexes.prefix.length));
+      const batch = { rows: values.map(decode), suffixes, keys, values };
+      progress.lines = lines;
+      return this.#store(execution, batch, loads, progress);
+    });
+  }
+
+  #canLoad({ transaction }: Execution): boolean {
+    return (
+      !this.#table.indexes.some((index) => index.deferral) &&
+      !this.#indexes.inverted.some((index) => index instanceof Exclusion) &&
+      transaction.canLoad(keyspaceSpan(this.#table.keyspace)) &&
+      [...this.#indexes.secondary, ...this.#indexes.inverted].every((index) =>
+        transaction.canLoad(index.span),
+      )
+    );
   }
 
   /** Claiming these together costs one request a node, instead of one a key. */
@@ -97,13 +120,24 @@ export class BatchWriter {
     try {
       while (written < rows.length) {
         const batch = yield* this.#leadingBatch(execution, rows.slice(written), progress);
-        if (loads) yield* this.#load(execution, batch, progress);
-        else yield* this.#insertBatch(execution, batch, progress);
+        const { keys, values } = batch;
+        if (progress.backlog?.mayWant(rows.length) && progress.backlog.wants(keys)) {
+          const lines = progress.lines?.slice(written) ?? [];
+          yield* progress.backlog.add({ keys, values, lines });
+        } else yield* this.#store(execution, batch, loads, progress);
         written += batch.rows.length;
       }
     } finally {
       progress.row += written;
     }
+  }
+
+  #store(execution: Execution, batch: Batch, loads: boolean, progress: InsertProgress): Task<void> {
+    // Entries written ahead of a backlog would be spread thinly over all that it writes.
+    if (batch.rows.length >= largeBatchRows && this.#table.indexes.length > 0)
+      IndexBacklog.taking(execution, Infinity);
+    if (loads) return this.#load(execution, batch, progress);
+    return this.#insertBatch(execution, batch, progress);
   }
 
   *#leadingBatch(
@@ -133,7 +167,10 @@ export class BatchWriter {
 
   *#insertBatch(execution: Execution, batch: Batch, progress: InsertProgress): Task<void> {
     const { rows, suffixes, keys, values } = batch;
-    const inserted = yield* execution.transaction.insertLeading(keys, values);
+    const { transaction } = execution;
+    const inserted = transaction.insertsInBatches
+      ? yield* transaction.insertLeading(keys, values)
+      : 0;
     const { indexes, foreignKeys } = this.#table;
     const complete = indexes.length + foreignKeys.length > 0 ? 0 : inserted;
     this.#writer.noteRows(execution, complete);

@@ -3,7 +3,8 @@ import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import fc from 'fast-check';
 import { from, to } from 'pg-copy-streams';
-import { expect, test } from 'vitest';
+import Cursor from 'pg-cursor';
+import { describe, expect, test } from 'vitest';
 import { failure, rows, scalar } from '../support/clients.ts';
 import { useLatchkey } from '../support/latchkey.ts';
 
@@ -178,4 +179,52 @@ test.each([
   expect(await scalar(client, 'SELECT sum(length(v))::int FROM w')).toBe(200 * 50_000);
   const error = await failure(copyIn(client, 'COPY w (id) FROM STDIN', lines(-150)));
   expect(error).toMatchObject({ code: '23505', where: 'COPY w, line 151' });
+});
+
+describe('rows out of key order', () => {
+  const lines = (count) =>
+    Array.from({ length: count }, (_, at) => (at * 7919) % count).map(
+      (id) => `${id}\t${id % 10}\t${'b'.repeat(100)}${id}\n`,
+    );
+  const indexes = 'CREATE INDEX ON t (a); CREATE UNIQUE INDEX ON t (b)';
+  const counts = `SELECT count(*)::int, (SELECT count(*)::int FROM t WHERE a = '3'),
+    (SELECT id FROM t WHERE b = repeat('b', 100) || 77) FROM t`;
+
+  describe.each([
+    ['a table in use', 'BEGIN'],
+    ['a new table', 'BEGIN; TRUNCATE t'],
+  ])('into %s', (_table, opening) => {
+    test.each([2000, 10_000])('%i are all stored and indexed', async (count) => {
+      const client = await emptyTable();
+      await client.query(`${indexes}; SET work_mem = '64kB'`);
+      await client.query(opening);
+      expect(await copyIn(client, 'COPY t FROM STDIN', ...lines(count))).toBe(count);
+      await client.query('COMMIT');
+      expect(await rows(client, counts)).toEqual([[count, count / 10, 77]]);
+    });
+
+    test.each([2000, 10_000])('among %i, a duplicate is found at its line', async (count) => {
+      const client = await emptyTable();
+      await client.query(opening);
+      const input = lines(count);
+      const error = await failure(
+        copyIn(client, 'COPY t FROM STDIN', ...input.toSpliced(1500, 0, input[7])),
+      );
+      expect(error).toMatchObject({ code: '23505', where: 'COPY t, line 1501' });
+    });
+  });
+
+  test('are all inserted, however few of those returned are read', async () => {
+    const client = await emptyTable();
+    await client.query(indexes);
+    const insert = `INSERT INTO t SELECT id, id % 10, repeat('b', 100) || id
+      FROM generate_series(0, 9999) n, LATERAL (SELECT n * 7919 % 10000 AS id) s RETURNING id`;
+    await client.query(`WITH added AS (${insert}) SELECT * FROM added LIMIT 1`);
+    expect(await rows(client, counts)).toEqual([[10_000, 1000, 77]]);
+    await client.query('TRUNCATE t');
+    const cursor = client.query(new Cursor(insert));
+    await cursor.read(1);
+    await cursor.close();
+    expect(await rows(client, counts)).toEqual([[10_000, 1000, 77]]);
+  });
 });
