@@ -44,13 +44,14 @@ export class Identity {
     return this.#settings.roleId !== this.#settings.ownRoleId;
   }
 
-  /** For expressions that their author, and not the statement's, must answer for. Does not nest. */
+  /** For expressions that their author, and not the statement's, must answer for. */
   *actingAs<T>(roleId: number, work: Task<T>): Task<T> {
+    const outer = this.#isBorrowed ? this.#settings.roleId : 0;
     this.#settings.borrowRole(roleId);
     try {
       return yield* work;
     } finally {
-      this.#settings.borrowRole(0);
+      this.#settings.borrowRole(outer);
     }
   }
 

@@ -1,7 +1,7 @@
 /** The privileges that a statement needs. Binding gathers them, whoever is to run the plan. */
 import type { ColumnId, Expression } from '../binder/expression.ts';
 import type { Scan } from '../binder/relation.ts';
-import type { ViewDescriptor } from '../catalog/descriptors.ts';
+import type { FunctionDescriptor, ViewDescriptor } from '../catalog/descriptors.ts';
 import type { Session } from '../session/session.ts';
 import { permissionDenied } from './checks.ts';
 import { Privilege, type Privileges } from './privileges.ts';
@@ -55,6 +55,8 @@ export class Needs {
   readonly #needs: Need[] = [];
   /** For a table's scan, its need after those of the views that it is written through. */
   readonly #chains = new Map<Scan, readonly Need[]>();
+  /** Also in a view, these are checked against the role that runs the statement. */
+  readonly called = new Set<FunctionDescriptor>();
   #roleId: number | undefined;
 
   get count(): number {
@@ -65,6 +67,10 @@ export class Needs {
     const need = new Need(relation, this.#roleId);
     this.#needs.push(need);
     return need;
+  }
+
+  addCall(called: FunctionDescriptor): void {
+    this.called.add(called);
   }
 
   addScan(scan: Scan): Need {
@@ -112,5 +118,7 @@ export class Needs {
       if (need.isMetBy(roleId === undefined ? rights : new Rights(catalog, roleId))) continue;
       throw permissionDenied(relation);
     }
+    for (const called of this.called)
+      if (!rights.may(Privilege.execute, called)) throw permissionDenied(called);
   }
 }

@@ -36,6 +36,7 @@ export const allPrivileges = {
   database: create | temporary | connect,
   enum: usage,
   domain: usage,
+  composite: usage,
   function: Privilege.execute,
 } as const;
 
@@ -46,6 +47,7 @@ export const publicPrivileges: Partial<Record<SecurableKind, Privileges>> = {
   database: temporary | connect,
   enum: usage,
   domain: usage,
+  composite: usage,
   function: Privilege.execute,
 };
 

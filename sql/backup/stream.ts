@@ -6,7 +6,7 @@ import type { Task } from '../../txn/task.ts';
 import { requireSuperuser } from '../access/checks.ts';
 import { rejectUnknown } from '../binder/syntax.ts';
 import type { Entry } from '../catalog/entries.ts';
-import { EnumTypes } from '../catalog/enum-types.ts';
+import { OwnTypes } from '../catalog/own-types.ts';
 import { decodeEntry, readEntries } from '../catalog/stored-form.ts';
 import type { Command } from '../session/command.ts';
 import type { Session } from '../session/session.ts';
@@ -69,10 +69,10 @@ function* sendBackup(session: Session): Task<number> {
 }
 
 function* readCatalog(session: Session, snapshot: Reader): Task<Entry[]> {
-  const enumTypes = new EnumTypes();
+  const ownTypes = new OwnTypes();
   const catalog: Entry[] = [];
   for (const bytes of (yield* readEntries(snapshot)).values()) {
-    catalog.push(decodeEntry(bytes, enumTypes));
+    catalog.push(decodeEntry(bytes, ownTypes));
     const pause = session.server.pacer.pause();
     if (pause) yield pause;
   }

@@ -11,14 +11,15 @@ import type {
 } from '@pgsql/types';
 import { castToDomain } from '../catalog/domains.ts';
 import { SqlError, unsupported } from '../errors.ts';
+import { rowIsNotNull, rowIsNull } from '../functions/row-tests.ts';
 import { boolType, recordType, textType } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import { bindFunctionCall } from './bind-function.ts';
 import { applyOperator, bindOperator } from './bind-operator.ts';
-import { bindRow, fieldsOf, rowValues, selectField, wholeRow } from './bind-record.ts';
+import { bindRow, bindValueFor, rowValues, selectField, wholeRow } from './bind-record.ts';
 import { bindSubquery } from './bind-subquery.ts';
 import { castTo, requireOrdering, requireType, settled, unify } from './coerce.ts';
-import { and, constant, isNull, not, or } from './expression-tools.ts';
+import { and, argumentsOf, constant, isNull, not, or } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import { bindGroupingCall } from './grouping-sets.ts';
 import { withRepeatedValue } from './repeated-value.ts';
@@ -35,7 +36,13 @@ export function bindExpression(node: Node | undefined, scope: Scope): Expression
   if (!node) return slots.literal({ isnull: true });
   scope.statement.visitExpression(node);
   if ('A_Const' in node) return bindLiteral(node.A_Const, scope.statement);
-  if ('ParamRef' in node) return slots.parameter(node.ParamRef.number ?? 0, node.ParamRef.location);
+  if ('ParamRef' in node) {
+    const { number = 0, location } = node.ParamRef;
+    const { parameters } = scope.statement;
+    if (!parameters) return slots.parameter(number, location);
+    if (parameters[number - 1]) return parameters[number - 1];
+    throw new SqlError('42P02', `there is no parameter $${number}`, { location });
+  }
   if ('ColumnRef' in node) {
     const { fields = [], location } = node.ColumnRef;
     if (fields.some((field) => 'A_Star' in field)) {
@@ -43,11 +50,7 @@ export function bindExpression(node: Node | undefined, scope: Scope): Expression
     }
     return useColumn(scope, findColumn(scope, names(fields), location), location);
   }
-  if ('A_Expr' in node) {
-    const bound = bindOperator(node.A_Expr, scope);
-    scope.statement.recorder?.operator(node.A_Expr, bound);
-    return bound;
-  }
+  if ('A_Expr' in node) return bindOperator(node.A_Expr, scope);
   if ('BoolExpr' in node) return bindBoolean(node.BoolExpr, scope);
   if ('TypeCast' in node) return bindCast(node.TypeCast, scope);
   if ('FuncCall' in node) return bindFunctionCall(node.FuncCall, scope);
@@ -114,7 +117,7 @@ function bindCast({ arg, typeName = {}, location }: TypeCast, scope: Scope): Exp
   const value =
     arg && 'A_ArrayExpr' in arg && type.element
       ? bindArray(arg.A_ArrayExpr, scope, type, modifier)
-      : bindExpression(arg, scope);
+      : bindValueFor(arg, type, scope);
   const cast = castTo(value, type, modifier, location);
   if (domainId !== undefined) return castToDomain(cast, domainId);
   if (modifier !== noModifier || (cast.modifier ?? noModifier) === noModifier) return cast;
@@ -135,11 +138,13 @@ function bindRowValue(node: Node | undefined, scope: Scope): Expression {
 
 function bindNullTest({ arg, nulltesttype }: NullTest, scope: Scope): Expression {
   const value = bindExpression(arg, scope);
-  const parts =
-    value.fields && !value.type.element
-      ? fieldsOf(value).map((field) => field.expression)
-      : [value];
-  // A row is NULL if all its fields are, and is NOT NULL if none is.
+  const isRow = value.type === recordType || value.type.fields;
+  if (isRow && (value.kind !== 'record' || value.type.fields || scope.statement.isPrinted)) {
+    const routine = nulltesttype === 'IS_NULL' ? rowIsNull : rowIsNotNull;
+    const callee = { routine, parameters: [value.type], returns: boolType };
+    return { kind: 'call', syntax: 'operator', type: boolType, callee, args: [value] };
+  }
+  const parts = isRow ? argumentsOf(value) : [value];
   return and(parts.map((part) => (nulltesttype === 'IS_NULL' ? isNull(part) : not(isNull(part)))));
 }
 
@@ -187,7 +192,7 @@ function bindArray(
   const elements = (node.elements ?? []).map((element) =>
     'A_ArrayExpr' in element
       ? bindArray(element.A_ArrayExpr, scope, wanted, modifier)
-      : bindExpression(element, scope),
+      : bindValueFor(element, wanted?.element, scope),
   );
   if (wanted?.element) {
     const type = elements.some((element) => element.type.element) ? wanted : wanted.element;
@@ -227,7 +232,8 @@ function bindCollate({ arg, collname, location }: CollateClause, scope: Scope): 
   const name = builtinName(collname);
   if (!byteOrderCollations.has(name)) throw unsupported(`collation "${name}"`, location);
   const value = settled(bindExpression(arg, scope));
-  if ((value.type.element ?? value.type).category === textType.category) return value;
+  if ((value.type.element ?? value.type).category === textType.category)
+    return { ...value, collation: name };
   const message = `collations are not supported by type ${value.type.displayName}`;
   throw new SqlError('42804', message, { location });
 }

@@ -41,23 +41,31 @@ export interface From extends Names {
   readonly marks: readonly RowMark[];
 }
 
+/** An item of FROM, and what it could read. */
+export interface BoundItem {
+  readonly item: From;
+  readonly lateral: Names;
+}
+
 export interface FromContext {
   readonly outer: Scope;
   /** What stands to the left, which functions and LATERAL subqueries may read. */
   readonly lateral: Names;
   /** The clauses, such as FOR UPDATE, that apply to the item of this name. */
   readonly locking: (name: string) => readonly Locking[];
+  /** Is filled for whoever prints the clause. */
+  readonly bound?: Map<Node, BoundItem>;
 }
 
 export function bindFrom(
   nodes: readonly Node[] | undefined,
   outer: Scope,
-  { first, locking = () => [] }: { first?: From; locking?: FromContext['locking'] } = {},
+  { first, locking = () => [], bound }: { first?: From } & Partial<FromContext> = {},
 ): From {
   let from = first;
   let lateral = noNames;
   for (const node of nodes ?? []) {
-    const context = { outer, lateral, locking };
+    const context = { outer, lateral, locking, bound };
     const item = bindItem(node, context);
     lateral = beside(lateral, item);
     from = from ? crossJoin(from, item) : item;
@@ -91,6 +99,7 @@ export function beside(left: Names, right: Names): Names {
 export function bindItem(node: Node, context: FromContext): From {
   const item = bindUnrecorded(node, context);
   for (const { name } of item.sources) context.outer.statement.sourceNames.add(name);
+  context.bound?.set(node, { item, lateral: context.lateral });
   return item;
 }
 
@@ -221,7 +230,7 @@ export function fromQuery(
   const columns = query.columns.map((column, at) => ({ ...column, expression: references[at] }));
   return fromSource(
     relation,
-    aliased({ name, kind, columns, presence, scalar: query.scalar }, alias),
+    aliased({ name, kind, columns, presence, scalar: query.scalar, whole: query.whole }, alias),
   );
 }
 

@@ -13,12 +13,14 @@ import { overArray } from '../functions/variadic.ts';
 import { anyType, float8Type, recordType, textType, unknownType } from '../types/builtin.ts';
 import { arrayOf, findType } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
+import { isForBuiltIn, ownFunctionsFor, resolveAmongOwn } from '../user-functions/bind-call.ts';
 import { bindAll, bindCondition, bindExpression } from './bind-expression.ts';
 import { recordOf } from './bind-record.ts';
 import { bindWindowCall } from './bind-window.ts';
 import { positionalArguments } from './call-arguments.ts';
 import { castArguments, castTo, coerce, requireOrdering, settled, sharedFields } from './coerce.ts';
 import {
+  calleeIdentity,
   constant,
   isVolatile,
   referencedColumns,
@@ -53,10 +55,42 @@ export function resolveCall(
     });
   }
   const callee = resolveFunction(name, types, location);
-  const args = castArguments(given, callee.parameters);
+  return withColumns(callee, castArguments(given, callee.parameters));
+}
+
+function withColumns(
+  callee: Resolved,
+  args: Expression[],
+): { callee: Resolved; args: Expression[] } {
   // `json_populate_record` and its relatives give the columns of their first argument.
-  const populates = callee.routine.kind === 'set' && callee.parameters[0] === recordType;
+  const populates =
+    callee.routine.kind === 'set' && !callee.own && callee.parameters[0] === recordType;
   return { callee: populates ? { ...callee, columns: args[0].fields } : callee, args };
+}
+
+/** Undefined if the user has no function of that name. */
+function resolveIfOwn(
+  node: FuncCall,
+  scope: Scope,
+  inFrom: boolean,
+): { callee: Resolved; args: Expression[] } | undefined {
+  const functions = ownFunctionsFor(node, scope.statement.session);
+  if (functions.length === 0 || isForBuiltIn(node, functions)) return undefined;
+  const { callee, args } = resolveAmongOwn(node, functions, scope, inFrom);
+  return withColumns(callee, args);
+}
+
+/** Binds the arguments too. Undefined for VARIADIC, and for a cast that is written as a call. */
+export function resolveWritten(
+  node: FuncCall,
+  scope: Scope,
+  inFrom = false,
+): { callee: Resolved; args: Expression[] } | undefined {
+  const own = resolveIfOwn(node, scope, inFrom);
+  if (own) return own;
+  const name = builtinName(node.funcname);
+  if (node.func_variadic || (routinesNamed(name).length === 0 && findType(name))) return undefined;
+  return resolveCall(name, bindAll(positionalArguments(node), scope), node.location);
 }
 
 function bindVariadic(
@@ -92,6 +126,7 @@ function bindVariadic(
     type: callee.returns,
     callee: overArray({ ...callee, routine }, values.type),
     args: [...args.slice(0, -1), values],
+    variadic: true,
   };
 }
 
@@ -102,8 +137,10 @@ export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   const clauses = node.func_variadic
     ? ['func_variadic']
     : ['over', ...Object.keys(aggregateSyntax)];
-  rejectUnknown(node, ['funcname', 'args', 'funcformat', ...clauses], 'a function call');
+  rejectUnknown(node, ['funcname', 'args', 'funcformat', 'frozen', ...clauses], 'a function call');
   const name = builtinName(node.funcname);
+  const own = resolveIfOwn(node, scope, false);
+  if (own) return bindResolved(node, own, scope);
   const given = bindAll(positionalArguments(node), scope);
   if (node.func_variadic) return bindVariadic(name, given, scope, location);
   // `point('(1,2)')` is a cast too, though there are functions of that name.
@@ -115,7 +152,16 @@ export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   if (asCast) return asCast;
 
   refuseUntypedParameters(name, given, scope, location);
-  const { callee, args } = resolveCall(name, given, location);
+  return bindResolved(node, resolveCall(name, given, location), scope);
+}
+
+function bindResolved(
+  node: FuncCall,
+  { callee, args }: { callee: Resolved; args: Expression[] },
+  scope: Scope,
+): Expression {
+  const { location } = node;
+  const name = builtinName(node.funcname);
   const { routine } = callee;
   if (node.over) {
     if (routine.kind === 'aggregate' || routine.kind === 'window') {
@@ -135,7 +181,7 @@ export function bindFunctionCall(node: FuncCall, scope: Scope): Expression {
   }
   if (routine.kind === 'set') return bindSetCall({ ...callee, routine }, args, scope, location);
   const type = callee.returns;
-  const fields = sharedFields(type, args);
+  const fields = callee.own ? callee.columns : sharedFields(type, args);
   const keywords = node.funcformat === 'COERCE_SQL_SYNTAX' || undefined;
   return {
     kind: 'call',
@@ -202,12 +248,17 @@ function bindOrderedSet(node: FuncCall, scope: Scope): Expression {
 }
 
 /** Such a function, `json_to_record` for one, is told its columns by the query. */
-export function needsColumnList({ routine, columns = routine.columns }: Resolved): boolean {
-  return routine.kind === 'set' && routine.returns === recordType && !columns;
+export function needsColumnList({
+  routine,
+  own,
+  returns,
+  columns = routine.columns,
+}: Resolved): boolean {
+  return routine.kind === 'set' && (own ? returns : routine.returns) === recordType && !columns;
 }
 
 function bindSetCall(
-  callee: Resolved<SetRoutine>,
+  resolved: Resolved<SetRoutine>,
   args: Expression[],
   scope: Scope,
   location: number | undefined,
@@ -216,7 +267,9 @@ function bindSetCall(
     const message = `set-returning functions are not allowed in ${scope.clause}`;
     throw new SqlError('0A000', message, { location });
   }
-  if (needsColumnList(callee)) {
+  // A function of the user's gives its rows whole.
+  const callee = resolved.own ? { ...resolved, columns: undefined } : resolved;
+  if (needsColumnList(callee) && !callee.own) {
     throw new SqlError(
       '0A000',
       'function returning record called in context that cannot accept type record',
@@ -227,7 +280,7 @@ function bindSetCall(
   // GROUP BY or ORDER BY may repeat a call of the select list, and then means the same rows.
   const earlier = scope.setCalls.find(
     (call) =>
-      call.callee.routine === callee.routine &&
+      calleeIdentity(call.callee) === calleeIdentity(callee) &&
       sameExpressions(call.args, args, scope) &&
       !args.some(isVolatile),
   );
@@ -237,8 +290,15 @@ function bindSetCall(
   });
   if (!earlier) scope.setCalls.push({ callee, args, ids: idsOf(columns) });
   if (columns.length === 1 && !callee.columns)
-    return { ...columns[0], fields: sharedFields(callee.returns, args) };
-  return recordOf(outputs.map(({ name }, at) => ({ name, expression: columns[at] })));
+    return {
+      ...columns[0],
+      fields: callee.own ? resolved.columns : sharedFields(callee.returns, args),
+    };
+  const row = recordOf(outputs.map(({ name }, at) => ({ name, expression: columns[at] })));
+  // `json_populate_record` gives the type of its first argument.
+  const base =
+    !callee.own && callee.parameters[0] === recordType && withoutImplicitCasts(args[0]).type;
+  return base && base.fields ? castTo(row, base) : row;
 }
 
 function isOuter(scope: Scope, id: ColumnId): boolean {
@@ -309,7 +369,11 @@ function bindAggregate(
   const id = aggregates.find((other) => sameAggregate(other, call, scope))?.id;
   const fields = sharedFields(callee.returns, args);
   if (id !== undefined) return { kind: 'column', id, type: callee.returns, fields };
-  const column = statement.newColumn({ type: callee.returns, name: `${callee.routine.name}()` });
+  const column = statement.newColumn({
+    type: callee.returns,
+    name: `${callee.routine.name}()`,
+    args,
+  });
   aggregates.push({ ...call, id: column.id, location });
   return { ...column, fields };
 }

@@ -70,6 +70,7 @@ function bindLongRowList(
   if (
     list.length < hashedRowsMin ||
     scope.refuseSubqueries ||
+    scope.statement.isPrinted ||
     parts.length === 0 ||
     !list.every(isRow)
   )

@@ -2,7 +2,7 @@ import type { InferClause, InsertStmt, Node, OnConflictClause, ResTarget } from 
 import { RowLockMode } from '../../txn/lock-modes.ts';
 import { Privilege } from '../access/privileges.ts';
 import type { IndexDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
-import { SqlError, unsupported } from '../errors.ts';
+import { SqlError } from '../errors.ts';
 import { withInputs } from '../storage/row-rules.ts';
 import { boolType } from '../types/builtin.ts';
 import { bindCondition, bindExpression } from './bind-expression.ts';
@@ -15,6 +15,7 @@ import {
   bindTarget,
   columnPosition,
   defaultValue,
+  wholeTypeOf,
   withReturning,
   type Write,
 } from './bind-write.ts';
@@ -38,7 +39,7 @@ import {
   tableSource,
   type Scope,
 } from './scope.ts';
-import type { StatementContext } from './statement-context.ts';
+import { assignPart } from './subscripts.ts';
 import { bodies, locationOf, rejectUnknown } from './syntax.ts';
 import type { ViewTarget } from './view-target.ts';
 
@@ -51,8 +52,14 @@ export function bindInsert(node: InsertStmt, outer: Scope): Write {
     source: names,
     view,
   } = bindTarget('INSERT', node.relation ?? {}, withScope);
-  const wholeRow = rowMaker(target, outer.statement, node.cols, node.override, view);
-  const source = bindSource(node, target.table, wholeRow, withScope);
+  const wholeRow = rowMaker(
+    target,
+    innerScope(withScope, noNames, 'INSERT'),
+    node.cols,
+    node.override,
+    view,
+  );
+  const source = bindSource(node, target.table, wholeRow, withScope, view !== undefined);
   const scope = innerScope(withScope, namesOf(names), 'INSERT');
   const onConflict =
     node.onConflictClause &&
@@ -78,12 +85,13 @@ type RowMaker = (
 /** Makes a whole row of the table, with defaults and casts. `undefined` stands for DEFAULT. */
 export function rowMaker(
   target: Scan,
-  statement: StatementContext,
+  scope: Scope,
   columnList: readonly Node[] | undefined,
   override: InsertStmt['override'],
   view?: ViewTarget,
 ): RowMaker {
   const { table } = target;
+  const { statement } = scope;
   const listed = bodies(view?.rename(columnList) ?? columnList, 'ResTarget');
   const named = listedPositions(table, listed);
   refuseRepeats(bodies(columnList, 'ResTarget'));
@@ -104,15 +112,20 @@ export function rowMaker(
     const row = table.columns.map((column) => defaultValue(statement, column));
     for (const [index, value] of values.entries()) {
       const column = table.columns[positions[index]];
+      const isPart = listed[index]?.indirection !== undefined;
+      if (isPart && !listed.slice(0, index).some(({ name }) => name === column.name))
+        row[positions[index]] = constant(column.type, null);
       // A view may show one column under two names.
       if (
         view &&
         value &&
+        !isPart &&
         positions.some((at, other) => at === positions[index] && other < index && values[other])
       ) {
         throw new SqlError('42601', `multiple assignments to same column "${column.name}"`);
       }
-      if (!value || (column.identity && override === 'OVERRIDING_USER_VALUE')) continue;
+      if ((!value && !isPart) || (column.identity && override === 'OVERRIDING_USER_VALUE'))
+        continue;
       if (column.generated) {
         throw new SqlError(
           '428C9',
@@ -130,7 +143,10 @@ export function rowMaker(
           },
         );
       }
-      row[positions[index]] = assign(value, column, locationOf(nodes?.[index]));
+      row[positions[index]] =
+        value && !isPart
+          ? assign(value, column, locationOf(nodes?.[index]))
+          : assignPart(row[positions[index]], column, listed[index], value, scope);
     }
     return row;
   };
@@ -141,6 +157,7 @@ function bindSource(
   table: TableDescriptor,
   wholeRow: RowMaker,
   outer: Scope,
+  isView: boolean,
 ): Projection {
   const { statement } = outer;
   const lists = plainValues(node.selectStmt);
@@ -154,7 +171,10 @@ function bindSource(
     ...innerScope(outer, noNames, 'VALUES'),
     ...(lists.length === 1 && { setCalls }),
   };
-  const given = lists.map((nodes) => bindRowItems(nodes, scope));
+  const types = node.cols
+    ? bodies(node.cols, 'ResTarget').map((column) => wholeTypeOf(table, column))
+    : table.columns.flatMap(({ type, dropped }) => (dropped ? [] : type));
+  const given = lists.map((nodes) => bindRowItems(nodes, scope, isView ? [] : types));
   requireSameLength(given);
   const rows = given.map((values, at) => wholeRow(values, lists[at]));
   if (setCalls.length > 0) return statement.project(expanded(singleRow, setCalls), rows[0]);
@@ -166,14 +186,16 @@ function listedPositions(table: TableDescriptor, listed: readonly ResTarget[]): 
   if (listed.length === 0) {
     return table.columns.flatMap((column, position) => (column.dropped ? [] : [position]));
   }
-  const partial = listed.find((target) => target.indirection);
-  if (partial) throw unsupported('inserting into part of a column', partial.location);
   return listed.map((target) => columnPosition(table, target));
 }
 
 function refuseRepeats(listed: readonly ResTarget[]): void {
-  const seen = new Set<string | undefined>();
-  const repeated = listed.find(({ name }) => seen.has(name) || !seen.add(name));
+  const inParts = new Map<string | undefined, boolean>();
+  const repeated = listed.find(({ name, indirection }) => {
+    const clashes = inParts.has(name) && !(indirection && inParts.get(name));
+    inParts.set(name, indirection !== undefined);
+    return clashes;
+  });
   if (!repeated) return;
   throw new SqlError('42701', `column "${repeated.name}" specified more than once`, {
     location: repeated.location,

@@ -17,6 +17,8 @@ export function bindMerge(node: MergeStmt, outer: Scope): Write {
     ['relation', 'sourceRelation', 'joinCondition', 'mergeWhenClauses', 'withClause'],
     'MERGE',
   );
+  if (node.withClause?.recursive)
+    throw new SqlError('42601', 'WITH RECURSIVE is not supported for MERGE statement');
   const withScope = bindWith(node.withClause, outer);
   const { scan: target, source: names } = bindTarget('MERGE', node.relation ?? {}, withScope);
   const source = bindFrom(sourceRelation && [sourceRelation], withScope);
@@ -73,12 +75,7 @@ function bindAction(
       const values = nodes.map((node) =>
         'SetToDefault' in node ? undefined : bindExpression(node, scope),
       );
-      const newRow = rowMaker(
-        target,
-        scope.statement,
-        clause.targetList,
-        clause.override,
-      )(values, nodes);
+      const newRow = rowMaker(target, scope, clause.targetList, clause.override)(values, nodes);
       return { ...when, effect: 'insert', newRow };
     }
     case 'CMD_DELETE':

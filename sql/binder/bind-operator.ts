@@ -1,4 +1,5 @@
 import type { A_Expr, Node } from '@pgsql/types';
+import { schemaPrefix } from '../catalog/deparse.ts';
 import { SqlError } from '../errors.ts';
 import { resolveOperator } from '../functions/resolve.ts';
 import type { Resolved, ScalarRoutine } from '../functions/routine.ts';
@@ -8,7 +9,7 @@ import { bindIn } from './bind-in.ts';
 import { rowValues } from './bind-record.ts';
 import { bindRowSubquery } from './bind-subquery.ts';
 import { castArguments } from './coerce.ts';
-import { and, isNull, not, or } from './expression-tools.ts';
+import { and, constant, isNull, not, or } from './expression-tools.ts';
 import type { Expression, OperatorForm } from './expression.ts';
 import { withRepeatedValue } from './repeated-value.ts';
 import type { Scope } from './scope.ts';
@@ -37,7 +38,10 @@ export function bindOperator(node: A_Expr, scope: Scope): Expression {
     case 'AEXPR_NULLIF': {
       const [left, right] = [bindExpression(lexpr, scope), bindExpression(rexpr, scope)];
       const form = equalityForm('nullIf', left, right, location);
-      return { ...form, type: form.args[0].type, modifier: form.args[0].modifier };
+      return spelledOut(
+        { ...form, type: form.args[0].type, modifier: form.args[0].modifier },
+        scope,
+      );
     }
     case 'AEXPR_IN':
       return bindIn(name, node, scope);
@@ -161,6 +165,20 @@ export function equalityForm(
   return { kind, type: boolType, operator, args: [first, second] };
 }
 
+/** These forms have no place for the schema of an extension's operator, so they are printed without them. */
+function spelledOut(form: OperatorForm, { statement }: Scope): Expression {
+  const {
+    kind,
+    type,
+    operator,
+    args: [left, right],
+  } = form;
+  if (!statement.isPrinted || !schemaPrefix(operator.routine, statement.session)) return form;
+  const equal = applyOperator('=', left, right);
+  if (kind === 'nullIf') return { kind: 'case', type, args: [equal, constant(type, null), left] };
+  return not({ kind: 'coalesce', type, args: [equal, and([isNull(left), isNull(right)])] });
+}
+
 function bindDistinct(node: A_Expr, scope: Scope): Expression {
   const pairs = bindRowPairs(node, scope) ?? [
     [bindExpression(node.lexpr, scope), bindExpression(node.rexpr, scope)],
@@ -171,7 +189,7 @@ function bindDistinct(node: A_Expr, scope: Scope): Expression {
     pairs.map(([left, right]) => {
       if (isNullLiteral(right)) return not(isNull(left));
       if (isNullLiteral(left)) return not(isNull(right));
-      return equalityForm('distinct', left, right, node.location);
+      return spelledOut(equalityForm('distinct', left, right, node.location), scope);
     }),
   );
 }

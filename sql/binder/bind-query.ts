@@ -52,10 +52,14 @@ export function bindSelectStatement(select: SelectStmt, outer: Scope): Query {
   }
   if (!select.larg || !select.rarg) return bindSelect(select, scope);
   refuseLocking(select, 'UNION/INTERSECT/EXCEPT');
-  const chain = unionChain(select);
-  const sides = chain.length > chainMax ? chain : [select.larg, select.rarg];
-  const queries = sides.map((side) => bindSelectStatement(side, scope));
+  const queries = sidesOf(select).map((side) => bindSelectStatement(side, scope));
   return bindResultOrder(select, balanced(select, withCommonTypes(queries), scope), scope);
+}
+
+/** The operands of a set operation. */
+export function sidesOf(select: SelectStmt): SelectStmt[] {
+  const chain = unionChain(select);
+  return chain.length > chainMax ? chain : ([select.larg, select.rarg] as SelectStmt[]);
 }
 
 /** The queries of `a UNION b UNION c ...`, which the parser nests as deep as they are many. */

@@ -2,8 +2,9 @@
 import type { Node } from '@pgsql/types';
 import { SqlError } from '../errors.ts';
 import { int4Type, recordType } from '../types/builtin.ts';
+import type { SqlType } from '../types/type.ts';
 import { bindExpression } from './bind-expression.ts';
-import { settled } from './coerce.ts';
+import { settled, untypedRows } from './coerce.ts';
 import { constant, isNull } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import { findSource, useColumn, type NamedColumn, type Scope, type Source } from './scope.ts';
@@ -30,14 +31,32 @@ export function rowValues(nodes: readonly Node[], scope: Scope): Expression[] {
 }
 
 export function bindRow(nodes: readonly Node[], scope: Scope): Expression {
-  return recordOf(
-    rowValues(nodes, scope).map((expression, at) => ({ name: `f${at + 1}`, expression })),
-  );
+  const values = rowValues(nodes, scope);
+  const row = recordOf(values.map((expression, at) => ({ name: `f${at + 1}`, expression })));
+  untypedRows.set(row, values);
+  return row;
+}
+
+/** For a place that has a type. If that is composite, even the parameters in `ROW(...)` take theirs from it. */
+export function bindValueFor(
+  node: Node | undefined,
+  type: SqlType | undefined,
+  scope: Scope,
+): Expression {
+  const fields = type?.fields;
+  if (!fields || !node || !('RowExpr' in node)) return bindExpression(node, scope);
+  const args: Expression[] = [];
+  for (const part of node.RowExpr.args ?? []) {
+    const all = expandStar(part, scope)?.map(({ expression }) => expression);
+    args.push(...(all ?? [bindValueFor(part, fields[args.length]?.type, scope)]));
+  }
+  return { kind: 'record', type: recordType, args };
 }
 
 /** Where an outer join found no row, the whole row is NULL, not a row of NULLs. */
 export function wholeRow(source: Source, scope: Scope, location?: number): Expression {
-  if (source.scalar) return useColumn(scope, source.columns[0], location);
+  const whole = source.scalar ? source.columns[0] : source.whole;
+  if (whole) return useColumn(scope, whole, location);
   const row = recordOf(
     source.columns.map((one) => ({ ...one, expression: useColumn(scope, one, location) })),
   );
@@ -47,14 +66,15 @@ export function wholeRow(source: Source, scope: Scope, location?: number): Expre
 }
 
 export function fieldsOf(record: Expression, location?: number): NamedColumn[] {
-  if (!record.fields || record.type !== recordType) {
+  const fields = record.type === recordType ? record.fields : record.type.fields;
+  if (!fields) {
     const message =
       record.type === recordType
         ? 'record type has not been registered'
         : `type ${record.type.displayName} is not composite`;
     throw new SqlError('42809', message, { location });
   }
-  return record.fields.map(({ name, type, modifier }, at) => ({
+  return fields.map(({ name, type, modifier }, at) => ({
     name,
     expression:
       record.kind === 'record'
@@ -64,11 +84,17 @@ export function fieldsOf(record: Expression, location?: number): NamedColumn[] {
 }
 
 export function selectField(record: Expression, name: string, location?: number): Expression {
+  const { type } = record;
+  if (type !== recordType && !type.fields) {
+    const message = `column notation .${name} applied to type ${type.displayName}, which is not a composite type`;
+    throw new SqlError('42809', message, { location });
+  }
   const field = fieldsOf(record, location).find((column) => column.name === name);
   if (field) return field.expression;
-  throw new SqlError('42703', `could not identify column "${name}" in record data type`, {
-    location,
-  });
+  const message = type.fields
+    ? `column "${name}" not found in data type ${type.displayName}`
+    : `could not identify column "${name}" in record data type`;
+  throw new SqlError('42703', message, { location });
 }
 
 /** The columns that `*`, `t.*` or `(value).*` stands for; undefined for any other node. */

@@ -8,7 +8,7 @@ import { bindQuery } from './bind-query.ts';
 import { bindWrite, type WriteVerb } from './bind-write.ts';
 import { settled } from './coerce.ts';
 import type { Projection } from './relation.ts';
-import { rootScope } from './scope.ts';
+import { type NamedColumn, rootScope, type Scope } from './scope.ts';
 import type { StatementContext } from './statement-context.ts';
 import { bodies } from './syntax.ts';
 
@@ -38,19 +38,32 @@ export function isQuery(node: Node): boolean {
   );
 }
 
-export function bindStatement(node: Node, statement: StatementContext): BoundStatement {
+/** What a function has to say about a statement of its body. */
+interface Setting {
+  readonly scope?: Scope;
+  readonly reshape?: (columns: readonly NamedColumn[]) => NamedColumn[];
+}
+
+export function bindStatement(
+  node: Node,
+  statement: StatementContext,
+  { scope = rootScope(statement), reshape }: Setting = {},
+): BoundStatement {
   if ('ExplainStmt' in node) return bindExplain(node.ExplainStmt, statement);
   const { withClause } = Object.values(node)[0] as Pick<SelectStmt, 'withClause'>;
   statement.topLevelTables = bodies(withClause?.ctes, 'CommonTableExpr');
-  const scope = rootScope(statement);
   const write = bindWrite(node, scope);
   const query = write ?? bindQuery(node, scope);
-  const expressions = query.columns.map((column) => settled(column.expression));
+  const columns =
+    reshape?.(
+      query.columns.map((column) => ({ ...column, expression: settled(column.expression) })),
+    ) ?? query.columns;
+  const expressions = columns.map((column) => settled(column.expression));
   const untyped = statement.slots.parameterTypes.indexOf(unknownType);
   if (untyped >= 0) {
     throw new SqlError('42P18', `could not determine data type of parameter $${untyped + 1}`);
   }
-  const resultColumns = query.columns.map(({ name, origin }, index) => ({
+  const resultColumns = columns.map(({ name, origin }, index) => ({
     name,
     type: expressions[index].type,
     modifier: expressions[index].modifier ?? noModifier,

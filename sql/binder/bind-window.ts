@@ -39,10 +39,11 @@ export interface Windows {
 const usesPerStep = 256;
 
 /** The parser's frame option bits. Each bound's end bit is its start bit doubled. */
-const option = {
+export const frameOption = {
   written: 0x1,
   rows: 0x4,
   groups: 0x8,
+  between: 0x10,
   currentRow: 0x200,
   preceding: 0x800,
   excludeRow: 0x8000,
@@ -100,7 +101,7 @@ export function bindWindowCall(
   );
   const filter = node.agg_filter && bindCondition(node.agg_filter, scope, 'FILTER');
   const column = {
-    ...statement.newColumn({ type: callee.returns }),
+    ...statement.newColumn({ type: callee.returns, args }),
     fields: sharedFields(callee.returns, args),
   };
   const frame = bindFrame(definition, order, scope);
@@ -124,7 +125,7 @@ function inherit(definition: WindowDef, named: readonly WindowDef[]): WindowDef 
     (definition.orderClause &&
       base.orderClause &&
       `cannot override ORDER BY clause of window "${refname}"`) ||
-    ((base.frameOptions ?? 0) & option.written &&
+    ((base.frameOptions ?? 0) & frameOption.written &&
       `cannot copy window "${refname}" because it has a frame clause`);
   if (refused) throw new SqlError('42P20', refused, { location });
   return {
@@ -140,14 +141,14 @@ function bindFrame(
   scope: Scope,
 ): Frame<Expression> {
   const { frameOptions: bits = 0, location } = definition;
-  const unit = bits & option.rows ? 'rows' : bits & option.groups ? 'groups' : 'range';
+  const unit = bits & frameOption.rows ? 'rows' : bits & frameOption.groups ? 'groups' : 'range';
   if (unit === 'groups' && order.length === 0) {
     throw new SqlError('42P20', 'GROUPS mode requires an ORDER BY clause', { location });
   }
   const bound = (node: Node | undefined, scale: number): FrameBound<Expression> => {
-    if (bits & (option.currentRow * scale)) return { kind: 'current' };
+    if (bits & (frameOption.currentRow * scale)) return { kind: 'current' };
     if (!node) return { kind: 'unbounded' };
-    const kind = bits & (option.preceding * scale) ? 'preceding' : 'following';
+    const kind = bits & (frameOption.preceding * scale) ? 'preceding' : 'following';
     const construct = unit.toUpperCase();
     const given = bindExpression(node, inClause(scope, `window ${construct}`));
     if (referencedColumns(given).size > 0) {
@@ -162,9 +163,9 @@ function bindFrame(
     throw new SqlError('42P20', message, { location });
   };
   const exclusions = [
-    [option.excludeRow, 'row'],
-    [option.excludeGroup, 'group'],
-    [option.excludeTies, 'ties'],
+    [frameOption.excludeRow, 'row'],
+    [frameOption.excludeGroup, 'group'],
+    [frameOption.excludeTies, 'ties'],
   ] as const;
   const exclude = exclusions.find(([bit]) => bits & bit)?.[1];
   return {

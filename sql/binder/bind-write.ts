@@ -12,12 +12,13 @@ import { Privilege } from '../access/privileges.ts';
 import type { ColumnDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
 import { columnDefault } from '../catalog/domains.ts';
 import { SqlError } from '../errors.ts';
-import { bindCondition, bindExpression } from './bind-expression.ts';
+import type { SqlType } from '../types/type.ts';
+import { bindCondition } from './bind-expression.ts';
 import { aliased, bindFrom, findTable, fromSource } from './bind-from.ts';
 import { bindInsert } from './bind-insert.ts';
 import { bindMerge } from './bind-merge.ts';
 import { rowParts } from './bind-operator.ts';
-import { expandStar } from './bind-record.ts';
+import { bindValueFor, expandStar } from './bind-record.ts';
 import { bindTargets, filtered } from './bind-select.ts';
 import { bindRowSubquery } from './bind-subquery.ts';
 import { bindWith } from './bind-with.ts';
@@ -127,6 +128,14 @@ export function columnPosition(table: TableDescriptor, target: ResTarget): numbe
   return position;
 }
 
+/** Undefined for a part of a column. */
+export function wholeTypeOf(
+  table: TableDescriptor,
+  { name, indirection }: ResTarget,
+): SqlType | undefined {
+  return indirection ? undefined : table.columns.find((column) => column.name === name)?.type;
+}
+
 export function defaultValue({ session }: StatementContext, column: ColumnDescriptor): Expression {
   return columnDefault(session.catalog, column) ?? constant(column.type, null);
 }
@@ -141,7 +150,7 @@ export function bindAssignments(
   const { table } = target;
   const row: Expression[] = [...target.columns];
   const assignments = bodies(nodes, 'ResTarget');
-  const values = assignments.flatMap((assignment) => assignedValues(assignment, scope));
+  const values = assignments.flatMap((assignment) => assignedValues(assignment, table, scope));
   for (const [index, assignment] of assignments.entries()) {
     const position = columnPosition(table, assignment);
     scope.statement.needs.use(target, Privilege.update, [position]);
@@ -173,12 +182,19 @@ export function bindAssignments(
 }
 
 /** The values of a row to be written, with `t.*` spread out. `undefined` stands for DEFAULT. */
-export function bindRowItems(nodes: readonly Node[], scope: Scope): (Expression | undefined)[] {
+export function bindRowItems(
+  nodes: readonly Node[],
+  scope: Scope,
+  types: readonly (SqlType | undefined)[] = [],
+): (Expression | undefined)[] {
   const values: (Expression | undefined)[] = [];
   for (const node of nodes) {
     const all = expandStar(node, scope);
     if (all) values.push(...all.map((column) => column.expression));
-    else values.push('SetToDefault' in node ? undefined : bindExpression(node, scope));
+    else
+      values.push(
+        'SetToDefault' in node ? undefined : bindValueFor(node, types[values.length], scope),
+      );
   }
   return values;
 }
@@ -187,10 +203,13 @@ export function bindRowItems(nodes: readonly Node[], scope: Scope): (Expression 
 type Assigned = { value?: Expression; location?: number };
 
 /** One for each target. The parser repeats the whole of `(a, b) = ...` for each of its columns. */
-function assignedValues({ val }: ResTarget, scope: Scope): Assigned[] {
+function assignedValues(target: ResTarget, table: TableDescriptor, scope: Scope): Assigned[] {
+  const { val } = target;
   if (val && 'SetToDefault' in val) return [{}];
   if (!val || !('MultiAssignRef' in val)) {
-    return [{ value: bindExpression(val, scope), location: locationOf(val) }];
+    return [
+      { value: bindValueFor(val, wholeTypeOf(table, target), scope), location: locationOf(val) },
+    ];
   }
   const { source, colno, ncolumns } = val.MultiAssignRef;
   if (colno !== 1) return [];

@@ -6,6 +6,9 @@ import { recordType, textType, unknownType } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import type { Expression } from './expression.ts';
 
+/** The values of each `ROW(...)` before its literals became text, for a composite type to give them theirs. */
+export const untypedRows = new WeakMap<Expression, readonly Expression[]>();
+
 /** Undefined if the context allows no such cast. */
 export function coerce(
   expression: Expression,
@@ -13,11 +16,31 @@ export function coerce(
   modifier: number,
   context: CastContext,
 ): Expression | undefined {
+  if (expression.kind === 'record' && expression.type === recordType && type.fields)
+    return rowAs(untypedRows.get(expression) ?? expression.args, type, context);
   const typed =
     expression.resolve && type !== unknownType ? expression.resolve(type, modifier) : expression;
   if (typed.type === type && (modifier === noModifier || modifier === typed.modifier)) return typed;
   if (typed.type !== type && !findCast(typed.type, type, context)) return undefined;
-  return { kind: 'cast', type, modifier, explicit: context === 'explicit', args: [typed] };
+  const fields = type === recordType ? typed.type.fields : undefined;
+  return { kind: 'cast', type, modifier, fields, explicit: context === 'explicit', args: [typed] };
+}
+
+function rowAs(values: readonly Expression[], type: SqlType, context: CastContext): Expression {
+  const { fields = [] } = type;
+  const refuse = (detail: string): never => {
+    throw new SqlError('42846', `cannot cast type record to ${type.displayName}`, { detail });
+  };
+  if (values.length !== fields.length)
+    refuse(`Input has too ${values.length < fields.length ? 'few' : 'many'} columns.`);
+  const args = fields.map(
+    (field, at) =>
+      coerce(values[at], field.type, field.modifier ?? noModifier, context) ??
+      refuse(
+        `Cannot cast type ${values[at].type.displayName} to ${field.type.displayName} in column ${at + 1}.`,
+      ),
+  );
+  return { kind: 'record', type, explicit: context === 'explicit', args };
 }
 
 export function castTo(

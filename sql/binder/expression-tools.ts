@@ -1,6 +1,6 @@
 /** Building, searching and comparing expressions. */
 import { findCast } from '../functions/casts.ts';
-import type { Routine } from '../functions/routine.ts';
+import type { OwnCall, Resolved, Routine } from '../functions/routine.ts';
 import { boolType } from '../types/builtin.ts';
 import { noModifier, type SqlType, type Value } from '../types/type.ts';
 import type { ColumnId, Constant, Expression } from './expression.ts';
@@ -95,6 +95,32 @@ export function ownVolatility(expression: Expression): Routine['volatility'] {
   return isVolatileRelation(expression.relation) ? 'volatile' : 'stable';
 }
 
+/** Undefined unless it is a call of one of the user's functions. */
+export function ownCallOf(expression: Expression): OwnCall | undefined {
+  return expression.kind === 'call' ? expression.callee.own : undefined;
+}
+
+export function ownCallsIn(expressions: readonly (Expression | undefined)[]): Resolved[] {
+  const callees: Resolved[] = [];
+  for (const expression of expressions) {
+    if (expression)
+      walk(
+        expression,
+        (part) => part.kind === 'call' && part.callee.own && callees.push(part.callee),
+      );
+  }
+  return callees;
+}
+
+export function hasBuiltInEffects(expression: Expression): boolean {
+  return contains(expression, (part) => !ownCallOf(part) && ownVolatility(part) === 'volatile');
+}
+
+/** Equal for two calls of one function that pass their arguments alike. */
+export function calleeIdentity({ routine, own }: Resolved): unknown {
+  return own ? [own.id, ...own.positions].join() : routine;
+}
+
 export function isImmutable(expression: Expression): boolean {
   return !contains(expression, (part) => ownVolatility(part) !== 'immutable');
 }
@@ -142,7 +168,7 @@ export function sameExpression(left: Expression, right: Expression, sameLeaf: Sa
 /** What tells apart nodes of one kind and type, besides their arguments. */
 function identity(expression: Expression): unknown {
   if (expression.kind === 'column') return expression.id;
-  if (expression.kind === 'call') return expression.callee.routine;
+  if (expression.kind === 'call') return calleeIdentity(expression.callee);
   if (expression.kind === 'cast') return expression.modifier ?? noModifier;
   if (expression.kind === 'subquery')
     return expression.columns[expression.pick ?? 0] ?? expression.relation;

@@ -18,6 +18,8 @@ interface Typed {
   readonly modifier?: number;
   /** How it was written, where that is not how it would print: `CURRENT_DATE`. */
   readonly spelling?: string;
+  /** As a COLLATE clause gives it. Every collation here sorts by bytes. */
+  readonly collation?: string;
   /** Marks what stands for a test such as `IS NOT TRUE`, so that it prints as one. */
   readonly test?: string;
   /** For a record or an array of records, the fields, where they are known. */
@@ -48,6 +50,8 @@ export interface Call extends Typed {
   readonly syntax: 'function' | 'operator';
   /** Written with keywords, as `x AT TIME ZONE z` is for `timezone(z, x)`. It prints that way too. */
   readonly keywords?: true;
+  /** The last argument was written after VARIADIC. */
+  readonly variadic?: true;
   readonly args: readonly Expression[];
 }
 
@@ -69,6 +73,8 @@ export interface Lazy extends Typed {
 export interface Form extends Typed {
   readonly kind:
     'not' | 'isNull' | 'greatest' | 'least' | 'subscript' | 'slice' | 'record' | 'field';
+  /** For a record, whether it was cast to its composite type in so many words. */
+  readonly explicit?: boolean;
   readonly args: readonly Expression[];
 }
 

@@ -2,14 +2,14 @@ import type { Node, RangeFunction } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
 import type { OutputColumn } from '../functions/routine.ts';
 import { int8Type, recordType } from '../types/builtin.ts';
-import { bindAll, bindExpression } from './bind-expression.ts';
+import { bindExpression } from './bind-expression.ts';
 import { fromQuery, type From, type FromContext } from './bind-from.ts';
-import { needsColumnList, resolveCall } from './bind-function.ts';
+import { needsColumnList, resolveWritten } from './bind-function.ts';
 import { fieldsOf } from './bind-record.ts';
-import { positionalArguments } from './call-arguments.ts';
 import { sharedFields } from './coerce.ts';
 import { defaultColumnName } from './column-name.ts';
 import { constant } from './expression-tools.ts';
+import type { Expression } from './expression.ts';
 import { idsOf } from './relation-tools.ts';
 import { singleRow, type Relation, type SetCall } from './relation.ts';
 import { innerScope, type NamedColumn, type Scope } from './scope.ts';
@@ -31,20 +31,21 @@ export function bindFunctions(node: RangeFunction, { outer, lateral }: FromConte
   const calls: SetCall[] = [];
   const columns: NamedColumn[] = [];
   const soleName = functions.length === 1 ? node.alias?.aliasname : undefined;
+  let input: Relation = singleRow;
+  let whole: NamedColumn | undefined;
+  const add = (name: string, expression: Expression): void => {
+    columns.push(...(isRow(expression) ? fieldsOf(expression) : [{ name, expression }]));
+    if (isRow(expression) && functions.length === 1 && !node.ordinality)
+      whole = { name, expression };
+  };
   for (const { call, definitions } of functions) {
     const name = soleName ?? defaultColumnName(call);
-    const resolved =
-      'FuncCall' in call &&
-      !call.FuncCall.func_variadic &&
-      resolveCall(
-        builtinName(call.FuncCall.funcname),
-        bindAll(positionalArguments(call.FuncCall), scope),
-        call.FuncCall.location,
-      );
+    const resolved = ('FuncCall' in call && resolveWritten(call.FuncCall, scope, true)) ?? false;
     const unnestsRecords =
       resolved &&
       resolved.callee.returns === recordType &&
       !resolved.callee.routine.columns &&
+      !resolved.callee.own &&
       resolved.args[0]?.type.element !== undefined;
     const fields = unnestsRecords ? sharedFields(recordType, resolved.args) : undefined;
     const needsList = unnestsRecords
@@ -53,7 +54,10 @@ export function bindFunctions(node: RangeFunction, { outer, lateral }: FromConte
     const listed = listedColumns(definitions, needsList, scope);
     if (!resolved || resolved.callee.routine.kind !== 'set') {
       if (functions.length > 1) throw unsupported('ROWS FROM with a function that returns one row');
-      columns.push({ name, expression: bindExpression(call, scope) });
+      const value = bindExpression(call, scope);
+      const projection = statement.project(singleRow, isRow(value) ? [value] : []);
+      input = projection.relation;
+      add(name, projection.columns[0] ?? value);
       continue;
     }
     const callee = {
@@ -68,24 +72,30 @@ export function bindFunctions(node: RangeFunction, { outer, lateral }: FromConte
       columns.push(...fieldsOf({ ...references[0], fields: recordFields(fields, listed) }));
       continue;
     }
-    columns.push(
-      ...outputs.map((output, at) => ({ name: output.name, expression: references[at] })),
-    );
+    if (!callee.columns && !callee.routine.columns) add(name, references[0]);
+    else
+      columns.push(
+        ...outputs.map((output, at) => ({ name: output.name, expression: references[at] })),
+      );
   }
   const counter = calls.length > 0 ? statement.newColumn({ type: int8Type }) : undefined;
   const ordinality = node.ordinality && (counter ?? constant(int8Type, 1));
   if (ordinality) columns.push({ name: 'ordinality', expression: ordinality });
   const relation: Relation = counter
     ? { kind: 'expand', input: singleRow, calls, ordinalityId: ordinality ? counter.id : undefined }
-    : singleRow;
+    : input;
   const name = defaultColumnName(functions[0].call);
   return fromQuery(
-    { relation, columns, scalar: columns.length === 1 },
+    { relation, columns, whole, scalar: columns.length === 1 && !whole },
     name,
     node.alias,
     'other',
     scope,
   );
+}
+
+function isRow({ type, fields }: Expression): boolean {
+  return (type === recordType ? fields : type.fields) !== undefined;
 }
 
 /** The fields of records in an array, under the names that the query lists for them, if it does. */
@@ -125,7 +135,7 @@ function listedColumns(
 }
 
 /** In FROM, `unnest(a, b)` stands for `unnest(a)` and `unnest(b)` side by side. */
-function splitUnnest(node: Node): Node[] {
+export function splitUnnest(node: Node): Node[] {
   if (!('FuncCall' in node) || builtinName(node.FuncCall.funcname) !== 'unnest') return [node];
   return (
     node.FuncCall.args?.map((one) => ({ FuncCall: { ...node.FuncCall, args: [one] } })) ?? [node]

@@ -72,17 +72,20 @@ export function bindJoin(node: JoinExpr, context: FromContext): From {
   return { ...from, ...beside(from, { sources: [using], columns: [] }) };
 }
 
+export function sharedNames(node: JoinExpr, left: Names, right: Names): string[] {
+  if (!node.isNatural) return names(node.usingClause);
+  return left.columns
+    .map(({ name }) => name)
+    .filter((name) => right.columns.some((c) => c.name === name));
+}
+
 /** USING and NATURAL: each shared column appears once, before the others. */
-function mergeColumns(
+export function mergeColumns(
   node: JoinExpr,
   left: Names,
   right: Names,
 ): { columns: NamedColumn[]; condition: Expression } {
-  const shared = node.isNatural
-    ? left.columns
-        .map(({ name }) => name)
-        .filter((name) => right.columns.some((c) => c.name === name))
-    : names(node.usingClause);
+  const shared = sharedNames(node, left, right);
   const conditions: Expression[] = [];
   const merged = shared.map((name, index): NamedColumn => {
     if (shared.indexOf(name) < index) {

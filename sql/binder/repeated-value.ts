@@ -15,11 +15,12 @@ export function withRepeatedValue(
   build: (value: Expression) => Expression,
 ): Expression {
   const size = sizeOf(value);
-  if (refuseSubqueries && size > repeatedSizeMax ** 2) {
+  const mustCopy = refuseSubqueries || statement.isPrinted;
+  if (mustCopy && size > repeatedSizeMax ** 2) {
     throw new SqlError('54001', 'expression is too complex');
   }
   const isCheap = size <= repeatedSizeMax && !isVolatile(value) && !hasSubquery(value);
-  if (refuseSubqueries || isCheap) return build(value);
+  if (mustCopy || isCheap) return build(value);
   const column = statement.newColumn(value);
   const source = { kind: 'values', tuples: [[value]], ids: [column.id] } as const;
   const { relation, columns } = statement.project(source, [build(column)]);

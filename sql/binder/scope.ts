@@ -1,4 +1,5 @@
 /** The names that an expression can see, and what its place in the statement allows. */
+import type { Node } from '@pgsql/types';
 import { type ColumnNeed, type Need, noteRead } from '../access/needs.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { textType, tidType } from '../types/builtin.ts';
@@ -8,6 +9,7 @@ import type { ColumnId, Expression } from './expression.ts';
 import type { GroupingCall } from './grouping-sets.ts';
 import type { AggregateCall, Relation, Scan, SetCall } from './relation.ts';
 import type { StatementContext } from './statement-context.ts';
+import { names } from './syntax.ts';
 
 export interface NamedColumn {
   readonly name: string;
@@ -35,6 +37,8 @@ export interface Source {
   readonly presence?: Expression;
   /** A function that returns no record: its name stands for its one column. */
   readonly scalar?: boolean;
+  /** The value of a function that returns a composite type, whose fields are the columns. */
+  readonly whole?: NamedColumn;
 }
 
 export interface Names {
@@ -48,6 +52,7 @@ export interface Query {
   readonly relation: Relation;
   readonly columns: readonly NamedColumn[];
   readonly scalar?: boolean;
+  readonly whole?: NamedColumn;
 }
 
 export interface Scope extends Names {
@@ -181,6 +186,19 @@ export function findColumn(scope: Scope, path: readonly string[], location?: num
   throw new SqlError('42703', `column ${shown} does not exist`, { hint, location });
 }
 
+/** The source whose whole row the reference stands for, if it names no column. */
+export function wholeSource(scope: Scope, fields: readonly Node[] = []): Source | undefined {
+  const path = names(fields);
+  if (fields.some((field) => 'A_Star' in field)) return findSource(scope, path.slice(0, -1));
+  if (path.length > 1) return undefined;
+  let source: Source | undefined;
+  for (let level: Scope | undefined = scope; level; level = level.parent) {
+    if (level.columns.some(({ name }) => name === path[0])) return undefined;
+    source ??= level.sources.find(({ name }) => name === path[0]);
+  }
+  return source;
+}
+
 /** Names the columns that differ from `name` only in case, or by one slip of the hand. */
 function similarColumnHint(sources: readonly Source[], name: string): string | undefined {
   const similar = sources.flatMap((source) =>
@@ -214,7 +232,7 @@ export function useColumn(scope: Scope, column: NamedColumn, location?: number):
 
 export function isOuterColumn(scope: Scope, id: ColumnId): boolean {
   for (let level = scope.parent; level; level = level.parent) {
-    const columns = level.sources.flatMap((source) => source.columns);
+    const columns = level.sources.flatMap((source) => [source.whole ?? [], source.columns].flat());
     if (columns.some(({ expression }) => expression.kind === 'column' && expression.id === id)) {
       return true;
     }

@@ -41,7 +41,7 @@ export class Slots {
   readonly parameterTypes: SqlType[];
   /** False once a value that depends on the session or the time is built into the plan. */
   shareable = true;
-  readonly #sources: SlotSources;
+  #sources: SlotSources;
   readonly #format: FormatContext;
   /** By slot, the values of the lifted literals in the statement being bound. */
   readonly #literalValues = new Map<number, Value>();
@@ -58,6 +58,12 @@ export class Slots {
   freeLiterals(): Set<number> {
     const lifted = this.slots.filter((slot) => slot.source !== 'parameter');
     return new Set(lifted.map((slot) => slot.index).filter((index) => !this.#pinned.has(index)));
+  }
+
+  /** For a function's body, whose parameters are the function's. */
+  declare(types: readonly SqlType[]): void {
+    this.#sources = { ...this.#sources, parameterTypes: types };
+    this.parameterTypes.push(...types);
   }
 
   parameter(number: number, location: number | undefined): Expression {

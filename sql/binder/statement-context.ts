@@ -7,10 +7,10 @@ import { SqlError } from '../errors.ts';
 import { noteAllocation } from '../memory.ts';
 import type { Session } from '../session/session.ts';
 import { tableLockTarget } from '../session/table-locks.ts';
-import { textType } from '../types/builtin.ts';
+import { nameType, textType } from '../types/builtin.ts';
 import type { SqlType } from '../types/type.ts';
-import { sameExpression } from './expression-tools.ts';
-import type { ColumnId, ColumnReference, Expression } from './expression.ts';
+import { argumentsOf, sameExpression } from './expression-tools.ts';
+import type { ColumnId, ColumnReference, Constant, Expression } from './expression.ts';
 import { definedColumns } from './relation-tools.ts';
 import type { CommonTable, Computed, Projection, Relation, Scan } from './relation.ts';
 import { Slots, type SlotSources } from './slots.ts';
@@ -24,6 +24,7 @@ export interface TableUse {
 
 /** The budget for work that grows faster than the statement's syntax does. */
 const stepsMax = 120_000;
+const printingFactor = 20;
 /** What binding and planning one SELECT costs, besides its expressions. */
 const stepsPerQuery = 40;
 const comparisonsPerStep = 24;
@@ -36,6 +37,10 @@ interface ColumnFacts {
   readonly name?: string;
   /** What it is computed from. */
   readonly source?: Expression;
+  /** The inputs of an aggregate or window, or the branches of a set operation. */
+  readonly args?: readonly Expression[];
+  readonly collation?: string;
+  readonly domainId?: number;
 }
 
 /** What binding one statement gathers on the way. */
@@ -57,8 +62,12 @@ export class StatementContext {
   writes: string | undefined;
   /** Set while the statement is the query of a new view. */
   recorder: ViewRecorder | undefined;
+  /** In a function's body, what `$1` and the others stand for. */
+  parameters: readonly Expression[] | undefined;
   /** The ids of the views that are being expanded. */
   readonly expanding = new Set<number>();
+  /** Set while a definition is printed, which has no form for the subqueries that binding adds. */
+  isPrinted = false;
   #stepsLeft = stepsMax;
   readonly #visited = new Set<object>();
   /** By id. */
@@ -67,6 +76,14 @@ export class StatementContext {
   constructor(session: Session, sources: SlotSources = { literals: new Map() }) {
     this.session = session;
     this.slots = new Slots(sources, session.format);
+  }
+
+  /** Printing binds each part once more for every query around it. */
+  static forPrinting(session: Session): StatementContext {
+    const statement = new StatementContext(session);
+    statement.isPrinted = true;
+    statement.#stepsLeft *= printingFactor;
+    return statement;
   }
 
   /** Some nestings multiply the work of binding and planning, which cannot be interrupted. */
@@ -105,6 +122,38 @@ export class StatementContext {
 
   columnType(id: ColumnId): SqlType {
     return this.#columns[id].type;
+  }
+
+  /** As PostgreSQL derives it. It changes no result here, but a dump of a view must agree with it. */
+  collationOf(expression: Expression): string | undefined {
+    const known = new Map<ColumnId, string | undefined>();
+    const among = (parts: readonly Expression[]): string | undefined =>
+      parts.find((part) => part.collation)?.collation ?? parts.map(derive).find(Boolean);
+    const derive = (part: Expression): string | undefined => {
+      const type = part.type.element ?? part.type;
+      if (type.category !== 'S') return undefined;
+      if (part.collation) return part.collation;
+      if (part.kind === 'subquery') return among(part.columns);
+      if (part.kind === 'field') {
+        const [row, index] = part.args;
+        return row.type.fields?.[(index as Constant).value as number].collation;
+      }
+      const own = type === nameType ? 'C' : undefined;
+      if (part.kind !== 'column') return among(argumentsOf(part)) ?? own;
+      if (!known.has(part.id)) {
+        const {
+          source,
+          args = source ? [source] : [],
+          collation,
+          domainId = 0,
+        } = this.#columns[part.id];
+        const declared = collation ?? this.session.catalog.findDomain(domainId)?.collation;
+        known.set(part.id, declared ?? among(args) ?? own);
+      }
+      return known.get(part.id);
+    };
+    const collation = derive(expression);
+    return collation === 'default' ? undefined : collation;
   }
 
   describeColumn(id: ColumnId, show: (expression: Expression) => string): string {

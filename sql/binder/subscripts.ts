@@ -1,4 +1,4 @@
-/** Subscripts of arrays and `jsonb`, in expressions and as the target of an assignment. */
+/** Subscripts of arrays and `jsonb`, and assignment to what they or a field's name pick out. */
 import type { A_Indices, Node, ResTarget } from '@pgsql/types';
 import { SqlError, unsupported } from '../errors.ts';
 import { resolveFunction } from '../functions/resolve.ts';
@@ -22,11 +22,12 @@ import { arrayOf } from '../types/registry.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
 import { bindExpression } from './bind-expression.ts';
 import { applyOperator } from './bind-operator.ts';
+import { fieldsOf } from './bind-record.ts';
 import { assign, type AssignmentTarget, castTo, coerce } from './coerce.ts';
-import { constant } from './expression-tools.ts';
+import { constant, sizeOf } from './expression-tools.ts';
 import type { Expression } from './expression.ts';
 import type { Scope } from './scope.ts';
-import { bodies, locationOf } from './syntax.ts';
+import { bodies, locationOf, names } from './syntax.ts';
 
 function elementOf(
   type: SqlType,
@@ -133,11 +134,17 @@ export function assignPart(
   scope: Scope,
 ): Expression {
   const { type, modifier, name } = column;
-  if (!indirection.every((step) => 'A_Indices' in step))
-    throw unsupported('assigning to a field', location);
-  if (!value) throw new SqlError('0A000', 'cannot set an array element to DEFAULT', { location });
-  const steps = bodies(indirection, 'A_Indices');
-  if (type === hstoreType) {
+  const firstField = indirection.findIndex((step) => !('A_Indices' in step));
+  if (!value) {
+    const part = firstField === 0 ? 'a subfield' : 'an array element';
+    throw new SqlError('0A000', `cannot set ${part} to DEFAULT`, { location });
+  }
+  if (firstField === 0) return assignField(whole, column, { indirection, location }, value, scope);
+  const steps = bodies(
+    firstField < 0 ? indirection : indirection.slice(0, firstField),
+    'A_Indices',
+  );
+  if (type === hstoreType && firstField < 0) {
     const args = [
       whole,
       bindHstoreKey(steps, scope),
@@ -163,7 +170,16 @@ export function assignPart(
           type: arrayOf(int4Type),
           args: indexes.map((index) => bindIndex(index, scope)),
         };
-  const part = coerce(value, partType, modifier, 'assignment');
+  const part =
+    firstField < 0
+      ? coerce(value, partType, modifier, 'assignment')
+      : assignField(
+          bindSubscripts(whole, steps, scope, location),
+          { type: partType, modifier, name },
+          { indirection: indirection.slice(firstField), location },
+          value,
+          scope,
+        );
   if (!part) {
     const message = `subscripted assignment to "${name}" requires type ${partType.displayName} but expression is of type ${value.type.displayName}`;
     throw new SqlError('42804', message, {
@@ -182,4 +198,42 @@ export function assignPart(
           : assignElement;
   const callee = { routine, parameters: args.map((one) => one.type), returns: type };
   return { kind: 'call', syntax: 'function', type, callee, args };
+}
+
+function assignField(
+  whole: Expression,
+  { type, name: column }: AssignmentTarget,
+  { indirection = [], location }: ResTarget,
+  value: Expression,
+  scope: Scope,
+): Expression {
+  const [step, ...rest] = indirection;
+  if ('A_Star' in step)
+    throw new SqlError('0A000', 'row expansion via "*" is not supported here', { location });
+  const [name] = names([step]);
+  const refuse = (code: string, reason: string): never => {
+    throw new SqlError(
+      code,
+      `cannot assign to field "${name}" of column "${column}" because ${reason}`,
+      { location },
+    );
+  };
+  const fields =
+    type.fields ?? refuse('42804', `its type ${type.displayName} is not a composite type`);
+  const at = fields.findIndex((field) => field.name === name);
+  if (at < 0) refuse('42703', `there is no such column in data type ${type.displayName}`);
+  const target = { modifier: noModifier, ...fields[at] };
+  const args = fieldsOf(whole).map(({ expression }) => expression);
+  // Each assignment to a field of one array's elements repeats all those before it.
+  scope.statement.spend(args.length * sizeOf(args[at]));
+  const part =
+    rest.length > 0
+      ? assignPart(args[at], target, { indirection: rest, location }, value, scope)
+      : coerce(value, target.type, target.modifier, 'assignment');
+  if (part) return { kind: 'record', type, args: args.with(at, part) };
+  const message = `subfield "${name}" is of type ${target.type.displayName} but expression is of type ${value.type.displayName}`;
+  throw new SqlError('42804', message, {
+    hint: 'You will need to rewrite or cast the expression.',
+    location,
+  });
 }

@@ -7,7 +7,6 @@ import { SqlError, unsupported } from '../errors.ts';
 const featureNames: Readonly<Record<string, string>> = {
   AlterSeqStmt: 'ALTER SEQUENCE',
   CheckPointStmt: 'CHECKPOINT',
-  CompositeTypeStmt: 'CREATE TYPE',
   CreateEnumStmt: 'CREATE TYPE',
   CreateRangeStmt: 'CREATE TYPE',
   CreateStatsStmt: 'CREATE STATISTICS',

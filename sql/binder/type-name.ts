@@ -57,7 +57,7 @@ export function bindTypeOrDomain(
       return domain;
     }
     const type = typeName.arrayBounds ? requireArrayOf(base) : base;
-    if (base.category === 'E') recorder?.userType(typeName, type);
+    if (own) recorder?.userType(typeName, type);
     if (!typeName.typmods || !base.modifier) return { type, modifier: noModifier };
     return { type, modifier: base.modifier.parse(typeName.typmods.map(modifierPart)) };
   });

@@ -3,14 +3,12 @@
  * on meaning what it meant, whatever is renamed or added later and whatever the session's settings,
  * each node that depends on those is frozen when the view is made: it carries its answer.
  */
-import type { A_Const, A_Expr, Node, RangeVar, TypeName } from '@pgsql/types';
+import type { A_Const, FuncCall, Node, RangeVar, TypeName } from '@pgsql/types';
 import type { Need } from '../access/needs.ts';
-import { mentionedIn } from '../catalog/dependencies.ts';
+import { mentionedIn, namesObjects } from '../catalog/dependencies.ts';
 import type { RelationDescriptor, ViewDescriptor, ViewUse } from '../catalog/descriptors.ts';
-import { enumIdOf } from '../catalog/enum-types.ts';
-import { regclassType } from '../catalog/regclass.ts';
+import { ownTypeIdOf } from '../catalog/own-types.ts';
 import { SqlError } from '../errors.ts';
-import { extensionOfRoutine, extensionSchema } from '../functions/extension-members.ts';
 import type { Session } from '../session/session.ts';
 import { int8Type } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
@@ -32,11 +30,11 @@ export interface FrozenRelation {
 
 export type Frozen<Syntax, Answer> = Syntax & { frozen?: Answer };
 
-/** An enum, an array of one, or a domain. */
+/** A type of the user's, or an array of one. */
 export type FrozenTypeName = Frozen<TypeName, SqlType | Required<NamedType>>;
 
 export function frozenTypeId(type: SqlType | Required<NamedType>): number {
-  return 'oid' in type ? (enumIdOf(type) ?? type.oid) : type.domainId;
+  return 'oid' in type ? (ownTypeIdOf(type) ?? type.oid) : type.domainId;
 }
 
 /** Freezes the nodes of a new view's query as they are bound, and notes what it depends on. */
@@ -72,20 +70,17 @@ export class ViewRecorder {
     this.dependsOn(frozenTypeId(type));
   }
 
+  call(node: Frozen<FuncCall, { readonly id: number }>, id: number): void {
+    node.frozen = { id };
+    this.dependsOn(id);
+  }
+
   literal(node: Frozen<A_Const, Constant[]>, value: Expression): void {
     const { category } = value.type.element ?? value.type;
-    const readsAlike = 'BNS'.includes(category) && value.type !== regclassType;
+    const readsAlike = 'BNS'.includes(category) && !namesObjects(value.type);
     if (value.kind !== 'constant' || readsAlike) return;
     node.frozen = [...(node.frozen ?? []).filter(({ type }) => type !== value.type), value];
     for (const id of mentionedIn(value)) this.dependsOn(id);
-  }
-
-  /** Without its schema, PostgreSQL would restore an operator of `citext` as that of `text`. */
-  operator(node: A_Expr, bound: Expression): void {
-    const isPlain = ['AEXPR_OP', 'AEXPR_LIKE', 'AEXPR_ILIKE'].includes(node.kind ?? '');
-    if (!isPlain || bound.kind !== 'call' || !extensionOfRoutine(bound.callee.routine)) return;
-    node.kind = 'AEXPR_OP';
-    node.name = [extensionSchema, bound.callee.routine.name].map((sval) => ({ String: { sval } }));
   }
 
   dependsOn(id: number): void {
@@ -106,13 +101,13 @@ export class ViewRecorder {
 export type ViewBody = Pick<ViewDescriptor, 'query' | 'columns' | 'uses'>;
 
 /** The caller has locked the relations that the query reads. */
-export function freezeQuery(session: Session, node: Node): ViewBody {
+export function freezeQuery(session: Session, node: Node, scopeOf = rootScope): ViewBody {
   const query = structuredClone(node);
   const statement = new StatementContext(session);
   const recorder = (statement.recorder = new ViewRecorder());
-  const columns = bindQuery(query, rootScope(statement)).columns.map(({ name, expression }) => {
+  const columns = bindQuery(query, scopeOf(statement)).columns.map(({ name, expression }) => {
     const { type, modifier = noModifier } = settled(expression);
-    return { name, type, modifier };
+    return { name, type, modifier, collation: statement.collationOf(expression) };
   });
   dropLocations(query);
   return { query, columns, uses: recorder.uses(statement.references.keys()) };

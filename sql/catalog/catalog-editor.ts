@@ -10,6 +10,7 @@ import {
   type DatabaseDescriptor,
   type DomainDescriptor,
   type ForeignKeyDescriptor,
+  type FunctionDescriptor,
   isType,
   type RelationDescriptor,
   type RoleDescriptor,
@@ -162,23 +163,47 @@ export class CatalogEditor implements Catalog {
     return this.#search(name, searchPath).find(isType);
   }
 
-  /** Throws if the name is qualified with a schema that the role may not use. */
+  /** All of that name, in the order of the path. */
+  findFunctions(name: QualifiedName, searchPath: SearchPath): FunctionDescriptor[] {
+    return this.#searched(name, searchPath).flatMap(({ id }) => this.functionsIn(id, name.name));
+  }
+
+  functionsIn(schemaId: number, name: string): FunctionDescriptor[] {
+    return this.#entries.labelled(labels.functions(schemaId, name));
+  }
+
+  findFunction(id: number): FunctionDescriptor | undefined {
+    const entry = this.#member(id);
+    return entry?.kind === 'function' ? entry : undefined;
+  }
+
   #search(
-    { schema, name, location }: QualifiedName,
+    name: QualifiedName,
+    searchPath: SearchPath,
+    schemas?: readonly string[],
+  ): SchemaMember[] {
+    return this.#searched(name, searchPath, schemas).flatMap(
+      ({ id }) => this.findChild<SchemaMember>(id, name.name) ?? [],
+    );
+  }
+
+  /** Throws if the name is qualified with a schema that the role may not use. */
+  #searched(
+    { schema, location }: QualifiedName,
     searchPath: SearchPath,
     schemas = searchPath.schemas,
-  ): SchemaMember[] {
+  ): SchemaDescriptor[] {
     return (schema === undefined ? schemas : [schema]).flatMap((schemaName) => {
       const found = this.findSchema(schemaName);
       if (found && schema !== undefined) searchPath.requireUsage(found, location);
-      return (found && this.findChild<SchemaMember>(found.id, name)) ?? [];
+      return found ?? [];
     });
   }
 
   /** A table, view, index or sequence of this database. */
   findById(id: number): RelationEntry | undefined {
     const entry = this.#member(id);
-    return isType(entry) ? undefined : entry;
+    return isType(entry) || entry?.kind === 'function' ? undefined : entry;
   }
 
   findTypeById(id: number): TypeDescriptor | undefined {
@@ -239,7 +264,7 @@ export class CatalogEditor implements Catalog {
   }
 
   decode(stored: Bytes): Entry {
-    return decodeEntry(stored, this.#store.enumTypes);
+    return decodeEntry(stored, this.#store.ownTypes);
   }
 
   /** The ids that the edits since `mark` have come to mention. */

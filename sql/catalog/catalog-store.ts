@@ -11,7 +11,7 @@ import { Counters, IdAllocator, internally } from './counters.ts';
 import type { DatabaseDescriptor, RoleDescriptor, TableDescriptor } from './descriptors.ts';
 import { type Entry, labels, rolesId, rootId } from './entries.ts';
 import { EntrySet } from './entry-set.ts';
-import { EnumTypes } from './enum-types.ts';
+import { OwnTypes } from './own-types.ts';
 import { nameLock } from './object-locks.ts';
 import { sequenceRecord } from './sequences.ts';
 import { Statistics, statisticsRecord } from './statistics.ts';
@@ -47,6 +47,9 @@ function initialEntries(): Entry[] {
 
 const idRecord = 'next id';
 const keyspaceRecord = 'next keyspace';
+const transactionRecord = 'next transaction';
+/** PostgreSQL reserves the lower ones. */
+const firstTransactionId = 3;
 
 /** The state of one database's committed catalog, shared by its sessions. */
 export interface Revision {
@@ -61,11 +64,13 @@ export type Stored = Pick<TableDescriptor, 'id' | 'keyspace'>;
 /** Every database's newest committed catalog, in memory. */
 export class CatalogStore {
   readonly committed = new EntrySet();
-  readonly enumTypes = new EnumTypes();
+  readonly ownTypes = new OwnTypes();
   readonly counters: Counters;
   readonly statistics: Statistics;
   readonly ids: IdAllocator;
   readonly keyspaces: IdAllocator;
+  /** For the transactions that ask for one. */
+  readonly transactionIds: IdAllocator;
   /** Only in a cluster. */
   readonly changeLog: ChangeLog | undefined;
   readonly #revisions = new Map<number, Revision>();
@@ -92,6 +97,7 @@ export class CatalogStore {
     this.counters = new Counters(coordinator);
     this.ids = new IdAllocator(this.counters, idRecord, firstUserId);
     this.keyspaces = new IdAllocator(this.counters, keyspaceRecord, firstUserKeyspace);
+    this.transactionIds = new IdAllocator(this.counters, transactionRecord, firstTransactionId);
     this.statistics = new Statistics(this.counters, cluster?.mesh, () => {
       for (const revision of this.#revisions.values()) revision.version = this.newVersion();
     });
@@ -187,7 +193,7 @@ export class CatalogStore {
         this.#movedAt.set(id, timestamp);
       }
       this.committed.set(id, entry ?? undefined);
-      if (entry?.kind === 'enum') this.enumTypes.name(id, entry.name);
+      if (entry?.kind === 'enum' || entry?.kind === 'composite') this.ownTypes.name(entry);
     }
     this.#changedAt = Math.max(this.#changedAt, timestamp);
     for (const revision of changesAll ? this.#revisions.values() : revisions) {
@@ -210,7 +216,7 @@ export class CatalogStore {
   /** The part of `retire` that every node does. False if `successor` uses the same. */
   #forget(gone: Entry, successor: Entry | undefined): boolean {
     if (successor && recordOf(successor) === recordOf(gone)) return false;
-    if (gone.kind === 'enum') this.enumTypes.forget(gone.id);
+    if (gone.kind === 'enum' || gone.kind === 'composite') this.ownTypes.forget(gone.id);
     if (gone.kind === 'table') this.statistics.forget(gone.keyspace);
     if (gone.kind === 'sequence') {
       for (const listener of this.#counterListeners) listener(gone.counterId);
@@ -223,7 +229,7 @@ export class CatalogStore {
     const changes = new Map<number, Entry | null>();
     if (whole) for (const id of this.committed.slots.keys()) changes.set(id, null);
     for (const [id, bytes] of entries) {
-      changes.set(id, bytes === undefined ? null : decodeEntry(bytes, this.enumTypes));
+      changes.set(id, bytes === undefined ? null : decodeEntry(bytes, this.ownTypes));
     }
     for (const [id, entry] of changes) {
       const gone = this.committed.get(id);
@@ -234,7 +240,7 @@ export class CatalogStore {
 
   /** A crash or a shutdown may have come before their deletion. */
   #discardOrphans(records: Map<string, string>): void {
-    const used = new Set<string | undefined>([idRecord, keyspaceRecord]);
+    const used = new Set<string | undefined>([idRecord, keyspaceRecord, transactionRecord]);
     for (const entry of this.committed.slots.values()) if (entry) used.add(recordOf(entry));
     for (const name of records.keys()) {
       if (used.has(name)) continue;

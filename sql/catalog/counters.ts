@@ -93,6 +93,8 @@ const idsPerBlock = 32;
 
 /** Hands out numbers that no node ever hands out again. */
 export class IdAllocator {
+  /** A number that a client sees before this commit is durable could be handed out again. */
+  reservedAt: Timestamp = 0;
   readonly #counters: Counters;
   readonly #name: string;
   readonly #first: number;
@@ -117,7 +119,7 @@ export class IdAllocator {
     if (this.#next + count <= this.#limit) return;
     const size = Math.max(count, idsPerBlock);
     let limit = 0;
-    yield* this.#counters.update(this.#name, (stored) => {
+    this.reservedAt = yield* this.#counters.update(this.#name, (stored) => {
       limit = Number(stored ?? this.#first) + size;
       return String(limit);
     });

@@ -7,11 +7,13 @@ import type { Call, Cast, Constant, Expression } from '../binder/expression.ts';
 import { unsupported } from '../errors.ts';
 import type { Execution } from '../executor/execution.ts';
 import { extensionOfRoutine, extensionPrefix } from '../functions/extension-members.ts';
-import type { Routine } from '../functions/routine.ts';
+import type { OwnCall, Routine } from '../functions/routine.ts';
+import { isRowTest } from '../functions/row-tests.ts';
 import { quoteIdentifier } from '../identifiers.ts';
-import { int4Type, numericType } from '../types/builtin.ts';
+import { boolType, int4Type, numericType, recordType } from '../types/builtin.ts';
 import { spellType } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
+import { functionName, inputsOf } from '../user-functions/signature.ts';
 import { domainCastBy } from './domains.ts';
 
 interface Printing {
@@ -35,6 +37,22 @@ export function deparse(expression: Expression, printing: Printing): string {
 export function deparseKey(key: Expression, printing: Printing): string {
   const text = deparse(key, printing);
   return key.kind === 'column' || looksLikeCall(key) ? text : `(${text})`;
+}
+
+export function typeText(
+  { type, modifier = noModifier }: Pick<Expression, 'type' | 'modifier'>,
+  { format }: Pick<Execution, 'format'>,
+): string {
+  return format.types?.nameOf(type.oid) ?? spellType(type, modifier);
+}
+
+export function schemaPrefix(routine: Routine, { searchPath }: Execution['session']): string {
+  return extensionPrefix(extensionOfRoutine(routine), searchPath.schemas);
+}
+
+export function operatorSign(operator: Routine, session: Execution['session']): string {
+  const schema = schemaPrefix(operator, session);
+  return schema ? `OPERATOR(${schema}${operator.name})` : operator.name;
 }
 
 function quoteLiteral(text: string): string {
@@ -80,6 +98,11 @@ function precedenceOf(expression: Expression): number | undefined {
 /** `x IS NOT NULL` is kept as the negation of `x IS NULL`. */
 function isNotNull(expression: Expression): boolean {
   return expression.kind === 'not' && expression.args[0].kind === 'isNull';
+}
+
+/** IS NULL would look at its fields. */
+function isRow({ type }: Expression): boolean {
+  return type === recordType || type.fields !== undefined;
 }
 
 /** The operand of a test such as `IS NOT FALSE`, which is `NOT COALESCE(NOT operand, false)`. */
@@ -139,7 +162,14 @@ class Printer {
       case 'nullIf':
         return `${expression.kind.toUpperCase()}(${this.#list(expression.args)})`;
       case 'record':
-        return `ROW(${this.#list(expression.args)})`;
+        return `ROW(${this.#list(expression.args)})${expression.explicit ? `::${this.#typeOf(expression)}` : ''}`;
+      case 'field': {
+        const [record, index] = expression.args;
+        const { name } = (record.type.fields ?? record.fields ?? [])[
+          (index as Constant).value as number
+        ];
+        return `(${this.print(record)}).${quoteIdentifier(name)}`;
+      }
       case 'array': {
         const text = `ARRAY[${this.#list(expression.args)}]`;
         return expression.args.length > 0 ? text : `${text}::${this.#typeOf(expression)}`;
@@ -168,17 +198,18 @@ class Printer {
         return operands(expression.args).join(` ${expression.kind.toUpperCase()} `);
       case 'not': {
         const [inner] = expression.args;
-        if (inner.kind === 'isNull') return `${operands(inner.args)[0]} IS NOT NULL`;
+        if (inner.kind === 'isNull')
+          return `${operands(inner.args)[0]} IS ${isRow(inner.args[0]) ? 'DISTINCT FROM' : 'NOT'} NULL`;
         return `NOT ${operands([inner])[0]}`;
       }
       case 'isNull':
-        return `${operands(expression.args)[0]} IS NULL`;
+        return `${operands(expression.args)[0]} IS ${isRow(expression.args[0]) ? 'NOT DISTINCT FROM ' : ''}NULL`;
       case 'distinct':
         return operands(expression.args).join(' IS DISTINCT FROM ');
       case 'any':
       case 'all': {
         const [value, array] = operands(expression.args);
-        const name = this.#sign(expression.operator.routine);
+        const name = operatorSign(expression.operator.routine, this.#printing.execution.session);
         return `${value} ${name} ${expression.kind.toUpperCase()} (${array})`;
       }
       default:
@@ -199,8 +230,8 @@ class Printer {
     return args.map((each) => this.print(each)).join(', ');
   }
 
-  #typeOf({ type, modifier = noModifier }: Expression): string {
-    return this.#printing.execution.format.types?.nameOf(type.oid) ?? spellType(type, modifier);
+  #typeOf(expression: Expression): string {
+    return typeText(expression, this.#printing.execution);
   }
 
   #literal({ type, value }: Constant): string {
@@ -212,13 +243,16 @@ class Printer {
   /** Bare only where the text would be read back as the same type. */
   #constant(constant: Constant): string {
     const { type, value } = constant;
-    if (typeof value === 'boolean') return String(value);
+    if (type === boolType && value !== null) return String(value);
+    if (type === recordType && value === null) return 'NULL';
     const literal = this.#literal(constant);
     const bare = type === int4Type ? /^'\d+'$/ : type === numericType ? /^'\d+\.\d+'$/ : undefined;
     return bare?.test(literal) ? literal.slice(1, -1) : `${literal}::${this.#typeOf(constant)}`;
   }
 
   #cast(cast: Cast): string {
+    if ((cast.type.element ?? cast.type) === recordType && !cast.explicit)
+      return this.print(cast.args[0]);
     const source = withoutImplicitCasts(cast.args[0]);
     const text =
       source.kind === 'constant' && source.type === cast.type
@@ -229,6 +263,7 @@ class Printer {
 
   #call(call: Call): string {
     const { routine } = call.callee;
+    const { session } = this.#printing.execution;
     const domainId = domainCastBy(call);
     if (domainId !== undefined) {
       const [value] = call.args;
@@ -236,27 +271,36 @@ class Printer {
       const written = value.kind === 'cast' ? value.args[0] : value;
       return `${this.#grouped(this.#operand(written, call))}::${name}`;
     }
+    if (call.callee.own) return this.#ownCall(call, call.callee.own);
+    if (routine.name === 'name_subscript') return this.#subscripts(call.args, false);
     if (call.syntax === 'function') {
+      const list = (): string[] =>
+        call.args.map(
+          (each, at) =>
+            (call.variadic && at === call.args.length - 1 ? 'VARIADIC ' : '') + this.print(each),
+        );
       return (
         this.#withKeywords(call) ??
-        `${this.#schemaOf(routine)}${quoteIdentifier(routine.name)}(${this.#list(call.args)})`
+        `${schemaPrefix(routine, session)}${quoteIdentifier(routine.name)}(${list().join(', ')})`
       );
     }
-    const name = this.#sign(routine);
+    const name = operatorSign(routine, session);
     const operands = call.args.map((each) => this.#operand(asCompared(each, call), call));
+    if (isRowTest(call)) return this.#grouped(`${operands[0]} ${name}`);
     return this.#grouped(
       operands.length === 1 ? `${name} ${operands[0]}` : operands.join(` ${name} `),
     );
   }
 
-  #schemaOf(routine: Routine): string {
-    const { schemas } = this.#printing.execution.session.searchPath;
-    return extensionPrefix(extensionOfRoutine(routine), schemas);
-  }
-
-  #sign(operator: Routine): string {
-    const schema = this.#schemaOf(operator);
-    return schema ? `OPERATOR(${schema}${operator.name})` : operator.name;
+  #ownCall({ args }: Call, { id, name, positions, firstNamed = Infinity }: OwnCall): string {
+    const { session } = this.#printing.execution;
+    const own = session.catalog.findFunction(id);
+    const list = args.map((each, at) => {
+      const input = own && inputsOf(own)[positions[at]];
+      const label = at >= firstNamed ? `${quoteIdentifier(input?.name ?? '')} => ` : '';
+      return (input?.mode === 'variadic' ? 'VARIADIC ' : '') + label + this.print(each);
+    });
+    return `${own ? functionName(session, own) : quoteIdentifier(name)}(${list.join(', ')})`;
   }
 
   #withKeywords(call: Call): string | undefined {
@@ -292,7 +336,8 @@ class Printer {
     const bounds = slices
       ? steps.flatMap((step, i) => (i % 2 ? `${steps[i - 1]}:${step}` : []))
       : steps;
-    const base = array.kind === 'column' ? this.print(array) : `(${this.print(array)})`;
+    const text = this.print(array);
+    const base = /^[\w."]+$/.test(text) && array.kind === 'column' ? text : `(${text})`;
     return `${base}[${bounds.join('][')}]`;
   }
 

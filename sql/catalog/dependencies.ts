@@ -2,21 +2,33 @@
 import { rolesIn } from '../access/acl.ts';
 import type { Expression } from '../binder/expression.ts';
 import { walk } from '../binder/expression-tools.ts';
+import type { SqlType } from '../types/type.ts';
 import type { ColumnDescriptor, IndexDescriptor } from './descriptors.ts';
 import { domainCastBy } from './domains.ts';
 import type { Entry } from './entries.ts';
-import { enumIdOf } from './enum-types.ts';
-import { relationsNamedIn } from './regclass.ts';
+import { ownTypeIdOf, ownTypeIdOfOid } from './own-types.ts';
+import { regclassType, relationsNamedIn } from './regclass.ts';
 import { firstUserId } from './stored-form.ts';
 
-/** The types that the expressions use and the relations that they name. */
+/** Whether its values are the ids of relations, types or functions, which are written as names. */
+export function namesObjects(type: SqlType): boolean {
+  const base = type.element ?? type;
+  return base.category === 'N' && /^reg(?:class|type|proc)/.test(base.name);
+}
+
+/** The types and functions that the expressions use and the relations that they name. */
 export function mentionedIn(...expressions: readonly (Expression | undefined)[]): number[] {
   return expressions.flatMap((expression) => {
     if (!expression) return [];
     const ids = relationsNamedIn(expression);
     walk(expression, (part) => {
-      const id = domainCastBy(part) ?? enumIdOf(part.type);
+      const id = domainCastBy(part) ?? ownTypeIdOf(part.type);
       if (id !== undefined) ids.push(id);
+      const names =
+        part.kind === 'constant' && part.type !== regclassType && namesObjects(part.type);
+      if (names && typeof part.value === 'number' && part.value >= firstUserId)
+        ids.push(ownTypeIdOfOid(part.value));
+      if (part.kind === 'call' && part.callee.own) ids.push(part.callee.own.id);
     });
     return ids;
   });
@@ -33,7 +45,7 @@ export function mentionedByColumn({
   generated,
   dropped,
 }: ColumnDescriptor): number[] {
-  return dropped ? [] : [domainId ?? enumIdOf(type) ?? [], mentionedIn(generated)].flat();
+  return dropped ? [] : [domainId ?? ownTypeIdOf(type) ?? [], mentionedIn(generated)].flat();
 }
 
 const mentions = new WeakMap<Entry, readonly number[]>();
@@ -71,9 +83,19 @@ function objectsUsedBy(entry: Entry): number[] {
       ];
     case 'domain':
       return [
-        entry.domainId ?? enumIdOf(entry.type) ?? [],
+        entry.domainId ?? ownTypeIdOf(entry.type) ?? [],
         mentionedIn(entry.default, ...entry.checks.map((check) => check.condition)),
       ].flat();
+    case 'composite':
+      return entry.fields.flatMap(({ type }) => ownTypeIdOf(type) ?? []);
+    case 'function':
+      return [
+        ...[entry.result, ...entry.parameters].flatMap(
+          (each) => each.domainId ?? each.relationId ?? ownTypeIdOf(each.type) ?? [],
+        ),
+        ...mentionedIn(...entry.parameters.map((parameter) => parameter.default)),
+        ...entry.uses.map(({ id }) => id),
+      ];
     case 'index':
       return mentionedByIndex(entry);
     case 'view':

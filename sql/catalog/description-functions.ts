@@ -74,6 +74,7 @@ function findObject(
     pg_constraint:
       objectsOf(catalog).constraints.get(id) ?? objectsOf(catalog).domainChecks.get(id)?.check,
     pg_type: catalog.findTypeById(id),
+    pg_proc: catalog.findFunction(id),
     pg_namespace: schemas.find((schema) => schema.id === id),
   };
   return systemCatalog === undefined ? Object.values(found).find(Boolean) : found[systemCatalog];
@@ -90,6 +91,8 @@ defineScalar(
   [oidType, int4Type],
   textType,
   ({ session }, id, number) => {
+    const type = session.catalog.findTypeById(id);
+    if (type?.kind === 'composite') return type.fields[number - 1]?.comment ?? null;
     const entry = session.catalog.findById(id);
     if (number === 0) return entry?.comment ?? null;
     return (entry && 'columns' in entry && entry.columns[number - 1]?.comment) || null;

@@ -2,7 +2,7 @@
 import type { Node } from '@pgsql/types';
 import type { Acl, Owned } from '../access/acl.ts';
 import type { Expression } from '../binder/expression.ts';
-import type { SqlType, Value } from '../types/type.ts';
+import type { Field, SqlType, Value } from '../types/type.ts';
 
 interface Commented {
   readonly comment?: string;
@@ -233,7 +233,10 @@ export interface SequenceDescriptor extends Commented, Owned {
   readonly initial: SequencePosition;
 }
 
-export type ViewColumn = Pick<ColumnDescriptor, 'name' | 'type' | 'modifier' | 'comment' | 'acl'>;
+export type ViewColumn = Pick<
+  ColumnDescriptor,
+  'name' | 'type' | 'modifier' | 'collation' | 'comment' | 'acl'
+>;
 
 /** A relation, type or primary key that a view depends on. */
 export interface ViewUse {
@@ -295,12 +298,65 @@ export interface DomainDescriptor
   readonly checks: readonly CheckDescriptor[];
 }
 
-export type TypeDescriptor = EnumDescriptor | DomainDescriptor;
+/** Only a field's comment can change, so stored values never have to. */
+export interface CompositeDescriptor extends Commented, Owned {
+  readonly kind: 'composite';
+  readonly id: number;
+  readonly schemaId: number;
+  readonly name: string;
+  readonly fields: readonly (Field & Commented)[];
+}
+
+export type TypeDescriptor = EnumDescriptor | DomainDescriptor | CompositeDescriptor;
+
+/** The type of a function's parameter or result. */
+export interface DeclaredType {
+  readonly type: SqlType;
+  /** `type` is then the domain's base type. */
+  readonly domainId?: number;
+  /** The table or view whose row it is. `type` is then `record`. */
+  readonly relationId?: number;
+}
+
+export interface FunctionParameter extends DeclaredType {
+  readonly name?: string;
+  readonly mode: 'in' | 'out' | 'inout' | 'variadic' | 'table';
+  readonly default?: Expression;
+}
+
+export interface FunctionTraits {
+  readonly volatility: 'immutable' | 'stable' | 'volatile';
+  readonly strict: boolean;
+  /** These are only kept and shown. */
+  readonly parallel?: 'safe' | 'restricted' | 'unsafe';
+  readonly leakproof?: boolean;
+  readonly cost?: number;
+  readonly rows?: number;
+}
+
+/** A function in LANGUAGE sql; see `user-functions/`. */
+export interface FunctionDescriptor extends Commented, Owned, FunctionTraits {
+  readonly kind: 'function';
+  readonly id: number;
+  readonly schemaId: number;
+  readonly name: string;
+  readonly parameters: readonly FunctionParameter[];
+  readonly result: DeclaredType;
+  readonly returnsSet: boolean;
+  /** Set for a body that was given as a string. The statements of any other are frozen like a view's. */
+  readonly source?: string;
+  readonly statements: readonly Node[];
+  /** The body was written as RETURN, and is kept as a SELECT. */
+  readonly isReturn?: boolean;
+  /** What a frozen body called the function, before it was renamed. */
+  readonly formerName?: string;
+  readonly uses: readonly ViewUse[];
+}
 
 export function isType<E extends { readonly kind: string }>(
   entry: E | undefined,
 ): entry is E & TypeDescriptor {
-  return entry?.kind === 'enum' || entry?.kind === 'domain';
+  return entry?.kind === 'enum' || entry?.kind === 'domain' || entry?.kind === 'composite';
 }
 
 /** The primary key, if there is one, and then the secondary indexes. */

@@ -6,6 +6,7 @@
 import { mentionedBy } from './dependencies.ts';
 import type {
   DatabaseDescriptor,
+  FunctionDescriptor,
   IndexDescriptor,
   RoleDescriptor,
   SchemaDescriptor,
@@ -13,6 +14,7 @@ import type {
   TableDescriptor,
   TypeDescriptor,
   ViewDescriptor,
+  ViewUse,
 } from './descriptors.ts';
 import { allIndexes } from './descriptors.ts';
 
@@ -26,8 +28,8 @@ export interface IndexEntry extends IndexDescriptor {
 
 export type RelationEntry = TableEntry | IndexEntry | SequenceDescriptor | ViewDescriptor;
 
-/** These share one set of names in a schema. */
-export type SchemaMember = RelationEntry | TypeDescriptor;
+/** All but functions share one set of names in a schema. */
+export type SchemaMember = RelationEntry | TypeDescriptor | FunctionDescriptor;
 
 /** A database or anything in it. */
 export type DatabaseObject = DatabaseDescriptor | SchemaDescriptor | SchemaMember;
@@ -42,6 +44,7 @@ export const rolesId = 1;
 /** The ways to look entries up, other than by id. */
 export const labels = {
   named: (parentId: number, name: string): string => `named ${parentId} ${name}`,
+  functions: (schemaId: number, name: string): string => `functions ${schemaId} ${name}`,
   within: (parentId: number): string => `within ${parentId}`,
   indexOf: (tableId: number): string => `index ${tableId}`,
   ownedBy: (tableId: number): string => `owned ${tableId}`,
@@ -62,7 +65,8 @@ function parentOf(entry: Entry): number {
 
 export function labelsOf(entry: Entry): string[] {
   const parentId = parentOf(entry);
-  const result = [labels.named(parentId, entry.name), labels.within(parentId)];
+  const named = entry.kind === 'function' ? labels.functions : labels.named;
+  const result = [named(parentId, entry.name), labels.within(parentId)];
   if (entry.kind === 'index') result.push(labels.indexOf(entry.tableId));
   if (entry.kind === 'sequence' && entry.owner) result.push(labels.ownedBy(entry.owner.tableId));
   if (entry.kind === 'table') {
@@ -79,6 +83,11 @@ export function labelsOf(entry: Entry): string[] {
 export function asView(entry: Entry | undefined): ViewDescriptor | undefined {
   if (entry?.kind !== 'table') return entry?.kind === 'view' ? entry : undefined;
   return entry.materialized && { ...entry, ...entry.materialized, kind: 'view' };
+}
+
+/** What the frozen query of a view or the frozen body of a function depends on. */
+export function usesOf(entry: Entry | undefined): readonly ViewUse[] {
+  return (entry?.kind === 'function' ? entry : asView(entry))?.uses ?? [];
 }
 
 export type RelationKind = RelationEntry['kind'] | 'materialized view';

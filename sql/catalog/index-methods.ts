@@ -8,6 +8,7 @@ import {
   cidrType,
   inetType,
   jsonbType,
+  recordType,
   textType,
   varcharType,
 } from '../types/builtin.ts';
@@ -30,6 +31,7 @@ export function classType(type: SqlType): { name: string; oid: number } {
   if (type.element) return { name: 'array', oid: 2277 };
   if (type.category === 'E') return { name: 'enum', oid: 3500 };
   if (isMultirangeType(type)) return { name: 'multirange', oid: 4537 };
+  if (type.fields) return recordType;
   if (type.category === 'R') return { name: 'range', oid: 3831 };
   if (type === cidrType) return inetType;
   return type === varcharType ? textType : type;

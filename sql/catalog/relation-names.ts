@@ -3,6 +3,13 @@ import { quoteIdentifier, splitIdentifiers } from '../identifiers.ts';
 import { systemSchemaIds } from '../pg-catalog/builtin-objects.ts';
 import type { Session } from '../session/session.ts';
 import { findSystemRelation, systemRelationWithId } from '../system-views/registry.ts';
+import { findTypeBySpelling, regtypeType } from '../types/regtype.ts';
+import {
+  declaredOid,
+  functionName,
+  functionSignature,
+  inputsOf,
+} from '../user-functions/signature.ts';
 import type { Catalog, QualifiedName } from './catalog.ts';
 import type { SchemaMember } from './entries.ts';
 
@@ -17,7 +24,9 @@ export class RelationNames {
   find(text: string): { readonly id: number } | undefined {
     const { catalog, searchPath } = this.#session;
     const name = this.#parse(text);
-    return findSystemRelation(name) ?? catalog.findByName(name, searchPath);
+    const found = findSystemRelation(name) ?? catalog.findByName(name, searchPath);
+    const type = found ? undefined : catalog.findType(name, searchPath);
+    return type?.kind === 'composite' ? type : found;
   }
 
   idOf(text: string): number {
@@ -33,7 +42,8 @@ export class RelationNames {
     if (system)
       return system.schema === 'pg_catalog' ? system.name : `${system.schema}.${system.name}`;
     const entry = catalog.findById(id);
-    if (!entry) return String(id);
+    const isComposite = catalog.findTypeById(id)?.kind === 'composite';
+    if (!entry) return (isComposite && this.#session.format.types?.nameOf(id)) || String(id);
     const visible = catalog.findByName({ name: entry.name }, searchPath)?.id === id;
     return visible ? quoteIdentifier(entry.name) : qualified(catalog, entry);
   }
@@ -57,6 +67,35 @@ export class RelationNames {
   roleNameOf(id: number): string | undefined {
     const role = this.#session.catalog.role(id);
     return role && quoteIdentifier(role.name);
+  }
+
+  /** `text` is a name, and then the types of the inputs if they are needed to tell overloads apart. */
+  functionIdOf(text: string): number | undefined {
+    const { catalog, searchPath, format } = this.#session;
+    const [, name, list] = /^((?:"[^"]*"|[^"(])*)(?:\((.*)\)\s*)?$/s.exec(text) ?? [];
+    if (name === undefined) throw new SqlError('22P02', 'expected a right parenthesis');
+    const oids = list
+      ?.match(/(?:"[^"]*"|\([^()]*\)|[^,"()])+/g)
+      ?.filter((type) => type.trim())
+      .map((type) => {
+        const relation = findTypeBySpelling(type)
+          ? undefined
+          : (format.types?.idOf(type.trim()) ?? this.find(type)?.id);
+        return relation ?? regtypeType.input(type, format);
+      });
+    const [first, ...others] = catalog
+      .findFunctions(this.#parse(name), searchPath)
+      .filter(
+        (each) =>
+          list === undefined || inputsOf(each).map(declaredOid).join() === (oids ?? []).join(),
+      );
+    if (list !== undefined || others.length === 0) return first?.id;
+    throw new SqlError('42725', `more than one function named "${text}"`);
+  }
+
+  functionNameOf(id: number, withTypes: boolean): string | undefined {
+    const own = this.#session.catalog.findFunction(id);
+    return own && (withTypes ? functionSignature : functionName)(this.#session, own);
   }
 
   #parse(text: string): QualifiedName {

@@ -7,7 +7,8 @@
  *
  *   {"$type": oid}   {"$routine": key}   {"$integer": digits}   {"$value": [oid, base64]}
  *
- * A value is kept in its type's binary format, which no setting affects.
+ * The first mention of a composite type in an entry also has its `fields`, so that entries can be
+ * read in any order. A value is kept in its type's binary format, which no setting affects.
  */
 import { type Bytes, type Key, type Span } from '../../engine/bytes.ts';
 import type { Page, Reader } from '../../txn/api.ts';
@@ -16,10 +17,10 @@ import { routineByKey, routineKey } from '../functions/registry.ts';
 import type { Routine } from '../functions/routine.ts';
 import { keyspacePrefix, keyspaceSpan } from '../storage/keys.ts';
 import { typeByOid } from '../types/registry.ts';
-import type { SqlType, Value } from '../types/type.ts';
+import type { Field, SqlType, Value } from '../types/type.ts';
 import { toUtf8 } from '../types/unicode.ts';
 import type { Entry } from './entries.ts';
-import type { EnumTypes } from './enum-types.ts';
+import type { OwnTypes } from './own-types.ts';
 
 const entryKeyspace = 1;
 export const counterKeyspace = 2;
@@ -50,15 +51,15 @@ export function* readEntries(reader: Reader): Task<Map<number, Bytes>> {
 }
 
 export function encodeEntry(entry: Entry): Bytes {
-  return formatVersion + toUtf8(JSON.stringify(toPlain(entry)));
+  return formatVersion + toUtf8(JSON.stringify(toPlain(entry, new Set())));
 }
 
-export function decodeEntry(bytes: Bytes, enums: EnumTypes): Entry {
+export function decodeEntry(bytes: Bytes, ownTypes: OwnTypes): Entry {
   if (bytes[0] !== formatVersion) {
     throw new Error(`a catalog entry has the unknown format version ${bytes.charCodeAt(0)}`);
   }
   const text = Buffer.from(bytes.slice(1), 'latin1').toString();
-  return JSON.parse(text, (_, item: unknown) => fromPlain(item, enums)) as Entry;
+  return JSON.parse(text, (_, item: unknown) => fromPlain(item, ownTypes)) as Entry;
 }
 
 export function* readSpan(reader: Reader, span: Span): Task<Map<Key, Bytes>> {
@@ -76,20 +77,29 @@ export function isValueField(item: object, name: string): item is { type: SqlTyp
   return (name === 'missing' || name === 'value') && 'type' in item;
 }
 
-function toPlain(item: unknown): unknown {
+function toPlain(item: unknown, described: Set<SqlType>): unknown {
   if (typeof item === 'bigint') return { $integer: String(item) };
   if (typeof item !== 'object' || item === null) return item;
-  if (Array.isArray(item)) return item.map(toPlain);
-  if ('oid' in item) return { $type: item.oid };
-  const plain: Record<string, unknown> = {};
+  if (Array.isArray(item)) return item.map((each) => toPlain(each, described));
+  if ('oid' in item) return typeToPlain(item as SqlType, described);
+  // A value's type must be read before it.
+  const plain: Record<string, unknown> =
+    'type' in item ? { type: toPlain(item.type, described) } : {};
   for (const name in item) {
     const field = (item as Record<string, unknown>)[name];
-    if (field === undefined) continue;
+    if (field === undefined || name === 'type') continue;
     if (isValueField(item, name)) plain[name] = valueToPlain(field as Value, item.type);
     else if (name === 'routine') plain[name] = { $routine: routineKey(field as Routine) };
-    else plain[name] = toPlain(field);
+    else plain[name] = toPlain(field, described);
   }
   return plain;
+}
+
+function typeToPlain(type: SqlType, described: Set<SqlType>): unknown {
+  const base = type.element ?? type;
+  if (!base.fields || described.has(base)) return { $type: type.oid };
+  described.add(base);
+  return { $type: type.oid, fields: toPlain(base.fields, described) };
 }
 
 function valueToPlain(value: Value, type: SqlType): unknown {
@@ -98,16 +108,17 @@ function valueToPlain(value: Value, type: SqlType): unknown {
 
 interface Tagged {
   readonly $type?: number;
+  readonly fields?: readonly Field[];
   readonly $routine?: string;
   readonly $integer?: string;
   readonly $value?: [oid: number, base64: string];
 }
 
-function fromPlain(item: unknown, enums: EnumTypes): unknown {
+function fromPlain(item: unknown, ownTypes: OwnTypes): unknown {
   if (typeof item !== 'object' || item === null) return item;
+  const { $type, fields, $routine, $integer, $value } = item as Tagged;
   const typeOf = (oid: number): SqlType =>
-    oid >= firstUserId ? enums.get(oid) : known(typeByOid(oid), `type ${oid}`);
-  const { $type, $routine, $integer, $value } = item as Tagged;
+    oid >= firstUserId ? ownTypes.get(oid, fields) : known(typeByOid(oid), `type ${oid}`);
   if ($type !== undefined) return typeOf($type);
   if ($routine !== undefined) return known(routineByKey($routine), `function ${$routine}`);
   if ($integer !== undefined) return BigInt($integer);

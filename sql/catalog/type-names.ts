@@ -8,7 +8,7 @@ import type { Session } from '../session/session.ts';
 import { findArrayOf, findType, typeByOid } from '../types/registry.ts';
 import type { SqlType, UserTypes } from '../types/type.ts';
 import type { EnumDescriptor, TypeDescriptor } from './descriptors.ts';
-import { enumIdOfOid } from './enum-types.ts';
+import { ownTypeIdOfOid } from './own-types.ts';
 import { qualified } from './relation-names.ts';
 
 interface Labels {
@@ -37,7 +37,7 @@ export class TypeNames implements UserTypes {
     );
     const own = found ?? this.findByPath(elementPath);
     const type =
-      own?.kind === 'enum'
+      own && own.kind !== 'domain'
         ? this.byOid(own.id)
         : findType(withoutExtensionSchema(elementPath.join('.')));
     const isArray = dimensions.length > 0 || parts.at(-1)?.startsWith('_');
@@ -52,7 +52,8 @@ export class TypeNames implements UserTypes {
 
   byOid(oid: number): SqlType | undefined {
     const found = this.#withOid(oid);
-    return found?.kind === 'enum' ? this.#session.server.catalogs.enumTypes.get(oid) : found?.type;
+    if (!found || found.kind === 'domain') return found?.type;
+    return this.#session.server.catalogs.ownTypes.get(oid);
   }
 
   nameOf(oid: number): string | undefined {
@@ -61,7 +62,8 @@ export class TypeNames implements UserTypes {
     const prefix = builtin && extensionPrefix(extensionOfType(builtin), searchPath.schemas);
     if (prefix) return prefix + builtin.displayName;
     const found = this.#withOid(oid);
-    if (!found) return undefined;
+    // A table's row type has the table's oid.
+    if (!found) return catalog.findById(oid) && this.#session.format.relations?.nameOf(oid);
     const visible = catalog.findType({ name: found.name }, searchPath) === found;
     const name = visible ? quoteIdentifier(found.name) : qualified(catalog, found);
     return found.id === oid ? name : `${name}[]`;
@@ -76,7 +78,7 @@ export class TypeNames implements UserTypes {
   }
 
   #withOid(oid: number): TypeDescriptor | undefined {
-    return this.#session.catalog.findTypeById(enumIdOfOid(oid));
+    return this.#session.catalog.findTypeById(ownTypeIdOfOid(oid));
   }
 
   #labels(oid: number): Labels | undefined {

@@ -1,4 +1,5 @@
 import type { Task } from '../../txn/task.ts';
+import { ownCallsIn } from '../binder/expression-tools.ts';
 import type { Expression } from '../binder/expression.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
 import { columnDefault } from '../catalog/domains.ts';
@@ -56,6 +57,8 @@ class Loader {
   readonly #condition: Compiled | undefined;
   readonly #blankRow: Row;
   readonly #progress: InsertProgress;
+  /** A function of the user's may read the table, and must find just the rows before its own. */
+  readonly #isWatched: boolean;
 
   constructor(
     execution: Execution,
@@ -74,6 +77,13 @@ class Loader {
     this.#condition = condition && compileTableExpression(condition);
     this.#blankRow = table.columns.map(() => null);
     this.#progress = { row: 0, backlog: new RowBacklog(execution) };
+    this.#isWatched = ownCallsIn([
+      condition,
+      ...this.#defaults.map(({ position }) =>
+        columnDefault(execution.session.catalog, table.columns[position]),
+      ),
+      ...table.checks.map((check) => check.condition),
+    ]).some(({ routine }) => routine.volatility !== 'immutable');
   }
 
   *run(): Task<number> {
@@ -99,7 +109,7 @@ class Loader {
   *#read(rows: Row[], marks: Mark[]): Task<boolean> {
     const execution = this.#execution;
     const condition = this.#condition;
-    for (let seen = 0; seen < batchRows; seen++) {
+    for (let seen = 0; seen < (this.#isWatched ? 1 : batchRows); seen++) {
       const row = this.#blankRow.slice();
       if (!this.#source.next(row)) return false;
       for (const { position, value } of this.#defaults) {
@@ -121,7 +131,7 @@ class Loader {
     const progress = this.#progress;
     progress.lines = marks.map(({ line }) => line);
     try {
-      yield* this.#writer.batches.insert(this.#execution, rows, true, progress);
+      yield* this.#writer.batches.insert(this.#execution, rows, !this.#isWatched, progress);
     } catch (error) {
       // PostgreSQL has dropped the line's text by the time it meets a duplicate.
       const withText = !(error instanceof SqlError && error.code === '23505');

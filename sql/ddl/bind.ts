@@ -32,10 +32,22 @@ import {
   bindDropExtensions,
   bindExtensionComment,
 } from './bind/extensions.ts';
+import {
+  bindAlterFunction,
+  bindCreateFunction,
+  bindDropFunctions,
+  functionNoun,
+} from './bind/functions.ts';
 import { bindDefaultPrivileges, bindGrant } from './bind/grants.ts';
 import { bindCreateIndex } from './bind/indexes.ts';
 import { bindLock, bindReindex, bindTruncate, bindVacuum } from './bind/maintenance.ts';
-import { bindAlterEnum, bindComment, bindCreateEnum, objectName } from './bind/objects.ts';
+import {
+  bindAlterEnum,
+  bindComment,
+  bindCreateComposite,
+  bindCreateEnum,
+  objectName,
+} from './bind/objects.ts';
 import { bindRoleCommand } from './bind/roles.ts';
 import { bindCreateMaterializedView, bindCreateView, bindRefresh } from './bind/views.ts';
 import { dropRelations } from './drop.ts';
@@ -51,7 +63,10 @@ export function bindDdl(node: Node, session: Session): Command | undefined {
   if ('CreateSchemaStmt' in node) return bindCreateSchema(node.CreateSchemaStmt, session);
   if ('ViewStmt' in node) return bindCreateView(node.ViewStmt, session);
   if ('CreateEnumStmt' in node) return bindCreateEnum(node.CreateEnumStmt, session);
+  if ('CompositeTypeStmt' in node) return bindCreateComposite(node.CompositeTypeStmt, session);
   if ('AlterEnumStmt' in node) return bindAlterEnum(node.AlterEnumStmt, session);
+  if ('CreateFunctionStmt' in node) return bindCreateFunction(node.CreateFunctionStmt, session);
+  if ('AlterFunctionStmt' in node) return bindAlterFunction(node.AlterFunctionStmt, session);
   if ('CreateDomainStmt' in node) return bindCreateDomain(node.CreateDomainStmt, session);
   if ('AlterDomainStmt' in node) return bindAlterDomain(node.AlterDomainStmt, session);
   if ('RefreshMatViewStmt' in node) return bindRefresh(node.RefreshMatViewStmt, session);
@@ -94,6 +109,7 @@ function bindDrop(node: DropStmt, session: Session): Command {
   }
   if (removeType === 'OBJECT_EXTENSION')
     return bindDropExtensions(objects, options.ifExists, session);
+  if (functionNoun(removeType)) return bindDropFunctions(node, options, session);
   const absent = bindDropAbsent(node, session);
   if (absent) return absent;
   const noun = typeNoun(removeType);

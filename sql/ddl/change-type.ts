@@ -7,26 +7,30 @@ import type { Call, ColumnReference, Expression } from '../binder/expression.ts'
 import {
   argumentsOf,
   isImmutable,
+  ownCallOf,
   referencedColumns,
   withoutImplicitCasts,
 } from '../binder/expression-tools.ts';
 import {
   allIndexes,
   type ColumnDescriptor,
+  type FunctionDescriptor,
   type IndexDescriptor,
   withIndexes,
 } from '../catalog/descriptors.ts';
 import { asPrinted } from '../catalog/deparse.ts';
 import { domainCastBy } from '../catalog/domains.ts';
-import { asView, kindOf } from '../catalog/entries.ts';
+import { kindOf, type RelationEntry, usesOf } from '../catalog/entries.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { resolveFunction } from '../functions/resolve.ts';
+import { isRowTest } from '../functions/row-tests.ts';
 import { quoteIdentifier } from '../identifiers.ts';
 import { lockTable } from '../session/table-locks.ts';
 import { boolType, textType, varcharType } from '../types/builtin.ts';
 import { formatType } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
+import { functionSignature } from '../user-functions/signature.ts';
 import { identitySequence, requireIdentityType, requireStorable } from './columns.ts';
 import type { ColumnType, SetType } from './definitions.ts';
 import { columnExpression, indexable, indexUses, requireImmutable } from './indexes.ts';
@@ -80,11 +84,14 @@ function requireNoReaders({ session, table }: TableChange, position: number): vo
       detail: `Column "${name}" is used by generated column "${generated.name}".`,
     });
   }
-  for (const view of session.catalog.mentioning(table.id)) {
-    if (
-      !asView(view)?.uses.some(({ id, columns }) => id === table.id && columns.includes(position))
-    )
+  for (const view of session.catalog.mentioning<RelationEntry | FunctionDescriptor>(table.id)) {
+    if (!usesOf(view).some(({ id, columns }) => id === table.id && columns.includes(position)))
       continue;
+    if (view.kind === 'function') {
+      throw new SqlError('0A000', 'cannot alter type of a column used by a function or procedure', {
+        detail: `function ${functionSignature(session, view)} depends on column "${name}"`,
+      });
+    }
     const viewName = new RelationNames(session).nameOf(view.id);
     throw new SqlError('0A000', 'cannot alter type of a column used by a view or rule', {
       detail: `rule _RETURN on ${kindOf(view)} ${viewName} depends on column "${name}"`,
@@ -183,7 +190,8 @@ function rebind(expression: Expression, column: ColumnReference): Expression {
     ),
   );
   const [first, second] = args;
-  if (domainCastBy(expression)) return keepingTypes(expression, args);
+  if (domainCastBy(expression) || ownCallOf(expression) || isRowTest(expression))
+    return keepingTypes(expression, args);
   switch (expression.kind) {
     case 'column':
       return column;

@@ -39,7 +39,7 @@ import { addSequence, changeSequence, isSequenceType } from './sequences.ts';
 import { evaluator, type TableChange } from './table-change.ts';
 
 /** Dropped columns count too, as in PostgreSQL. */
-const columnsMax = 1600;
+export const columnsMax = 1600;
 const systemColumns: readonly string[] = ['tableoid', 'cmax', 'xmax', 'cmin', 'xmin', 'ctid'];
 
 type TableIdentity = Pick<TableDescriptor, 'id' | 'schemaId' | 'name' | 'ownerId'>;

@@ -62,6 +62,17 @@ function* commentOnColumn(
   column: string,
   comment?: string,
 ): Task<void> {
+  const { catalog, searchPath } = session;
+  const type = !catalog.findByName(name, searchPath) && catalog.findType(name, searchPath);
+  const composite = type && type.kind === 'composite' && (yield* requireType(session, name));
+  if (composite && composite.kind === 'composite') {
+    const { fields } = composite;
+    const at = requireColumn({ name: name.name, columns: fields }, column);
+    return catalog.put(session.transaction, {
+      ...composite,
+      fields: fields.with(at, { ...fields[at], comment }),
+    });
+  }
   const entry = yield* lockRelationEntry(session, name);
   if (entry.kind !== 'table' && entry.kind !== 'view') {
     const message = `cannot set comment on relation "${entry.name}"`;

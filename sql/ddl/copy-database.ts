@@ -40,7 +40,7 @@ export function* copyDatabase(
   const tables = entries.flatMap(({ id }) => source.findTable(id) ?? []);
   const snapshot = session.transaction.latestSnapshot();
 
-  const renumbering = new Renumbering(catalogs.enumTypes);
+  const renumbering = new Renumbering(catalogs.ownTypes);
   renumbering.ids.set(template.id, databaseId);
   const firstId = yield* catalogs.ids.allocate(entries.length);
   entries.forEach(({ id }, at) => renumbering.ids.set(id, firstId + at));
@@ -133,7 +133,12 @@ function rowConverter(
       `copying the indexed ${type.displayName} column "${name}" of "${table.name}"`,
     );
   });
-  if (!columns.some(({ type }) => holdsIds(type) || type.element?.category === 'E'))
+  if (
+    !columns.some(
+      ({ type }) =>
+        holdsIds(type) || (type.element ?? type).fields || type.element?.category === 'E',
+    )
+  )
     return undefined;
   const decode = wholeRowDecoder(table);
   const shape = { columns: renumbering.copy(columns) };

@@ -197,10 +197,11 @@ export function namedColumns(
 ): ColumnDefinition[] {
   if (names.length > own.length)
     throw new SqlError('42601', 'too many column names were specified');
-  return own.map(({ name, type, modifier }, at) => ({
+  return own.map(({ name, type, modifier, collation }, at) => ({
     name: names[at] ?? name,
     type,
     modifier,
+    collation,
     notNull: false,
   }));
 }

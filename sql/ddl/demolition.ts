@@ -2,10 +2,12 @@ import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { nounOf } from '../access/checks.ts';
 import { referencedColumns } from '../binder/expression-tools.ts';
-import { mentionedByColumn, mentionedIn } from '../catalog/dependencies.ts';
+import { mentionedBy, mentionedByColumn, mentionedIn } from '../catalog/dependencies.ts';
 import {
   allIndexes,
+  type DomainDescriptor,
   type ForeignKeyDescriptor,
+  type FunctionDescriptor,
   type IndexDescriptor,
   isType,
   keyspacesOf,
@@ -23,14 +25,15 @@ import {
   type RelationEntry,
   type SchemaMember,
 } from '../catalog/entries.ts';
-import { enumIdOf } from '../catalog/enum-types.ts';
+import { ownTypeIdOf } from '../catalog/own-types.ts';
 import { usageLock } from '../catalog/object-locks.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
 import { TypeNames } from '../catalog/type-names.ts';
-import { SqlError } from '../errors.ts';
+import { SqlError, unsupported } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import { lockObject, lockTable } from '../session/table-locks.ts';
 import { keyspaceSpan } from '../storage/keys.ts';
+import { functionSignature } from '../user-functions/signature.ts';
 import type { Constraint } from './constraints.ts';
 import { DropReport } from './drop-report.ts';
 import { indexUses } from './indexes.ts';
@@ -53,6 +56,9 @@ export class Demolition {
   readonly #report = new DropReport();
   readonly #doomed = new Map<number, Entry>();
   readonly #parts: Part[] = [];
+  readonly #domainChecks: { id: number; name: string }[] = [];
+  /** By composite type, a field that has to go, which it can only do with the whole type. */
+  readonly #fields = new Map<number, string>();
 
   constructor(session: Session) {
     this.#session = session;
@@ -70,10 +76,10 @@ export class Demolition {
     const { catalog } = this.#session;
     for (const { id, kind, schemaId } of members) {
       if (kind === 'index') continue;
-      if (isType({ kind }))
+      if (isType({ kind }) || kind === 'function')
         yield* lockObject(this.#session, usageLock(id), LockMode.accessExclusive);
       else yield* this.#lock(id);
-      const entry = catalog.findById(id) ?? catalog.findTypeById(id);
+      const entry = catalog.findById(id) ?? catalog.findTypeById(id) ?? catalog.findFunction(id);
       if (entry?.schemaId !== schemaId || (entry.kind === 'sequence' && entry.owner)) continue;
       this.#report.dependent({ description: this.#describe(entry), dependsOn });
       yield* this.#whole(entry);
@@ -92,9 +98,9 @@ export class Demolition {
     yield* this.#whole(entry);
   }
 
-  *addType(type: TypeDescriptor): Task<void> {
-    this.#report.target(this.#describe(type));
-    yield* this.#whole(type);
+  *addObject(object: TypeDescriptor | FunctionDescriptor): Task<void> {
+    this.#report.target(this.#describe(object));
+    yield* this.#whole(object);
   }
 
   *addConstraint(table: TableDescriptor, constraint: Constraint): Task<void> {
@@ -111,6 +117,8 @@ export class Demolition {
 
   /** `alteredId` is the table whose rows the caller will see to. */
   *carryOut(cascade: boolean, alteredId?: number): Task<void> {
+    for (const [id, field] of cascade ? this.#fields : [])
+      if (!this.#doomed.has(id)) throw unsupported(`dropping ${field}`);
     this.#report.deliver(this.#session, cascade, (id) => this.#doomed.has(id));
     yield* this.remove(alteredId);
   }
@@ -124,6 +132,13 @@ export class Demolition {
         changes.set(tableId, new TableChange(session, session.catalog.table(tableId)));
       }
       updateTable(session, tableId, remove);
+    }
+    for (const { id, name } of this.#domainChecks) {
+      const domain = session.catalog.findDomain(id) as DomainDescriptor;
+      session.catalog.put(session.transaction, {
+        ...domain,
+        checks: domain.checks.filter((check) => check.name !== name),
+      });
     }
     for (const entry of this.#doomed.values()) removeEntry(session, entry);
     // A table that has lost a column of its primary key needs its rows moved.
@@ -140,6 +155,7 @@ export class Demolition {
     } else {
       yield* lockObject(this.#session, usageLock(entry.id), LockMode.accessExclusive);
       yield* this.#domainsUsing(entry.id, description);
+      this.#fieldsUsing(entry.id, description);
       yield* this.#tablePartsUsing(entry.id, description);
     }
     if (entry.kind === 'table') {
@@ -148,6 +164,7 @@ export class Demolition {
       for (const key of entry.foreignKeys) yield* this.#lock(key.parentId);
     }
     yield* this.#viewsUsing(entry.id, description);
+    yield* this.#functionsUsing(entry.id, description, () => true);
   }
 
   *#column(table: TableDescriptor, position: number): Task<void> {
@@ -208,6 +225,9 @@ export class Demolition {
     affected: (use: ViewUse) => boolean = () => true,
   ): Task<void> {
     const { catalog } = this.#session;
+    yield* this.#functionsUsing(usedId, dependsOn, ({ uses }) =>
+      uses.some((use) => use.id === usedId && affected(use)),
+    );
     const isAffected = (entry: RelationEntry | undefined): entry is RelationEntry =>
       asView(entry)?.uses.some((use) => use.id === usedId && affected(use)) === true;
     for (const { id } of catalog.mentioning(usedId).filter(isAffected)) {
@@ -219,16 +239,63 @@ export class Demolition {
     }
   }
 
-  *#domainsUsing(usedId: number, dependsOn: string): Task<void> {
-    const users = (): SchemaMember[] =>
+  *#functionsUsing(
+    usedId: number,
+    dependsOn: string,
+    affected: (own: FunctionDescriptor) => boolean,
+  ): Task<void> {
+    const users = (): FunctionDescriptor[] =>
       this.#session.catalog
         .mentioning<SchemaMember>(usedId)
-        .filter(({ kind }) => kind === 'domain');
+        .filter((user) => user.kind === 'function')
+        .filter(affected);
+    for (const { id } of users())
+      yield* lockObject(this.#session, usageLock(id), LockMode.accessExclusive);
+    for (const own of users()) {
+      this.#report.dependent({ description: this.#describe(own), dependsOn });
+      yield* this.#whole(own);
+    }
+  }
+
+  *#domainsUsing(usedId: number, dependsOn: string): Task<void> {
+    const users = (): DomainDescriptor[] =>
+      this.#session.catalog
+        .mentioning<SchemaMember>(usedId)
+        .filter((user) => user.kind === 'domain');
     for (const { id } of users())
       yield* lockObject(this.#session, usageLock(id), LockMode.accessExclusive);
     for (const domain of users()) {
+      if (!mentionedBy({ ...domain, checks: [] }).includes(usedId)) {
+        for (const check of domain.checks.filter(({ condition }) =>
+          mentionedIn(condition).includes(usedId),
+        )) {
+          this.#report.dependent({
+            description: `constraint ${check.name}`,
+            dependsOn,
+            tableId: domain.id,
+          });
+          this.#domainChecks.push({ id: domain.id, name: check.name });
+        }
+        continue;
+      }
       this.#report.dependent({ description: this.#describe(domain), dependsOn });
       yield* this.#whole(domain);
+    }
+  }
+
+  #fieldsUsing(usedId: number, dependsOn: string): void {
+    for (const user of this.#session.catalog.mentioning<SchemaMember>(usedId)) {
+      if (user.kind !== 'composite') continue;
+      for (const { name, type } of user.fields) {
+        if (ownTypeIdOf(type) !== usedId) continue;
+        const description = `column ${name} of composite ${this.#describe(user)}`;
+        this.#report.dependent({
+          description,
+          dependsOn: dependsOn + (type.element ? '[]' : ''),
+          tableId: user.id,
+        });
+        this.#fields.set(user.id, description);
+      }
     }
   }
 
@@ -238,7 +305,10 @@ export class Demolition {
     const tableIdOf = (entry: RelationEntry): number =>
       entry.kind === 'index' ? entry.tableId : entry.id;
     const users = (): RelationEntry[] =>
-      catalog.mentioning(usedId).filter((entry) => !isType(entry) && !asView(entry));
+      catalog
+        .mentioning(usedId)
+        .filter((entry) => entry.kind === 'table' || entry.kind === 'index')
+        .filter((entry) => !asView(entry));
     for (const entry of users()) yield* this.#lock(tableIdOf(entry));
     for (const entry of users()) {
       const tableId = tableIdOf(entry);
@@ -252,7 +322,7 @@ export class Demolition {
       const table = catalog.table(tableId);
       for (const [position, column] of table.columns.entries()) {
         if (mentionedByColumn(column).includes(usedId)) {
-          const isArray = column.type.element && enumIdOf(column.type) === usedId;
+          const isArray = column.type.element && ownTypeIdOf(column.type) === usedId;
           report(this.#describeColumn(tableId, position), isArray ? '[]' : '');
           yield* this.#column(table, position);
         } else if (mentionedIn(column.default).includes(usedId)) {
@@ -323,6 +393,7 @@ export class Demolition {
 
   #describe(entry: SchemaMember): string {
     const { id } = entry;
+    if (entry.kind === 'function') return `function ${functionSignature(this.#session, entry)}`;
     return `${nounOf(entry)} ${isType(entry) ? new TypeNames(this.#session).nameOf(id) : this.#name(id)}`;
   }
 

@@ -4,8 +4,9 @@ import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { requireOwner } from '../access/checks.ts';
 import { newOwnership } from '../access/new-objects.ts';
-import { isVolatile } from '../binder/expression-tools.ts';
+import { hasBuiltInEffects } from '../binder/expression-tools.ts';
 import type { Expression } from '../binder/expression.ts';
+import { requireImmediate } from '../binder/table-expression.ts';
 import type { QualifiedName } from '../catalog/catalog.ts';
 import type { CheckDescriptor, DomainDescriptor } from '../catalog/descriptors.ts';
 import { passes } from '../catalog/domains.ts';
@@ -67,7 +68,8 @@ function bindCheck(
   const name = check.name ?? chooseConstraintName(session, domain, [], 'check', isTaken);
   if (isTaken(name)) throw new SqlError('42710', `${describe(domain, name, 'for')} already exists`);
   const condition = check.condition(domain);
-  if (isVolatile(condition)) throw unsupported("a volatile function in a domain's check");
+  if (hasBuiltInEffects(condition)) throw unsupported("a volatile function in a domain's check");
+  requireImmediate(session, condition);
   return { name, condition };
 }
 

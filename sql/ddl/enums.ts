@@ -31,9 +31,9 @@ export function* createEnum(
     seen.add(label);
     values.push({ label, key: keyBetween(values.at(-1)?.key) });
   }
-  const { ids, enumTypes } = session.server.catalogs;
+  const { ids, ownTypes } = session.server.catalogs;
   const id = yield* ids.allocate();
-  enumTypes.name(id, name.name);
+  ownTypes.name({ id, name: name.name });
   const ownership = newOwnership(session.catalog, 'enum', session.rights.id, schemaId);
   session.catalog.put(session.transaction, {
     kind: 'enum',

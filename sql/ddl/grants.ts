@@ -61,7 +61,7 @@ export function* changePrivileges(session: Session, found: OwnedEntry, grant: Gr
   const mayChange =
     session.rights.owns(found) || listsOf(found).some((acl) => hasOption(session, acl));
   let entry: OwnedEntry | undefined = mayChange ? yield* lockOwned(session, found) : found;
-  if (!entry) return;
+  if (!entry) throw new SqlError('XX000', 'tuple concurrently deleted');
   const privileges = wantedOn(session, entry, grant.privileges);
   const before = aclOf(entry);
   if (privileges) {

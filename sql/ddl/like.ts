@@ -12,6 +12,7 @@ import {
 } from '../catalog/descriptors.ts';
 import { missingRelation } from '../catalog/relation-names.ts';
 import { SqlError } from '../errors.ts';
+import { calledName } from '../functions/routine.ts';
 import type { Session } from '../session/session.ts';
 import { identitySequence } from './columns.ts';
 import type {
@@ -105,7 +106,7 @@ function copyIndex(source: TableDescriptor, index: IndexDescriptor): IndexDefini
   const word = (expression: Expression): string => {
     if (expression.kind === 'column') return source.columns[expression.id].name;
     const isFunction = expression.kind === 'call' && expression.syntax === 'function';
-    return isFunction ? expression.callee.routine.name : 'expr';
+    return isFunction ? calledName(expression.callee) : 'expr';
   };
   const { predicate } = index;
   return {

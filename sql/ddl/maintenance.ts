@@ -27,9 +27,15 @@ export interface Maintenance {
 export function* maintain(session: Session, job: Maintenance): Task<void> {
   const { catalog, transaction } = session;
   if (job.command === 'vacuum') yield* session.server.coordinator.finishResolution();
-  for (const { entry, columns } of targetsOf(session, job)) {
+  for (const { entry, columns } of yield* targetsOf(session, job)) {
     const { rights } = session;
-    if (!catalog.findById(entry.id)) continue;
+    const isGone = (): boolean => {
+      const message = `skipping ${job.command} of "${entry.name}" --- relation no longer exists`;
+      if (catalog.findById(entry.id)) return false;
+      if (job.tables.length > 0) warn(session, '42P01', message);
+      return true;
+    };
+    if (isGone()) continue;
     if (!rights.actsAs(ownerIdOf(catalog, entry)) && !rights.owns(catalog.currentDatabase)) {
       const problem = `only table or database owner can ${job.command} it`;
       if (job.tables.length > 0) warn(session, '01000', `skipping "${entry.name}" --- ${problem}`);
@@ -44,7 +50,7 @@ export function* maintain(session: Session, job: Maintenance): Task<void> {
     const target = tableLockTarget(entry.id);
     if (!(yield* lockObject(session, target, LockMode.shareUpdateExclusive, !job.skipLocked))) {
       warn(session, '55P03', `skipping ${job.command} of "${entry.name}" --- lock not available`);
-    } else if (job.analyze && catalog.findTable(entry.id)) {
+    } else if (!isGone() && job.analyze) {
       const table = catalog.table(entry.id);
       for (const column of columns) requireColumn(table, column);
       const statistics = yield* sampleStatistics(session, table);
@@ -58,21 +64,31 @@ export function* maintain(session: Session, job: Maintenance): Task<void> {
   }
 }
 
-function targetsOf(
-  { catalog, searchPath }: Session,
-  job: Maintenance,
-): { entry: RelationEntry; columns: readonly string[] }[] {
+interface Target {
+  readonly entry: RelationEntry;
+  readonly columns: readonly string[];
+}
+
+function* targetsOf(session: Session, job: Maintenance): Task<Target[]> {
+  const { catalog, searchPath, transaction } = session;
   if (job.tables.length === 0) {
     return catalog
       .children<SchemaDescriptor>(catalog.database.id)
       .flatMap((schema) => catalog.children<RelationEntry>(schema.id))
       .flatMap((entry) => (entry.kind === 'table' ? [{ entry, columns: [] }] : []));
   }
-  return job.tables.map(({ name, columns }) => {
+  const targets: Target[] = [];
+  for (const { name, columns } of job.tables) {
+    // The name is looked up after any DROP that is under way, but its lock is not kept.
+    const savepoint = transaction.savepoint();
+    if (!job.skipLocked) yield* lockRelation(session, name, LockMode.accessShare, () => {});
+    yield* transaction.rollbackTo(savepoint);
+    transaction.release(savepoint);
     const entry = catalog.findByName(name, searchPath);
     if (!entry) throw missingRelation(catalog, name);
-    return { entry, columns };
-  });
+    targets.push({ entry, columns });
+  }
+  return targets;
 }
 
 function warn(session: Session, code: string, message: string): void {

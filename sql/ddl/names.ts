@@ -90,7 +90,8 @@ export function* claimRelationName(
 ): Task<boolean> {
   requireMayCreate(session, session.catalog.schema(schemaId));
   if (yield* claimName(session, schemaId, name)) return true;
-  if (isType(session.catalog.findChild(schemaId, name))) {
+  const holder = session.catalog.findChild(schemaId, name);
+  if (isType(holder) && holder.kind !== 'composite') {
     throw new SqlError('42710', `type "${name}" already exists`, {
       hint: "A relation has an associated type of the same name, so you must use a name that doesn't conflict with any existing type.",
     });

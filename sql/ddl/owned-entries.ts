@@ -2,6 +2,7 @@
 import type { LockTarget } from '../../txn/api.ts';
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
+import { isType } from '../catalog/descriptors.ts';
 import { rootId } from '../catalog/entries.ts';
 import { definitionLock, nameLock, schemaLock, usageLock } from '../catalog/object-locks.ts';
 import type { Session } from '../session/session.ts';
@@ -11,7 +12,7 @@ import type { OwnedEntry } from './role-dependents.ts';
 function lockOf({ kind, id, name }: OwnedEntry): [LockTarget, LockMode] {
   if (kind === 'database') return [nameLock(rootId, name), LockMode.exclusive];
   if (kind === 'schema') return [schemaLock(id), LockMode.exclusive];
-  if (kind === 'enum' || kind === 'domain') return [usageLock(id), LockMode.exclusive];
+  if (isType({ kind }) || kind === 'function') return [usageLock(id), LockMode.exclusive];
   return [definitionLock(id), LockMode.exclusive];
 }
 

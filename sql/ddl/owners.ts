@@ -138,9 +138,9 @@ export function* dropOwned(
       } else if (entry.kind === 'schema') {
         yield* lockObject(session, schemaLock(entry.id), LockMode.accessExclusive);
         yield* demolition.addSchema(entry);
-      } else if (isType(entry)) {
+      } else if (isType(entry) || entry.kind === 'function') {
         yield* lockObject(session, usageLock(entry.id), LockMode.accessExclusive);
-        yield* demolition.addType(entry);
+        yield* demolition.addObject(entry);
       } else {
         yield* lockTable(session, entry.id, LockMode.accessExclusive);
         yield* demolition.addRelation(entry);

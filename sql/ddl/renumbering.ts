@@ -1,14 +1,15 @@
-import { enumIdOf, enumIdOfOid, type EnumTypes } from '../catalog/enum-types.ts';
-import { regclassType } from '../catalog/regclass.ts';
+import { namesObjects } from '../catalog/dependencies.ts';
+import { ownTypeIdOf, ownTypeIdOfOid, type OwnTypes } from '../catalog/own-types.ts';
 import { isValueField } from '../catalog/stored-form.ts';
 import type { SqlArray } from '../types/array-value.ts';
-import { regtypeType } from '../types/regtype.ts';
+import { SqlRecord } from '../types/record.ts';
 import type { SqlType, Value } from '../types/type.ts';
 
 const idFields = new Set([
   'id',
   'databaseId',
   'domainId',
+  'relationId',
   'schemaId',
   'tableId',
   'parentId',
@@ -18,17 +19,18 @@ const idFields = new Set([
 /** Whether the type's values are ids of catalog objects. */
 export function holdsIds(type: SqlType): boolean {
   const base = type.element ?? type;
-  return base === regclassType || base === regtypeType;
+  return namesObjects(base) || (base.fields ?? []).some((field) => holdsIds(field.type));
 }
 
 /** Copies descriptors and values, with new ids and keyspaces in place of the old. */
 export class Renumbering {
   readonly ids = new Map<number, number>();
   readonly keyspaces = new Map<number, number>();
-  readonly #enums: EnumTypes;
+  readonly #ownTypes: OwnTypes;
+  readonly #types = new Map<SqlType, SqlType>();
 
-  constructor(enums: EnumTypes) {
-    this.#enums = enums;
+  constructor(ownTypes: OwnTypes) {
+    this.#ownTypes = ownTypes;
   }
 
   keyspace(old: number): number {
@@ -36,9 +38,16 @@ export class Renumbering {
   }
 
   value(value: Value, type: SqlType): Value {
-    if (value === null || !holdsIds(type)) return value;
-    if (type.element) return (value as SqlArray).map((oid) => this.#oid(oid as number));
-    return this.#oid(value as number);
+    const { element, fields } = type;
+    if (value === null || !(holdsIds(type) || (element ?? type).fields)) return value;
+    if (element) return (value as SqlArray).map((each) => this.value(each, element));
+    if (!fields) return this.#oid(value as number);
+    const { names, types, values } = value as SqlRecord;
+    return new SqlRecord(
+      names,
+      this.copy(types),
+      values.map((each, at) => this.value(each, types[at])),
+    );
   }
 
   copy<T>(item: T): T {
@@ -46,7 +55,7 @@ export class Renumbering {
     if (Array.isArray(item)) return item.map((part: unknown) => this.copy(part)) as T;
     if ('oid' in item) {
       const type = item as unknown as SqlType;
-      return enumIdOf(type) === undefined ? item : (this.#enums.get(this.#oid(type.oid)) as T);
+      return ownTypeIdOf(type) === undefined ? item : (this.#type(type) as T);
     }
     // The id of a column reference is its position.
     const isColumn = 'kind' in item && item.kind === 'column';
@@ -62,9 +71,17 @@ export class Renumbering {
     return copy as T;
   }
 
-  /** An array type's oid moves with its enum's. */
+  #type(type: SqlType): SqlType {
+    const copy =
+      this.#types.get(type) ??
+      this.#ownTypes.get(this.#oid(type.oid), this.copy((type.element ?? type).fields));
+    this.#types.set(type, copy);
+    return copy;
+  }
+
+  /** An array type's oid moves with its element's. */
   #oid(oid: number): number {
-    const id = enumIdOfOid(oid);
+    const id = ownTypeIdOfOid(oid);
     return oid - id + (this.ids.get(id) ?? id);
   }
 }

@@ -43,7 +43,9 @@ export function roleDependents(session: Session, roleId: number): string {
 
 function ties({ format }: Session, entry: OwnedEntry, roleId: number): string[] {
   const names = isType(entry) ? format.types : format.relations;
-  const name = 'schemaId' in entry ? names?.nameOf(entry.id) : entry.name;
+  const name =
+    format.relations?.functionNameOf(entry.id, true) ??
+    ('schemaId' in entry ? names?.nameOf(entry.id) : entry.name);
   const object = `${nounOf(entry)} ${name}`;
   if (entry.ownerId === roleId) return [`owner of ${object}`];
   const isListed = ({ acl }: { acl?: Acl }): boolean => rolesIn(acl).includes(roleId);

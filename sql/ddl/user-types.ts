@@ -1,4 +1,4 @@
-/** Finding, moving and dropping enums and domains. */
+/** Finding, moving and dropping enums, domains and composite types. */
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import { requireMayDrop, requireOwner } from '../access/checks.ts';
@@ -37,9 +37,9 @@ export function* dropTypes(
   const demolition = new Demolition(session);
   for (const name of names) {
     const type = yield* lockType(session, name, LockMode.accessExclusive, requireMayDrop);
-    if (onlyDomains && type?.kind === 'enum')
+    if (onlyDomains && type && type.kind !== 'domain')
       throw new SqlError('42809', `"${type.name}" is not a domain`);
-    if (type) yield* demolition.addType(type);
+    if (type) yield* demolition.addObject(type);
     else if (ifExists) notice(session, `${missingType(session, name).message}, skipping`);
     else throw missingType(session, name);
   }

@@ -114,5 +114,5 @@ function replaceColumns(old: ViewDescriptor, columns: readonly ViewColumn[]): Vi
       throw new SqlError('42P16', `cannot change data type of view column "${name}" ${change}`);
     }
   });
-  return [...old.columns, ...columns.slice(old.columns.length)];
+  return columns.map((column, at) => ({ ...old.columns[at], ...column }));
 }

@@ -6,6 +6,7 @@ import { andThen, finished } from '../../txn/eager.ts';
 import type { Task } from '../../txn/task.ts';
 import { argumentsOf, ownVolatility, sizeOf } from '../binder/expression-tools.ts';
 import type { ColumnId, Expression, Lazy, Subquery } from '../binder/expression.ts';
+import type { Implementation, Resolved } from '../functions/routine.ts';
 import { largeValueBytes } from '../memory.ts';
 import { unfilledRow } from '../storage/unfilled-row.ts';
 import type { Row, SqlType, Value } from '../types/type.ts';
@@ -28,6 +29,7 @@ export interface Input {
   readonly immediate?: boolean;
   /** Where a column is in the row; negative for an outer column. */
   readonly indexOf: (id: ColumnId) => number;
+  noteCall?(callee: Resolved): void;
   compileSubquery(subquery: Subquery, left: Compiled<Row>): Evaluate<Task<Value>>;
 }
 
@@ -189,6 +191,15 @@ function compileInner(
   }
   if (expression.kind === 'call' && expression.callee.routine.kind === 'blocking') {
     const { routine } = expression.callee;
+    const functions = input.immediate && routine.immediately && plain(args);
+    if (functions) {
+      const callNow = routine.immediately?.(expression.callee) as Implementation<Value>;
+      return {
+        suspends: false,
+        evaluate: (row, run) => callNow(run, ...functions.map((each) => each(row, run))),
+      };
+    }
+    input.noteCall?.(expression.callee);
     const call = routine.implement(expression.callee);
     return waitingCall(call, routine.strict, rowOf(args));
   }

@@ -1,9 +1,11 @@
+import { ownCallsIn } from '../binder/expression-tools.ts';
 import type { ColumnId, Expression } from '../binder/expression.ts';
 import { freeColumns } from '../binder/relation-tools.ts';
 import type { CommonTable, Projection } from '../binder/relation.ts';
 import type { StatementContext } from '../binder/statement-context.ts';
 import type { TableDescriptor } from '../catalog/descriptors.ts';
 import { SqlError } from '../errors.ts';
+import type { Resolved, Routine } from '../functions/routine.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { Planner } from '../planner/planner.ts';
 import type { RowShape } from '../storage/row-codec.ts';
@@ -45,6 +47,8 @@ function unpopulated({ name }: TableDescriptor): Opener {
 export class Compiler {
   /** The most keys that what has been compiled reads through the snapshot. */
   keysRead = 0;
+  /** The most volatile of the user's functions that it calls. */
+  #calls: Routine['volatility'] = 'immutable';
   readonly #statement: StatementContext;
   readonly #planner: Planner;
   readonly #commonTables = new Map<CommonTable, Opener>();
@@ -52,6 +56,7 @@ export class Compiler {
   constructor(statement: StatementContext, planner: Planner) {
     this.#statement = statement;
     this.#planner = planner;
+    for (const { volatility } of statement.needs.called) this.#noteVolatility(volatility);
   }
 
   projection(projection: Projection, limit?: number): Opener {
@@ -66,18 +71,36 @@ export class Compiler {
     return compileRow(expressions, this.#input(layout));
   }
 
+  /** A function of the user's may read any table. */
+  noteCall<Callee extends Resolved>(callee: Callee): Callee {
+    if (!callee.own) return callee;
+    this.keysRead = Infinity;
+    this.#noteVolatility(callee.routine.volatility);
+    return callee;
+  }
+
+  #noteVolatility(volatility: Routine['volatility']): void {
+    if (this.#calls !== 'volatile' && volatility !== 'immutable') this.#calls = volatility;
+  }
+
   /** For spilling rows. */
   shape(layout: readonly ColumnId[]): RowShape {
     return { columns: layout.map((id) => ({ type: this.#statement.columnType(id) })) };
   }
 
   writer(table: TableDescriptor): TableWriter {
+    for (const callee of ownCallsIn(table.checks.map(({ condition }) => condition)))
+      this.noteCall(callee);
     return tableWriter(this.#statement.session.catalog, table);
   }
 
   usesOnce(table: TableDescriptor): boolean {
     const { tables, writingTables } = this.#statement;
-    return writingTables.length === 0 && tables.filter((use) => use.table === table).length === 1;
+    return (
+      this.#calls === 'immutable' &&
+      writingTables.length === 0 &&
+      tables.filter((use) => use.table === table).length === 1
+    );
   }
 
   commonTable(table: CommonTable): Opener {
@@ -158,15 +181,25 @@ export class Compiler {
       case 'lock':
         return compileLock(plan, this);
       case 'insert':
-        return compileInsert(plan, this);
+        return this.#inStepWithCalls(compileInsert(plan, this));
       case 'modify':
-        return compileModify(plan, this);
+        return this.#inStepWithCalls(compileModify(plan, this));
     }
+  }
+
+  /** A volatile function sees the rows written before the one that it is called for. */
+  #inStepWithCalls(write: Opener): Opener {
+    if (this.#calls !== 'volatile') return write;
+    return (execution) => {
+      const operator = write(execution);
+      return { next: () => operator.next(1) };
+    };
   }
 
   #input(layout: readonly ColumnId[]): Input {
     return {
       indexOf: placesIn(layout),
+      noteCall: (callee) => this.noteCall(callee),
       compileSubquery: (subquery, left) => {
         this.keysRead = Infinity;
         return compileSubquery(subquery, left, layout, this);

@@ -3,6 +3,7 @@ import { nothingToDo } from '../../txn/eager.ts';
 import type { Task, Wait } from '../../txn/task.ts';
 import type { ColumnId } from '../binder/expression.ts';
 import { requireMemory } from '../memory.ts';
+import type { CompiledQuery } from '../session/compiled-query.ts';
 import type { Session } from '../session/session.ts';
 import type { ReferenceEvents } from '../storage/foreign-keys/events.ts';
 import type { IndexBacklog } from '../storage/index-backlog.ts';
@@ -17,6 +18,12 @@ const rowsPerHeapCheck = 1024;
 interface Memo {
   readonly outer: readonly Value[];
   readonly value: unknown;
+}
+
+/** How a statement in a function's body runs. Without a snapshot, it takes its own. */
+export interface Nesting {
+  readonly caller: Execution;
+  readonly snapshot: Snapshot | undefined;
 }
 
 let lastId = 0;
@@ -37,8 +44,18 @@ export class Execution {
   /** How many entries of indexes that are not unique it has written, and those kept back. */
   indexEntries = 0;
   indexBacklog: IndexBacklog | undefined;
+  /** Whether a function reads what it writes as it goes. */
+  isWatched = false;
   /** Whether the work that was queued for its end has begun. */
   isFinishing = false;
+  /** Absent for a command's own work. */
+  query: Pick<CompiledQuery, 'tables'> | undefined;
+  /** The statement that called the function which this one is in. */
+  readonly caller: Execution | undefined;
+  /** The outermost statement. */
+  readonly root: Execution;
+  /** On the outermost statement, how many calls of the user's functions are under way. */
+  callDepth = 0;
   #afterwards: (() => Task<void>)[] | undefined;
   #memos: Map<object, unknown> | undefined;
   #scratch: ScratchFile | undefined;
@@ -51,11 +68,14 @@ export class Execution {
     transaction: Transaction,
     parameters: readonly Value[],
     readsOneKey = false,
+    nesting?: Nesting,
   ) {
     this.session = session;
     this.transaction = transaction;
     this.readsOneKey = readsOneKey;
-    this.snapshot = session.takeSnapshot(readsOneKey);
+    this.caller = nesting?.caller;
+    this.root = nesting?.caller.root ?? this;
+    this.snapshot = nesting?.snapshot ?? session.takeSnapshot(readsOneKey);
     this.format = session.format;
     this.parameters = parameters;
   }
@@ -134,7 +154,7 @@ export class Execution {
   }
 
   close(): void {
-    this.snapshot.release();
+    if (this.snapshot !== this.caller?.snapshot) this.snapshot.release();
     if (!this.#scratch) return;
     this.session.block.spilling.delete(this);
     this.#scratch.close();

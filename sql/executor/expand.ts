@@ -1,6 +1,6 @@
 import type { Task } from '../../txn/task.ts';
 import type { Expand } from '../binder/relation.ts';
-import type { Resolved, SetRoutine } from '../functions/routine.ts';
+import type { Implementation, Resolved, SetRoutine } from '../functions/routine.ts';
 import { batchLimit, isBatchFull } from '../memory.ts';
 import type { Plan } from '../planner/plan.ts';
 import { unfilledRow } from '../storage/unfilled-row.ts';
@@ -21,7 +21,7 @@ export function compileExpand(plan: Expand<Plan>, compiler: Compiler): Opener {
   const input = compiler.plan(plan.input);
   const calls = plan.calls.map(({ callee, args, ids }) => ({
     width: ids.length,
-    rows: compileCall(callee, compiler.row(args, plan.input.layout)),
+    rows: compileCall(compiler.noteCall(callee), compiler.row(args, plan.input.layout)),
   }));
   const numbered = plan.ordinalityId !== undefined;
   const added = calls.reduce((sum, { width }) => sum + width, Number(numbered));
@@ -31,9 +31,10 @@ export function compileExpand(plan: Expand<Plan>, compiler: Compiler): Opener {
 
 function compileCall(callee: Resolved<SetRoutine>, args: Compiled<Row>): Compiled<Iterable<Row>> {
   const { strict, pausing } = callee.routine;
-  const call = callee.routine.implement(callee);
+  const call = callee.routine.implement?.(callee) as Implementation<Iterable<Row>>;
+  const waiting = callee.routine.waiting?.(callee) ?? pausing;
   const isEmpty = (given: Row): boolean => strict && given.includes(null);
-  if (!args.suspends && !pausing) {
+  if (!args.suspends && !waiting) {
     const evaluate = (row: Row, execution: Execution): Iterable<Row> => {
       const given = args.evaluate(row, execution);
       return isEmpty(given) ? [] : call(execution, ...given);
@@ -45,7 +46,7 @@ function compileCall(callee: Resolved<SetRoutine>, args: Compiled<Row>): Compile
     *evaluate(row, execution) {
       const given = yield* valueOf(args, row, execution);
       if (isEmpty(given)) return [];
-      return pausing ? yield* pausing(execution, ...given) : call(execution, ...given);
+      return waiting ? yield* waiting(execution, ...given) : call(execution, ...given);
     },
   };
 }

@@ -57,7 +57,7 @@ export function combinerOf(expression: Call | Cast | Form | OperatorForm): Combi
       return lenient((_, ...values) => values.reduce(better));
     }
     case 'record': {
-      const names = (expression.fields ?? []).map(({ name }) => name);
+      const names = (expression.type.fields ?? expression.fields ?? []).map(({ name }) => name);
       const types = expression.args.map(({ type }) => type);
       return lenient((_, ...values) => new SqlRecord(names, types, values));
     }

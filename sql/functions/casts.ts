@@ -1,7 +1,7 @@
 /** The cast registry. The built-in entries are in conversions.ts. */
 import type { Execution } from '../executor/execution.ts';
 import type { SqlArray } from '../types/array-value.ts';
-import { unknownType } from '../types/builtin.ts';
+import { recordType, unknownType } from '../types/builtin.ts';
 import type { SqlType, Value } from '../types/type.ts';
 import type { CastContext, Routine } from './routine.ts';
 
@@ -37,7 +37,7 @@ export function defineCast<From extends Value, To extends Value>(
 /** Whether a type's text depends on the session: its time zone, time, locale or catalog. */
 function hasStableText(type: SqlType): boolean {
   const { category, name, element } = type;
-  return element !== undefined || 'DEPT'.includes(category) || /^(?:reg|money|xml)/.test(name);
+  return element !== undefined || 'CDEPT'.includes(category) || /^(?:reg|money|xml)/.test(name);
 }
 
 function throughText(from: SqlType, to: SqlType, context: CastContext): Entry {
@@ -66,6 +66,8 @@ function findEntry(from: SqlType, to: SqlType): Entry | undefined {
   const entry = entries.get(from)?.get(to);
   if (entry) return entry;
   if (from === unknownType) return throughText(from, to, 'implicit');
+  if (from.fields && to === recordType)
+    return { ...identity, keepsOrder: from.ordering !== undefined };
   if (from.element && to.element) {
     const inner = findEntry(from.element, to.element);
     return inner && elementwise(inner);

@@ -47,7 +47,7 @@ function testFor(comparison: Comparison, type: SqlType): Implementation<boolean>
 }
 
 /** Makes each of these types, which share an ordering, comparable with each. */
-function defineComparisons(...family: SqlType[]): void {
+export function defineComparisons(...family: SqlType[]): void {
   for (const left of family) {
     for (const right of family) {
       for (const comparison of Object.keys(integerTests) as Comparison[]) {

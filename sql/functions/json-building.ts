@@ -83,7 +83,7 @@ function fieldsToJson({ names, types, values }: SqlRecord, format: FormatContext
 }
 
 function isComposite(type: SqlType): boolean {
-  return type.element !== undefined || type === recordType;
+  return (type.element ?? type.fields) !== undefined || type === recordType;
 }
 
 function toJsonb(type: SqlType, value: Value, format: FormatContext): Jsonb {

@@ -2,8 +2,9 @@
 import { SqlError } from '../errors.ts';
 import { SqlArray } from '../types/array-value.ts';
 import { jsonbType, jsonType, recordType } from '../types/builtin.ts';
+import { fitted } from '../types/composite.ts';
 import { invalidParameter } from '../types/errors.ts';
-import type { SqlRecord } from '../types/record.ts';
+import { SqlRecord } from '../types/record.ts';
 import {
   noModifier,
   type FormatContext,
@@ -38,11 +39,22 @@ function toValue(
   type: SqlType,
   format: FormatContext,
   modifier: number,
+  base: Value = null,
 ): Value {
   const kind = flavour.kind(value);
   if (kind === 'null') return null;
   if (type === jsonType || type === jsonbType)
     return type.input(flavour.type.output(value, format), format);
+  if (type.fields && kind !== 'string') {
+    const { fields } = type;
+    const [object] = objectsOf(flavour, value, 'populate_composite');
+    const values = toRow(flavour, object, fields, format, (base as SqlRecord | null)?.values ?? []);
+    return new SqlRecord(
+      fields.map(({ name }) => name),
+      fields.map((field) => field.type),
+      values,
+    );
+  }
   if (!type.element || kind === 'string')
     return type.input(flavour.text(value) as string, format, modifier);
   if (kind !== 'array') throw new SqlError('22P02', 'expected JSON array');
@@ -54,16 +66,15 @@ function toRow(
   object: Value,
   columns: readonly OutputColumn[],
   format: FormatContext,
-  defaults: Row,
+  defaults: readonly Value[],
 ): Row {
   const members = new Map(flavour.members(object));
   return columns.map(({ name, type, modifier = noModifier }, at) => {
     const member = members.get(name);
+    const base = defaults[at] ?? null;
     const value =
-      member === undefined ? defaults[at] : toValue(flavour, member, type, format, modifier);
-    return value === null || modifier === noModifier || !type.modifier
-      ? value
-      : type.modifier.apply(value, modifier, false);
+      member === undefined ? base : toValue(flavour, member, type, format, modifier, base);
+    return fitted(value, columns[at]);
   });
 }
 

@@ -12,6 +12,7 @@ import {
   anyEnumType,
   anyNonArrayType,
   anyType,
+  recordType,
   textType,
   unknownType,
 } from '../types/builtin.ts';
@@ -22,6 +23,16 @@ import { chooseCommonType } from './common-type.ts';
 
 const exactFamily = new Set<SqlType>([anyElementType, anyNonArrayType, anyEnumType, anyArrayType]);
 const compatibleFamily = new Set<SqlType>([anyCompatibleType, anyCompatibleArrayType]);
+
+export function isPolymorphic(type: SqlType): boolean {
+  return exactFamily.has(type) || compatibleFamily.has(type);
+}
+
+/** What an array, also a polymorphic one, is made of. Any other type is given back. */
+export function elementOf(type: SqlType): SqlType {
+  if (type === anyArrayType) return anyElementType;
+  return type === anyCompatibleArrayType ? anyCompatibleType : (type.element ?? type);
+}
 
 /** What each family stands for at one call. */
 export interface Bindings {
@@ -38,7 +49,8 @@ export function bindArguments(
   const compatibles: SqlType[] = [];
   for (const [i, parameter] of parameters.entries()) {
     const arg = args[i];
-    if (arg === unknownType || parameter === anyType) continue;
+    if (arg === unknownType || parameter === anyType || (arg === recordType && parameter.fields))
+      continue;
     const wantsArray = parameter === anyArrayType || parameter === anyCompatibleArrayType;
     const element = wantsArray ? arg.element : arg;
     if (!element) return undefined;

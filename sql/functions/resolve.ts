@@ -12,10 +12,14 @@ export { commonType } from './common-type.ts';
 
 type Types = readonly SqlType[];
 
-interface Candidate {
+export interface Candidate {
   readonly routine: Routine;
   /** One for each argument: a variadic parameter is repeated. */
   readonly parameters: Types;
+  /** It is a function of the user's. */
+  readonly isOwn?: boolean;
+  /** Another takes the same types, once defaults are left out. */
+  readonly isAmbiguous?: boolean;
 }
 
 function candidatesFor(name: string, count: number): Candidate[] {
@@ -114,18 +118,33 @@ function routineName(written: string): string {
   return withoutExtensionSchema(written, (name) => routinesNamed(name).some(extensionOfRoutine));
 }
 
-export function resolveFunction(written: string, args: Types, location?: number): Resolved {
+/** A built-in function hides one of the user's that takes the same types. If none does, it may be `chosen`. */
+export function resolveFunction(
+  written: string,
+  args: Types,
+  location?: number,
+  own?: { readonly candidates: readonly Candidate[]; readonly onlyOwn: boolean },
+): Resolved & { chosen?: Candidate } {
   const name = routineName(written);
-  const matches = bestMatches(candidatesFor(name, args.length), args);
+  const isUsable = ({ routine }: Candidate): boolean => !own || !(own.onlyOwn || routine.isAbsent);
+  const builtIn = candidatesFor(name, args.length).filter(isUsable);
+  const others = own?.candidates.filter(({ parameters }) => !exactMatch(builtIn, parameters)) ?? [];
+  const matches = bestMatches([...builtIn, ...others], args);
   const isAbsent = matches.length === 1 && matches[0].routine.isAbsent;
-  if (matches.length === 1 && !isAbsent) return instantiate(matches[0], args);
+  if (matches.length === 1 && !isAbsent && !matches[0].isAmbiguous) {
+    const [chosen] = matches;
+    return chosen.isOwn ? { ...instantiate(chosen, args), chosen } : instantiate(chosen, args);
+  }
   const call = `function ${name}(${args.map((type) => type.displayName).join(', ')})`;
-  if (matches.length > 1) {
+  if (matches.length > 0 && !isAbsent) {
     const hint = `Could not choose a best candidate function. ${addCasts}`;
     throw new SqlError('42725', `${call} is not unique`, { hint, location });
   }
   const known = routinesNamed(name).length > 0;
-  if (isAbsent || (known ? isMissingOverload(name, args.length) : isPostgresFunctionName(name))) {
+  if (
+    isAbsent ||
+    (known ? isMissingOverload(name, args.length) : !own && isPostgresFunctionName(name))
+  ) {
     throw unsupported(call, location);
   }
   const hint = `No function matches the given name and argument types. ${addCasts}`;

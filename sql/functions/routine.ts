@@ -19,6 +19,22 @@ export interface Signature {
    * query. For any other, each row holds one value of type `returns`.
    */
   readonly columns?: readonly OutputColumn[];
+  /** Set if the routine stands for a function of the user's. */
+  readonly own?: OwnCall;
+}
+
+export interface OwnCall {
+  readonly id: number;
+  /** As it was when the call was bound. */
+  readonly name: string;
+  /** For each argument, its place among the function's inputs. The others take their defaults. */
+  readonly positions: readonly number[];
+  /** From this argument on, they were given by name. */
+  readonly firstNamed?: number;
+}
+
+export function calledName({ own, routine }: Resolved): string {
+  return own?.name ?? routine.name;
 }
 
 interface RoutineBase extends Signature {
@@ -56,12 +72,16 @@ export interface ScalarRoutine extends RoutineBase {
 export interface BlockingRoutine extends RoutineBase {
   readonly kind: 'blocking';
   implement(signature: Signature): Implementation<Task<Value>>;
+  /** For a place that cannot wait. */
+  immediately?(signature: Signature): Implementation<Value>;
 }
 
 export interface SetRoutine extends RoutineBase {
   readonly kind: 'set';
   readonly pausing?: Pausing<Iterable<Row>>;
-  implement(signature: Signature): Implementation<Iterable<Row>>;
+  /** It has one of these two. */
+  implement?(signature: Signature): Implementation<Iterable<Row>>;
+  waiting?(signature: Signature): Implementation<Task<Iterable<Row>>>;
 }
 
 export interface Accumulator {

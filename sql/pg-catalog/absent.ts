@@ -120,7 +120,6 @@ for (const name of [
   'partkeydef',
   'statisticsobjdef',
   'statisticsobjdef_columns',
-  'function_sqlbody',
 ]) {
   defineScalar(`pg_get_${name}`, [oidType], textType, () => null, stable);
 }

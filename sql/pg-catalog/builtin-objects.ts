@@ -43,6 +43,7 @@ export const utf8EncodingId = 6;
 /** The catalogs that `pg_depend` and `pg_description` name objects by. */
 export const classIds = {
   type: 1247,
+  function: 1255,
   relation: 1259,
   role: 1260,
   database: 1262,

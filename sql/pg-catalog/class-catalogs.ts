@@ -5,6 +5,7 @@ import type { CatalogEditor } from '../catalog/catalog-editor.ts';
 import { allIndexes, type TableDescriptor, type ViewDescriptor } from '../catalog/descriptors.ts';
 import { indexMethodIds } from '../catalog/index-methods.ts';
 import type { Execution } from '../executor/execution.ts';
+import { calledName } from '../functions/routine.ts';
 import { keyColumns } from '../storage/index-keys.ts';
 import { SqlArray } from '../types/array-value.ts';
 import { boolType, int8Type } from '../types/builtin.ts';
@@ -35,7 +36,7 @@ function indexColumns({ table, index }: Index): ListedColumn[] {
     return { name, type, modifier };
   };
   const computed = (key: Expression): ListedColumn => ({
-    name: key.kind === 'call' && key.syntax === 'function' ? key.callee.routine.name : 'expr',
+    name: key.kind === 'call' && key.syntax === 'function' ? calledName(key.callee) : 'expr',
     type: key.type,
   });
   const keys = index.keys.map(({ expression: key }) =>
@@ -116,6 +117,9 @@ function classRecords(objects: Objects, execution: Execution): Fields[] {
       ),
     ),
     ...objects.sequences.map((sequence) => record(sequence, 'S', sequenceColumns.length)),
+    ...objects.composites.map((type) =>
+      record({ ...type, acl: undefined }, 'c', type.fields.length, { reltype: type.id }),
+    ),
     ...objects.views.map((view) =>
       record(view, 'v', view.columns.length, { reloptions: viewOptions(view) }),
     ),
@@ -186,6 +190,7 @@ defineCatalogTable('pg_attribute', 1249, {
       ...tablesAndViews(objects),
       ...objects.tables.filter(({ materialized }) => materialized),
       ...objects.indexes.map((each) => ({ id: each.index.id, columns: indexColumns(each) })),
+      ...objects.composites.map(({ id, fields }) => ({ id, columns: fields })),
       ...objects.sequences.map(({ id }) => ({ id, columns: sequenceColumns })),
     ].flatMap(({ id, columns }) =>
       columns.map((column, at) => attribute(session.catalog, id, column, at)),

@@ -6,7 +6,8 @@ import {
   mentionedByIndex,
   mentionedIn,
 } from '../catalog/dependencies.ts';
-import type { ReferentialAction } from '../catalog/descriptors.ts';
+import type { ReferentialAction, ViewUse } from '../catalog/descriptors.ts';
+import { ownTypeIdOf } from '../catalog/own-types.ts';
 import type { Execution } from '../executor/execution.ts';
 import { keyColumns } from '../storage/index-keys.ts';
 import { SqlArray } from '../types/array-value.ts';
@@ -122,7 +123,8 @@ function dependencies(objects: Objects, { session, format }: Execution): Fields[
   const relation = (id: number, position = -1): Address => [classIds.relation, id, position + 1];
   const mentions = (from: Address, ids: readonly number[]): void => {
     for (const id of new Set(ids)) {
-      link(from, session.catalog.findTypeById(id) ? [classIds.type, id] : relation(id));
+      if (session.catalog.findFunction(id)) link(from, [classIds.function, id]);
+      else link(from, session.catalog.findTypeById(id) ? [classIds.type, id] : relation(id));
     }
   };
   const constraintOfIndex = new Map<number, Address>();
@@ -164,15 +166,27 @@ function dependencies(objects: Objects, { session, format }: Execution): Fields[
     const { identity } = session.catalog.table(owner.tableId).columns[owner.column];
     link(relation(id), relation(owner.tableId, owner.column), identity ? 'i' : 'a');
   }
+  const reads = (from: Address, uses: readonly ViewUse[]): void => {
+    for (const { id, columns } of uses) {
+      const constraint = constraintOfIndex.get(id);
+      if (constraint) link(from, constraint);
+      else if (columns.length === 0) mentions(from, [id]);
+      for (const at of columns) link(from, relation(id, at));
+    }
+  };
   for (const view of objects.queries) {
     const rule: Address = [classIds.rule, ruleIdOf(objects, view.id)];
     link(rule, relation(view.id), 'i');
-    for (const { id, columns } of view.uses) {
-      const constraint = constraintOfIndex.get(id);
-      if (constraint) link(rule, constraint);
-      else if (columns.length === 0) mentions(rule, [id]);
-      for (const at of columns) link(rule, relation(id, at));
-    }
+    reads(rule, view.uses);
+  }
+  for (const own of objects.functions) {
+    const address: Address = [classIds.function, own.id];
+    link(address, [classIds.schema, own.schemaId]);
+    mentions(
+      address,
+      mentionedBy({ ...own, uses: [] }).filter((id) => !session.catalog.role(id)),
+    );
+    reads(address, own.uses);
   }
   for (const { id, schemaId } of [...objects.tables, ...objects.sequences, ...objects.views]) {
     link(relation(id), [classIds.schema, schemaId]);
@@ -186,7 +200,12 @@ function dependencies(objects: Objects, { session, format }: Execution): Fields[
   }
   for (const [id, { domain }] of objects.domainChecks)
     link([classIds.constraint, id], [classIds.type, domain.id], 'a');
-  for (const { id, schemaId } of objects.enums) {
+  for (const { id, fields } of objects.composites) {
+    link(relation(id), [classIds.type, id], 'i');
+    for (const [at, { type }] of fields.entries())
+      mentions(relation(id, at), [ownTypeIdOf(type) ?? []].flat());
+  }
+  for (const { id, schemaId } of [...objects.enums, ...objects.composites]) {
     const type = format.types?.byOid(id);
     link([classIds.type, id], [classIds.schema, schemaId]);
     if (type) link([classIds.type, arrayOf(type).oid], [classIds.type, id], 'i');
@@ -209,8 +228,11 @@ function descriptions(objects: Objects): Fields[] {
   };
   const indexes = objects.indexes.map(({ index }) => index);
   for (const { id, comment } of objects.schemas) add(classIds.schema, id, comment);
-  for (const { id, comment } of [...objects.enums, ...objects.domains])
+  for (const { id, comment } of [...objects.enums, ...objects.domains, ...objects.composites])
     add(classIds.type, id, comment);
+  for (const { id, fields } of objects.composites)
+    for (const [at, { comment }] of fields.entries()) add(classIds.relation, id, comment, at + 1);
+  for (const { id, comment } of objects.functions) add(classIds.function, id, comment);
   for (const [id, { check }] of objects.domainChecks) add(classIds.constraint, id, check.comment);
   for (const { id, comment } of objects.constraints.values()) add(classIds.constraint, id, comment);
   for (const { id, comment } of [...indexes, ...objects.sequences])

@@ -30,7 +30,15 @@ function neededByKey(
   return !type.element && type !== jsonbType && !isRangeType(type) && `btree_${method}`;
 }
 
-function extensionsInUse({ trees, tables, domains, indexes, queries }: Objects): Set<unknown> {
+function extensionsInUse({
+  trees,
+  tables,
+  domains,
+  composites,
+  functions,
+  indexes,
+  queries,
+}: Objects): Set<unknown> {
   const used = new Set<unknown>();
   for (const expression of [...trees.values()].flatMap((tree) => tree.expressions)) {
     walk(expression, (part) => {
@@ -41,11 +49,19 @@ function extensionsInUse({ trees, tables, domains, indexes, queries }: Objects):
   for (const { columns } of tables) {
     for (const { type, dropped } of columns) used.add(!dropped && extensionOfType(type));
   }
-  for (const { type } of domains) used.add(extensionOfType(type));
+  for (const { type } of [
+    ...domains,
+    ...composites.flatMap(({ fields }) => fields),
+    ...functions.flatMap((own) => [own.result, ...own.parameters]),
+  ])
+    used.add(extensionOfType(type));
   for (const { index } of indexes) {
     for (const key of index.keys) used.add(neededByKey(key, index.method));
   }
-  for (const path of queries.flatMap(({ query }) => fieldValues(query, ['funcname', 'names']))) {
+  for (const path of fieldValues(
+    [queries.map(({ query }) => query), functions.map((own) => own.statements)],
+    ['funcname', 'names'],
+  )) {
     used.add(extensionNaming(names(path as Node[]).at(-1) ?? ''));
   }
   return used;

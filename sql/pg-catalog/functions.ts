@@ -1,17 +1,22 @@
 /** The functions that tools call on the catalogs' rows. An unknown oid gives NULL. */
 import { deparse } from '../catalog/deparse.ts';
+import type { FunctionDescriptor } from '../catalog/descriptors.ts';
 import { asView } from '../catalog/entries.ts';
-import { enumIdOfOid } from '../catalog/enum-types.ts';
+import { ownTypeIdOfOid } from '../catalog/own-types.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
+import { unsupported } from '../errors.ts';
 import type { Execution } from '../executor/execution.ts';
 import { defineScalar, stable } from '../functions/define.ts';
 import type { Routine } from '../functions/routine.ts';
+import { quoteIdentifier } from '../identifiers.ts';
 import { systemRelationWithId } from '../system-views/registry.ts';
 import { boolType, charType, int4Type, nameType, oidType, textType } from '../types/builtin.ts';
 import { typeByOid } from '../types/registry.ts';
 import { toUtf8 } from '../types/unicode.ts';
+import { functionName } from '../user-functions/signature.ts';
 import { collationIds, defaultTablespaceId, utf8EncodingId } from './builtin-objects.ts';
 import { constraintDefinition, indexColumn, indexDefinition } from './definitions.ts';
+import { argumentsText, functionDefinition, resultText, sqlBodyText } from './function-text.ts';
 import { objectsOf } from './objects.ts';
 import { routineWithId } from './routines.ts';
 import { nodeTreeType, regroleType } from './types.ts';
@@ -74,8 +79,14 @@ for (const which of [oidType, textType]) {
 }
 defineScalar('pg_get_viewdef', [oidType, int4Type], textType, definitionOfView, stable);
 
-function defineOnRoutine(name: string, describe: (routine: Routine) => string): void {
-  const body = (_: Execution, id: number): string | null => {
+function defineOnRoutine(
+  name: string,
+  describeOwn: (execution: Execution, own: FunctionDescriptor) => string | null,
+  describe: (routine: Routine) => string | null,
+): void {
+  const body = (execution: Execution, id: number): string | null => {
+    const own = execution.session.catalog.findFunction(id);
+    if (own) return describeOwn(execution, own);
     const routine = routineWithId(id);
     return routine ? describe(routine) : null;
   };
@@ -89,10 +100,23 @@ function parameterList({ parameters, variadic }: Routine): string {
     .join(', ');
 }
 
-defineOnRoutine('pg_get_function_arguments', parameterList);
-defineOnRoutine('pg_get_function_identity_arguments', parameterList);
+defineOnRoutine(
+  'pg_get_function_arguments',
+  (execution, own) => argumentsText(execution, own, true),
+  parameterList,
+);
+defineOnRoutine(
+  'pg_get_function_identity_arguments',
+  (execution, own) => argumentsText(execution, own, false),
+  parameterList,
+);
+defineOnRoutine('pg_get_function_sqlbody', sqlBodyText, () => null);
+defineOnRoutine('pg_get_functiondef', functionDefinition, () => {
+  throw unsupported('the definition of a built-in function');
+});
 defineOnRoutine(
   'pg_get_function_result',
+  resultText,
   ({ kind, returns }) => (kind === 'set' ? 'SETOF ' : '') + returns.displayName,
 );
 
@@ -107,17 +131,22 @@ function defineVisibility(
 defineVisibility('table', ({ session: { catalog, searchPath } }, id) => {
   const system = systemRelationWithId(id);
   if (system) return system.view.schema === 'pg_catalog';
+  const type = catalog.findTypeById(id);
+  if (type?.kind === 'composite') return catalog.findType({ name: type.name }, searchPath) === type;
   const entry = catalog.findById(id);
   return entry ? catalog.findByName({ name: entry.name }, searchPath)?.id === id : null;
 });
 defineVisibility('type', ({ session: { catalog, searchPath } }, id) => {
   if (typeByOid(id)) return true;
-  const entry = catalog.findTypeById(enumIdOfOid(id));
+  const entry = catalog.findTypeById(ownTypeIdOfOid(id));
   return entry ? catalog.findType({ name: entry.name }, searchPath) === entry : null;
 });
-for (const kind of ['function', 'operator']) {
-  defineVisibility(kind, (_, id) => routineWithId(id) !== undefined || null);
-}
+defineVisibility('function', ({ session }, id) => {
+  const own = session.catalog.findFunction(id);
+  if (own) return functionName(session, own) === quoteIdentifier(own.name);
+  return routineWithId(id) !== undefined || null;
+});
+defineVisibility('operator', (_, id) => routineWithId(id) !== undefined || null);
 defineVisibility('opclass', () => true);
 defineVisibility('collation', (_, id) => [...collationIds.values()].includes(id) || null);
 

@@ -6,9 +6,11 @@ import {
   allIndexes,
   type CheckDescriptor,
   type ColumnDescriptor,
+  type CompositeDescriptor,
   type DomainDescriptor,
   type EnumDescriptor,
   type ForeignKeyDescriptor,
+  type FunctionDescriptor,
   type IndexDescriptor,
   type SchemaDescriptor,
   type SequenceDescriptor,
@@ -80,6 +82,8 @@ export class Objects {
   readonly sequences: SequenceDescriptor[] = [];
   readonly views: ViewDescriptor[] = [];
   readonly enums: EnumDescriptor[] = [];
+  readonly composites: CompositeDescriptor[] = [];
+  readonly functions: FunctionDescriptor[] = [];
   readonly domains: DomainDescriptor[] = [];
   /** The plain views, and the queries of the materialized ones. */
   readonly queries: ViewDescriptor[] = [];
@@ -101,6 +105,8 @@ export class Objects {
       else if (member.kind === 'sequence') this.sequences.push(member);
       else if (member.kind === 'view') this.views.push(member);
       else if (member.kind === 'enum') this.enums.push(member);
+      else if (member.kind === 'composite') this.composites.push(member);
+      else if (member.kind === 'function') this.#addFunction(member);
       else if (member.kind === 'domain') this.#addDomain(member);
       const view = asView(member);
       if (view) this.queries.push(view);
@@ -117,6 +123,12 @@ export class Objects {
     this.#taken.add(id);
     this.#derivedIds.set(name, id);
     return id;
+  }
+
+  #addFunction(own: FunctionDescriptor): void {
+    this.functions.push(own);
+    const expressions = own.parameters.flatMap((parameter) => parameter.default ?? []);
+    if (expressions.length > 0) this.trees.set(treeHandle('default', own.id), { expressions });
   }
 
   #addDomain(domain: DomainDescriptor): void {

@@ -9,11 +9,11 @@ import {
 } from '../access/privileges.ts';
 import { Rights, type SecurableRelation } from '../access/rights.ts';
 import type { DatabaseDescriptor, SchemaDescriptor } from '../catalog/descriptors.ts';
-import { enumIdOfOid } from '../catalog/enum-types.ts';
+import { ownTypeIdOfOid } from '../catalog/own-types.ts';
 import { RelationNames } from '../catalog/relation-names.ts';
 import { findDatabase } from '../ddl/databases.ts';
 import { requireColumn } from '../ddl/lookup.ts';
-import { SqlError, unsupported } from '../errors.ts';
+import { SqlError } from '../errors.ts';
 import { defineScalar, defineTable, stable } from '../functions/define.ts';
 import { register } from '../functions/registry.ts';
 import type { Session } from '../session/session.ts';
@@ -28,7 +28,7 @@ import { aclValue, parseAclItem, roleText } from './acl-text.ts';
 import { builtinOwnerId, systemSchemas } from './builtin-objects.ts';
 import { listedSystemRelation } from './relations.ts';
 import { routineWithId } from './routines.ts';
-import { aclItemType } from './types.ts';
+import { aclItemType, regprocedureType } from './types.ts';
 
 type Reference = string | number;
 
@@ -136,12 +136,13 @@ const finders = {
     const oid = typeof which === 'string' ? regtypeType.input(which, format) : which;
     const builtin = typeByOid(oid);
     if (builtin) return { kind: 'enum', name: builtin.name, ownerId: builtinOwnerId };
-    return catalog.findTypeById(enumIdOfOid(oid));
+    return catalog.findTypeById(ownTypeIdOfOid(oid));
   },
-  function(_: Session, which: Reference): Securable | undefined {
-    if (typeof which === 'string') throw unsupported('has_function_privilege by name');
-    const routine = routineWithId(which);
-    return routine && { kind: 'function', name: routine.name, ownerId: builtinOwnerId };
+  function({ catalog, format }: Session, which: Reference): Securable | undefined {
+    const id = typeof which === 'string' ? regprocedureType.input(which, format) : which;
+    const routine = routineWithId(id);
+    if (!routine) return catalog.findFunction(id);
+    return { kind: 'function', name: routine.name, ownerId: builtinOwnerId };
   },
 };
 

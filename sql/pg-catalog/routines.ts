@@ -1,6 +1,7 @@
 /** Gives the built-in functions and operators oids, which hold for one release. */
 import { allRoutines } from '../functions/registry.ts';
 import type { Routine } from '../functions/routine.ts';
+import { findTypeBySpelling } from '../types/regtype.ts';
 
 /** Below the ids of users' objects, as tools expect of anything built in. */
 const firstRoutineId = 7000;
@@ -23,6 +24,24 @@ export function routineIdOf(text: string): number | undefined {
   const name = text.replace(/^pg_catalog\./, '');
   const at = routines().findIndex((routine) => routine.name === name);
   return at < 0 ? undefined : firstRoutineId + at;
+}
+
+export function routineSignature(id: number): string | undefined {
+  const routine = routineWithId(id);
+  return (
+    routine && `${routine.name}(${routine.parameters.map((type) => type.displayName).join(',')})`
+  );
+}
+
+export function routineIdOfSignature(text: string): number | undefined {
+  const [, name, list] = /^(?:pg_catalog\.)?(\w+)\((.*)\)$/.exec(text) ?? [];
+  const types = (list ? list.split(',') : []).map(findTypeBySpelling);
+  return numberedRoutines().find(
+    ({ routine }) =>
+      routine.name === name &&
+      routine.parameters.length === types.length &&
+      routine.parameters.every((type, at) => type === types[at]),
+  )?.id;
 }
 
 export function isOperator({ name }: Routine): boolean {

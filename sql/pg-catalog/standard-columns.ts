@@ -4,7 +4,7 @@ import { writableColumns } from '../binder/view-target.ts';
 import type { CatalogEditor } from '../catalog/catalog-editor.ts';
 import { deparse } from '../catalog/deparse.ts';
 import type { DomainDescriptor, SequenceDescriptor } from '../catalog/descriptors.ts';
-import { enumIdOf } from '../catalog/enum-types.ts';
+import { ownTypeIdOf } from '../catalog/own-types.ts';
 import type { Execution } from '../executor/execution.ts';
 import { extensionOfType, extensionSchema } from '../functions/extension-members.ts';
 import { formatType } from '../types/registry.ts';
@@ -54,7 +54,7 @@ function numericFields(type: SqlType, modifier: number): Fields {
 
 function typeFields({ session }: Execution, { type, modifier = noModifier }: ListedColumn): Fields {
   const { catalog } = session;
-  const own = catalog.findTypeById(enumIdOf(type) ?? 0);
+  const own = catalog.findTypeById(ownTypeIdOf(type) ?? 0);
   const isAdded = extensionOfType(type) !== undefined;
   const names = {
     data_type: type.element ? 'ARRAY' : own || isAdded ? 'USER-DEFINED' : type.displayName,

@@ -1,23 +1,28 @@
 /** The catalogs of types, functions and operators. They list what the registries hold. */
 import { deparse } from '../catalog/deparse.ts';
-import type { DomainDescriptor } from '../catalog/descriptors.ts';
+import type { DomainDescriptor, FunctionDescriptor } from '../catalog/descriptors.ts';
 import { indexMethodIds, namedClasses, ownDefaultClass } from '../catalog/index-methods.ts';
+import { elementOf } from '../functions/polymorphism.ts';
 import type { Routine } from '../functions/routine.ts';
 import type { Execution } from '../executor/execution.ts';
+import { SqlArray } from '../types/array-value.ts';
 import { isMultirangeType, multirangeTypes } from '../types/multirange.ts';
 import { configurationIds } from '../types/regconfig.ts';
 import { allTypes, arrayOf, findArrayOf, findType } from '../types/registry.ts';
 import type { SqlType, TypeCategory } from '../types/type.ts';
+import { declaredOid, inputsOf } from '../user-functions/signature.ts';
 import { aclValue } from './acl-text.ts';
 import { builtinOwnerId, catalogSchemaId } from './builtin-objects.ts';
 import { defineCatalogTable, type Fields } from './define.ts';
+import { defaultCost, defaultRows } from './function-text.ts';
 import type { Objects } from './objects.ts';
 import { isOperator, numberedRoutines } from './routines.ts';
 import { collationOf, layoutOf, namedClassId, operatorClassOf } from './type-traits.ts';
 import { vector } from './types.ts';
 
 const internalLanguageId = 12;
-const typeKinds: Partial<Record<TypeCategory, string>> = { E: 'e', P: 'p', R: 'r', X: 'p' };
+const sqlLanguageId = 14;
+const typeKinds: Partial<Record<TypeCategory, string>> = { C: 'c', E: 'e', P: 'p', R: 'r', X: 'p' };
 
 function typeRecord(type: SqlType, typname: string, typnamespace: number): Fields {
   const { byValue, align, storage } = layoutOf(type);
@@ -34,6 +39,7 @@ function typeRecord(type: SqlType, typname: string, typnamespace: number): Field
     typisdefined: true,
     typdelim: (type.element ?? type).delimiter ?? ',',
     typelem: (type.element ?? type.part)?.oid,
+    typrelid: type.fields && type.oid,
     typarray: findArrayOf(type)?.oid,
     typalign: align,
     typstorage: storage,
@@ -66,17 +72,19 @@ function domainRecord(objects: Objects, execution: Execution, domain: DomainDesc
 function typeRecords(objects: Objects, execution: Execution): Fields[] {
   const { session } = execution;
   const builtin = [...allTypes()].map((type) => typeRecord(type, type.name, catalogSchemaId));
-  const own = objects.enums.flatMap(({ id, name, schemaId, ownerId, acl }) => {
-    const type = session.server.catalogs.enumTypes.get(id);
-    return [
-      {
-        ...typeRecord(type, name, schemaId),
-        typowner: ownerId,
-        typacl: aclValue(session.catalog, acl),
-      },
-      { ...typeRecord(arrayOf(type), `_${name}`, schemaId), typowner: ownerId },
-    ];
-  });
+  const own = [...objects.enums, ...objects.composites].flatMap(
+    ({ id, name, schemaId, ownerId, acl }) => {
+      const type = session.server.catalogs.ownTypes.get(id);
+      return [
+        {
+          ...typeRecord(type, name, schemaId),
+          typowner: ownerId,
+          typacl: aclValue(session.catalog, acl),
+        },
+        { ...typeRecord(arrayOf(type), `_${name}`, schemaId), typowner: ownerId },
+      ];
+    },
+  );
   return [
     ...builtin,
     ...own,
@@ -142,7 +150,7 @@ defineCatalogTable('pg_opclass', 2616, {
   keys: { oid: 1 },
   typicalRows: 50,
   records({ enums }, { session }) {
-    const own = enums.map(({ id }) => session.server.catalogs.enumTypes.get(id));
+    const own = enums.map(({ id }) => session.server.catalogs.ownTypes.get(id));
     const classes = [...allTypes(), ...own]
       .filter((type) => type.ordering && !ownDefaultClass(type, 'btree'))
       .map((type) => operatorClassOf(type));
@@ -190,6 +198,44 @@ function procedure(oid: number, routine: Routine): Fields {
   };
 }
 
+const modeLetters = { in: 'i', out: 'o', inout: 'b', variadic: 'v', table: 't' };
+
+function ownProcedure(objects: Objects, { session }: Execution, own: FunctionDescriptor): Fields {
+  const { id, parameters, source } = own;
+  const inputs = inputsOf(own);
+  const variadic = inputs.find(({ mode }) => mode === 'variadic');
+  const hasModes = parameters.some(({ mode }) => mode !== 'in');
+  return {
+    oid: id,
+    proname: own.name,
+    pronamespace: own.schemaId,
+    proowner: own.ownerId,
+    prolang: sqlLanguageId,
+    procost: Math.fround(own.cost ?? defaultCost),
+    prorows: own.returnsSet ? Math.fround(own.rows ?? defaultRows) : 0,
+    provariadic: variadic && elementOf(variadic.type).oid,
+    prokind: 'f',
+    proleakproof: own.leakproof,
+    proisstrict: own.strict,
+    proretset: own.returnsSet,
+    provolatile: own.volatility[0],
+    proparallel: (own.parallel ?? 'unsafe')[0],
+    pronargs: inputs.length,
+    pronargdefaults: inputs.filter((input) => input.default).length,
+    prorettype: declaredOid(own.result),
+    proargtypes: vector(inputs.map(declaredOid)),
+    proallargtypes: hasModes ? SqlArray.of(parameters.map(declaredOid)) : null,
+    proargmodes: hasModes ? SqlArray.of(parameters.map(({ mode }) => modeLetters[mode])) : null,
+    proargnames: parameters.some(({ name }) => name)
+      ? SqlArray.of(parameters.map(({ name = '' }) => name))
+      : null,
+    proargdefaults: objects.tree('default', id),
+    prosrc: source ?? '',
+    prosqlbody: source === undefined ? `{body ${id}}` : null,
+    proacl: aclValue(session.catalog, own.acl),
+  };
+}
+
 defineCatalogTable('pg_proc', 1255, {
   columns: `oid:oid proname pronamespace:oid proowner:oid prolang:oid procost:float4
     prorows:float4 provariadic:oid prosupport:regproc prokind:char prosecdef:bool
@@ -199,10 +245,12 @@ defineCatalogTable('pg_proc', 1255, {
     protrftypes:_oid prosrc:text probin:text prosqlbody:pg_node_tree proconfig:_text
     proacl:_aclitem`,
   keys: { oid: 1, proname: 2 },
-  records: () =>
-    numberedRoutines().flatMap(({ id, routine }) =>
+  records: (objects, execution) => [
+    ...numberedRoutines().flatMap(({ id, routine }) =>
       isOperator(routine) ? [] : [procedure(id, routine)],
     ),
+    ...objects.functions.map((own) => ownProcedure(objects, execution, own)),
+  ],
 });
 
 defineCatalogTable('pg_operator', 2617, {
@@ -229,6 +277,9 @@ defineCatalogTable('pg_operator', 2617, {
 defineCatalogTable('pg_language', 2612, {
   columns: `oid:oid lanname lanowner:oid lanispl:bool lanpltrusted:bool lanplcallfoid:oid
     laninline:oid lanvalidator:oid lanacl:_aclitem`,
-  typicalRows: 1,
-  records: () => [{ oid: internalLanguageId, lanname: 'internal', lanowner: builtinOwnerId }],
+  typicalRows: 2,
+  records: () => [
+    { oid: internalLanguageId, lanname: 'internal', lanowner: builtinOwnerId },
+    { oid: sqlLanguageId, lanname: 'sql', lanowner: builtinOwnerId, lanpltrusted: true },
+  ],
 });

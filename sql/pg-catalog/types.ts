@@ -7,7 +7,7 @@ import { makeArrayType } from '../types/array.ts';
 import { int2Type, oidType, textType } from '../types/builtin.ts';
 import { registerType } from '../types/registry.ts';
 import type { FormatContext, SqlType } from '../types/type.ts';
-import { routineIdOf, routineWithId } from './routines.ts';
+import { routineIdOf, routineIdOfSignature, routineSignature, routineWithId } from './routines.ts';
 
 /** An array that counts from zero and is written with blanks between its elements. */
 function defineVector(name: string, oid: number, element: SqlType): void {
@@ -88,8 +88,13 @@ function defineReference(
 
 defineReference('regproc', 24, 1008, {
   missing: ['42883', 'function'],
-  idOf: routineIdOf,
-  nameOf: (id) => routineWithId(id)?.name,
+  idOf: (name, { relations }) => routineIdOf(name) ?? relations?.functionIdOf(name),
+  nameOf: (id, { relations }) => routineWithId(id)?.name ?? relations?.functionNameOf(id, false),
+});
+export const regprocedureType = defineReference('regprocedure', 2202, 2207, {
+  missing: ['42883', 'function'],
+  idOf: (text, { relations }) => relations?.functionIdOf(text) ?? routineIdOfSignature(text),
+  nameOf: (id, { relations }) => routineSignature(id) ?? relations?.functionNameOf(id, true),
 });
 defineReference('regnamespace', 4089, 4090, {
   missing: ['3F000', 'schema'],

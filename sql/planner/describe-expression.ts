@@ -1,4 +1,6 @@
 import type { Expression } from '../binder/expression.ts';
+import { calledName } from '../functions/routine.ts';
+import { isRowTest } from '../functions/row-tests.ts';
 import { formatType } from '../types/registry.ts';
 import { noModifier, type FormatContext, type Value } from '../types/type.ts';
 
@@ -28,8 +30,9 @@ export function describeExpression(expression: Expression, naming: Naming): stri
       return type.category === 'N' ? text : `'${text.replaceAll("'", "''")}'::${type.displayName}`;
     }
     case 'call': {
-      const { name } = expression.callee.routine;
+      const name = calledName(expression.callee);
       if (expression.syntax === 'function') return `${name}(${args.join(', ')})`;
+      if (isRowTest(expression)) return `(${first} ${name})`;
       return args.length === 1 ? `(${name} ${first})` : `(${first} ${name} ${second})`;
     }
     case 'cast':

@@ -2,6 +2,7 @@
 import { alwaysTrue } from '../binder/expression-tools.ts';
 import type { Expression } from '../binder/expression.ts';
 import type { SortKey } from '../binder/relation.ts';
+import { calledName } from '../functions/routine.ts';
 import type { KeyRange, Plan, TableScan } from './plan.ts';
 
 export interface Description {
@@ -70,7 +71,7 @@ export function describePlan(plan: Plan, show: Describer): Description {
       return { ...below, details: { ...below.details, Filter: conditions.join(' AND ') } };
     }
     case 'expand': {
-      const subject = ` on ${plan.calls.map((call) => call.callee.routine.name).join(', ')}`;
+      const subject = ` on ${plan.calls.map((call) => calledName(call.callee)).join(', ')}`;
       const alone = plan.input.kind === 'values' && plan.input.layout.length === 0;
       return alone ? { ...node('Function Scan', []), subject } : node('ProjectSet', [plan.input]);
     }

@@ -1,4 +1,5 @@
 import type { Node } from '@pgsql/types';
+import type { Snapshot } from '../../txn/api.ts';
 import { LockMode } from '../../txn/lock-modes.ts';
 import type { Task } from '../../txn/task.ts';
 import type { Needs } from '../access/needs.ts';
@@ -89,34 +90,44 @@ export class CompiledQuery {
   }
 
   /** Like `tryAdmit`, but waits. False if the query must be compiled again. */
-  *admit(session: Session): Task<boolean> {
+  *admit(session: Session, snapshot?: Snapshot): Task<boolean> {
     if (!this.isValidFor(session)) return false;
     yield* lockTables(session, this.tables);
-    return this.isValidFor(session) && !(yield* readableTables(session, this.tables));
+    return this.isValidFor(session) && !(yield* readableTables(session, this.tables, snapshot));
   }
+}
+
+export function compileQuery(
+  session: Session,
+  node: Node,
+  sources?: SlotSources,
+): Task<CompiledQuery> {
+  return compileBound(session, (statement) => bindStatement(node, statement), sources);
 }
 
 /**
  * Binds, locks the tables that this found, and starts again if the catalog changed meanwhile. So
- * the result, an error included, is what binding under those locks would give.
+ * the result, an error included, is what binding under those locks would give. `snapshot` is given
+ * if the query is to read through one that was taken earlier.
  */
-export function* compileQuery(
+export function* compileBound(
   session: Session,
-  node: Node,
+  bind: (statement: StatementContext) => BoundStatement,
   sources?: SlotSources,
+  snapshot?: Snapshot,
 ): Task<CompiledQuery> {
   for (;;) {
     const { version } = session.catalog;
     const statement = new StatementContext(session, sources);
     let bound: BoundStatement | SqlError;
     try {
-      bound = bindStatement(node, statement);
+      bound = bind(statement);
     } catch (error) {
       if (!(error instanceof SqlError)) throw error;
       bound = error;
     }
     yield* lockTables(session, statement.tables);
-    const readable = yield* readableTables(session, statement.tables);
+    const readable = yield* readableTables(session, statement.tables, snapshot);
     if (session.catalog.version !== version) continue;
     if (bound instanceof SqlError) throw bound;
     return new CompiledQuery(bound, statement, readable);
@@ -142,10 +153,12 @@ function hasOldSnapshot({ block, catalog }: Session): boolean {
 function* readableTables(
   session: Session,
   tables: readonly TableUse[],
+  earlier?: Snapshot,
 ): Task<ReadableTables | undefined> {
-  if (!hasOldSnapshot(session)) return undefined;
+  const isOutdated = earlier && earlier.timestamp < session.catalog.changedAt;
+  if (!isOutdated && !hasOldSnapshot(session)) return undefined;
   const readable = new Map<number, TableDescriptor | null>();
-  const snapshot = session.takeSnapshot();
+  const snapshot = earlier ?? session.takeSnapshot();
   for (const { table, mode } of tables) {
     if (table.kind !== 'table') continue;
     const past =
@@ -174,6 +187,6 @@ function* readableTables(
         readable.set(table.id, { ...table, indexes });
     }
   }
-  snapshot.release();
+  if (!earlier) snapshot.release();
   return readable.size > 0 ? readable : undefined;
 }

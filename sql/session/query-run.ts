@@ -1,5 +1,5 @@
 import type { Task } from '../../txn/task.ts';
-import { Execution } from '../executor/execution.ts';
+import { Execution, type Nesting } from '../executor/execution.ts';
 import { batchRows, type Operator } from '../executor/operator.ts';
 import type { Value } from '../types/type.ts';
 import type { CompiledQuery } from './compiled-query.ts';
@@ -11,13 +11,25 @@ export class QueryRun {
   readonly rows: Operator;
   readonly execution: Execution;
 
-  constructor(session: Session, query: CompiledQuery, slotValues: readonly Value[]) {
+  constructor(
+    session: Session,
+    query: CompiledQuery,
+    slotValues: readonly Value[],
+    nesting?: Nesting,
+  ) {
     if (query.writes) session.block.requireWritable(query.writes);
     session.txn.dependOn(session.catalog.changedAt);
     query.requirePrivileges(session);
     session.block.used = true;
     this.query = query;
-    this.execution = new Execution(session, session.transaction, slotValues, query.readsOneKey);
+    this.execution = new Execution(
+      session,
+      session.transaction,
+      slotValues,
+      query.readsOneKey && !nesting,
+      nesting,
+    );
+    this.execution.query = query;
     this.rows = query.open(this.execution);
   }
 

@@ -21,13 +21,15 @@ export class IndexBacklog {
   readonly #sorter: PairSorter;
   /** The prefixes of the indexes that are filled by `Transaction.load`. */
   readonly #loaded = new Set<Key>();
+  #isDrained = false;
   #batch: Pairs = { keys: [], values: [] };
 
   /** Where `count` more entries go, if not straight to the transaction. */
   static taking(execution: Execution, count: number): IndexBacklog | undefined {
     execution.indexEntries += count;
     if (execution.indexBacklog) return execution.indexBacklog;
-    if (execution.indexEntries <= directEntriesMax || execution.isFinishing) return undefined;
+    if (execution.indexEntries <= directEntriesMax || execution.isFinishing || execution.isWatched)
+      return undefined;
     const backlog = new IndexBacklog(execution);
     execution.firstAfterwards(() => backlog.#drain());
     return backlog;
@@ -38,6 +40,12 @@ export class IndexBacklog {
     const backlog = new IndexBacklog(execution);
     yield* step();
     yield* backlog.#drain();
+  }
+
+  /** For a statement whose writes a function is about to read: none is kept back any longer. */
+  static abandon(execution: Execution): Task<void> {
+    execution.isWatched = true;
+    return execution.indexBacklog ? execution.indexBacklog.#drain() : nothingToDo;
   }
 
   private constructor(execution: Execution) {
@@ -64,6 +72,8 @@ export class IndexBacklog {
   }
 
   *#drain(): Task<void> {
+    if (this.#isDrained) return;
+    this.#isDrained = true;
     this.#execution.indexBacklog = undefined;
     yield* this.#sortBatch();
     yield* this.#sorter.drain((pairs) => this.#store(pairs));

@@ -43,7 +43,7 @@ function sendToClient({ types, values }: SqlRecord, context: FormatContext): Buf
   return Buffer.concat([sendInt4(values.length), ...fields]);
 }
 
-// No table holds records, so only a running query stores one, when it spills. Its plan keeps the
+// No table holds these, so only a running query stores one, when it spills. Its plan keeps the
 // field types alive, which lets the stored form name them by handles within this process.
 const handles = new WeakMap<SqlType, number>();
 const typesByHandle: WeakRef<SqlType>[] = [];

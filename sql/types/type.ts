@@ -30,7 +30,7 @@ export interface FormatContext {
   readonly transactionTime: number;
   /** Absent outside a session. */
   readonly types?: UserTypes;
-  /** For `regclass`, `regnamespace` and `regrole`. Absent outside a session. */
+  /** For `regclass` and its relatives. Absent outside a session. */
   readonly relations?: {
     idOf(name: string): number;
     nameOf(id: number): string;
@@ -38,12 +38,21 @@ export interface FormatContext {
     schemaNameOf(id: number): string | undefined;
     roleIdOf(name: string): number | undefined;
     roleNameOf(id: number): string | undefined;
+    functionIdOf(text: string): number | undefined;
+    functionNameOf(id: number, withTypes: boolean): string | undefined;
   };
 }
 
 /** `pg_type.typcategory`. */
 export type TypeCategory =
   'A' | 'B' | 'C' | 'D' | 'E' | 'G' | 'I' | 'N' | 'P' | 'R' | 'S' | 'T' | 'U' | 'V' | 'X' | 'Z';
+
+export interface Field {
+  readonly name: string;
+  readonly type: SqlType;
+  readonly modifier?: number;
+  readonly collation?: string;
+}
 
 /** One entry of the type registry. No method is ever given NULL. */
 export interface SqlType<T extends Value = Value> {
@@ -62,13 +71,15 @@ export interface SqlType<T extends Value = Value> {
   readonly part?: SqlType;
   /** What stands between values in an array's text, if not a comma. */
   readonly delimiter?: ';';
+  /** Set for composite types. */
+  readonly fields?: readonly Field[];
 
   /** `modifier` gives `interval '1' day` its unit. The caller still applies it afterwards. */
   input(text: string, context: FormatContext, modifier?: number): T;
   output(value: T, context: FormatContext): string;
   /**
    * With a context, the binary format on the wire. Without one, the stored form, which differs only
-   * for enums, records and `jsonb`. `receive` must not keep `bytes`.
+   * for enums, rows and `jsonb`. `receive` must not keep `bytes`.
    */
   receive(bytes: Buffer, context?: FormatContext): T;
   send(value: T, context?: FormatContext): Buffer;

@@ -26,6 +26,7 @@ beforeAll(async () => {
   server = await spawnLatchkey({ nodeArgs: ['--max-old-space-size=128'] });
   client = await connect(await createDatabase(server));
   await client.query("SET statement_timeout = '10s'; CREATE TYPE mood AS ENUM ('sad', 'glad')");
+  await client.query('CREATE TYPE visit AS (who varchar(9), moods mood[], at date)');
   await client.query(`CREATE TABLE t (${types.map((type, i) => `c${i} ${type}`)})`);
 });
 

@@ -67,6 +67,7 @@ export const spellings = {
   'numeric[]': ['{1.50,NaN}'],
   'timestamptz[]': ['{"2024-01-01 00:00Z"}'],
   'jsonb[]': ['{"{\\"a\\": 1}",2}'],
+  visit: ['(Ann,"{sad,glad}",2020-02-29)', ' ("a""\\\\",,) '],
   'mood[]': ['{sad,glad}'],
 };
 

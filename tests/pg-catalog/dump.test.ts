@@ -165,6 +165,39 @@ describeWith(['psql', 'pg_dump', 'pg_restore', 'postgres'], 'dumps', () => {
     expect(await contents(copy)).toEqual(await contents(url));
   });
 
+  test.for(['views', 'routines'])(
+    '%s of every form restore into both, and are copied',
+    async (name) => {
+      const script = readFileSync(join(import.meta.dirname, `${name}.sql`), 'utf8');
+      const { url } = await latchkey.database();
+      await psql(url, script);
+      const held = await contents(url);
+      const dump = await succeed('pg_dump', [url]);
+      for (const copy of [await createDatabase(postgres), (await latchkey.database()).url]) {
+        await psql(copy, dump);
+        expect(await contents(copy)).toEqual(held);
+      }
+      await psql(url, `CREATE DATABASE copied_${name} TEMPLATE ${new URL(url).pathname.slice(1)}`);
+      expect(await contents(url.replace(new URL(url).pathname, `/copied_${name}`))).toEqual(held);
+    },
+  );
+
+  test("PostgreSQL's functions and composite types come out as they went in", async () => {
+    const source = await createDatabase(postgres);
+    await psql(source, readFileSync(join(import.meta.dirname, 'routines.sql'), 'utf8'));
+    const { url } = await latchkey.database();
+    await psql(url, await succeed('pg_dump', [source]));
+    const returned = await createDatabase(postgres);
+    await psql(returned, await succeed('pg_dump', [url]));
+    expect(await contents(url)).toEqual(await contents(source));
+    const text = async (database) =>
+      (await succeed('pg_dump', ['--schema-only', database])).replaceAll(
+        /^\\(un)?restrict.*$/gm,
+        '',
+      );
+    expect(await text(returned)).toBe(await text(source));
+  });
+
   test('a dump by several jobs under load is of one moment', async () => {
     const database = await latchkey.database();
     const writer = await database.connect();

@@ -7,7 +7,7 @@ CREATE SEQUENCE shop.ticket AS integer START 10 INCREMENT 5 MAXVALUE 1000 CYCLE;
 CREATE TABLE customers (
   id serial PRIMARY KEY,
   gone int,
-  email varchar(80) NOT NULL UNIQUE CHECK (email LIKE '%@%'),
+  email varchar(80) COLLATE "C" NOT NULL UNIQUE CHECK (email LIKE '%@%'),
   "Full Name" text DEFAULT 'it''s me',
   status varchar(9) DEFAULT 'new' CHECK (status IN ('new', 'old')),
   code char(3) DEFAULT 'abc',

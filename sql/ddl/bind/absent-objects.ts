@@ -8,16 +8,15 @@ import type { Session } from '../../session/session.ts';
 import { SqlError, unsupported } from '../../errors.ts';
 import { notice } from '../lookup.ts';
 import { command } from './command.ts';
+import { describeRoutine } from './functions.ts';
 import { dottedName } from './options.ts';
 import { objectName } from './objects.ts';
 
 const nouns: Partial<Record<ObjectType, string>> = {
   OBJECT_AGGREGATE: 'aggregate',
   OBJECT_FOREIGN_TABLE: 'foreign table',
-  OBJECT_FUNCTION: 'function',
   OBJECT_POLICY: 'policy',
   OBJECT_PROCEDURE: 'procedure',
-  OBJECT_ROUTINE: 'routine',
   OBJECT_RULE: 'rule',
   OBJECT_TRIGGER: 'trigger',
 };
@@ -39,13 +38,9 @@ export function* nothingToDo(): Task<void> {}
 /** Throws if the name is that of another kind of object. */
 function describe({ catalog, searchPath }: Session, noun: string, object: Node): string {
   if ('ObjectWithArgs' in object) {
-    const { objname, objargs = [] } = object.ObjectWithArgs;
-    const path = names(objname);
+    const path = names(object.ObjectWithArgs.objname);
     if (routinesNamed(path.join('.')).length > 0) throw unsupported('dropping a built-in function');
-    const types = objargs.map((type) =>
-      'TypeName' in type ? names(type.TypeName.names).join('.') : '',
-    );
-    return `${noun} ${path.join('.')}(${types.join(',')})`;
+    return describeRoutine(noun, object);
   }
   if (['policy', 'rule', 'trigger'].includes(noun)) {
     const path = names(items(object));

@@ -27,6 +27,7 @@ import { alterTable } from '../alter-table.ts';
 import { renameDatabase, requireDatabase } from '../databases.ts';
 import type { AlterAction, AlterTarget } from '../definitions.ts';
 import { alterDomain, withChangedCheck } from '../domains.ts';
+import { moveFunction, requireFunction } from '../functions.ts';
 import { moveType, requireType } from '../user-types.ts';
 import { setOwner } from '../owners.ts';
 import { moveToSchema, renameColumn, renameConstraint, renameRelation } from '../rename.ts';
@@ -37,6 +38,7 @@ import { alterSequence } from '../sequences.ts';
 import { bindColumn, bindColumnType, bindDefault, identityOf } from './columns.ts';
 import { command, relationKind, typeNoun } from './command.ts';
 import { bindConstraint } from './constraints.ts';
+import { bindFunctionReference, functionNoun } from './functions.ts';
 import { objectName } from './objects.ts';
 import {
   bindRole,
@@ -52,6 +54,8 @@ function targetOf(
   type: ObjectType | undefined,
   { relation = {}, missing_ok = false }: { relation?: RangeVar; missing_ok?: boolean },
 ): AlterTarget {
+  if (type === 'OBJECT_TYPE' || type === 'OBJECT_ATTRIBUTE')
+    throw unsupported('changing the attributes of a type');
   return { kind: relationKind(type, 'ALTER'), name: qualifiedName(relation), ifExists: missing_ok };
 }
 
@@ -240,6 +244,11 @@ export function bindRename(node: RenameStmt, session: Session): Command {
       return command(`ALTER ${typeNoun(renameType)}`, () =>
         moveType(session, objectName(node.object), { name: newname }),
       );
+    case 'OBJECT_FUNCTION':
+    case 'OBJECT_ROUTINE':
+      return command(`ALTER ${functionNoun(renameType)}`, () =>
+        moveFunction(session, bindFunctionReference(session, node.object), { name: newname }),
+      );
     case 'OBJECT_COLUMN': {
       const target = targetOf(node.relationType, node);
       return command(tagOf(target), () => renameColumn(session, target, subname, newname));
@@ -256,6 +265,13 @@ export function bindRename(node: RenameStmt, session: Session): Command {
 }
 
 export function bindSetSchema(node: AlterObjectSchemaStmt, session: Session): Command {
+  if (functionNoun(node.objectType)) {
+    return command(`ALTER ${functionNoun(node.objectType)}`, () =>
+      moveFunction(session, bindFunctionReference(session, node.object), {
+        schema: node.newschema,
+      }),
+    );
+  }
   if (typeNoun(node.objectType)) {
     return command(`ALTER ${typeNoun(node.objectType)}`, () =>
       moveType(session, objectName(node.object), { schema: node.newschema }),
@@ -279,6 +295,11 @@ export function bindSetOwner(node: AlterOwnerStmt, session: Session): Command {
   if (typeNoun(objectType)) {
     return handOver(`ALTER ${typeNoun(objectType)}`, () =>
       requireType(session, objectName(object)),
+    );
+  }
+  if (functionNoun(objectType)) {
+    return handOver(`ALTER ${functionNoun(objectType)}`, () =>
+      requireFunction(session, bindFunctionReference(session, object)),
     );
   }
   if (objectType === 'OBJECT_DATABASE') {

@@ -20,12 +20,14 @@ import type { Session } from '../../session/session.ts';
 import { findSystemRelation } from '../../system-views/registry.ts';
 import { findDatabase } from '../databases.ts';
 import { changeDefaultPrivileges } from '../default-privileges.ts';
+import { findFunction, missingFunction } from '../functions.ts';
 import { findUserType } from '../user-types.ts';
 import { changePrivileges, type Grant } from '../grants.ts';
 import { wrongKind } from '../lookup.ts';
 import type { OwnedEntry } from '../role-dependents.ts';
 import { findSchema } from '../schemas.ts';
 import { command } from './command.ts';
+import { bindFunctionReference } from './functions.ts';
 import { objectName } from './objects.ts';
 import { bindRole, optionsOf } from './options.ts';
 
@@ -88,6 +90,10 @@ export function bindGrant(node: GrantStmt, session: Session): Command {
     if (node.grantor && bindRole(session, node.grantor).id !== session.rights.id) {
       throw new SqlError('0A000', 'grantor must be current user');
     }
+    // No procedure can exist.
+    const isProcedures = node.objtype === 'OBJECT_PROCEDURE';
+    if (isProcedures && node.targtype !== 'ACL_TARGET_ALL_IN_SCHEMA')
+      throw unsupported('a privilege on a procedure');
     const objects = (node.objects ?? []).flatMap((object) =>
       node.targtype === 'ACL_TARGET_ALL_IN_SCHEMA'
         ? allInSchema(session, kind, names([object])[0])
@@ -95,7 +101,7 @@ export function bindGrant(node: GrantStmt, session: Session): Command {
     );
     const valid = allPrivileges[kind] | (kind === 'table' ? allPrivileges.sequence : 0);
     const grant = grantOf(node, session, valid);
-    for (const object of objects) {
+    for (const object of isProcedures ? [] : objects) {
       yield* changePrivileges(session, object, grant);
       const pause = session.server.pacer.pause();
       if (pause) yield pause;
@@ -103,7 +109,6 @@ export function bindGrant(node: GrantStmt, session: Session): Command {
   });
 }
 
-/** A user's schema holds no functions. */
 function allInSchema(session: Session, kind: Kind, name: string): OwnedEntry[] {
   const schema = findSchema(session, name);
   session.searchPath.requireUsage(schema);
@@ -114,7 +119,12 @@ function allInSchema(session: Session, kind: Kind, name: string): OwnedEntry[] {
 }
 
 function findObject(session: Session, kind: Kind, node: Node): OwnedEntry {
-  if (kind === 'function') throw unsupported('a privilege on a built-in function');
+  if (kind === 'function') {
+    const reference = bindFunctionReference(session, node);
+    const own = findFunction(session, reference);
+    if (own) return own;
+    throw missingFunction(session, reference);
+  }
   if (kind === 'database') return findDatabase(session, names([node])[0]);
   if (kind === 'schema') return findSchema(session, names([node])[0]);
   if (kind === 'enum') return findUserType(session, objectName(node));

@@ -1,19 +1,46 @@
-/** Enums and comments. */
-import type { AlterEnumStmt, CommentStmt, CreateEnumStmt, Node } from '@pgsql/types';
-import { items, names } from '../../binder/syntax.ts';
+/** Enums, composite types and comments. */
+import type {
+  AlterEnumStmt,
+  CommentStmt,
+  CompositeTypeStmt,
+  CreateEnumStmt,
+  Node,
+} from '@pgsql/types';
+import type { Task } from '../../../txn/task.ts';
+import { bodies, items, names, qualifiedName } from '../../binder/syntax.ts';
 import type { QualifiedName } from '../../catalog/catalog.ts';
 import { SqlError } from '../../errors.ts';
 import type { Command } from '../../session/command.ts';
 import type { Session } from '../../session/session.ts';
 import { type CommentTarget, setComment } from '../comments.ts';
+import { createComposite } from '../composites.ts';
 import { alterDomain, withChangedCheck } from '../domains.ts';
 import { addLabel, createEnum, renameLabel } from '../enums.ts';
+import { requireFunction } from '../functions.ts';
+import { bindColumnType } from './columns.ts';
 import { command, relationKind } from './command.ts';
+import { bindFunctionReference, functionNoun } from './functions.ts';
 import { dottedName } from './options.ts';
 
 export function bindCreateEnum({ typeName, vals }: CreateEnumStmt, session: Session): Command {
   return command('CREATE TYPE', () =>
     createEnum(session, dottedName(names(typeName)), names(vals)),
+  );
+}
+
+export function bindCreateComposite(
+  { typevar = {}, coldeflist }: CompositeTypeStmt,
+  session: Session,
+): Command {
+  return command('CREATE TYPE', () =>
+    createComposite(
+      session,
+      qualifiedName(typevar),
+      bodies(coldeflist, 'ColumnDef').map((column) => ({
+        name: column.colname ?? '',
+        ...bindColumnType(session, column),
+      })),
+    ),
   );
 }
 
@@ -52,6 +79,12 @@ export function bindComment(
         withChangedCheck(domain, names([check])[0], { comment }),
       ),
     );
+  }
+  if (functionNoun(objtype)) {
+    return command('COMMENT', function* (): Task<void> {
+      const own = yield* requireFunction(session, bindFunctionReference(session, object));
+      session.catalog.put(session.transaction, { ...own, comment });
+    });
   }
   let target: CommentTarget;
   if (objtype === 'OBJECT_COLUMN' || objtype === 'OBJECT_TABCONSTRAINT') {

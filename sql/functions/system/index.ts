@@ -5,3 +5,4 @@ import './notifications.ts';
 import './session-info.ts';
 import './sleep.ts';
 import './steering.ts';
+import './transaction-ids.ts';

@@ -1,50 +1,115 @@
 /**
- * A view's definition. PostgreSQL's layout is used if it covers the query and its text binds to the
- * same tree as the view does, so that a dump can never hold a query with another meaning.
+ * A view's definition. Its text must bind to the same tree as the view does, so that a dump can never
+ * hold a query with another meaning.
  */
 import { inspect, isDeepStrictEqual } from 'node:util';
-import type { Node, ParseResult } from '@pgsql/types';
+import type { Node, ParseResult, RangeVar } from '@pgsql/types';
 import { parseSync } from 'libpg-query';
 import { bindQuery } from '../../binder/bind-query.ts';
-import { settled } from '../../binder/coerce.ts';
+import { castTo, settled } from '../../binder/coerce.ts';
 import type { Expression } from '../../binder/expression.ts';
-import { rootScope } from '../../binder/scope.ts';
+import { rootScope, type Scope } from '../../binder/scope.ts';
 import { StatementContext } from '../../binder/statement-context.ts';
-import { viewDefinition } from '../../binder/view-definition.ts';
+import { bodies } from '../../binder/syntax.ts';
+import type { Frozen, FrozenRelation } from '../../binder/views.ts';
 import type { ViewDescriptor } from '../../catalog/descriptors.ts';
 import { SqlError } from '../../errors.ts';
 import type { Execution } from '../../executor/execution.ts';
+import { routineKey } from '../../functions/registry.ts';
+import type { Routine } from '../../functions/routine.ts';
 import { textType, varcharType } from '../../types/builtin.ts';
 import { noModifier, type SqlType } from '../../types/type.ts';
-import { QueryLayout } from './query-layout.ts';
+import { QueryLayout, type Result } from './query-layout.ts';
 
 /** A longer text is not given to the parser, which keeps the memory that it takes. */
 const textLengthMax = 100_000;
 
 export function viewText(execution: Execution, view: ViewDescriptor, pretty = false): string {
-  return laidOut(execution, view, pretty) ?? viewDefinition(execution.session, view);
+  const names = view.columns.map(({ name }) => name);
+  const options = { subject: `view "${view.name}"`, result: { names }, scope: rootScope, pretty };
+  return `${queryText(execution, withNamedColumns(view.query, names), options)};`;
 }
 
-function laidOut(execution: Execution, view: ViewDescriptor, pretty: boolean): string | undefined {
-  const meaningOf = (query: Node | undefined): unknown => {
-    const { relation, columns } = bindQuery(
-      query,
-      rootScope(new StatementContext(execution.session)),
-    );
+interface Options {
+  readonly subject: string;
+  readonly result: Result;
+  readonly scope: (statement: StatementContext) => Scope;
+  readonly pretty?: boolean;
+  readonly indent?: number;
+}
+
+export function queryText(
+  execution: Execution,
+  query: Node,
+  { subject, result, scope, pretty = false, indent = 0 }: Options,
+): string {
+  const newScope = (): Scope => scope(StatementContext.forPrinting(execution.session));
+  const meaningOf = (node: Node | undefined): unknown => {
+    const { relation, columns } = bindQuery(node, newScope());
     return essence([relation, columns.map(({ expression }) => settled(expression))], new Map());
   };
-  try {
-    const scope = rootScope(new StatementContext(execution.session));
-    const layout = new QueryLayout({ execution, pretty, labels: new Map() }, scope, 0, new Set());
-    const text = layout.query(view.query, { columns: view.columns });
-    const readBack = text.length <= textLengthMax ? parsed(text) : undefined;
-    return readBack && isDeepStrictEqual(meaningOf(readBack), meaningOf(view.query))
-      ? `${text};`
-      : undefined;
-  } catch (error) {
-    if (error instanceof SqlError) return undefined;
-    throw error;
+  let detail: string | undefined;
+  // Each way keeps more of what the query knew of its relations, and reads worse than the one before.
+  for (const way of ['present names', 'old names', 'old columns']) {
+    const tree = way === 'old columns' ? (withOldColumns(query, execution) as Node) : query;
+    const meaning = meaningOf(tree);
+    const listsColumns = way !== 'present names';
+    const page = { execution, pretty, listsColumns, labels: new Map(), sourceNames: new Map() };
+    const layout = new QueryLayout(page, newScope(), indent, new Set());
+    const text = layout.query(tree, result);
+    try {
+      if (text.length > textLengthMax || isDeepStrictEqual(meaningOf(parsed(text)), meaning))
+        return text;
+    } catch (error) {
+      if (!(error instanceof SqlError)) throw error;
+      detail ??= error.message;
+    }
   }
+  throw new SqlError('0A000', `printing the definition of ${subject} is not supported`, { detail });
+}
+
+/** VALUES has no place for the names of its columns, so it becomes a subquery where they matter. */
+function withNamedColumns(query: Node, names: readonly string[]): Node {
+  const [select] = bodies([query], 'SelectStmt');
+  if (select.larg) {
+    const [larg] = bodies([withNamedColumns({ SelectStmt: select.larg }, names)], 'SelectStmt');
+    return { SelectStmt: { ...select, larg } };
+  }
+  if (!select.valuesLists || names.every((name, at) => name === `column${at + 1}`)) return query;
+  return selectAll({ RangeSubselect: { subquery: query, alias: { aliasname: '*VALUES*' } } });
+}
+
+/** Reads each relation that has gained columns through a subquery, which hides them. */
+function withOldColumns(part: unknown, execution: Execution): unknown {
+  if (typeof part !== 'object' || part === null) return part;
+  if (Array.isArray(part)) return part.map((each) => withOldColumns(each, execution));
+  if (!('RangeVar' in part)) {
+    return Object.fromEntries(
+      Object.entries(part).map(([name, each]) => [
+        name,
+        name === 'frozen' ? each : withOldColumns(each, execution),
+      ]),
+    );
+  }
+  const { alias, ...range } = part.RangeVar as Frozen<RangeVar, FrozenRelation>;
+  const relation = range.frozen && execution.session.catalog.relation(range.frozen.id);
+  if (
+    !relation ||
+    relation.kind === 'sequence' ||
+    relation.columns.length === range.frozen?.columns.length
+  )
+    return part;
+  return {
+    RangeSubselect: {
+      subquery: selectAll({ RangeVar: range }),
+      alias: alias ?? { aliasname: range.relname },
+    },
+  };
+}
+
+function selectAll(source: Node): Node {
+  const star = { ResTarget: { val: { ColumnRef: { fields: [{ A_Star: {} }] } } } };
+  return { SelectStmt: { targetList: [star], fromClause: [source], op: 'SETOP_NONE' } };
 }
 
 function parsed(text: string): Node | undefined {
@@ -57,6 +122,7 @@ function parsed(text: string): Node | undefined {
 
 /** These tell how something was written, and not what it means. */
 const spellingFields = new Set([
+  'collation',
   'explicit',
   'keywords',
   'location',
@@ -71,15 +137,29 @@ function isText(type: SqlType): boolean {
   return [textType, varcharType].includes((type.element ?? type) as typeof textType);
 }
 
-/** A bound tree as plain data. `seen` numbers the WITH queries, which the tree may share or loop to. */
-function essence(part: unknown, seen: Map<object, number>): unknown {
+const idFields = new Set(['id', 'ids', 'keyId', 'workId', 'ordinalityId', 'carried']);
+
+/** `seen` numbers the columns, and the WITH queries, which the tree may share or loop to. */
+function numberOf(part: unknown, seen: Map<unknown, number>): unknown {
+  if (Array.isArray(part)) return part.map((each) => numberOf(each, seen));
+  return seen.get(part) ?? seen.set(part, seen.size).size - 1;
+}
+
+function disjuncts(condition: Expression): Expression[] {
+  return condition.kind === 'or' ? condition.args.flatMap(disjuncts) : [condition];
+}
+
+/** A bound tree as plain data. */
+function essence(part: unknown, seen: Map<unknown, number>): unknown {
   if (typeof part === 'function') return undefined;
   if (typeof part !== 'object' || part === null) return part;
   if (Array.isArray(part) || part instanceof Set || part instanceof Map) {
     return [...part].map((each) => essence(each, seen));
   }
   if ('oid' in part) return isText(part as SqlType) ? 'text' : part.oid;
-  if ('volatility' in part || 'keyspace' in part) return part;
+  if ('positions' in part) return part;
+  if ('volatility' in part) return routineKey(part as Routine);
+  if ('keyspace' in part) return part;
   if ('inlinable' in part) {
     if (seen.has(part)) return seen.get(part);
     seen.set(part, seen.size);
@@ -90,8 +170,19 @@ function essence(part: unknown, seen: Map<object, number>): unknown {
       essence(node.type, seen),
       inspect(node.value, { depth: null, maxArrayLength: null, maxStringLength: null }),
     ];
+  if (node.kind === 'or') return ['or', ...(essence(disjuncts(node), seen) as unknown[])];
+  if (node.kind === 'not' && node.args[0].kind === 'not')
+    return essence(node.args[0].args[0], seen);
   if (node.kind === 'cast') {
     const { type, modifier = noModifier, args } = node;
+    const [source] = args;
+    // Read back, the cast of `ARRAY[...]` goes to its elements.
+    if (source.kind === 'array' && type.element && modifier === noModifier) {
+      const elements = source.args.map((each) =>
+        castTo(each, each.type.element ? type : (type.element as SqlType)),
+      );
+      return essence({ kind: 'array', type, args: elements }, seen);
+    }
     const relabels =
       modifier === noModifier &&
       isText(type) &&
@@ -100,7 +191,14 @@ function essence(part: unknown, seen: Map<object, number>): unknown {
     return relabels ? essence(args[0], seen) : [type.oid, modifier, essence(args[0], seen)];
   }
   const fields = Object.entries(part).filter(
-    ([name, each]) => each !== undefined && !spellingFields.has(name),
+    ([name, each]) =>
+      each !== undefined &&
+      !spellingFields.has(name) &&
+      (name !== 'fields' || node.kind === 'record'),
   );
-  return Object.fromEntries(fields.map(([name, each]) => [name, essence(each, seen)]));
+  // The text repeats a subquery that the tree shares, and each copy has columns of its own.
+  const own = node.kind === 'subquery' ? new Map(seen) : seen;
+  return Object.fromEntries(
+    fields.map(([name, each]) => [name, (idFields.has(name) ? numberOf : essence)(each, own)]),
+  );
 }
