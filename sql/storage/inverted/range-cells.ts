@@ -2,7 +2,8 @@
  * Terms for ranges. The number line is cut into cells, at several levels that each have cells 16 times
  * as wide as the level below. A range is filed at the few cells that cover it on the lowest level where
  * few do, and under every wider cell that holds one of those. Two ranges can overlap only if a cell of
- * one is a cell of the other, or lies within it. This is part of the on-disk format.
+ * one is a cell of the other, or lies within it. The plane is cut likewise, along both axes. This is
+ * part of the on-disk format.
  */
 import { Decimal } from '../../types/decimal.ts';
 import { type Multirange, spanOf } from '../../types/multirange.ts';
@@ -15,8 +16,8 @@ const cellsMax = 4;
 /** All that lies further out counts as one place, so that the top level has `cellsMax` cells. */
 const placeMax = (cellsMax / 2) * fanOut ** topLevel;
 
-/** From one place on the number line to another. */
-export type Stretch = readonly [low: number, high: number];
+/** For each axis, the lowest and the highest place. What is empty has no axes. */
+export type Extent = readonly (readonly [low: number, high: number])[];
 
 /** Never falls as the value rises. Timestamps count in seconds. */
 function placeOf({ subtype }: RangeType, { value, isAbove }: Edge): number {
@@ -25,23 +26,29 @@ function placeOf({ subtype }: RangeType, { value, isAbove }: Edge): number {
   return subtype.name.startsWith('timestamp') ? number / 1e6 : number;
 }
 
-/** The empty range has none. */
-export function stretchOf(type: RangeType, range: Range): Stretch | undefined {
-  return range.length === 0 ? undefined : [placeOf(type, range[0]), placeOf(type, range[1])];
+export function rangeExtent(type: RangeType, range: Range): Extent {
+  return range.length === 0 ? [] : [[placeOf(type, range[0]), placeOf(type, range[1])]];
 }
 
-/** The names of the stretch's own cells, and of the wider ones that hold them. */
-function cellsOf(stretch: Stretch | undefined): { own: string[]; wider: string[] } {
+function cellAt(place: number, level: number): number {
+  const whole = place < placeMax ? Math.max(Math.floor(place), -placeMax) : placeMax - 1;
+  return Math.floor(whole / fanOut ** level);
+}
+
+/** The names of the extent's own cells, and of the wider ones that hold them. */
+function cellsOf(extent: Extent): { own: string[]; wider: string[] } {
   const cells = { own: [] as string[], wider: [] as string[] };
-  if (!stretch) return cells;
-  const [low, high] = stretch.map((place) =>
-    place < placeMax ? Math.max(Math.floor(place), -placeMax) : placeMax - 1,
-  );
-  for (let level = 0; level <= topLevel; level++) {
-    const [first, last] = [low, high].map((place) => Math.floor(place / fanOut ** level));
-    if (last - first >= cellsMax) continue;
-    const names = cells.own.length === 0 ? cells.own : cells.wider;
-    for (let cell = first; cell <= last; cell++) names.push(`${level} ${cell}`);
+  for (let level = 0; level <= topLevel && extent.length > 0; level++) {
+    let names = [String(level)];
+    for (const [low, high] of extent) {
+      const [first, last] = [cellAt(low, level), cellAt(high, level)];
+      const longer: string[] = [];
+      for (let cell = first; cell <= last && last - first < cellsMax; cell++) {
+        for (const name of names) longer.push(`${name} ${cell}`);
+      }
+      names = longer;
+    }
+    (cells.own.length === 0 ? cells.own : cells.wider).push(...names);
   }
   return cells;
 }
@@ -49,14 +56,14 @@ function cellsOf(stretch: Stretch | undefined): { own: string[]; wider: string[]
 const at = (cell: string): string => `at ${cell}`;
 const under = (cell: string): string => `under ${cell}`;
 
-export function cellTerms(stretch: Stretch | undefined): string[] {
-  const { own, wider } = cellsOf(stretch);
+export function cellTerms(extent: Extent): string[] {
+  const { own, wider } = cellsOf(extent);
   return [...own.map(at), ...wider.map(under)];
 }
 
-/** A stretch that overlaps this one has at least one of these terms. */
-export function overlapTerms(stretch: Stretch | undefined): string[] {
-  const { own, wider } = cellsOf(stretch);
+/** An extent that overlaps this one has at least one of these terms. */
+export function overlapTerms(extent: Extent): string[] {
+  const { own, wider } = cellsOf(extent);
   return [...own.map(under), ...own.map(at), ...wider.map(at)];
 }
 

@@ -1,6 +1,5 @@
 /**
- * Terms for shapes: the cells of their bounding box along each axis, cut as for ranges. This is part of
- * the on-disk format.
+ * Terms for shapes: the cells of their bounding box. This is part of the on-disk format.
  */
 import {
   type Box,
@@ -11,7 +10,7 @@ import {
   type Polygon,
   tolerance,
 } from '../../types/plane.ts';
-import type { Stretch } from './range-cells.ts';
+import type { Extent } from './range-cells.ts';
 
 export type Shape = Point | Polygon | Circle;
 
@@ -23,8 +22,8 @@ function boundsOf(shape: Shape): Box {
   return boxAround(typeof shape[0] === 'number' ? [shape as Point] : (shape as Polygon));
 }
 
-/** Along each axis, a little wider than the shape, since operators have a tolerance. */
-export function stretchesOf(shape: Shape): Stretch[] {
+/** A little wider than the shape, since operators have a tolerance. */
+export function shapeExtent(shape: Shape): Extent {
   const [high, low] = boundsOf(shape);
   const margin = tolerance * (1 + 1e-6 * Math.max(...[...high, ...low].map(Math.abs)));
   // With NaN or an infinity anywhere, the shape may meet any other.

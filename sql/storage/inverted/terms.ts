@@ -29,8 +29,8 @@ import type { Query, QueryNode } from '../../types/tsquery.ts';
 import { type Vector, wordsOf } from '../../types/tsvector.ts';
 import type { Ordering, SqlType, Value } from '../../types/type.ts';
 import { lowerCase } from '../../types/unicode.ts';
-import { asRange, cellTerms, overlapTerms, stretchOf } from './range-cells.ts';
-import { type Shape, stretchesOf } from './shape-cells.ts';
+import { asRange, cellTerms, overlapTerms, rangeExtent } from './range-cells.ts';
+import { type Shape, shapeExtent } from './shape-cells.ts';
 
 export interface Search {
   /** `all` of no terms rules out no row. */
@@ -119,12 +119,12 @@ const trigramClass: TermClass = {
 
 function rangeClass(type: RangeType): TermClass {
   const overlapping = (operand: Value): Search =>
-    any(overlapTerms(stretchOf(type, asRange(operand))));
+    any(overlapTerms(rangeExtent(type, asRange(operand))));
   // The empty range overlaps nothing, yet is in everything.
   const around = (range: Range): Search => (range.length === 0 ? all([]) : overlapping(range));
   const containing = (operand: Value): Search => around(asRange(operand));
   return {
-    termsOf: (range) => cellTerms(stretchOf(type, range as Range)),
+    termsOf: (range) => cellTerms(rangeExtent(type, range as Range)),
     searches: { '&&': overlapping, '@>': containing, '=': containing },
   };
 }
@@ -135,17 +135,10 @@ function multirangeClass({ rangeType }: MultirangeType): TermClass {
   return { termsOf: (ranges) => termsOf(spanOf(ranges as Multirange)), searches };
 }
 
-const onAxis = (axis: number, terms: string[]): string[] => terms.map((term) => `${axis} ${term}`);
-
-function nearSearch(shape: Value): Search {
-  return all(
-    stretchesOf(shape as Shape).map((stretch, axis) => any(onAxis(axis, overlapTerms(stretch)))),
-  );
-}
+const nearSearch = (shape: Value): Search => any(overlapTerms(shapeExtent(shape as Shape)));
 
 const shapeClass: TermClass = {
-  termsOf: (shape) =>
-    stretchesOf(shape as Shape).flatMap((stretch, axis) => onAxis(axis, cellTerms(stretch))),
+  termsOf: (shape) => cellTerms(shapeExtent(shape as Shape)),
   searches: { '&&': nearSearch, '@>': nearSearch, '<@': nearSearch, '~=': nearSearch },
 };
 
