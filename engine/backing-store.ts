@@ -4,6 +4,8 @@ import type { Bytes, Key, Span } from './bytes.ts';
 export const spaces = ['versions', 'history', 'intents', 'records'] as const;
 export type Space = (typeof spaces)[number];
 
+export type Visit = (key: Key, value: Bytes, head: Bytes) => boolean;
+
 /**
  * An ordered map on disk. Keys are not empty, and may be of any length.
  *
@@ -15,13 +17,11 @@ export type Space = (typeof spaces)[number];
  */
 export interface BackingStore {
   get(space: Space, key: Key): Bytes | undefined;
-  /** Visits entries in key order, or its reverse, until `visit` returns false. */
-  scan(
-    space: Space,
-    span: Span,
-    reverse: boolean,
-    visit: (key: Key, value: Bytes) => boolean,
-  ): void;
+  /**
+   * Visits entries in key order, or its reverse, until `visit` returns false. With `headBytes`, so
+   * much of each value comes apart, which spares a reader who keeps the rest from copying it.
+   */
+  scan(space: Space, span: Span, reverse: boolean, visit: Visit, headBytes?: number): void;
   put(space: Space, key: Key, value: Bytes): void;
   remove(space: Space, key: Key): void;
   /** Calls `done` once all earlier writes are readable. Calls may overlap. */

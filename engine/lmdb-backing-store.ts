@@ -8,7 +8,7 @@ import { createHash } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { isMainThread } from 'node:worker_threads';
 import type { RootDatabase } from 'lmdb';
-import { spaces, type BackingStore, type Space } from './backing-store.ts';
+import { spaces, type BackingStore, type Space, type Visit } from './backing-store.ts';
 import { keyAfter, type Bytes, type Key, type Span } from './bytes.ts';
 import type { Done } from './commit-log.ts';
 import { LmdbQueue, queueSettings, type Table } from './lmdb-queue.ts';
@@ -16,8 +16,6 @@ import { LmdbWriter, operations, type Writer } from './lmdb-writer.ts';
 
 // Its CommonJS build is one file, and loads in half the time.
 const { open } = createRequire(import.meta.url)('lmdb') as typeof import('lmdb');
-
-type Visit = (key: Key, value: Bytes) => boolean;
 
 /** The entries of `table` that begin with `prefix`: one level of the trie. */
 interface Level {
@@ -77,8 +75,14 @@ export class LmdbBackingStore implements BackingStore {
     return bytes && latin1(bytes, 0, bytes.length);
   }
 
-  scan(space: Space, span: Span, reverse: boolean, visit: Visit): void {
-    this.#scanLevel(this.#tops[space], '', span, reverse, visit);
+  scan(space: Space, span: Span, reverse: boolean, visit: Visit, headBytes = 0): void {
+    const outer = valueCodec.headBytes;
+    valueCodec.headBytes = headBytes;
+    try {
+      this.#scanLevel(this.#tops[space], '', span, reverse, visit);
+    } finally {
+      valueCodec.headBytes = outer;
+    }
   }
 
   put(space: Space, key: Key, value: Bytes): void {
@@ -144,7 +148,7 @@ export class LmdbBackingStore implements BackingStore {
       if (part.length > chunkBytes) {
         const deeper = path + part.slice(0, chunkBytes);
         if (!this.#scanLevel(this.#below(level, part), deeper, span, reverse, visit)) return false;
-      } else if (part !== end && !visit(path + part, entry.value)) return false;
+      } else if (part !== end && !visit(path + part, entry.value, valueCodec.head)) return false;
     }
     return true;
   }
@@ -159,7 +163,14 @@ const latin1Slice = (Buffer.prototype as { latin1Slice(start: number, end: numbe
 
 /** lmdb hands out plain byte arrays, and buffers whose `length` it has overridden. */
 function latin1(bytes: Uint8Array, start: number, end: number): Bytes {
-  return latin1Slice.call(bytes, start, end);
+  if (end - start > 8) return latin1Slice.call(bytes, start, end);
+  // This is faster than a call into Node.
+  // prettier-ignore
+  const eight = String.fromCharCode(
+    bytes[start], bytes[start + 1], bytes[start + 2], bytes[start + 3],
+    bytes[start + 4], bytes[start + 5], bytes[start + 6], bytes[start + 7],
+  );
+  return eight.slice(0, end - start);
 }
 
 /** Up to here, copying in JavaScript is faster than a call into Node. */
@@ -177,5 +188,12 @@ const readKey = latin1;
 const valueCodec = {
   copyBuffers: true,
   encode: (value: Bytes): Buffer => Buffer.from(value, 'latin1'),
-  decode: (bytes: Uint8Array): Bytes => latin1(bytes, 0, bytes.length),
+  headBytes: 0,
+  /** Of the value that was decoded last. */
+  head: '',
+  decode(bytes: Uint8Array, size: number): Bytes {
+    const cut = Math.min(valueCodec.headBytes, size);
+    valueCodec.head = latin1(bytes, 0, cut);
+    return latin1(bytes, cut, size);
+  },
 };

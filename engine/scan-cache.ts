@@ -32,7 +32,10 @@ export interface ScanCacheBudgets {
   readonly blockKeys: number;
 }
 
-/** Adds a part of its span to the page, and tells whether it met only newest versions. */
+/**
+ * Adds a part of its span to the page, and tells whether it met only newest versions. Values that may
+ * be kept are `detached`.
+ */
 export type ReadThrough = (part: Span) => boolean;
 
 const entryOverheadBytes = 64;
@@ -174,7 +177,7 @@ export class ScanCache {
     const size = blockOverheadBytes + page.bytes - bytes + keys.length * entryOverheadBytes;
     const isFull = this.#bytes + size > this.#budgets.scanCacheBytes;
     if (isFull && ++this.#refusals % admissionInterval !== 0) return undefined;
-    const values = page.values.slice(count).map(detached);
+    const values = page.values.slice(count);
     if (bounds.reverse) for (const list of [keys, values]) list.reverse();
     const { timestamp, position } = page;
     const block = { start, end, keys, values, bytes: size, timestamp, position, writes: undefined };

@@ -1,6 +1,6 @@
-import type { BackingStore, Space } from './backing-store.ts';
+import type { BackingStore, Space, Visit } from './backing-store.ts';
 import { BulkLoad } from './bulk-load.ts';
-import { spanPast, type Bytes, type Key, type Span } from './bytes.ts';
+import { detached, spanPast, type Bytes, type Key, type Span } from './bytes.ts';
 import { CommitLog, type Done } from './commit-log.ts';
 import type { Environment } from './environment.ts';
 import type { LogDevice } from './log-device.ts';
@@ -13,6 +13,7 @@ import { ScanCache, type ScanCacheBudgets } from './scan-cache.ts';
 import { Snapshots } from './snapshots.ts';
 import {
   decodeVersion,
+  headerBytes,
   historyKey,
   historyTags,
   type Position,
@@ -199,7 +200,9 @@ export class Store {
   scan(bounds: ScanBounds, timestamp: number, mayRecur = false): StorePage {
     this.#admitRead(timestamp);
     const page = new VersionPage(bounds);
-    this.#cache.scan(page, timestamp, mayRecur, (part) => this.#readInto(page, part, timestamp));
+    this.#cache.scan(page, timestamp, mayRecur, (part) =>
+      this.#readInto(page, part, timestamp, mayRecur),
+    );
     return page;
   }
 
@@ -213,8 +216,9 @@ export class Store {
   /** Tells for some keys of `span`, among them all that have, whether they have a newer version. */
   scanChanges(span: Span, timestamp: number, visit: (key: Key, newer: boolean) => boolean): void {
     if (timestamp >= this.#newestTimestamp) return;
-    const check = (key: Key, stored: Bytes | undefined): boolean => {
-      const newest = stored === undefined ? this.newerThan(key, timestamp) : decodeVersion(stored);
+    const check = (key: Key, stored: Bytes | undefined, head = ''): boolean => {
+      const newest =
+        stored === undefined ? this.newerThan(key, timestamp) : decodeVersion(head, stored);
       return visit(key, newest !== undefined && newest.timestamp > timestamp);
     };
     if (this.#mover.checkpoint.timestamp > timestamp) {
@@ -285,20 +289,21 @@ export class Store {
   }
 
   /** Tells whether the snapshot saw the newest version of each key. */
-  #readInto(page: VersionPage, span: Span, timestamp: number): boolean {
+  #readInto(page: VersionPage, span: Span, timestamp: number, mayKeep: boolean): boolean {
     const { active, frozen } = this.#mover;
     let sawNewest = true;
-    this.#merge('versions', span, page.bounds.reverse, (key, stored) => {
+    this.#merge('versions', span, page.bounds.reverse, (key, stored, head = '') => {
       let version: Version | undefined =
         stored === undefined
           ? (active.versions.values.get(key) ?? frozen?.versions.values.get(key))
-          : decodeVersion(stored);
+          : decodeVersion(head, stored);
       if (version && version.timestamp > timestamp) {
         sawNewest = false;
         version = this.read(key, timestamp);
       }
       if (version) page.note(version);
-      return page.add(key, version?.value);
+      const value = version?.value;
+      return page.add(key, mayKeep && stored === undefined ? value && detached(value) : value);
     });
     return sawNewest;
   }
@@ -321,25 +326,29 @@ export class Store {
     return frozen ? mergeCursors(keys, frozen[space].keys(span, reverse), reverse) : keys;
   }
 
-  /** Visits the keys of all layers in order, with the stored value of those in no memtable. */
+  /**
+   * Visits the keys of all layers in order, with the stored value of those in no memtable. A
+   * version's header comes apart.
+   */
   #merge(
     space: Exclude<Space, 'history'>,
     span: Span,
     reverse: boolean,
-    visit: (key: Key, stored: Bytes | undefined) => boolean,
+    visit: (key: Key, stored: Bytes | undefined, head?: Bytes) => boolean,
   ): void {
     if (span.start >= span.end) return;
     const next = this.#recentKeys(space, span, reverse);
     let recent = next();
     let more = true;
-    this.#backing.scan(space, span, reverse, (key, stored) => {
+    const visitStored: Visit = (key, stored, head) => {
       for (; recent !== undefined && comesBefore(recent, key, reverse); recent = next()) {
         if (!visit(recent, undefined)) return (more = false);
       }
-      if (recent !== key) return (more = visit(key, stored));
+      if (recent !== key) return (more = visit(key, stored, head));
       recent = next();
       return (more = visit(key, undefined));
-    });
+    };
+    this.#backing.scan(space, span, reverse, visitStored, space === 'versions' ? headerBytes : 0);
     for (; more && recent !== undefined; recent = next()) more = visit(recent, undefined);
   }
 }

@@ -26,7 +26,7 @@ export interface StoredVersion extends Version {
 
 const deletedFlag = 1;
 const extendedFlag = 2;
-const headerBytes = 1 + timestampBytes;
+export const headerBytes = 1 + timestampBytes;
 
 /** Flags, timestamp, then link and trail if there is either, then the value. */
 export function encodeVersion(
@@ -41,13 +41,14 @@ export function encodeVersion(
   return (extended ? header + encodeTimestamp(link) + encodeBytes(trail) : header) + (value ?? '');
 }
 
-export function decodeVersion(bytes: Bytes): StoredVersion {
+/** `body` is what follows the header, if that has come apart. */
+export function decodeVersion(bytes: Bytes, body = bytes.slice(headerBytes)): StoredVersion {
   const flags = bytes.charCodeAt(0);
   if (flags > (deletedFlag | extendedFlag) || bytes.length < headerBytes) {
     throw new DamageError('a version has no valid header');
   }
   const timestamp = decodeTimestamp(bytes, 1);
-  let value = bytes.slice(headerBytes);
+  let value = body;
   let link = 0;
   let trail = '';
   if (flags & extendedFlag) {

@@ -124,11 +124,13 @@ export class SimulatedBackingStore extends Device implements BackingStore {
     space: Space,
     span: Span,
     reverse: boolean,
-    visit: (key: Key, value: Bytes) => boolean,
+    visit: (key: Key, value: Bytes, head: Bytes) => boolean,
+    headBytes = 0,
   ): void {
     const keys = this.keys(space).filter((key) => key >= span.start && key < span.end);
     for (const key of reverse ? keys.toReversed() : keys) {
-      if (!visit(key, this.get(space, key) as Bytes)) return;
+      const value = this.get(space, key) as Bytes;
+      if (!visit(key, value.slice(headBytes), value.slice(0, headBytes))) return;
     }
   }
 
