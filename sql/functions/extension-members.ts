@@ -12,11 +12,10 @@ export const builtInExtensions = new Map([
     'hstore',
     {
       version: '1.8',
-      names:
-        /^(?:hstore(?:_to_\w+)?|\w+_hstore_ops|[as](?:keys|vals)|each|exist|exists_a(?:ll|ny)|defined|delete|slice)$/,
+      names: /^(?:hstore(?:_to_\w+)?|\w+_hstore_ops|[as](?:keys|vals))$/,
     },
   ],
-  ['pg_trgm', { version: '1.6', names: /^(?:similarity|<->|gi(?:n|st)_trgm_ops)$/ }],
+  ['pg_trgm', { version: '1.6', names: /^(?:similarity|gi(?:n|st)_trgm_ops)$/ }],
   ['pgcrypto', { version: '1.3', names: /^(?:digest|hmac|gen_random_bytes)$/ }],
   ['uuid-ossp', { version: '1.1', names: /^uuid_(?:generate_|ns_|nil$)/ }],
 ]);
@@ -36,7 +35,8 @@ export function extensionOfType(type: SqlType): string | undefined {
 export function extensionOfRoutine({ name, parameters }: Routine): string | undefined {
   if (parameters.includes(citextType)) return 'citext';
   if (parameters.includes(hstoreType)) return 'hstore';
-  return name === '%' && parameters[0] === textType ? 'pg_trgm' : extensionNaming(name);
+  const isOfTrigrams = (name === '%' || name === '<->') && parameters[0] === textType;
+  return isOfTrigrams ? 'pg_trgm' : extensionNaming(name);
 }
 
 /** What to write before a member's name, so that PostgreSQL finds it too. */
