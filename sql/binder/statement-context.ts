@@ -3,6 +3,7 @@ import type { LockTarget } from '../../txn/api.ts';
 import type { LockMode } from '../../txn/lock-modes.ts';
 import { Needs } from '../access/needs.ts';
 import type { RelationDescriptor, TableDescriptor } from '../catalog/descriptors.ts';
+import { ownTypeIdOfOid } from '../catalog/own-types.ts';
 import { SqlError } from '../errors.ts';
 import { noteAllocation } from '../memory.ts';
 import type { Session } from '../session/session.ts';
@@ -147,7 +148,8 @@ export class StatementContext {
           collation,
           domainId = 0,
         } = this.#columns[part.id];
-        const declared = collation ?? this.session.catalog.findDomain(domainId)?.collation;
+        const declared =
+          collation ?? this.session.catalog.findDomain(ownTypeIdOfOid(domainId))?.collation;
         known.set(part.id, declared ?? among(args) ?? own);
       }
       return known.get(part.id);

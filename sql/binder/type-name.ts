@@ -1,4 +1,5 @@
 import type { Node } from '@pgsql/types';
+import { arrayOidOffset } from '../catalog/own-types.ts';
 import { TypeNames } from '../catalog/type-names.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { withoutExtensionSchema } from '../functions/extension-members.ts';
@@ -51,8 +52,11 @@ export function bindTypeOrDomain(
       throw new SqlError('42601', `type modifier is not allowed for type "${name}"`);
     }
     if (own?.kind === 'domain') {
-      if (typeName.arrayBounds) throw unsupported('an array of a domain');
-      const domain = { type: base, modifier: own.modifier, domainId: own.id };
+      if (typeName.arrayBounds && base.element)
+        throw unsupported('an array of a domain over an array');
+      const domain = typeName.arrayBounds
+        ? { type: arrayOf(base), modifier: own.modifier, domainId: own.id + arrayOidOffset }
+        : { type: base, modifier: own.modifier, domainId: own.id };
       recorder?.userType(typeName, domain);
       return domain;
     }

@@ -7,7 +7,7 @@ import type { A_Const, FuncCall, Node, RangeVar, TypeName } from '@pgsql/types';
 import type { Need } from '../access/needs.ts';
 import { mentionedIn, namesObjects } from '../catalog/dependencies.ts';
 import type { RelationDescriptor, ViewDescriptor, ViewUse } from '../catalog/descriptors.ts';
-import { ownTypeIdOf } from '../catalog/own-types.ts';
+import { ownTypeIdOf, ownTypeIdOfOid } from '../catalog/own-types.ts';
 import { SqlError } from '../errors.ts';
 import type { Session } from '../session/session.ts';
 import { int8Type } from '../types/builtin.ts';
@@ -34,7 +34,7 @@ export type Frozen<Syntax, Answer> = Syntax & { frozen?: Answer };
 export type FrozenTypeName = Frozen<TypeName, SqlType | Required<NamedType>>;
 
 export function frozenTypeId(type: SqlType | Required<NamedType>): number {
-  return 'oid' in type ? (ownTypeIdOf(type) ?? type.oid) : type.domainId;
+  return 'oid' in type ? (ownTypeIdOf(type) ?? type.oid) : ownTypeIdOfOid(type.domainId);
 }
 
 /** Freezes the nodes of a new view's query as they are bound, and notes what it depends on. */

@@ -15,6 +15,7 @@ import { spellType } from '../types/registry.ts';
 import { noModifier } from '../types/type.ts';
 import { functionName, inputsOf } from '../user-functions/signature.ts';
 import { domainCastBy } from './domains.ts';
+import { arrayOidOffset } from './own-types.ts';
 
 interface Printing {
   /** Absent for a domain's expression, which has only `VALUE` to read. */
@@ -269,6 +270,9 @@ class Printer {
       const [value] = call.args;
       const name = this.#printing.execution.format.types?.nameOf(domainId);
       const written = value.kind === 'cast' ? value.args[0] : value;
+      if (domainId >= arrayOidOffset && written.kind === 'constant' && written.type === call.type) {
+        return `${this.#literal(written)}::${name}`;
+      }
       return `${this.#grouped(this.#operand(written, call))}::${name}`;
     }
     if (call.callee.own) return this.#ownCall(call, call.callee.own);

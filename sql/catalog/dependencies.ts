@@ -23,7 +23,7 @@ export function mentionedIn(...expressions: readonly (Expression | undefined)[])
     const ids = relationsNamedIn(expression);
     walk(expression, (part) => {
       const id = domainCastBy(part) ?? ownTypeIdOf(part.type);
-      if (id !== undefined) ids.push(id);
+      if (id !== undefined) ids.push(ownTypeIdOfOid(id));
       const names =
         part.kind === 'constant' && part.type !== regclassType && namesObjects(part.type);
       if (names && typeof part.value === 'number' && part.value >= firstUserId)
@@ -45,7 +45,9 @@ export function mentionedByColumn({
   generated,
   dropped,
 }: ColumnDescriptor): number[] {
-  return dropped ? [] : [domainId ?? ownTypeIdOf(type) ?? [], mentionedIn(generated)].flat();
+  return dropped
+    ? []
+    : [domainId ?? ownTypeIdOf(type) ?? [], mentionedIn(generated)].flat().map(ownTypeIdOfOid);
 }
 
 const mentions = new WeakMap<Entry, readonly number[]>();
@@ -55,7 +57,10 @@ export function mentionedBy(entry: Entry): readonly number[] {
   let ids = mentions.get(entry);
   if (!ids) {
     // The built-in roles cannot be dropped.
-    ids = [...objectsUsedBy(entry), ...rolesNamedBy(entry).filter((id) => id >= firstUserId)];
+    ids = [
+      ...objectsUsedBy(entry).map(ownTypeIdOfOid),
+      ...rolesNamedBy(entry).filter((id) => id >= firstUserId),
+    ];
     mentions.set(entry, ids);
   }
   return ids;

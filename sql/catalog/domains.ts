@@ -1,6 +1,7 @@
 /**
  * A domain is a rule about values, and not a type of its own: columns and expressions have its base
  * type. The rule is read from the catalog when a value is stored in such a column, or cast.
+ * Wherever there is a `domainId`, it may also be the oid of the domain's array type.
  */
 import type { Call, Expression } from '../binder/expression.ts';
 import { constant } from '../binder/expression-tools.ts';
@@ -8,12 +9,15 @@ import { SqlError } from '../errors.ts';
 import type { Execution } from '../executor/execution.ts';
 import { registerInternal } from '../functions/registry.ts';
 import type { ScalarRoutine } from '../functions/routine.ts';
+import { noteWork } from '../overrun.ts';
 import { compileImmediate, type Evaluate } from '../storage/index-keys.ts';
+import type { SqlArray } from '../types/array-value.ts';
 import { anyElementType } from '../types/builtin.ts';
 import { regtypeType } from '../types/regtype.ts';
 import type { Value } from '../types/type.ts';
 import type { CatalogEditor } from './catalog-editor.ts';
 import type { CheckDescriptor, ColumnDescriptor, DomainDescriptor } from './descriptors.ts';
+import { arrayOidOffset } from './own-types.ts';
 
 /** The domain and those that it is built on, the innermost first. */
 export function lineageOf(catalog: CatalogEditor, id: number | undefined): DomainDescriptor[] {
@@ -41,6 +45,13 @@ export function passes(execution: Execution, check: CheckDescriptor, value: Valu
 export function requireInDomain(execution: Execution, id: number, value: Value): void {
   const { session, format } = execution;
   const lineage = lineageOf(session.catalog, id);
+  const innermost = lineage[0]?.domainId ?? id;
+  if (innermost >= arrayOidOffset) {
+    for (const element of (value as SqlArray | null)?.elements ?? []) {
+      noteWork(256);
+      requireInDomain(execution, innermost - arrayOidOffset, element);
+    }
+  }
   const refuse = (code: string, message: (name?: string) => string, constraint?: string): never => {
     const { schemaId, name: dataType } = lineage[lineage.length - 1];
     const schema = session.catalog.schema(schemaId).name;

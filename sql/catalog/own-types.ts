@@ -6,7 +6,7 @@ import type { Field, SqlType } from '../types/type.ts';
 import { makeEnumType } from './enum-types.ts';
 
 /** A type's array type has the type's id plus this. */
-const arrayOidOffset = 2 ** 30;
+export const arrayOidOffset = 2 ** 30;
 
 /** The enum or composite type that a type is, or is an array of. */
 export function ownTypeIdOf(type: SqlType): number | undefined {

@@ -8,7 +8,7 @@ import type { Session } from '../session/session.ts';
 import { findArrayOf, findType, typeByOid } from '../types/registry.ts';
 import type { SqlType, UserTypes } from '../types/type.ts';
 import type { EnumDescriptor, TypeDescriptor } from './descriptors.ts';
-import { ownTypeIdOfOid } from './own-types.ts';
+import { arrayOidOffset, ownTypeIdOfOid } from './own-types.ts';
 import { qualified } from './relation-names.ts';
 
 interface Labels {
@@ -36,10 +36,8 @@ export class TypeNames implements UserTypes {
       at === parts.length - 1 ? part.replace(/^_/, '') : part,
     );
     const own = found ?? this.findByPath(elementPath);
-    const type =
-      own && own.kind !== 'domain'
-        ? this.byOid(own.id)
-        : findType(withoutExtensionSchema(elementPath.join('.')));
+    if (own?.kind === 'domain') return own.id + arrayOidOffset;
+    const type = own ? this.byOid(own.id) : findType(withoutExtensionSchema(elementPath.join('.')));
     const isArray = dimensions.length > 0 || parts.at(-1)?.startsWith('_');
     return (type && isArray ? findArrayOf(type) : type)?.oid;
   }
@@ -52,7 +50,8 @@ export class TypeNames implements UserTypes {
 
   byOid(oid: number): SqlType | undefined {
     const found = this.#withOid(oid);
-    if (!found || found.kind === 'domain') return found?.type;
+    if (!found) return undefined;
+    if (found.kind === 'domain') return found.id === oid ? found.type : findArrayOf(found.type);
     return this.#session.server.catalogs.ownTypes.get(oid);
   }
 

@@ -12,6 +12,7 @@ import type { CheckDescriptor, DomainDescriptor } from '../catalog/descriptors.t
 import { passes } from '../catalog/domains.ts';
 import type { SchemaMember } from '../catalog/entries.ts';
 import { usageLock } from '../catalog/object-locks.ts';
+import { arrayOidOffset } from '../catalog/own-types.ts';
 import { SqlError, unsupported } from '../errors.ts';
 import { Execution } from '../executor/execution.ts';
 import type { Session } from '../session/session.ts';
@@ -156,6 +157,12 @@ function* verifyColumns(
 ): Task<void> {
   const { catalog } = session;
   for (const user of catalog.mentioning<SchemaMember>(domainId)) {
+    const holders =
+      user.kind === 'table' ? user.columns.filter((column) => !column.dropped) : [user];
+    if (holders.some((each) => 'domainId' in each && each.domainId === domainId + arrayOidOffset)) {
+      const message = `cannot alter type "${catalog.findDomain(domainId)?.name}" because "${user.name}" uses an array of it`;
+      throw new SqlError('0A000', message);
+    }
     if (user.kind === 'domain' && user.domainId === domainId) {
       yield* lockObject(session, usageLock(user.id), LockMode.accessExclusive);
       yield* verifyColumns(session, user.id, [code, problem], accepts);

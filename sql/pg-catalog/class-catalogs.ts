@@ -4,6 +4,7 @@ import type { Expression } from '../binder/expression.ts';
 import type { CatalogEditor } from '../catalog/catalog-editor.ts';
 import { allIndexes, type TableDescriptor, type ViewDescriptor } from '../catalog/descriptors.ts';
 import { indexMethodIds } from '../catalog/index-methods.ts';
+import { ownTypeIdOfOid } from '../catalog/own-types.ts';
 import type { Execution } from '../executor/execution.ts';
 import { calledName } from '../functions/routine.ts';
 import { keyColumns } from '../storage/index-keys.ts';
@@ -170,7 +171,7 @@ function attribute(
     attislocal: true,
     attcollation: collationOf(
       type,
-      column.collation ?? catalog.findDomain(column.domainId ?? 0)?.collation,
+      column.collation ?? catalog.findDomain(ownTypeIdOfOid(column.domainId ?? 0))?.collation,
     ),
     attacl: aclValue(catalog, column.acl),
   };

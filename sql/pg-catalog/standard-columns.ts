@@ -4,7 +4,7 @@ import { writableColumns } from '../binder/view-target.ts';
 import type { CatalogEditor } from '../catalog/catalog-editor.ts';
 import { deparse } from '../catalog/deparse.ts';
 import type { DomainDescriptor, SequenceDescriptor } from '../catalog/descriptors.ts';
-import { ownTypeIdOf } from '../catalog/own-types.ts';
+import { arrayOidOffset, ownTypeIdOf } from '../catalog/own-types.ts';
 import type { Execution } from '../executor/execution.ts';
 import { extensionOfType, extensionSchema } from '../functions/extension-members.ts';
 import { formatType } from '../types/registry.ts';
@@ -52,9 +52,13 @@ function numericFields(type: SqlType, modifier: number): Fields {
   };
 }
 
-function typeFields({ session }: Execution, { type, modifier = noModifier }: ListedColumn): Fields {
+function typeFields(
+  { session }: Execution,
+  { type, modifier = noModifier, domainId = 0 }: ListedColumn,
+): Fields {
   const { catalog } = session;
-  const own = catalog.findTypeById(ownTypeIdOf(type) ?? 0);
+  const own =
+    catalog.findDomain(domainId - arrayOidOffset) ?? catalog.findTypeById(ownTypeIdOf(type) ?? 0);
   const isAdded = extensionOfType(type) !== undefined;
   const names = {
     data_type: type.element ? 'ARRAY' : own || isAdded ? 'USER-DEFINED' : type.displayName,

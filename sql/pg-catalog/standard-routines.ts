@@ -2,7 +2,7 @@
 import { Privilege } from '../access/privileges.ts';
 import { deparse } from '../catalog/deparse.ts';
 import type { DeclaredType, FunctionDescriptor } from '../catalog/descriptors.ts';
-import { ownTypeIdOf } from '../catalog/own-types.ts';
+import { ownTypeIdOf, ownTypeIdOfOid } from '../catalog/own-types.ts';
 import type { Execution } from '../executor/execution.ts';
 import { defineStandardView, type Fields } from './define.ts';
 import type { Objects } from './objects.ts';
@@ -35,13 +35,14 @@ function describeType(
 ): Fields {
   const { type, domainId, relationId } = declared;
   const own =
-    catalog.findById(relationId ?? 0) ?? catalog.findTypeById(domainId ?? ownTypeIdOf(type) ?? 0);
-  const isArray = type.element && !domainId;
+    catalog.findById(relationId ?? 0) ??
+    catalog.findTypeById(ownTypeIdOfOid(domainId ?? ownTypeIdOf(type) ?? 0));
+  const isArray = type.element && (!domainId || domainId !== own?.id);
   return {
     data_type: isArray ? 'ARRAY' : own ? 'USER-DEFINED' : type.displayName,
     [`${prefix}_catalog`]: catalog.database.name,
     [`${prefix}_schema`]: own ? catalog.schema(own.schemaId).name : 'pg_catalog',
-    [`${prefix}_name`]: own && !isArray ? own.name : type.name,
+    [`${prefix}_name`]: own ? `${isArray ? '_' : ''}${own.name}` : type.name,
   };
 }
 

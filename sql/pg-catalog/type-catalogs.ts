@@ -3,6 +3,7 @@ import { deparse } from '../catalog/deparse.ts';
 import type { DomainDescriptor, FunctionDescriptor } from '../catalog/descriptors.ts';
 import { indexMethodIds, namedClasses, ownDefaultClass } from '../catalog/index-methods.ts';
 import { elementOf } from '../functions/polymorphism.ts';
+import { arrayOidOffset } from '../catalog/own-types.ts';
 import type { Routine } from '../functions/routine.ts';
 import type { Execution } from '../executor/execution.ts';
 import { SqlArray } from '../types/array-value.ts';
@@ -57,7 +58,7 @@ function domainRecord(objects: Objects, execution: Execution, domain: DomainDesc
     typtype: 'd',
     typispreferred: false,
     typelem: 0,
-    typarray: 0,
+    typarray: findArrayOf(type) ? id + arrayOidOffset : 0,
     typnotnull: domain.notNull,
     typbasetype: domainId ?? type.oid,
     typtypmod: domainId ? -1 : domain.modifier,
@@ -67,6 +68,21 @@ function domainRecord(objects: Objects, execution: Execution, domain: DomainDesc
     typdefault: domain.default && deparse(domain.default, { execution }),
     typacl: aclValue(execution.session.catalog, domain.acl),
   };
+}
+
+function domainArrayRecord({
+  id,
+  type,
+  name,
+  schemaId,
+  ownerId,
+  collation,
+}: DomainDescriptor): Fields[] {
+  const array = findArrayOf(type);
+  if (!array) return [];
+  const record = typeRecord(array, `_${name}`, schemaId);
+  const typcollation = collationOf(type, collation);
+  return [{ ...record, oid: id + arrayOidOffset, typelem: id, typowner: ownerId, typcollation }];
 }
 
 function typeRecords(objects: Objects, execution: Execution): Fields[] {
@@ -89,6 +105,7 @@ function typeRecords(objects: Objects, execution: Execution): Fields[] {
     ...builtin,
     ...own,
     ...objects.domains.map((each) => domainRecord(objects, execution, each)),
+    ...objects.domains.flatMap(domainArrayRecord),
   ];
 }
 

@@ -23,7 +23,7 @@ test.for([
   ['CREATE TABLE u () INHERITS (t)', /inherit/i],
   ['CREATE TABLE u (id int, EXCLUDE (id WITH =))', /exclu/i],
   ['CREATE TABLE u (r int4range, EXCLUDE USING gist (r WITH -|-))', /exclusion/i],
-  ['CREATE DOMAIN d AS int; CREATE TABLE u (many d[])', /array of a domain/i],
+  ['CREATE DOMAIN d AS int[]; CREATE TABLE u (many d[])', /array of a domain/i],
   ['CREATE INDEX ON t USING spgist (v)', /spgist/i],
   ['ALTER TABLE t ENABLE ROW LEVEL SECURITY', /row.*security/i],
   ['CREATE POLICY p ON t USING (false)', /policy/i],

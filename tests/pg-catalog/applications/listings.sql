@@ -1,6 +1,8 @@
 -- Classified advertisements: prices, places, free-form facts and full-text search.
 CREATE EXTENSION hstore;
 
+CREATE DOMAIN phone AS varchar(12) CHECK (VALUE LIKE '+%');
+
 CREATE TABLE district (
   name text PRIMARY KEY, outline polygon NOT NULL, bounds box, tiles box[], reach circle,
   main_road path, bridge lseg, border line, EXCLUDE USING gist (reach WITH &&)
@@ -10,6 +12,7 @@ CREATE TABLE listing (
   price money NOT NULL DEFAULT '0' CHECK (price >= 0::money),
   place point DEFAULT point(0, 0), facts hstore NOT NULL DEFAULT '', feed xml DEFAULT '<none/>',
   language regconfig NOT NULL DEFAULT 'english', free datemultirange DEFAULT '{}', sender macaddr8,
+  phones phone[] DEFAULT '{+1}',
   words tsvector GENERATED ALWAYS AS (
     setweight(to_tsvector('english', title), 'A') || to_tsvector('english', coalesce(body, ''))
   ) STORED
@@ -24,7 +27,8 @@ CREATE INDEX ON listing USING gist (free);
 CREATE INDEX ON listing ((facts -> 'colour'), (place[0]), price DESC);
 
 CREATE VIEW hit AS
-  SELECT id, name, facts -> 'colour' AS colour, akeys(facts), price * 1.2 AS gross, ts_rank(words, wanted)
+  SELECT id, name, facts -> 'colour' AS colour, akeys(facts), price * 1.2 AS gross, ts_rank(words, wanted),
+    place <-> '(1,0)' < 1 AS near, wanted <-> 'x' AS longer, slice(facts, '{colour}'), phones
   FROM listing JOIN alert ON words @@ wanted JOIN district ON outline @> place
   WHERE words @@ to_tsquery('english', 'bikes | sofas') AND facts ? 'colour';
 
