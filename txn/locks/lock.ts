@@ -1,5 +1,6 @@
 import type { LockInfo } from '../api.ts';
 import { conflictMasks, type LockMode } from '../lock-modes.ts';
+import { HolderSet } from './holder-set.ts';
 import type { LockOwner } from './lock-owner.ts';
 import { lowestBit, modesIn } from './mode-set.ts';
 import type { WaitQueue } from './wait-queue.ts';
@@ -18,7 +19,7 @@ export class Lock {
   lingering = false;
   /** Most locks only ever see one holder. The sets are made when a second one comes. */
   #onlyHolder: LockOwner | undefined;
-  #holdersByMode: Set<LockOwner>[] | undefined;
+  #holdersByMode: HolderSet[] | undefined;
 
   constructor(space: LockSpace, name: string) {
     this.space = space;
@@ -56,7 +57,7 @@ export class Lock {
     if (conflicts === 0) return undefined;
     if (!this.#holdersByMode) return this.#onlyHolder;
     const holders = this.#holdersByMode[lowestBit(conflicts)];
-    return holders.size === 1 ? holders.values().next().value : undefined;
+    return holders.size === 1 ? holders.list()[0] : undefined;
   }
 
   /** Each holder of one of `modes`, once for each such mode. */
@@ -64,7 +65,7 @@ export class Lock {
     const holdings: [LockOwner, LockMode][] = [];
     for (const mode of modesIn(modes & this.modes)) {
       if (this.#onlyHolder) holdings.push([this.#onlyHolder, mode]);
-      for (const owner of this.#holdersByMode?.[mode] ?? []) holdings.push([owner, mode]);
+      for (const owner of this.#holdersByMode?.[mode]?.list() ?? []) holdings.push([owner, mode]);
     }
     return holdings;
   }
@@ -74,7 +75,7 @@ export class Lock {
       if (this.modes === 0) this.#onlyHolder = owner;
       else if (this.#onlyHolder !== owner) this.#spreadHolders();
     }
-    if (this.#holdersByMode) (this.#holdersByMode[mode] ??= new Set()).add(owner);
+    if (this.#holdersByMode) (this.#holdersByMode[mode] ??= new HolderSet()).add(owner);
     this.modes |= 1 << mode;
   }
 
@@ -86,8 +87,8 @@ export class Lock {
   }
 
   #spreadHolders(): void {
-    const byMode: Set<LockOwner>[] = [];
-    for (const [owner, mode] of this.holdings()) byMode[mode] = new Set([owner]);
+    const byMode: HolderSet[] = [];
+    for (const [owner, mode] of this.holdings()) (byMode[mode] = new HolderSet()).add(owner);
     this.#holdersByMode = byMode;
     this.#onlyHolder = undefined;
   }
