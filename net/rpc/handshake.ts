@@ -14,7 +14,7 @@ import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 
 /** Its last byte is the version of all that nodes say to each other. */
-const magic = Buffer.from('latchkey\x01', 'latin1');
+const magic = Buffer.from('latchkey\x02', 'latin1');
 const nonceBytes = 32;
 const proofBytes = 32;
 
