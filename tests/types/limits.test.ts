@@ -22,7 +22,9 @@ test.for([
   ["'a' ~ '((a{255}){255}){255}'", '2201B'],
   ["'a' ~ (repeat('(', 20000) || repeat(')', 20000))", '2201B'],
   ["repeat('ab', 3000) ~ ANY (ARRAY['(.+)(.+)\\2\\1(.)\\3'])", '54000'],
-  ["'a' @@ 'b'::text", '0A000'],
+  ["'a'::tsquery @> 'b'", '0A000'],
+  ["repeat('(', 1000000)::tsquery", '54001'],
+  ["plainto_tsquery(repeat('cat ', 3000))", '54001'],
   ["to_ascii('a')", '0A000'],
   [
     "jsonb_path_query_array(to_jsonb(array_fill(0, '{9000}')), '$[*] ? (exists($[*] ? (exists($[*]))))')",
@@ -79,6 +81,8 @@ test.for([
     "length((repeat('[', 999) || to_json(repeat('a', 20000000)) || repeat(',1]', 999))::jsonb::text)",
     20_004_997,
   ],
+  ["length(to_tsvector(repeat('<!-- ', 200000)))", 0],
+  ["length(to_tsvector('simple', repeat('a_', 100000) || repeat('/.', 100000)))", 1],
 ])('%s takes linear time', async ([expression, expected]) => {
   expect(await scalar(await server.client(), `SELECT ${expression}`)).toBe(expected);
 });

@@ -21,14 +21,25 @@ const letters = String.raw`\p{Alphabetic}\p{Nd}`;
 const marks = String.raw`\p{Mn}\p{Me}\u0f3e\u0f3f\u1b44\u1baa\ua953`;
 const blanks = blank.source.slice(1, -1);
 
+type WordPattern =
+  'alphanumeric' | 'wordEnd' | 'gapEnd' | 'nameEnd' | 'nextPart' | 'hyphenBeforeWord';
+
+let wordPatterns: Record<WordPattern, RegExp> | undefined;
+
+/** On first use, since Unicode's classes take a while to look up. */
+function makeWordPatterns(): Record<WordPattern, RegExp> {
+  return {
+    alphanumeric: new RegExp(`[${letters}]`, 'uy'),
+    wordEnd: new RegExp(`[^${letters}${marks}]|$`, 'ug'),
+    gapEnd: new RegExp(`[${letters}<+&/-]|$`, 'ug'),
+    nameEnd: new RegExp(`[^${letters}:_.-]|$`, 'ug'),
+    /** After a hyphen, anything but digits alone. */
+    nextPart: new RegExp(String.raw`-(?:\d+[${marks}]|\d*(?!\d)[${letters}])`, 'uy'),
+    hyphenBeforeWord: new RegExp(`-(?=[${letters}${marks}])`, 'uy'),
+  };
+}
+
 const patterns = {
-  alphanumeric: new RegExp(`[${letters}]`, 'uy'),
-  wordEnd: new RegExp(`[^${letters}${marks}]|$`, 'ug'),
-  gapEnd: new RegExp(`[${letters}<+&/-]|$`, 'ug'),
-  nameEnd: new RegExp(`[^${letters}:_.-]|$`, 'ug'),
-  /** After a hyphen, anything but digits alone. */
-  nextPart: new RegExp(String.raw`-(?:\d+[${marks}]|\d*(?!\d)[${letters}])`, 'uy'),
-  hyphenBeforeWord: new RegExp(`-(?=[${letters}${marks}])`, 'uy'),
   scientific: /\d+e[+-]?\d+/iy,
   number: /[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?/iy,
   version: /\d+\.\d+\.\d[\d.]*?(?=\.(?!\d)|[^\d.]|$)/y,
@@ -52,6 +63,7 @@ export function tokenize(text: string, take: TakeToken): void {
 class Tokenizer {
   readonly #text: string;
   readonly #take: TakeToken;
+  readonly #words = (wordPatterns ??= makeWordPatterns());
   #isInScript = false;
   /** Searches that have failed up to here need not be made again. */
   #noHostBefore = 0;
@@ -73,7 +85,7 @@ class Tokenizer {
     const tagEnd = text[at] === '<' ? this.#tagEnd(at) : 0;
     if (tagEnd) return this.#emit(at, tagEnd, 'tag');
     if (this.#isInScript) return this.#emit(at, this.#find(/<|$/g, at + 1), 'gap');
-    if (this.#match(patterns.alphanumeric, at)) return this.#alphanumeric(at);
+    if (this.#match(this.#words.alphanumeric, at)) return this.#alphanumeric(at);
     let end = 0;
     if (text[at] === '&') end = this.#emit(at, this.#entityEnd(at), 'markup');
     else if (text[at] === '-' || text[at] === '+') {
@@ -82,12 +94,12 @@ class Tokenizer {
       end = this.#emit(at, this.#match(patterns.number, at), 'number');
     } else if (text[at] === '/') end = this.#emit(at, this.#pathEnd(at + 1));
     else if (this.#match(/~|\.[./]/y, at)) end = this.#emit(at, this.#pathEnd(at));
-    return end || this.#emit(at, this.#find(patterns.gapEnd, at + 1), 'gap');
+    return end || this.#emit(at, this.#find(this.#words.gapEnd, at + 1), 'gap');
   }
 
   #alphanumeric(start: number): number {
     const text = this.#text;
-    const end = this.#find(patterns.wordEnd, start);
+    const end = this.#find(this.#words.wordEnd, start);
     const word = text.slice(start, end);
     const isWord = !/\d/.test(word);
     const isAscii = this.#match(patterns.label, start) === end;
@@ -163,21 +175,21 @@ class Tokenizer {
   #compound(start: number, firstEnd: number): number {
     const text = this.#text;
     let end = firstEnd;
-    while (this.#match(patterns.nextPart, end)) end = this.#find(patterns.wordEnd, end + 1);
+    while (this.#match(this.#words.nextPart, end)) end = this.#find(this.#words.wordEnd, end + 1);
     if (end === firstEnd) return 0;
     this.#emit(start, end, /\d/.test(text.slice(start, end)) ? 'whole name' : 'whole word');
     for (let at = start; at < end; at++) {
-      const partEnd = this.#find(patterns.wordEnd, at);
+      const partEnd = this.#find(this.#words.wordEnd, at);
       at = this.#emit(at, partEnd, /\d/.test(text.slice(at, partEnd)) ? 'name' : 'word');
       if (at < end) this.#emit(at, at + 1, 'gap');
     }
     // A number that follows is not negative.
-    return this.#emit(end, this.#match(patterns.hyphenBeforeWord, end), 'gap') || end;
+    return this.#emit(end, this.#match(this.#words.hyphenBeforeWord, end), 'gap') || end;
   }
 
   #entityEnd(at: number): number {
     if (!this.#match(patterns.entityStart, at)) return this.#match(patterns.numericEntity, at);
-    return this.#match(/;/y, this.#find(patterns.nameEnd, at + 1));
+    return this.#match(/;/y, this.#find(this.#words.nameEnd, at + 1));
   }
 
   #tagEnd(start: number): number {
@@ -190,7 +202,7 @@ class Tokenizer {
     const declared = this.#match(patterns.declarationStart, start);
     if (declared) return this.#attributesEnd(declared);
     if (!this.#match(patterns.tagStart, start)) return 0;
-    const nameEnd = this.#find(patterns.nameEnd, start + 2);
+    const nameEnd = this.#find(this.#words.nameEnd, start + 2);
     if (text[nameEnd] !== '>' && !blank.test(text.charAt(nameEnd))) {
       return this.#match(/\/>/y, nameEnd);
     }

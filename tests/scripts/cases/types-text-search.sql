@@ -28,7 +28,7 @@ SELECT 'a'::tsquery && 'b | c', 'a'::tsquery || 'b', 'a'::tsquery <-> 'b', !!'a 
 SELECT q, v @@ q, q @@ strip(v), ts_rank(v, q), ts_rank(v, q, 1 | 32), ts_rank('{1,0.5,-1,0}', v, q, 2), ts_rank_cd(v, q), ts_rank_cd(v, q, 4 | 16)
 FROM (VALUES ('a:1A,5 b:2,9B c:3 abc:7C'::tsvector)) t (v),
   unnest('{a,a:B,a & c,a | z,!a,a:*C,a <-> b,a <2> c,b <-> a,a <-> !c,(a | b) <-> c,a <-> (b & c),!(a <-> c),a <-> b <-> c}'::tsquery[]) q;
-SELECT 'fat cats' @@ 'cat', 'fat cats'::text @@ 'cat & !fat'::tsquery;
+SELECT 'a' @@ 'b'::text, 'fat cats' @@ 'cat', 'fat cats'::text @@ 'cat & !fat'::tsquery;
 SELECT setweight(v, 'A'), setweight(v, 'b', '{a}'), v || v, strip(v), length(v), ts_delete(v, 'a'), ts_filter(v, '{c}'), tsvector_to_array(v), array_to_tsvector('{b,a}')
 FROM (VALUES ('a:1,3C b:2 c'::tsvector)) t (v);
 SELECT * FROM unnest('a:1,3C b'::tsvector);
