@@ -7,9 +7,9 @@ import { FileLogDevice, syncDirectory, type FileLogOptions } from './file-log-de
 import { LmdbBackingStore } from './lmdb-backing-store.ts';
 
 /** A change to how rows are stored also raises the version in `sql/backup/format.ts`. */
-const formatVersion = '2';
-/** Valid data of the current format as they stand. Version 2 added packs of intents. */
-const earlierVersions = ['1'];
+const formatVersion = '3';
+/** Valid data of the current format as they stand. Version 2 added packs, 3 new names of branches. */
+const earlierVersions = ['1', '2'];
 
 export const dataFileNames = ['format', 'format.new', 'log', 'store.mdb', 'store.mdb-lock'];
 

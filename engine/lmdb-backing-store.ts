@@ -1,8 +1,8 @@
 /**
  * LMDB's keys end at 1,978 bytes, so a longer one is cut into chunks that form a trie. Its first
  * chunk plus a zero byte is stored as a branch, which sorts just where all keys that continue the
- * chunk belong. The remainders live in the `branches` database, behind a hash of the path to them,
- * and may branch again. Order stays exact, and a lookup of any key is one `get`.
+ * chunk belong. The remainders live in the `branches` database, behind the start and the hash of the
+ * path to them, and may branch again. Order stays exact, and a lookup of any key is one `get`.
  */
 import { createHash } from 'node:crypto';
 import { createRequire } from 'node:module';
@@ -28,6 +28,11 @@ interface Level {
 }
 
 const chunkBytes = 1900;
+/**
+ * So much of its path begins a level's name. A page holds only two chunks, so the tree is deep, and
+ * keys that are written in order must share their way down it.
+ */
+const pathStartBytes = 44;
 const aboveAllChunks = '\xff'.repeat(chunkBytes + 2);
 const tableNames = [...spaces, 'branches'];
 
@@ -36,6 +41,7 @@ export class LmdbBackingStore implements BackingStore {
   readonly #writer: Writer;
   readonly #tops: Record<Space, Level>;
   readonly #branches: Table;
+  readonly #pathStartBytes: number;
 
   constructor(path: string, durable: boolean, hasOwnThread = isMainThread) {
     // A commit includes its fsync, so that one report tells of every failure.
@@ -61,6 +67,10 @@ export class LmdbBackingStore implements BackingStore {
     ]);
     this.#tops = Object.fromEntries(tops) as Record<Space, Level>;
     this.#branches = tables[spaces.length];
+    // Up to format 2 a name was the hash alone. A store keeps to that while it has any such.
+    const [first] = this.#branches.getKeys({ start: '\x00', limit: 1 });
+    const hasPaths = first === undefined || spaces.some((space) => first.startsWith(space));
+    this.#pathStartBytes = hasPaths ? pathStartBytes : 0;
     this.#writer = hasOwnThread
       ? new LmdbWriter(settings, tableNames)
       : new LmdbQueue(path, tables);
@@ -117,7 +127,8 @@ export class LmdbBackingStore implements BackingStore {
 
   #below(level: Level, key: Key): Level {
     const path = level.name + key.slice(0, chunkBytes);
-    const name = createHash('sha256').update(path, 'latin1').digest().toString('latin1');
+    const hash = createHash('sha256').update(path, 'latin1').digest('binary');
+    const name = path.slice(0, this.#pathStartBytes) + hash;
     return { table: this.#branches, tableIndex: spaces.length, prefix: name, name };
   }
 

@@ -147,7 +147,7 @@ describe('a data directory', () => {
   });
 
   test.each([
-    ['another format version', (at) => fs.writeFileSync(at('format'), '3\n'), /version "3"/],
+    ['another format version', (at) => fs.writeFileSync(at('format'), '99\n'), /version "99"/],
     ['no format version', (at) => fs.rmSync(at('format')), /no format version/],
     ['no store', (at) => fs.rmSync(at('store.mdb')), /lost its file store\.mdb/],
     ['an emptied store', (at) => fs.truncateSync(at('store.mdb')), /lost its file store\.mdb/],

@@ -52,7 +52,7 @@ function answers(url) {
   });
 }
 
-test.each([1, 2])('a directory of format %i is recovered, read and written', async (version) => {
+test.each([1, 2, 3])('a directory of format %i is recovered, read and written', async (version) => {
   const dataDirectory = temporaryDirectory();
   execFileSync('tar', ['-xzf', archivePath(version), '-C', dataDirectory]);
   const kept = await startServer({ dataDirectory, port: 0 });
@@ -66,7 +66,7 @@ test.each([1, 2])('a directory of format %i is recovered, read and written', asy
     const count = (client) => scalar(client, 'SELECT count(*)::int FROM packed');
     expect(await withClient(kept.url, count)).toBe(packedRows);
   }
-  expect(readFileSync(join(dataDirectory, 'format'), 'utf8')).toBe('2\n');
+  expect(readFileSync(join(dataDirectory, 'format'), 'utf8')).toBe('3\n');
 
   await withClient(`postgres://clerk:quill@127.0.0.1:${kept.port}/postgres`, async (clerk) => {
     expect(await scalar(clerk, 'SELECT count(*)::int FROM shop.revenue')).toBe(18);

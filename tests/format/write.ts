@@ -28,4 +28,4 @@ await second.kill('SIGKILL');
 
 const anonymous = ['--owner=0', '--group=0', '--numeric-owner'];
 const files = ['format', 'store.mdb', 'log'];
-execFileSync('tar', ['-czf', archivePath(2), ...anonymous, '-C', dataDirectory, ...files]);
+execFileSync('tar', ['-czf', archivePath(3), ...anonymous, '-C', dataDirectory, ...files]);
