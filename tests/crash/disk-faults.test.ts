@@ -50,7 +50,8 @@ test.for([
     expect(cramped.output()).toContain('this node cannot go on');
 
     const bytes = directoryBytes(dataDirectory);
-    const stillFull = start({ dataDirectory, fileBytesMax: 1 << 14 });
+    // The size of an empty store, so that has no room either.
+    const stillFull = start({ dataDirectory, fileBytesMax: 3 << 12 });
     await expect(stillFull).rejects.toMatchObject({ exitCode: 1 });
     expect(directoryBytes(dataDirectory), 'a failed start takes no room').toBeLessThanOrEqual(
       bytes,
