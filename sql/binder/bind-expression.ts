@@ -11,6 +11,7 @@ import type {
 } from '@pgsql/types';
 import { castToDomain } from '../catalog/domains.ts';
 import { SqlError, unsupported } from '../errors.ts';
+import { extensionOfType } from '../functions/extension-members.ts';
 import { rowIsNotNull, rowIsNull } from '../functions/row-tests.ts';
 import { boolType, recordType, textType } from '../types/builtin.ts';
 import { noModifier, type SqlType } from '../types/type.ts';
@@ -180,7 +181,9 @@ function bindCase(node: CaseExpr, outer: Scope): Expression {
     const pairs = conditions.flatMap((condition, index) => [condition, args[index + 1]]);
     return { kind: 'case', type, modifier, fields, args: [...pairs, args[0]] };
   };
-  return subject ? withRepeatedValue(subject, scope, build) : build(undefined);
+  return subject
+    ? withRepeatedValue(subject, scope, build, !extensionOfType(subject.type))
+    : build(undefined);
 }
 
 function bindArray(

@@ -8,14 +8,16 @@ const repeatedSizeMax = 200;
 /**
  * Lets `build` use a value many times, as CASE and BETWEEN do. Copies of a volatile value would
  * differ, and copies of copies grow exponentially, so such a value is computed once, in a subquery.
+ * That has no text, so a definition that is being printed gets copies, unless it `printsAsWritten`.
  */
 export function withRepeatedValue(
   value: Expression,
   { statement, refuseSubqueries }: Scope,
   build: (value: Expression) => Expression,
+  printsAsWritten = false,
 ): Expression {
   const size = sizeOf(value);
-  const mustCopy = refuseSubqueries || statement.isPrinted;
+  const mustCopy = refuseSubqueries || (statement.isPrinted && !printsAsWritten);
   if (mustCopy && size > repeatedSizeMax ** 2) {
     throw new SqlError('54001', 'expression is too complex');
   }

@@ -67,8 +67,7 @@ export class StatementContext {
   parameters: readonly Expression[] | undefined;
   /** The ids of the views that are being expanded. */
   readonly expanding = new Set<number>();
-  /** Set while a definition is printed, which has no form for the subqueries that binding adds. */
-  isPrinted = false;
+  #isForPrinting = false;
   #stepsLeft = stepsMax;
   readonly #visited = new Set<object>();
   /** By id. */
@@ -82,9 +81,14 @@ export class StatementContext {
   /** Printing binds each part once more for every query around it. */
   static forPrinting(session: Session): StatementContext {
     const statement = new StatementContext(session);
-    statement.isPrinted = true;
+    statement.#isForPrinting = true;
     statement.#stepsLeft *= printingFactor;
     return statement;
+  }
+
+  /** Whether what is being bound will be printed, as the views that it reads will not. */
+  get isPrinted(): boolean {
+    return this.#isForPrinting && this.expanding.size === 0;
   }
 
   /** Some nestings multiply the work of binding and planning, which cannot be interrupted. */

@@ -63,9 +63,9 @@ export class TableChange {
   *finish(): Task<void> {
     for (const key of this.foreignKeysToVerify) requireComparableColumns(this.session, key);
     const execution = new Execution(this.session, this.session.transaction, []);
-    yield* this.isRekeyed || this.transforms.size > 0
-      ? this.#rewrite(execution)
-      : this.#extend(execution);
+    const rewrites = this.isRekeyed || this.transforms.size > 0;
+    if (rewrites || this.newIndexIds.size > 0) execution.unfinishedTableId = this.before.id;
+    yield* rewrites ? this.#rewrite(execution) : this.#extend(execution);
     for (const key of this.foreignKeysToVerify) {
       if (!key.notValid) yield* validateForeignKey(execution, key);
     }

@@ -49,7 +49,9 @@ export class Execution {
   /** Whether the work that was queued for its end has begun. */
   isFinishing = false;
   /** Absent for a command's own work. */
-  query: Pick<CompiledQuery, 'tables'> | undefined;
+  query: Pick<CompiledQuery, 'tables' | 'verb'> | undefined;
+  /** The table whose rows or indexes it is building, which no function may read meanwhile. */
+  unfinishedTableId: number | undefined;
   /** The statement that called the function which this one is in. */
   readonly caller: Execution | undefined;
   /** The outermost statement. */

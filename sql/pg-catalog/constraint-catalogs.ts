@@ -195,11 +195,13 @@ function dependencies(objects: Objects, { session, format }: Execution): Fields[
     link([classIds.type, domain.id], [classIds.schema, domain.schemaId]);
     mentions(
       [classIds.type, domain.id],
-      mentionedBy(domain).filter((id) => !session.catalog.role(id)),
+      mentionedBy({ ...domain, checks: [] }).filter((id) => !session.catalog.role(id)),
     );
   }
-  for (const [id, { domain }] of objects.domainChecks)
+  for (const [id, { domain, check }] of objects.domainChecks) {
     link([classIds.constraint, id], [classIds.type, domain.id], 'a');
+    mentions([classIds.constraint, id], mentionedIn(check.condition));
+  }
   for (const { id, fields } of objects.composites) {
     link(relation(id), [classIds.type, id], 'i');
     for (const [at, { type }] of fields.entries())

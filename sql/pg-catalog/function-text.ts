@@ -54,7 +54,7 @@ export function sqlBodyText(execution: Execution, own: FunctionDescriptor): stri
       subject: `function "${own.name}"`,
       result: own.isReturn ? { names: ['?column?'], anonymous: true } : { anonymous: true },
       indent: own.isReturn ? 0 : 1,
-      scope: (statement) => bodyScope(statement, own, types, node),
+      scope: (statement, byNumber) => bodyScope(statement, own, types, node, byNumber),
     }),
   );
   if (own.isReturn) return texts[0].replace(' SELECT', 'RETURN');

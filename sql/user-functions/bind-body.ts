@@ -22,6 +22,7 @@ export function bodyScope(
   own: FunctionDescriptor,
   types: readonly SqlType[],
   node: Node,
+  printsNumbers = false,
 ): Scope {
   const inputs = inputsOf(own);
   const prefix =
@@ -30,7 +31,7 @@ export function bodyScope(
   statement.parameters = inputs.map((input, at) => ({
     ...statement.slots.parameter(at + 1, undefined),
     fields: rowFieldsOf(statement.session, input),
-    spelling: input.name ? prefix + quoteIdentifier(input.name) : `$${at + 1}`,
+    spelling: input.name && !printsNumbers ? prefix + quoteIdentifier(input.name) : `$${at + 1}`,
   }));
   const columns = statement.parameters.flatMap((expression, at): NamedColumn[] => {
     const { name } = inputs[at];

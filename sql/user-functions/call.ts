@@ -259,6 +259,9 @@ function* runStatement(caller: Execution, body: Body, index: number, inputs: Row
   }
   if (snapshot && query.writes)
     throw new SqlError('0A000', `${query.writes} is not allowed in a non-volatile function`);
+  const unfinished = query.tables.find(({ table }) => table.id === caller.root.unfinishedTableId);
+  if (unfinished)
+    throw unsupported(`using "${unfinished.table.name}" in a function while it is being rebuilt`);
   if (!snapshot) yield* showWrites(caller, query);
   const run = new QueryRun(
     session,
@@ -282,18 +285,40 @@ function* runStatement(caller: Execution, body: Body, index: number, inputs: Row
 
 /** Makes whole what the statements around `query` have written so far, since it is going to see that. */
 function* showWrites(caller: Execution, query: CompiledQuery): Task<void> {
-  const written = query.tables.filter(({ mode }) => mode === LockMode.rowExclusive);
+  const written = query.tables.flatMap(({ table, mode }) =>
+    mode === LockMode.rowExclusive ? table.id : [],
+  );
   for (let outer: Execution | undefined = caller; outer; outer = outer.caller) {
     yield* IndexBacklog.abandon(outer);
     if (written.length === 0) continue;
     if (!outer.query) throw unsupported('a function that writes, called from this command,');
+    // An INSERT does not come back to its rows, so a cascade may reach them.
+    const reached =
+      outer.query.verb === 'INSERT' ? written : withCascades(caller.session, written, query);
     const shared = outer.query.tables.find(
-      ({ table, mode }) =>
-        mode === LockMode.rowExclusive && written.some((use) => use.table.id === table.id),
+      ({ table, mode }) => mode === LockMode.rowExclusive && reached.includes(table.id),
     );
     if (shared)
       throw unsupported(`writing to "${shared.table.name}" from a function while its caller does`);
   }
+}
+
+/** The tables, and those that their foreign keys' actions could change. */
+function withCascades(
+  { catalog }: Session,
+  tableIds: readonly number[],
+  { verb, sideEffects }: CompiledQuery,
+): number[] {
+  const mayDelete = verb === 'DELETE' || verb === 'MERGE' || sideEffects.length > 0;
+  const reached = new Set(tableIds);
+  for (const id of reached) {
+    for (const { tableId, onUpdate, onDelete } of catalog.referencesTo(id)) {
+      const actions = mayDelete ? [onUpdate, onDelete] : [onUpdate];
+      if (actions.some((action) => action !== 'no action' && action !== 'restrict'))
+        reached.add(tableId);
+    }
+  }
+  return [...reached];
 }
 
 function rowsOf(callee: Signature, results: readonly Value[]): Row[] {

@@ -15,6 +15,31 @@ async function boot(dataDirectory: string, use: (client: pg.Client) => unknown, 
   }
 }
 
+test('composite types and functions survive a restart, also in a table that is older than they', async () => {
+  const directory = temporaryDirectory();
+  const define = `
+    CREATE TABLE old (id int);
+    CREATE TYPE mood AS ENUM ('sad', 'glad');
+    CREATE TYPE part AS (moods mood[], price numeric(4, 1));
+    CREATE TYPE whole AS (parts part[], main part);
+    CREATE FUNCTION price(w whole, more int DEFAULT 1) RETURNS numeric IMMUTABLE RETURN (w.main).price + more;
+    INSERT INTO old VALUES (1);
+    ALTER TABLE old ADD w whole DEFAULT '(,"({glad},1.25)")' CHECK (w IS NULL OR price(w) > 0);
+    CREATE UNIQUE INDEX ON old (price(w));
+    CREATE VIEW priced AS SELECT id, w::text, price(more => 2, w => w)::text FROM old;
+    SELECT txid_current() AS id`;
+  let lastId;
+  await boot(
+    directory,
+    async (client) => (lastId = (await client.query(define)).at(-1).rows[0].id),
+  );
+  await boot(directory, async (client) => {
+    expect(await rows(client, 'TABLE priced')).toEqual([[1, '(,"({glad},1.3)")', '3.3']]);
+    expect((await failure(client.query('INSERT INTO old VALUES (2)'))).code).toBe('23505');
+    expect(await scalar(client, `SELECT txid_current() > ${lastId}`)).toBe(true);
+  });
+});
+
 test('every kind of descriptor survives a restart', async () => {
   const directory = temporaryDirectory();
   await boot(directory, (client) => client.query('CREATE DATABASE "lägér"'));

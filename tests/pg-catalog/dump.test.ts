@@ -1,7 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { createDatabase, databaseUrl, rows, scalar, withClient } from '../support/clients.ts';
+import {
+  createDatabase,
+  databaseUrl,
+  failure,
+  rows,
+  scalar,
+  withClient,
+} from '../support/clients.ts';
 import { useLatchkey } from '../support/latchkey.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { run } from '../support/programs.ts';
@@ -196,6 +203,21 @@ describeWith(['psql', 'pg_dump', 'pg_restore', 'postgres'], 'dumps', () => {
         '',
       );
     expect(await text(returned)).toBe(await text(source));
+  });
+
+  test('deeply nested views print, unless their text would double with each level', async () => {
+    const client = await latchkey.client();
+    const definitionOf = async (wrap) => {
+      const nested = Array.from({ length: 30 }).reduce(wrap, '1');
+      await client.query(`CREATE OR REPLACE VIEW deep AS SELECT ${nested} AS n`);
+      return scalar(client, "SELECT pg_get_viewdef('deep')");
+    };
+    expect(await definitionOf((inner) => `CASE ${inner} WHEN 1 THEN 2 WHEN 2 THEN 1 END`)).toMatch(
+      /CASE/,
+    );
+    expect(await definitionOf((inner) => `(SELECT ${inner} ORDER BY 1)`)).toMatch(/ORDER BY 1/);
+    const doubling = definitionOf((inner) => `(SELECT (${inner} BETWEEN 0 AND 1)::int)`);
+    expect(await failure(doubling)).toMatchObject({ code: '54001' });
   });
 
   test('a dump by several jobs under load is of one moment', async () => {

@@ -55,3 +55,7 @@ CREATE VIEW renamed_using AS SELECT * FROM c JOIN d USING (id) JOIN (SELECT 2 AS
 CREATE VIEW renamed_alias AS SELECT j.*, to_json(k)::text FROM (c CROSS JOIN d) j (p, q, r), c k;
 ALTER TABLE d RENAME id TO key;
 ALTER TABLE c ADD y int;
+
+-- An alias hides the function's name, which its parameter is otherwise printed under.
+CREATE FUNCTION named(id int) RETURNS bigint RETURN (SELECT count(*) FROM a named WHERE named.id = $1);
+CREATE VIEW calling AS SELECT named(1);

@@ -45,6 +45,15 @@ test.for([
     "CREATE FUNCTION f(int) RETURNS text IMMUTABLE RETURN set_config('a.b', 'c', true); CREATE INDEX ON t (f(id))",
     /index/,
   ],
+  [
+    'CREATE FUNCTION f() RETURNS int RETURN (SELECT max(id) FROM t); ALTER TABLE t ADD n int DEFAULT f()',
+    /rebuilt/,
+  ],
+  [
+    `ALTER TABLE t ADD UNIQUE (id); CREATE TABLE u AS SELECT 1 AS id; ALTER TABLE u ADD FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE;
+    CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'DELETE FROM t RETURNING 1'; UPDATE u SET id = f()`,
+    /while its caller/,
+  ],
   ['CREATE TYPE c AS (a int); ALTER TYPE c ADD ATTRIBUTE b int', /attributes/],
   ['CREATE TYPE c AS (a int); CREATE TYPE d AS (b c); DROP TYPE c CASCADE', /composite type/],
   [`CREATE ROLE reader PASSWORD 'md5${'0'.repeat(32)}'`, /md5/i],

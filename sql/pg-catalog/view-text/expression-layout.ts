@@ -26,6 +26,8 @@ export interface Page {
   readonly pretty: boolean;
   /** Lists each source's columns under the names that the query knew, made distinct, and sorts and groups by position. */
   readonly listsColumns: boolean;
+  /** How much has been printed, counting each part again in every expression around it. */
+  length: number;
   /** The text of each column. */
   readonly labels: Map<ColumnId, string>;
   /** The name that each source is printed under, by its columns. */
@@ -33,7 +35,7 @@ export interface Page {
 }
 
 /** BETWEEN repeats its operand, so the text can double with each level of nesting. */
-const textLengthMax = 16 * 1024 * 1024;
+const printedLengthMax = 16 * 1024 * 1024;
 
 export function sortSuffix({ sortby_dir: direction, sortby_nulls: nulls, useOp }: SortBy): string {
   if (direction === 'SORTBY_DESC' || builtinName(useOp) === '>')
@@ -93,13 +95,12 @@ export class ExpressionLayout {
     const label = (id: ColumnId): string => {
       const text = labels.get(id);
       if (text === undefined) throw unsupported('printing this reference to a column');
-      return text;
+      if ((this.#page.length += text.length) <= printedLengthMax) return text;
+      throw new SqlError('54001', 'definition is too complex to print');
     };
     const shown =
       showsCast && expression.kind === 'cast' ? { ...expression, explicit: true } : expression;
-    const text = deparse(shown, { columns: [], label, execution, pretty, indent: this.#indent });
-    if (text.length <= textLengthMax) return text;
-    throw new SqlError('54000', 'definition is too long to print');
+    return deparse(shown, { columns: [], label, execution, pretty, indent: this.#indent });
   }
 
   bind(node: Node | undefined): Expression {

@@ -14,6 +14,8 @@ import { ExpressionLayout, type Page, sortSuffix } from './expression-layout.ts'
 import { FromLayout, nameList } from './from-layout.ts';
 
 const step = 8;
+/** A longer target is sorted or grouped by its position. */
+const repeatedLengthMax = 2000;
 const lockWords: Readonly<Record<string, string>> = {
   LCS_FORKEYSHARE: 'KEY SHARE',
   LCS_FORSHARE: 'SHARE',
@@ -221,7 +223,9 @@ export class QueryLayout {
         : result.anonymous && label === '"?column?"';
       // Two targets may be written alike, and then only a position tells them apart.
       const keyText =
-        keys.has(text) || this.#page.listsColumns ? String(at + 1) : expressions.asKey(text, node);
+        keys.has(text) || text.length > repeatedLengthMax || this.#page.listsColumns
+          ? String(at + 1)
+          : expressions.asKey(text, node);
       keys.add(text);
       return { name, text: implied ? text : `${text} AS ${label}`, keyText };
     });

@@ -21,7 +21,7 @@ import { textType, varcharType } from '../../types/builtin.ts';
 import { noModifier, type SqlType } from '../../types/type.ts';
 import { QueryLayout, type Result } from './query-layout.ts';
 
-/** A longer text is not given to the parser, which keeps the memory that it takes. */
+/** A longer text is not given to the parser, which keeps the memory that it takes. It is printed the safest way. */
 const textLengthMax = 100_000;
 
 export function viewText(execution: Execution, view: ViewDescriptor, pretty = false): string {
@@ -33,7 +33,8 @@ export function viewText(execution: Execution, view: ViewDescriptor, pretty = fa
 interface Options {
   readonly subject: string;
   readonly result: Result;
-  readonly scope: (statement: StatementContext) => Scope;
+  /** With `byNumber`, parameters are printed as `$1`, which no name can hide. */
+  readonly scope: (statement: StatementContext, byNumber: boolean) => Scope;
   readonly pretty?: boolean;
   readonly indent?: number;
 }
@@ -43,7 +44,8 @@ export function queryText(
   query: Node,
   { subject, result, scope, pretty = false, indent = 0 }: Options,
 ): string {
-  const newScope = (): Scope => scope(StatementContext.forPrinting(execution.session));
+  const newScope = (byNumber = false): Scope =>
+    scope(StatementContext.forPrinting(execution.session), byNumber);
   const meaningOf = (node: Node | undefined): unknown => {
     const { relation, columns } = bindQuery(node, newScope());
     return essence([relation, columns.map(({ expression }) => settled(expression))], new Map());
@@ -52,13 +54,23 @@ export function queryText(
   // Each way keeps more of what the query knew of its relations, and reads worse than the one before.
   for (const way of ['present names', 'old names', 'old columns']) {
     const tree = way === 'old columns' ? (withOldColumns(query, execution) as Node) : query;
-    const meaning = meaningOf(tree);
     const listsColumns = way !== 'present names';
-    const page = { execution, pretty, listsColumns, labels: new Map(), sourceNames: new Map() };
-    const layout = new QueryLayout(page, newScope(), indent, new Set());
+    const page = {
+      execution,
+      pretty,
+      listsColumns,
+      length: 0,
+      labels: new Map(),
+      sourceNames: new Map(),
+    };
+    const layout = new QueryLayout(page, newScope(listsColumns), indent, new Set());
     const text = layout.query(tree, result);
+    if (text.length > textLengthMax && way === 'old columns') return text;
     try {
-      if (text.length > textLengthMax || isDeepStrictEqual(meaningOf(parsed(text)), meaning))
+      if (
+        text.length <= textLengthMax &&
+        isDeepStrictEqual(meaningOf(parsed(text)), meaningOf(tree))
+      )
         return text;
     } catch (error) {
       if (!(error instanceof SqlError)) throw error;
