@@ -76,11 +76,14 @@ function resolveIfOwn(
 ): { callee: Resolved; args: Expression[] } | undefined {
   const functions = ownFunctionsFor(node, scope.statement.session);
   if (functions.length === 0 || isForBuiltIn(node, functions)) return undefined;
+  const [only, ...more] = node.args ?? [];
+  const isLiteral = only && more.length === 0 && 'A_Const' in only && only.A_Const.sval;
+  if (isLiteral && !('frozen' in node) && findType(builtinName(node.funcname))) return undefined;
   const { callee, args } = resolveAmongOwn(node, functions, scope, inFrom);
   return withColumns(callee, args);
 }
 
-/** Binds the arguments too. Undefined for VARIADIC, and for a cast that is written as a call. */
+/** Binds the arguments too. Undefined for VARIADIC, and for what may be a cast that is written as a call. */
 export function resolveWritten(
   node: FuncCall,
   scope: Scope,
@@ -89,7 +92,7 @@ export function resolveWritten(
   const own = resolveIfOwn(node, scope, inFrom);
   if (own) return own;
   const name = builtinName(node.funcname);
-  if (node.func_variadic || (routinesNamed(name).length === 0 && findType(name))) return undefined;
+  if (node.func_variadic || (node.args?.length === 1 && findType(name))) return undefined;
   return resolveCall(name, bindAll(positionalArguments(node), scope), node.location);
 }
 

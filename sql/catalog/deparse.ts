@@ -161,7 +161,7 @@ class Printer {
       case 'greatest':
       case 'least':
       case 'nullIf':
-        return `${expression.kind.toUpperCase()}(${this.#list(expression.args)})`;
+        return `${expression.kind.toUpperCase()}(${expression.args.map((each) => this.#branch(each)).join(', ')})`;
       case 'record':
         return `ROW(${this.#list(expression.args)})${expression.explicit ? `::${this.#typeOf(expression)}` : ''}`;
       case 'field': {
@@ -231,6 +231,13 @@ class Printer {
     return args.map((each) => this.print(each)).join(', ');
   }
 
+  /** In PostgreSQL a whole row has its table's type, which `NULL::record` would not match. */
+  #branch(branch: Expression): string {
+    const isNullRow =
+      branch.kind === 'constant' && branch.type === recordType && branch.value === null;
+    return isNullRow ? 'NULL' : this.print(branch);
+  }
+
   #typeOf(expression: Expression): string {
     return typeText(expression, this.#printing.execution);
   }
@@ -245,7 +252,6 @@ class Printer {
   #constant(constant: Constant): string {
     const { type, value } = constant;
     if (type === boolType && value !== null) return String(value);
-    if (type === recordType && value === null) return 'NULL';
     const literal = this.#literal(constant);
     const bare = type === int4Type ? /^'\d+'$/ : type === numericType ? /^'\d+\.\d+'$/ : undefined;
     return bare?.test(literal) ? literal.slice(1, -1) : `${literal}::${this.#typeOf(constant)}`;
@@ -350,7 +356,7 @@ class Printer {
     const parts = args.map((each, i) => {
       const word =
         i === args.length - 1 ? `${margin}    ELSE` : i % 2 ? ' THEN' : `${margin}    WHEN`;
-      const text = this.print(each);
+      const text = this.#branch(each);
       return text.startsWith('\n') ? word + text : `${word} ${text}`;
     });
     this.#caseDepth--;

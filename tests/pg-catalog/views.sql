@@ -34,11 +34,12 @@ CREATE VIEW listed (k, v) AS VALUES (1, NULL), ('2', 'b') ORDER BY 1 DESC LIMIT 
 CREATE VIEW combined AS (SELECT NULL AS v, 'x' AS w UNION SELECT 1, NULL) EXCEPT ALL (VALUES (2.5, 'y') LIMIT 1) ORDER BY v FETCH FIRST 2 ROWS WITH TIES;
 CREATE VIEW locked AS SELECT a.id FROM a, b WHERE a.id = b.id FOR NO KEY UPDATE OF a SKIP LOCKED;
 CREATE VIEW whole_rows AS
-  SELECT to_json(a)::text AS own, to_json(s.*)::text AS sub, b IS NULL AS lone, ROW(b.*, s)::text AS spread, (a.p).*, (b).m, a.p IS NOT NULL AS filled
+  SELECT to_json(a)::text AS own, to_json(s.*)::text AS sub, b IS NULL AS lone, ROW(b.*, s)::text AS spread, (a.p).*, (b).m, a.p IS NOT NULL AS filled,
+    (coalesce(b, NULL)).m AS maybe
   FROM a LEFT JOIN b USING (id), (SELECT 1, 2) s;
 CREATE VIEW functions AS
   SELECT * FROM ROWS FROM (generate_series(1, 2), json_to_record('{"a": 1}') AS (a int)) WITH ORDINALITY,
-    unnest(ARRAY[1], ARRAY['x']) u (k, l), jsonb_to_recordset('[{"z": "1"}]') r (z varchar(3)), coalesce(1, 2), CAST(1 + 1 AS text) t;
+    unnest(ARRAY[1], ARRAY['x']) u (k, l), jsonb_to_recordset('[{"z": "1"}]') r (z varchar(3)), coalesce(1, 2), CAST(1 + 1 AS text) t, point('(1,2)') p;
 CREATE VIEW odds AS
   SELECT list[1:], doc['k'][0], concat(VARIADIC list), make_interval(days => n), ('abc'::name)[1], (jsonb_each(doc)).key,
     (SELECT 2) BETWEEN SYMMETRIC n AND id AS among, (id, n) < (2, 2) AS below, code SIMILAR TO 'x|z' AS similar, 'pair'::regtype AS type

@@ -70,6 +70,9 @@ CREATE FUNCTION both_of(a anycompatible, b anycompatible) RETURNS anycompatiblea
 CREATE FUNCTION less(n positive) RETURNS positive RETURN n - 1;
 SELECT kind(1), kind('a'), kind(1.5), kind(1, 2), kind(VARIADIC ARRAY[1, 2, 3]), lower(3), lower('A'), upper('a'), public.upper('a');
 SELECT head(ARRAY[1]), head(ARRAY['a']), both_of(1, 2.5), less(2);
+CREATE FUNCTION int4(pair) RETURNS int RETURN 7;
+CREATE FUNCTION make_interval(b boolean) RETURNS int RETURN 1;
+SELECT int4(paired(1)), int4('5'), make_interval(days => 1), make_interval(b => true);
 SELECT less(1);
 SELECT less(0);
 CREATE FUNCTION add(a int) RETURNS int RETURN 0;
