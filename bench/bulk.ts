@@ -20,7 +20,6 @@ const statements = {
   'top-N': 'SELECT * FROM sale ORDER BY amount DESC, id LIMIT 10',
   'hash join': `SELECT region, sum(amount) FROM sale JOIN shop ON shop.id = shop_id
     GROUP BY 1 ORDER BY 1`,
-  'CREATE INDEX': 'CREATE INDEX ON sale (amount)',
 };
 
 function copyChunks(rowCount: number): Buffer[] {
@@ -70,6 +69,15 @@ export const bulk: Benchmark = {
       for (const [name, sql] of Object.entries(statements)) {
         times.set(name, await timeStatement(urls, rounds, sql));
       }
+      // With its commit, which waits until all the entries are stored.
+      const indexing = await alternate(urls, rounds, (url) =>
+        withClient(url, async (client) => {
+          const ms = await elapsedMs(() => client.query('CREATE INDEX by_amount ON sale (amount)'));
+          await client.query('DROP INDEX by_amount');
+          return ms;
+        }),
+      );
+      times.set('CREATE INDEX', indexing);
       const updating = await alternate(urls, rounds, (url) =>
         withClient(url, (client) =>
           elapsedMs(() => client.query('UPDATE sale SET amount = amount + 1')),

@@ -10,13 +10,22 @@ function counter(component: 'detector' | 'resolver' | 'log', name: string): Read
   return (sql) => sql.coordinator.counters(component)[name] ?? 0;
 }
 
+function logFlushes(sql: SqlServer): number {
+  const { flushes, joint_appends: jointAppends = 0 } = sql.coordinator.counters('log');
+  return flushes + jointAppends;
+}
+
 const sqlReadings: Reading<SqlServer>[] = [
   ['sessions', 'Open sessions.', (sql) => sql.sessions.size],
   ['oldest_transaction_seconds', 'Age of the oldest open transaction.', oldestTransactionSeconds],
   ['commits_total', 'Transactions committed.', (sql) => sql.transactions.committed],
   ['rollbacks_total', 'Transactions rolled back.', (sql) => sql.transactions.rolledBack],
   ['lock_waiters', 'Transactions that wait for a lock here.', counter('detector', 'waiters')],
-  ['log_flushes_total', 'Flushes of the commit log.', counter('log', 'flushes')],
+  [
+    'log_flushes_total',
+    'Flushes of the commit log, and in a cluster of the joint log.',
+    logFlushes,
+  ],
   ['log_bytes_total', 'Bytes written to the commit log.', counter('log', 'bytes')],
   [
     'unresolved_transactions',
