@@ -55,20 +55,21 @@ export class QueryProtocol {
   *parse(name: string, text: string, typeOids: readonly number[]): Task<void> {
     const session = this.#session;
     session.startStatement(text);
-    if (name === '') session.statements.delete(name);
-    const source = new SourceText(text, session.server.plans);
-    const { length } = source.entry ?? (yield* source.load());
-    if (length > 1) {
-      throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
+    try {
+      const source = new SourceText(text, session.server.plans);
+      const { length } = source.entry ?? (yield* source.load());
+      if (length > 1) {
+        throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
+      }
+      const types = typeOids.length > 0 ? typeOids.map((oid) => declaredType(oid, session)) : none;
+      const statement = new Statement(text, length === 0 ? {} : { source }, types);
+      if (!statement.isEmpty) yield* statement.prepare(session);
+      addStatement(session, name, statement);
+    } catch (error) {
+      // The unnamed statement ends with any attempt to replace it.
+      if (name === '') session.statements.delete(name);
+      throw error;
     }
-    const origin = length === 0 ? {} : { source };
-    const statement = new Statement(
-      text,
-      origin,
-      typeOids.map((oid) => declaredType(oid, this.#session)),
-    );
-    if (!statement.isEmpty) yield* statement.prepare(session);
-    addStatement(session, name, statement);
   }
 
   /** A text value is a string, and a binary one a Buffer. */
@@ -204,7 +205,7 @@ export function findStatement(session: Session, name: string): Statement {
 }
 
 export function addStatement(session: Session, name: string, statement: Statement): void {
-  if (session.statements.has(name)) {
+  if (name !== '' && session.statements.has(name)) {
     throw new SqlError('42P05', `prepared statement "${name}" already exists`);
   }
   if (name !== '') session.holdings.add(name.length + statement.bytes);
