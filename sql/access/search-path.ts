@@ -14,6 +14,7 @@ export class SearchPath {
   readonly #catalog: CatalogEditor;
   readonly #rights: Rights;
   #key: string | undefined;
+  #checksUsage = true;
 
   constructor(catalog: CatalogEditor, rights: Rights, text: string) {
     this.text = text;
@@ -39,7 +40,18 @@ export class SearchPath {
   }
 
   requireUsage(schema: SchemaDescriptor, location?: number): void {
-    if (!this.#mayUse(schema)) throw permissionDenied(schema, location);
+    if (this.#checksUsage && !this.#mayUse(schema)) throw permissionDenied(schema, location);
+  }
+
+  /** For reading back a definition, which anyone may see and which is not run. */
+  withoutUsageChecks<T>(work: () => T): T {
+    const before = this.#checksUsage;
+    this.#checksUsage = false;
+    try {
+      return work();
+    } finally {
+      this.#checksUsage = before;
+    }
   }
 
   /** No session can name another's temporary schema. */

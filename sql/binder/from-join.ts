@@ -62,8 +62,13 @@ export function bindJoin(node: JoinExpr, context: FromContext): From {
   }
   const sourcesOf = (side: From, missing: boolean): Source[] =>
     side.sources.map((source) => (missing ? { ...source, nullable: true } : source));
+  // A layout labels columns, and a merged one has no other name behind an alias.
+  const asColumn = (column: NamedColumn): NamedColumn =>
+    context.bound && column.expression.kind !== 'column'
+      ? { ...column, expression: scope.statement.newColumn(column.expression) }
+      : column;
   const visible = alias
-    ? namesOf(aliased({ name: '', kind: 'subquery', columns }, alias))
+    ? namesOf(aliased({ name: '', kind: 'subquery', columns: columns.map(asColumn) }, alias))
     : { columns, sources: [...sourcesOf(left, leftMissing), ...sourcesOf(right, rightMissing)] };
   const from = { ...visible, relation, marks: [...left.marks, ...right.marks] };
   if (!node.join_using_alias || alias) return from;

@@ -27,6 +27,8 @@ interface Printing {
   readonly label?: (id: number) => string;
   /** How far the lines of a CASE are indented. */
   readonly indent?: number;
+  /** Departs from PostgreSQL's text where that would be read back as something else. */
+  readonly isExact?: boolean;
 }
 
 /** The cast to a column's type, which the user did not write, is left out. */
@@ -289,13 +291,21 @@ class Printer {
           (each, at) =>
             (call.variadic && at === call.args.length - 1 ? 'VARIADIC ' : '') + this.print(each),
         );
+      const hasNamesake =
+        this.#printing.isExact &&
+        !extensionOfRoutine(routine) &&
+        session.catalog.findFunctions({ name: routine.name }, session.searchPath).length > 0;
+      const schema = hasNamesake ? 'pg_catalog.' : schemaPrefix(routine, session);
       return (
         this.#withKeywords(call) ??
-        `${schemaPrefix(routine, session)}${quoteIdentifier(routine.name)}(${list().join(', ')})`
+        `${schema}${quoteIdentifier(routine.name)}(${list().join(', ')})`
       );
     }
     const name = operatorSign(routine, session);
     const operands = call.args.map((each) => this.#operand(asCompared(each, call), call));
+    // The parser makes one constant of a minus sign and a number.
+    if (this.#printing.isExact && operands.length === 1 && /^[\d.]+$/.test(operands[0]))
+      operands[0] += `::${this.#typeOf(call.args[0])}`;
     if (isRowTest(call)) return this.#grouped(`${operands[0]} ${name}`);
     return this.#grouped(
       operands.length === 1 ? `${name} ${operands[0]}` : operands.join(` ${name} `),

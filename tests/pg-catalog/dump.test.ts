@@ -205,6 +205,28 @@ describeWith(['psql', 'pg_dump', 'pg_restore', 'postgres'], 'dumps', () => {
     expect(await text(returned)).toBe(await text(source));
   });
 
+  test('views print whatever the rights, settings and functions of the session that asks', async () => {
+    const database = await latchkey.database();
+    const [owner, reader] = [await database.connect(), await database.connect()];
+    await owner.query(`
+      CREATE SCHEMA closed;
+      CREATE TABLE closed.t (n int);
+      CREATE VIEW v AS SELECT concat(n, 1), '0.1234567890123456'::float8 AS f FROM closed.t;
+      CREATE FUNCTION concat(int, int) RETURNS text RETURN 'mine';
+      CREATE TEMP TABLE scratch (n int);
+      CREATE TEMP VIEW w AS TABLE scratch;
+      CREATE ROLE onlooker`);
+    await reader.query('SET ROLE onlooker; SET extra_float_digits = 0');
+    const listed = "SELECT definition FROM pg_views WHERE viewname IN ('v', 'w') ORDER BY viewname";
+    expect(await rows(reader, listed)).toEqual([
+      [expect.stringMatching(/pg_catalog\.concat.*FROM closed\.t/s)],
+      [expect.stringMatching(/FROM pg_temp_\d+\.scratch/)],
+    ]);
+    expect(await failure(reader.query('TABLE closed.t'))).toMatchObject({
+      message: 'permission denied for schema closed',
+    });
+  });
+
   test('deeply nested views print, unless their text would double with each level', async () => {
     const client = await latchkey.client();
     const definitionOf = async (wrap) => {

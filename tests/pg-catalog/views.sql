@@ -60,3 +60,8 @@ ALTER TABLE c ADD y int;
 -- An alias hides the function's name, which its parameter is otherwise printed under.
 CREATE FUNCTION named(id int) RETURNS bigint RETURN (SELECT count(*) FROM a named WHERE named.id = $1);
 CREATE VIEW calling AS SELECT named(1);
+
+CREATE VIEW negated AS SELECT -1::int AS one, -(-1.5::numeric) AS twice, -1e6::numeric AS million;
+CREATE VIEW merged_behind_alias AS
+  SELECT j.id, k.p FROM (c FULL JOIN (SELECT 2 AS id) e USING (id)) j
+  LEFT JOIN (c LEFT JOIN (SELECT 1::bigint AS id) f USING (id)) k (p) ON j.id = k.p;

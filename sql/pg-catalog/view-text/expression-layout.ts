@@ -91,7 +91,7 @@ export class ExpressionLayout {
   }
 
   printBound(expression: Expression, showsCast = false): string {
-    const { execution, pretty, labels } = this.#page;
+    const { execution, pretty, labels, listsColumns } = this.#page;
     const label = (id: ColumnId): string => {
       const text = labels.get(id);
       if (text === undefined) throw unsupported('printing this reference to a column');
@@ -100,7 +100,14 @@ export class ExpressionLayout {
     };
     const shown =
       showsCast && expression.kind === 'cast' ? { ...expression, explicit: true } : expression;
-    return deparse(shown, { columns: [], label, execution, pretty, indent: this.#indent });
+    return deparse(shown, {
+      columns: [],
+      label,
+      execution,
+      pretty,
+      indent: this.#indent,
+      isExact: listsColumns,
+    });
   }
 
   bind(node: Node | undefined): Expression {

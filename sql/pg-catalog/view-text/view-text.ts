@@ -2,7 +2,7 @@
  * A view's definition. Its text must bind to the same tree as the view does, so that a dump can never
  * hold a query with another meaning.
  */
-import { inspect, isDeepStrictEqual } from 'node:util';
+import { isDeepStrictEqual } from 'node:util';
 import type { Node, ParseResult, RangeVar } from '@pgsql/types';
 import { parseSync } from 'libpg-query';
 import { bindQuery } from '../../binder/bind-query.ts';
@@ -26,7 +26,13 @@ const textLengthMax = 100_000;
 
 export function viewText(execution: Execution, view: ViewDescriptor, pretty = false): string {
   const names = view.columns.map(({ name }) => name);
-  const options = { subject: `view "${view.name}"`, result: { names }, scope: rootScope, pretty };
+  const options = {
+    subject: `view "${view.name}"`,
+    result: { names },
+    scope: rootScope,
+    pretty,
+    isTemporary: execution.session.catalog.schema(view.schemaId).temporary,
+  };
   return `${queryText(execution, withNamedColumns(view.query, names), options)};`;
 }
 
@@ -37,18 +43,26 @@ interface Options {
   readonly scope: (statement: StatementContext, byNumber: boolean) => Scope;
   readonly pretty?: boolean;
   readonly indent?: number;
+  /** It is in no dump, and only its own session could read its names back. */
+  readonly isTemporary?: boolean;
 }
 
-export function queryText(
+export function queryText(execution: Execution, query: Node, options: Options): string {
+  const { searchPath } = execution.session;
+  return searchPath.withoutUsageChecks(() => faithfulText(execution, query, options));
+}
+
+function faithfulText(
   execution: Execution,
   query: Node,
-  { subject, result, scope, pretty = false, indent = 0 }: Options,
+  { subject, result, scope, pretty = false, indent = 0, isTemporary }: Options,
 ): string {
   const newScope = (byNumber = false): Scope =>
     scope(StatementContext.forPrinting(execution.session), byNumber);
   const meaningOf = (node: Node | undefined): unknown => {
     const { relation, columns } = bindQuery(node, newScope());
-    return essence([relation, columns.map(({ expression }) => settled(expression))], new Map());
+    const tree = [relation, columns.map(({ expression }) => settled(expression))];
+    return essence(tree, new Map(), execution.format);
   };
   let detail: string | undefined;
   // Each way keeps more of what the query knew of its relations, and reads worse than the one before.
@@ -74,6 +88,7 @@ export function queryText(
         return text;
     } catch (error) {
       if (!(error instanceof SqlError)) throw error;
+      if (isTemporary && error.code === '42P01') return text;
       detail ??= error.message;
     }
   }
@@ -162,11 +177,12 @@ function disjuncts(condition: Expression): Expression[] {
 }
 
 /** A bound tree as plain data. */
-function essence(part: unknown, seen: Map<unknown, number>): unknown {
+function essence(part: unknown, seen: Map<unknown, number>, format: Execution['format']): unknown {
+  const of = (each: unknown): unknown => essence(each, seen, format);
   if (typeof part === 'function') return undefined;
   if (typeof part !== 'object' || part === null) return part;
   if (Array.isArray(part) || part instanceof Set || part instanceof Map) {
-    return [...part].map((each) => essence(each, seen));
+    return [...part].map(of);
   }
   if ('oid' in part) return isText(part as SqlType) ? 'text' : part.oid;
   if ('positions' in part) return part;
@@ -177,14 +193,11 @@ function essence(part: unknown, seen: Map<unknown, number>): unknown {
     seen.set(part, seen.size);
   }
   const node = part as Expression;
+  // By its text, since a session may have asked for floats to be rounded.
   if (node.kind === 'constant')
-    return [
-      essence(node.type, seen),
-      inspect(node.value, { depth: null, maxArrayLength: null, maxStringLength: null }),
-    ];
-  if (node.kind === 'or') return ['or', ...(essence(disjuncts(node), seen) as unknown[])];
-  if (node.kind === 'not' && node.args[0].kind === 'not')
-    return essence(node.args[0].args[0], seen);
+    return [of(node.type), node.value === null ? null : node.type.output(node.value, format)];
+  if (node.kind === 'or') return ['or', ...(of(disjuncts(node)) as unknown[])];
+  if (node.kind === 'not' && node.args[0].kind === 'not') return of(node.args[0].args[0]);
   if (node.kind === 'cast') {
     const { type, modifier = noModifier, args } = node;
     const [source] = args;
@@ -193,14 +206,14 @@ function essence(part: unknown, seen: Map<unknown, number>): unknown {
       const elements = source.args.map((each) =>
         castTo(each, each.type.element ? type : (type.element as SqlType)),
       );
-      return essence({ kind: 'array', type, args: elements }, seen);
+      return of({ kind: 'array', type, args: elements });
     }
     const relabels =
       modifier === noModifier &&
       isText(type) &&
       isText(args[0].type) &&
       !type.element === !args[0].type.element;
-    return relabels ? essence(args[0], seen) : [type.oid, modifier, essence(args[0], seen)];
+    return relabels ? of(args[0]) : [type.oid, modifier, of(args[0])];
   }
   const fields = Object.entries(part).filter(
     ([name, each]) =>
@@ -211,6 +224,9 @@ function essence(part: unknown, seen: Map<unknown, number>): unknown {
   // The text repeats a subquery that the tree shares, and each copy has columns of its own.
   const own = node.kind === 'subquery' ? new Map(seen) : seen;
   return Object.fromEntries(
-    fields.map(([name, each]) => [name, (idFields.has(name) ? numberOf : essence)(each, own)]),
+    fields.map(([name, each]) => [
+      name,
+      idFields.has(name) ? numberOf(each, own) : essence(each, own, format),
+    ]),
   );
 }
