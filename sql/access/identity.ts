@@ -41,12 +41,12 @@ export class Identity {
   }
 
   get #isBorrowed(): boolean {
-    return this.#settings.roleId !== this.#settings.ownRoleId;
+    return this.#settings.borrowedRoleId !== 0;
   }
 
   /** For expressions that their author, and not the statement's, must answer for. */
   *actingAs<T>(roleId: number, work: Task<T>): Task<T> {
-    const outer = this.#isBorrowed ? this.#settings.roleId : 0;
+    const outer = this.#settings.borrowedRoleId;
     this.#settings.borrowRole(roleId);
     try {
       return yield* work;

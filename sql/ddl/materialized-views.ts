@@ -110,14 +110,17 @@ function* deleteRows(session: Session, table: TableDescriptor): Task<void> {
   yield* execution.finish();
 }
 
-/** The query runs with its owner's rights, whoever asks for it. */
+/** The query runs with its owner's rights, and leaves no setting behind for whoever asked for it. */
 function populate(
   session: Session,
   table: TableDescriptor,
   { query }: Materialization,
 ): Task<number> {
   function* run(): Task<number> {
-    return yield* fill(session, table, yield* openQuery(session, query));
+    const mark = session.settings.mark();
+    const count = yield* fill(session, table, yield* openQuery(session, query));
+    session.settings.rollbackTo(mark);
+    return count;
   }
   return session.identity.actingAs(table.ownerId, run());
 }

@@ -35,7 +35,9 @@ export function compileInsert(plan: Insert<Plan>, compiler: Compiler): Opener {
   }
   // Loaded rows are visible at once, so a statement that also reads the table must not load it.
   const mayLoad = plan.source.kind !== 'values' && compiler.usesOnce(plan.target.table);
-  return (execution) => new InsertOperator(source(execution), writer, mayLoad, execution);
+  // Loaded rows show in every snapshot, so also to a statement that is calling this one.
+  return (execution) =>
+    new InsertOperator(source(execution), writer, mayLoad && !execution.caller, execution);
 }
 
 class InsertOperator implements Operator {

@@ -157,6 +157,10 @@ export class Settings {
     this.roleId = roleId || this.ownRoleId;
   }
 
+  get borrowedRoleId(): number {
+    return this.#borrowedRoleId;
+  }
+
   /** `roleId`, unless that is borrowed. */
   get ownRoleId(): number {
     return Number(this.#setting('role')) || this.sessionRoleId;

@@ -96,6 +96,14 @@ CREATE MATERIALIZED VIEW whose AS SELECT who() WITH NO DATA;
 RESET ROLE;
 REFRESH MATERIALIZED VIEW whose;
 TABLE whose;
+-- They leave no setting behind, and cannot take back the role that the session has put aside.
+CREATE OR REPLACE FUNCTION who() RETURNS name LANGUAGE sql AS $$ SELECT set_config('search_path', 'trap', false)::name $$;
+REFRESH MATERIALIZED VIEW whose;
+SHOW search_path;
+CREATE OR REPLACE FUNCTION who() RETURNS name LANGUAGE sql AS $$ SELECT set_config('role', 'none', false)::name $$;
+SET ROLE function_caller;
+REFRESH MATERIALIZED VIEW whose;
+RESET ROLE;
 DROP ROLE function_owner;
 DROP OWNED BY function_caller, function_owner CASCADE;
 DROP ROLE function_caller, function_owner;
@@ -106,3 +114,13 @@ CREATE TABLE numbered AS SELECT txid_current() AS id;
 SELECT id = txid_current(), pg_current_xact_id()::text = id::text, pg_typeof(pg_current_xact_id()) FROM numbered;
 COMMIT;
 SELECT id < txid_current() FROM numbered;
+
+-- A statement does not see what its functions insert, also into a table that is new.
+BEGIN;
+CREATE TABLE growing (id serial PRIMARY KEY);
+CREATE FUNCTION grow() RETURNS int LANGUAGE sql AS 'INSERT INTO growing SELECT FROM generate_series(1, 10) RETURNING 1';
+CREATE FUNCTION grown() RETURNS bigint STABLE RETURN (SELECT count(*) FROM growing);
+SELECT grow(), grown();
+SELECT count(grow()), grown() FROM growing;
+SELECT grown();
+ROLLBACK;
