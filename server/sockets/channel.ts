@@ -258,7 +258,7 @@ export class Channel {
       socket.write(bytes);
     }
     if (socket.writableNeedDrain) this.#blockedBy = 'peer';
-    this.#dispatcher.poller?.onReply();
+    this.#dispatcher.poller?.onReply(this);
     this.#owner.onSent();
   }
 

@@ -1,10 +1,12 @@
 const pollMs = 0.05;
 const missesMax = 3;
 const restReplies = 256;
+/** So many replies in a row make their client a lone one. */
+const loneReplies = 8;
 
 /**
- * Keeps the event loop awake for a moment after a reply, while clients answer that quickly. Waking
- * a processor that has gone to sleep takes as long as a short statement.
+ * Keeps the event loop awake for a moment after a reply, while one client alone answers that quickly.
+ * Waking a processor that has gone to sleep takes as long as a short statement.
  */
 export class Poller {
   #isScheduled = false;
@@ -12,8 +14,11 @@ export class Poller {
   #untilMs = 0;
   #misses = 0;
   #repliesToSkip = 0;
+  #lastClient: object | undefined;
 
-  onReply(): void {
+  onReply(client: object): void {
+    if (client !== this.#lastClient) this.#repliesToSkip = loneReplies;
+    this.#lastClient = client;
     if (this.#repliesToSkip > 0) return void this.#repliesToSkip--;
     this.#untilMs = performance.now() + pollMs;
     if (!this.#isScheduled) this.#poll();
