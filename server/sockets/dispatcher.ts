@@ -97,6 +97,8 @@ export class Dispatcher {
     const senders = this.#senders;
     this.#senders = [];
     this.#isScheduled = false;
+    // A TLS socket that was resumed hands over its input between the serving and this.
+    if (this.#holders.length > 0) this.#schedule();
     this.#repliesPerTurn += (senders.length - this.#repliesPerTurn) / averagedTurns;
     for (const sender of senders) sender.flush();
     if (this.isBusy && ++this.#busyTurns === busyTurnsBeforeThread && this.#hasSecondCore) {

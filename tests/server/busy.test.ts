@@ -1,5 +1,6 @@
 /** A busy server holds requests until the end of the turn. Clients must not be able to tell. */
 import { serialize } from 'pg-protocol';
+import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Dispatcher } from '../../server/sockets/dispatcher.ts';
 import { idle, RawClient, run } from '../protocol/raw-client.ts';
@@ -39,4 +40,14 @@ test('a request is served although the client hangs up right after it', async ()
   for (const { socket } of clients) socket.end(serialize.query('INSERT INTO t VALUES (1)'));
   await Promise.all(clients.map((client) => client.until('closed')));
   expect(await scalar(observer, 'SELECT count(*)::int FROM t')).toBe(20);
+});
+
+test('a request that comes just after the others were served is not left waiting', async () => {
+  vi.spyOn(Dispatcher.prototype, 'isBusy', 'get').mockReturnValue(true);
+  onTestFinished(() => void vi.restoreAllMocks());
+  const dispatcher = new Dispatcher(pino({ level: 'silent' }));
+  const hold = (serveHeld) => dispatcher.hold({ serveHeld, flush() {} }, Buffer.from('x'), 1);
+  const late = vi.fn();
+  hold(() => process.nextTick(hold, late));
+  await vi.waitFor(() => expect(late).toHaveBeenCalledOnce());
 });
