@@ -35,6 +35,11 @@ export class Portal {
     return this.#runnable !== undefined;
   }
 
+  /** It has taken its snapshot, and waits to be asked for rows. */
+  get isSuspended(): boolean {
+    return this.#run !== undefined;
+  }
+
   isReading(tableId: number): boolean {
     return this.#run?.query.tables.some(({ table }) => table.id === tableId) ?? false;
   }

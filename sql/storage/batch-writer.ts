@@ -83,14 +83,16 @@ export class BatchWriter {
     });
   }
 
-  #canLoad({ transaction }: Execution): boolean {
+  /** Loaded rows show in every snapshot, so no cursor may be open. */
+  #canLoad({ transaction, session }: Execution): boolean {
     return (
       !this.#table.indexes.some((index) => index.deferral) &&
       !this.#indexes.inverted.some((index) => index instanceof Exclusion) &&
       transaction.canLoad(keyspaceSpan(this.#table.keyspace)) &&
       [...this.#indexes.secondary, ...this.#indexes.inverted].every((index) =>
         transaction.canLoad(index.span),
-      )
+      ) &&
+      !session.portals.all().some((portal) => portal.isSuspended)
     );
   }
 

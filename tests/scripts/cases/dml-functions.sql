@@ -123,4 +123,8 @@ CREATE FUNCTION grown() RETURNS bigint STABLE RETURN (SELECT count(*) FROM growi
 SELECT grow(), grown();
 SELECT count(grow()), grown() FROM growing;
 SELECT grown();
+-- Nor does a cursor see what is inserted after it was opened.
+DECLARE earlier CURSOR FOR SELECT count(*), grown() FROM growing;
+INSERT INTO growing SELECT FROM generate_series(1, 10);
+FETCH earlier;
 ROLLBACK;
