@@ -8,7 +8,7 @@ import {
   spanOf,
   unite,
 } from '../types/multirange.ts';
-import { type Edges, isFilled, type Range, type RangeType } from '../types/range.ts';
+import { type Edge, type Edges, isFilled, type Range, type RangeType } from '../types/range.ts';
 import type { SqlType, Value } from '../types/type.ts';
 import { collector, defineFold } from './aggregates.ts';
 import { defineCast } from './casts.ts';
@@ -35,16 +35,37 @@ function difference(type: RangeType, left: Multirange, right: Multirange): Multi
   return intersection(type, left, gaps.filter(isFilled));
 }
 
+/** The first of the ranges that goes on beyond the edge. */
+function firstBeyond(type: RangeType, ranges: Multirange, edge: Edge): Edges | undefined {
+  let [low, high] = [0, ranges.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (type.compareEdges(ranges[middle][1], edge) > 0) high = middle;
+    else low = middle + 1;
+  }
+  return ranges.at(low);
+}
+
 function defineTests(type: MultirangeType): void {
   const { rangeType } = type;
+  const order = rangeType.compareEdges;
   const contains = (whole: Multirange, part: Multirange): boolean =>
-    difference(rangeType, part, whole).length === 0;
+    part.every(([start, end]) => {
+      const around = firstBeyond(rangeType, whole, start);
+      return around && order(around[0], start) <= 0 && order(end, around[1]) <= 0;
+    });
+  const overlaps = (few: Multirange, many: Multirange): boolean =>
+    few.some(([start, end]) => {
+      const next = firstBeyond(rangeType, many, start);
+      return next && order(next[0], end) < 0;
+    });
   const tests: Record<string, (left: Multirange, right: Multirange) => boolean> = {};
   for (const [sign, test] of Object.entries(placementsOf(rangeType))) {
     tests[sign] = (left, right) =>
       left.length > 0 && right.length > 0 && test(spanOf(left) as Edges, spanOf(right) as Edges);
   }
-  tests['&&'] = (left, right) => intersection(rangeType, left, right).length > 0;
+  tests['&&'] = (left, right) =>
+    left.length < right.length ? overlaps(left, right) : overlaps(right, left);
   tests['@>'] = contains;
   tests['<@'] = (part, whole) => contains(whole, part);
   for (const [sign, test] of Object.entries(tests)) {
@@ -53,7 +74,7 @@ function defineTests(type: MultirangeType): void {
     defineScalar(sign, [rangeType, type], boolType, (_, left, right) => test(listOf(left), right));
   }
   const has = (ranges: Multirange, value: Value): boolean =>
-    ranges.some((range) => holds(rangeType, range, value));
+    holds(rangeType, firstBeyond(rangeType, ranges, { value, isAbove: false }) ?? [], value);
   defineScalar('@>', [type, rangeType.subtype], boolType, (_, ranges, value) => has(ranges, value));
   defineScalar('<@', [rangeType.subtype, type], boolType, (_, value, ranges) => has(ranges, value));
 }

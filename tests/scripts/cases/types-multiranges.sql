@@ -21,3 +21,5 @@ SELECT t.oid, format_type(t.oid, NULL), typlen, typbyval, typtype, typcategory, 
 FROM pg_attribute JOIN pg_type t ON t.oid = atttypid JOIN information_schema.columns ON table_name = 'everything' AND column_name = attname
 WHERE attrelid = 'everything'::regclass ORDER BY attnum;
 SELECT rngtypid::regtype, rngmultitypid::regtype FROM pg_range ORDER BY rngtypid;
+SELECT count(*) FILTER (WHERE m @> n), count(*) FILTER (WHERE m @> int4range(n, n + 2)), count(*) FILTER (WHERE int4range(n, n + 2) && m)
+FROM (SELECT range_agg(int4range(5 * n, 5 * n + 2)) FROM generate_series(1, 2000) n) t (m), generate_series(0, 10010) n;
