@@ -71,21 +71,25 @@ function overEdges(
 /** -1, 0 or 1, with the tolerance. */
 const sideOfZero = (value: number): number => (isNear(value, 0) ? 0 : value > 0 ? 1 : -1);
 
-/**
- * How an edge winds around the origin: 2 for crossing the positive x axis upwards, 1 for reaching or
- * leaving it so, and the negatives downwards. NaN if the origin is on the edge.
- */
-function winding([fromX, fromY]: Point, [toX, toY]: Point): number {
-  const [startSide, startLevel, endSide, endLevel] = [fromX, fromY, toX, toY].map(sideOfZero);
-  const turn = endLevel - startLevel;
-  if (endLevel === 0 && (endSide === 0 || (startLevel === 0 && startSide !== endSide))) return NaN;
-  if (turn === 0) return 0;
-  if (endLevel === 0) return endSide > 0 ? turn : 0;
-  if (startLevel === 0) return startSide < 0 ? 0 : turn;
-  if (endSide >= 0 && startSide > 0) return turn;
-  if (endSide < 0 && startSide <= 0) return 0;
-  const side = sideOfZero((toX - fromX) * toY - (toY - fromY) * toX);
-  return side === 0 ? NaN : side === endLevel ? 0 : turn;
+/** For an edge that reaches the x axis, on which side of the origin it does so: -1, 0 or 1. */
+function sideOfMeeting([fromX, fromY]: Point, [toX, toY]: Point): number {
+  const [start, end] = [sideOfZero(fromX), sideOfZero(toX)];
+  if (isNear(toY, 0)) return end;
+  if (isNear(fromY, 0) || (start !== 0 && end !== -start)) return start;
+  return start === 0 && end < 0
+    ? end
+    : -sideOfZero(toY) * sideOfZero((toX - fromX) * toY - (toY - fromY) * toX);
+}
+
+/** How far an edge rises through the positive x axis, in half crossings. NaN if the origin is on it. */
+function winding(from: Point, to: Point): number {
+  const rise = sideOfZero(to[1]) - sideOfZero(from[1]);
+  if (rise === 0) {
+    const isAlongAxis = isNear(to[1], 0);
+    return isAlongAxis && sideOfZero(from[0]) * sideOfZero(to[0]) <= 0 ? NaN : 0;
+  }
+  const side = sideOfMeeting(from, to);
+  return side === 0 ? NaN : side > 0 ? rise : 0;
 }
 
 /** The outline counts as inside. */
