@@ -1,6 +1,6 @@
 import { splitIdentifiers } from '../identifiers.ts';
 import { intervalType } from '../types/builtin.ts';
-import { configurationIdOf, regconfigType } from '../types/regconfig.ts';
+import { configurationNameOf } from '../types/regconfig.ts';
 import { canonicalTimeZone, offsetZoneName } from '../types/time-zone.ts';
 import { checkedText, invalidValue, parseDecimal, settingFormat, type Kind } from './kinds.ts';
 
@@ -94,8 +94,9 @@ export function existing(what: string, names: readonly string[]): Kind {
   });
 }
 
+/** A language that we lack is refused when it is used, since dumps and clients set it regardless. */
 export const textSearchConfiguration = checkedText((text, name) => {
-  const id = configurationIdOf(text);
-  if (id === undefined) throw invalidValue(name, text);
-  return `pg_catalog.${regconfigType.output(id, settingFormat)}`;
+  const configuration = configurationNameOf(text);
+  if (configuration === undefined) throw invalidValue(name, text);
+  return `pg_catalog.${configuration}`;
 });

@@ -11,13 +11,14 @@ const otherLanguages = `arabic armenian basque catalan danish dutch finnish fren
   hungarian indonesian irish italian lithuanian nepali norwegian portuguese romanian russian serbian
   spanish swedish tamil turkish yiddish`;
 
-export function configurationIdOf(text: string): number | undefined {
+/** The plain name, if PostgreSQL comes with such a configuration. */
+export function configurationNameOf(text: string): string | undefined {
   const path = splitIdentifiers(text, '.');
   if (!path?.length) throw new SqlError('42602', 'invalid name syntax');
   const name = path.join('.').replace(/^pg_catalog\./, '');
-  if (name === 'simple' || name === 'english') return configurationIds[name];
-  if (!otherLanguages.split(/\s+/).includes(name)) return undefined;
-  throw unsupported(`text search configuration "${name}"`);
+  const isKnown =
+    Object.hasOwn(configurationIds, name) || otherLanguages.split(/\s+/).includes(name);
+  return isKnown ? name : undefined;
 }
 
 export const regconfigType: SqlType<number> = {
@@ -28,8 +29,10 @@ export const regconfigType: SqlType<number> = {
   preferred: false,
   input(text, context) {
     if (text === '-') return 0;
-    const id = /^\d+$/.test(text) ? oidType.input(text, context) : configurationIdOf(text);
-    if (id !== undefined) return id;
+    if (/^\d+$/.test(text)) return oidType.input(text, context);
+    const name = configurationNameOf(text);
+    if (name === 'simple' || name === 'english') return configurationIds[name];
+    if (name) throw unsupported(`text search configuration "${name}"`);
     throw new SqlError('42704', `text search configuration "${text}" does not exist`);
   },
   output: (id) =>

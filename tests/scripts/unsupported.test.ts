@@ -12,6 +12,7 @@ test.for([
   ['SELECT v FROM t ORDER BY v COLLATE "en-x-icu"', /collation/i],
   ['SELECT ctid FROM t', /ctid/],
   ["SELECT to_tsvector('german', 'a')", /german/],
+  ["SET LOCAL default_text_search_config = german; SELECT to_tsvector('a')", /german/],
   ["SELECT polygon '(1,1)' && '(2,2)'", /polygon && unknown/],
   ["SELECT '0/1'::pg_lsn", /pg_lsn/],
   ['SELECT xmlelement(name a)', /xml/i],
