@@ -16,6 +16,18 @@ const batchEntries = 256;
 /** In place of a row's suffix, which is never empty. */
 export const removal = '';
 
+export function writeEntryNow({ transaction }: Execution, key: Key, suffix: Key): Task<void> {
+  if (suffix === removal) transaction.delete(key);
+  else transaction.put(key, suffix);
+  return nothingToDo;
+}
+
+/** For an index that nobody reads before the statement ends. */
+export function writePlainEntry(execution: Execution, key: Key, suffix: Key): Task<void> {
+  const backlog = IndexBacklog.taking(execution, 1);
+  return backlog ? backlog.write(key, suffix) : writeEntryNow(execution, key, suffix);
+}
+
 export class IndexBacklog {
   readonly #execution: Execution;
   readonly #sorter: PairSorter;

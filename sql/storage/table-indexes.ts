@@ -9,7 +9,7 @@ import type { Execution } from '../executor/execution.ts';
 import type { Row } from '../types/type.ts';
 import { awaitWriter, lockAnyKey, undone } from './attempts.ts';
 import { DeferrableKey } from './deferrable-keys.ts';
-import { IndexBacklog, removal } from './index-backlog.ts';
+import { removal, writePlainEntry } from './index-backlog.ts';
 import { type IndexEntry, IndexKeys } from './index-keys.ts';
 import type { InvertedEntries } from './inverted/entries.ts';
 import { invertedEntries } from './inverted/exclusion.ts';
@@ -164,14 +164,6 @@ export class TableIndexes {
 /** No row is ever in the way of another in such an index. */
 export function isPlain({ index }: IndexKeys): boolean {
   return !index.unique && !index.deferral;
-}
-
-function writePlainEntry(execution: Execution, key: Key, suffix: Key): Task<void> {
-  const backlog = IndexBacklog.taking(execution, 1);
-  if (backlog) return backlog.write(key, suffix);
-  if (suffix === removal) execution.transaction.delete(key);
-  else execution.transaction.put(key, suffix);
-  return nothingToDo;
 }
 
 /** A contested key is locked first, so that a transaction that wants it waits for the outcome. */

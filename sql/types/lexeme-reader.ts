@@ -1,9 +1,8 @@
 /** What the text of a `tsvector` and of a `tsquery` have in common. */
 import { SqlError } from '../errors.ts';
-import { exactly, expectAtLeast } from './errors.ts';
 import { doubled, replaceCharacters } from './escaping.ts';
 import { TextBuilder } from './text-builder.ts';
-import { decodeUtf8, utf8Length } from './unicode.ts';
+import { utf8Length } from './unicode.ts';
 
 export const lexemeBytesMax = 2047;
 /** Of all the lexemes in one value. */
@@ -72,39 +71,4 @@ export class LexemeReader {
     }
     return word.finish() || this.fail();
   }
-}
-
-/** Reads the binary formats of the text search types. */
-export class FieldReader {
-  readonly #bytes: Buffer;
-  #at = 0;
-
-  constructor(bytes: Buffer) {
-    this.#bytes = bytes;
-  }
-
-  fail(): never {
-    throw new SqlError('22P03', 'incorrect binary data format');
-  }
-
-  integer(size: number): number {
-    expectAtLeast(this.#bytes, (this.#at += size));
-    return this.#bytes.readUIntBE(this.#at - size, size);
-  }
-
-  lexeme(): string {
-    const [start, end] = [this.#at, this.#bytes.indexOf(0, this.#at)];
-    if (end <= start) this.fail();
-    this.#at = end + 1;
-    return checkLexeme(decodeUtf8(this.#bytes.subarray(start, end)));
-  }
-
-  finish(): void {
-    exactly(this.#bytes, this.#at);
-  }
-}
-
-/** A big-endian field of a binary format, as bytes in a string. */
-export function uint16(value: number): string {
-  return String.fromCharCode((value >> 8) & 0xff, value & 0xff);
 }

@@ -4,12 +4,11 @@ import { noteAllocation } from '../memory.ts';
 import { toBuffer } from './bytea.ts';
 import { invalidParameter } from './errors.ts';
 import { encodeInteger, sendInt4 } from './integer.ts';
+import { FieldReader, uint16 } from './lexeme-fields.ts';
 import {
   checkLexeme,
-  FieldReader,
   LexemeReader,
   quoteLexeme,
-  uint16,
   valueBytesMax,
   weightLetters,
 } from './lexeme-reader.ts';

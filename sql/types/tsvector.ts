@@ -11,12 +11,11 @@ import { noteAllocation } from '../memory.ts';
 import { noteWork } from '../overrun.ts';
 import { toBuffer } from './bytea.ts';
 import { encodeInteger, sendInt4 } from './integer.ts';
+import { FieldReader, uint16 } from './lexeme-fields.ts';
 import {
   checkLexeme,
-  FieldReader,
   LexemeReader,
   quoteLexeme,
-  uint16,
   valueBytesMax,
   weightLetters,
 } from './lexeme-reader.ts';
@@ -44,6 +43,7 @@ export const placesMax = 256;
 const marker = '\0=';
 
 function parsePlaces(text: string): Place[] {
+  noteWork(64 + 16 * text.length);
   if (text === '') return [];
   return text.split(',').map((place) => ({
     position: parseInt(place),
@@ -52,9 +52,11 @@ function parsePlaces(text: string): Place[] {
 }
 
 function printPlaces(places: readonly Place[]): string {
-  return places
-    .map(({ position, weight }) => position + (weight ? weightLetters[weight] : ''))
-    .join();
+  let text = '';
+  for (const { position, weight } of places) {
+    text += `${text && ','}${position}${weight ? weightLetters[weight] : ''}`;
+  }
+  return text;
 }
 
 /** Each word with its places, still as text. */
@@ -69,19 +71,40 @@ function entriesOf(vector: Vector): string[][] {
 }
 
 export function wordsOf(vector: Vector): string[] {
-  return entriesOf(vector).map(([word]) => word);
+  noteAllocation(8 * vector.length);
+  const words: string[] = [];
+  for (let at = vector.indexOf(marker); at >= 0; at = vector.indexOf(marker, at)) {
+    const start = at + marker.length;
+    words.push(vector.slice(start, (at = vector.indexOf('\0', start))));
+  }
+  return words;
 }
 
 export function lexemesOf(vector: Vector): Lexeme[] {
   return entriesOf(vector).map(([word, places]) => ({ word, places: parsePlaces(places) }));
 }
 
+/** No entry is longer: a word of 2,047 bytes with 256 places. */
+const entryLengthMax = 4096;
+
+/** Where the first entry that begins with `wanted` is, or -1. A long vector is halved first. */
+function firstEntry(vector: Vector, wanted: string): number {
+  let [low, high] = [0, vector.length];
+  while (high - low > 2 * entryLengthMax) {
+    const at = vector.indexOf(marker, (low + high) >> 1);
+    if (compareText(vector.slice(at, at + wanted.length), wanted) < 0) low = at;
+    else high = at;
+  }
+  noteWork(high - low);
+  const at = vector.slice(low, high + wanted.length).indexOf(wanted);
+  return at < 0 ? at : low + at;
+}
+
 /** The places of the word, or of each word that begins with it. */
 export function lookUp(vector: Vector, word: string, isPrefix: boolean): Place[][] {
-  noteWork(vector.length);
   const wanted = marker + word + (isPrefix ? '' : '\0');
   const found: Place[][] = [];
-  for (let at = vector.indexOf(wanted); at >= 0 && vector.startsWith(wanted, at);) {
+  for (let at = firstEntry(vector, wanted); at >= 0 && vector.startsWith(wanted, at);) {
     const start = vector.indexOf('\0', at + 1) + 1;
     at = vector.indexOf('\0', start);
     found.push(parsePlaces(vector.slice(start, at < 0 ? undefined : at)));

@@ -176,8 +176,16 @@ function headline(
     const words = Number(isPlain || kind === 'number' || kind === 'markup');
     const isLong = isPlain && utf8Length(text) > options.shortWord;
     const matches = Math.sign(terms.length);
-    const token = { text, kind, position: Math.min(position, positionMax), words, matches };
-    tokens.push({ ...token, terms: terms.slice(0, 1), isGoodEnd: isLong || matches > 0 });
+    const token: Token = {
+      text,
+      kind,
+      position: Math.min(position, positionMax),
+      words,
+      matches,
+      terms: terms.slice(0, 1),
+      isGoodEnd: isLong || matches > 0,
+    };
+    tokens.push(token);
     for (const term of terms.slice(1))
       tokens.push({ ...token, text: '', matches: 0, terms: [term], isGoodEnd: isLong });
   });

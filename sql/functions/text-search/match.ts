@@ -74,6 +74,17 @@ function holds(node: QueryNode, locate: Locate): boolean {
   }
 }
 
+/** False if the query cannot hold with only these terms, wherever they are. */
+function mayHold(node: QueryNode, present: ReadonlyMap<Term, unknown>): boolean {
+  noteWork(16);
+  if (node.kind === 'term') return present.has(node);
+  if (node.kind === 'not') return true;
+  const [left, right] = node.operands;
+  return node.kind === 'or'
+    ? mayHold(left, present) || mayHold(right, present)
+    : mayHold(left, present) && mayHold(right, present);
+}
+
 export function termsOf(root: QueryNode | undefined): Term[] {
   return nodesOf({ root }).filter((node) => node.kind === 'term');
 }
@@ -101,10 +112,13 @@ export function reach(
     noteWork(16);
     return seen.get(term) ?? [];
   };
-  for (let at = start; all[at] && at !== end; at += step) {
+  for (let at = start, isPossible = false; all[at] && at !== end; at += step) {
     const { position, terms } = all[at];
+    const known = seen.size;
+    noteWork(16 * terms.length);
     for (const term of terms) if (!seen.get(term)?.push(position)) seen.set(term, [position]);
-    if (holds(root, locate)) return at;
+    isPossible ||= seen.size > known && mayHold(root, seen);
+    if (isPossible && holds(root, locate)) return at;
   }
   return undefined;
 }

@@ -40,6 +40,9 @@ function makeWordPatterns(): Record<WordPattern, RegExp> {
 }
 
 const patterns = {
+  /** Most of any prose, and no other token can begin so. */
+  plainWord: /[a-z]+(?=[ \n,;!?)"']|\. |$)/iy,
+  plainGap: /[ \n,;!?)"']+(?=[a-z])/iy,
   scientific: /\d+e[+-]?\d+/iy,
   number: /[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?/iy,
   version: /\d+\.\d+\.\d[\d.]*?(?=\.(?!\d)|[^\d.]|$)/y,
@@ -85,6 +88,10 @@ class Tokenizer {
     const tagEnd = text[at] === '<' ? this.#tagEnd(at) : 0;
     if (tagEnd) return this.#emit(at, tagEnd, 'tag');
     if (this.#isInScript) return this.#emit(at, this.#find(/<|$/g, at + 1), 'gap');
+    const plainEnd =
+      this.#emit(at, this.#match(patterns.plainWord, at), 'word') ||
+      this.#emit(at, this.#match(patterns.plainGap, at), 'gap');
+    if (plainEnd) return plainEnd;
     if (this.#match(this.#words.alphanumeric, at)) return this.#alphanumeric(at);
     let end = 0;
     if (text[at] === '&') end = this.#emit(at, this.#entityEnd(at), 'markup');

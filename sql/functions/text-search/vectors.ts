@@ -19,6 +19,7 @@ import { arrayOf } from '../../types/registry.ts';
 import {
   lexemesOf,
   placesMax,
+  positionMax,
   type Vector,
   VectorBuilder,
   vectorOf,
@@ -77,9 +78,17 @@ defineScalar('||', [tsvector, tsvector], tsvector, (_, left, right) => {
     (last, { places }) => Math.max(last, places.at(-1)?.position ?? 0),
     0,
   );
+  // Of the places that are pushed to the last position, a word keeps only the first.
+  const full = new Set(
+    first.filter(({ places }) => places.at(-1)?.position === positionMax).map(({ word }) => word),
+  );
   const second = lexemesOf(right).map(({ word, places }) => ({
     word,
-    places: places.map(({ position, weight }) => ({ position: position + offset, weight })),
+    places: places
+      .map(({ position, weight }) => ({ position: position + offset, weight }))
+      .filter(
+        (_place, at, all) => !full.has(word) && (at === 0 || all[at - 1].position < positionMax),
+      ),
   }));
   return vectorOf([...first, ...second]);
 });

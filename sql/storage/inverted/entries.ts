@@ -1,7 +1,7 @@
 /**
  * The entries of an inverted index, one for each term of each key. This is part of the on-disk format.
  *
- *   index prefix, number of the key, digest of the term, row suffix   ->   row suffix
+ *   index prefix, number of the key, key of the term, row suffix   ->   row suffix
  *
  * So the entries of one term list its rows in the table's order, and lists merge without a sort.
  */
@@ -11,16 +11,23 @@ import { referencedColumns } from '../../binder/expression-tools.ts';
 import type { IndexDescriptor } from '../../catalog/descriptors.ts';
 import type { Execution } from '../../executor/execution.ts';
 import type { Row } from '../../types/type.ts';
+import { IndexBacklog, removal, writeEntryNow, writePlainEntry } from '../index-backlog.ts';
 import { compileImmediate, type Evaluate } from '../index-keys.ts';
 import { keyspacePrefix, keyspaceSpan } from '../keys.ts';
 import { loadBatch } from '../load-batch.ts';
 import { breathe } from '../scan.ts';
-import { digestOf, type TermClass, termClass } from './terms.ts';
+import { digestOf, spellingEnd, spellingOf } from './term-keys.ts';
+import { type TermClass, termClass } from './terms.ts';
 
 const batchEntries = 1024;
 
-export function termPrefix(index: IndexDescriptor, keyNumber: number, term: string): Key {
-  return keyspacePrefix(index.keyspace) + String.fromCharCode(keyNumber) + digestOf(term);
+/** What all the entries of one of the index's keys begin with. */
+export function keyPrefix(index: IndexDescriptor, keyNumber: number): Key {
+  return keyspacePrefix(index.keyspace) + String.fromCharCode(keyNumber);
+}
+
+export function termKey({ isSpelledOut }: TermClass, term: string): Key {
+  return isSpelledOut ? spellingOf(term) + spellingEnd : digestOf(term);
 }
 
 export function classOfKey({ keys }: IndexDescriptor, keyNumber: number): TermClass {
@@ -39,7 +46,11 @@ export class InvertedEntries {
   /** The positions that the keys and the predicate read. */
   readonly columns: readonly number[];
   readonly #index: IndexDescriptor;
-  readonly #keys: readonly { readonly value: Evaluate; readonly termClass: TermClass }[];
+  readonly #keys: readonly {
+    readonly value: Evaluate;
+    readonly termClass: TermClass;
+    readonly prefix: Key;
+  }[];
   readonly #predicate: Evaluate | undefined;
 
   constructor(index: IndexDescriptor) {
@@ -51,6 +62,7 @@ export class InvertedEntries {
     this.#keys = expressions.map((expression, at) => ({
       value: compileImmediate(expression),
       termClass: classOfKey(index, at),
+      prefix: keyPrefix(index, at),
     }));
     this.#predicate = predicate && compileImmediate(predicate);
   }
@@ -63,14 +75,16 @@ export class InvertedEntries {
   ): Task<void> {
     if (before && after && this.isUnchanged(before, after)) return;
     const { transaction } = execution;
-    const stale = before ? this.#entriesOf(execution, before) : new Set<Key>();
-    for (const key of after ? this.#entriesOf(execution, after) : []) {
-      if (!stale.delete(key)) transaction.put(key, (after as Placed).suffix);
-      if (transaction.overBudget) yield* transaction.relieve();
-    }
-    for (const key of stale) {
-      transaction.delete(key);
-      if (transaction.overBudget) yield* transaction.relieve();
+    const [stale, fresh] = [this.#entriesOf(execution, before), this.#entriesOf(execution, after)];
+    if (stale.size > 0) for (const key of fresh) if (stale.delete(key)) fresh.delete(key);
+    // An exclusion constraint looks for the entries of its own statement.
+    const write = this.#index.constraint ? writeEntryNow : writePlainEntry;
+    for (const keys of [fresh, stale]) {
+      const suffix = after && keys === fresh ? after.suffix : removal;
+      for (const key of keys) {
+        yield* write(execution, key, suffix);
+        if (transaction.overBudget) yield* transaction.relieve();
+      }
     }
   }
 
@@ -95,9 +109,12 @@ export class InvertedEntries {
   }
 
   load(execution: Execution, rows: readonly Row[], suffixes: readonly Key[]): Task<void> {
-    return this.gather(execution, rows, suffixes, (keys, values) =>
-      loadBatch(execution.transaction, this.span, { keys, values }, false),
-    );
+    return this.gather(execution, rows, suffixes, (keys, values) => {
+      const backlog = IndexBacklog.taking(execution, keys.length);
+      return backlog
+        ? backlog.load(keyspacePrefix(this.#index.keyspace), { keys, values })
+        : loadBatch(execution.transaction, this.span, { keys, values }, false);
+    });
   }
 
   protected isUnchanged(before: Placed, after: Placed): boolean {
@@ -113,11 +130,13 @@ export class InvertedEntries {
     return this.#keys.map(({ value }) => value(row, execution));
   }
 
-  #entriesOf(execution: Execution, { row, suffix }: Placed): Set<Key> {
+  #entriesOf(execution: Execution, placed: Placed | undefined): Set<Key> {
     const entries = new Set<Key>();
-    for (const [keyNumber, value] of this.valuesOf(execution, row)?.entries() ?? []) {
-      for (const term of value === null ? [] : this.#keys[keyNumber].termClass.termsOf(value)) {
-        entries.add(termPrefix(this.#index, keyNumber, term) + suffix);
+    if (!placed) return entries;
+    for (const [keyNumber, value] of this.valuesOf(execution, placed.row)?.entries() ?? []) {
+      const { termClass: own, prefix } = this.#keys[keyNumber];
+      for (const term of value === null ? [] : own.termsOf(value)) {
+        entries.add(prefix + termKey(own, term) + placed.suffix);
         execution.checkMemory(1);
       }
     }

@@ -16,7 +16,7 @@ import { wholeRowDecoder } from '../row-codec.ts';
 import { exclusionViolation } from '../violations.ts';
 import { classOfKey, InvertedEntries, type Placed } from './entries.ts';
 import { candidates, type IndexSearch } from './search.ts';
-import { digestOf } from './terms.ts';
+import { digestOf } from './term-keys.ts';
 
 /** No entry has this in place of a key's number. */
 const lockMarker = '\xff';

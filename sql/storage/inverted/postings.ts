@@ -1,6 +1,7 @@
 /** Ascending lists of row suffixes, read only as far as they are asked for. */
 import { type Key, prefixEnd } from '../../../engine/bytes.ts';
 import type { Reader } from '../../../txn/api.ts';
+import { finished } from '../../../txn/eager.ts';
 import type { Task } from '../../../txn/task.ts';
 import type { Execution } from '../../executor/execution.ts';
 import { breathe } from '../scan.ts';
@@ -52,6 +53,29 @@ export class StoredPostings implements Postings {
     this.#unread = page.rest?.start;
     yield* breathe(this.#execution);
   }
+}
+
+/** Of a few suffixes in any order. */
+export function listOfRows(suffixes: readonly Key[]): Postings {
+  const sorted = suffixes.toSorted();
+  let at = 0;
+  return {
+    seek(least) {
+      while (at < sorted.length && sorted[at] < least) at++;
+      return finished(sorted.at(at));
+    },
+  };
+}
+
+/** A list that takes reading to make, which is put off until it is asked for. */
+export function deferred(make: () => Task<Postings>): Postings {
+  let list: Postings | undefined;
+  return {
+    *seek(least) {
+      list ??= yield* make();
+      return yield* list.seek(least);
+    },
+  };
 }
 
 /** The lists take turns at skipping to each other's place, so the shortest decides the cost. */

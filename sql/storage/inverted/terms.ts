@@ -3,9 +3,6 @@
  * a value must have for an operator to hold. That only narrows a search: its condition is tested
  * again on each row. How terms are made is part of the on-disk format.
  */
-import { crc32 } from 'node:zlib';
-import type { Key } from '../../../engine/bytes.ts';
-import { idBytes } from '../../catalog/stored-form.ts';
 import type { SqlArray } from '../../types/array-value.ts';
 import {
   hstoreType,
@@ -31,15 +28,23 @@ import type { Ordering, SqlType, Value } from '../../types/type.ts';
 import { lowerCase } from '../../types/unicode.ts';
 import { asRange, cellTerms, overlapTerms, rangeExtent } from './range-cells.ts';
 import { type Shape, shapeExtent } from './shape-cells.ts';
+import { digestOf } from './term-keys.ts';
 
 export interface Search {
   /** `all` of no terms rules out no row. */
   readonly needs: 'all' | 'any';
-  readonly terms: readonly (string | Search)[];
+  readonly terms: readonly (string | Beginning | Search)[];
+}
+
+/** Stands for any term that begins so. Only a class that spells out its terms can ask for it. */
+export interface Beginning {
+  readonly beginning: string;
 }
 
 export interface TermClass {
   termsOf(value: Value): readonly string[];
+  /** Whether entries hold the terms themselves, and not their digests. */
+  readonly isSpelledOut?: true;
   /** By the operator, which has the indexed value on its left. */
   readonly searches: Readonly<Record<string, ((operand: Value) => Search) | undefined>>;
 }
@@ -142,14 +147,9 @@ const shapeClass: TermClass = {
   searches: { '&&': nearSearch, '@>': nearSearch, '<@': nearSearch, '~=': nearSearch },
 };
 
-/** Terms are kept as digests, so a search by prefix needs terms of its own. */
-const prefixLength = 3;
-const prefixTerms = (word: string): string[] =>
-  word.length < prefixLength ? [] : [`\0${word.slice(0, prefixLength)}`];
-
 function wordSearch(node: QueryNode | undefined): Search {
   if (!node) return any([]);
-  if (node.kind === 'term') return all(node.isPrefix ? prefixTerms(node.word) : [node.word]);
+  if (node.kind === 'term') return all([node.isPrefix ? { beginning: node.word } : node.word]);
   if (node.kind === 'not') return all([]);
   const needs = node.kind === 'or' ? 'any' : 'all';
   // A long chain of one operator must become one list, or each step through it would go as deep.
@@ -160,7 +160,8 @@ function wordSearch(node: QueryNode | undefined): Search {
 }
 
 const wordClass: TermClass = {
-  termsOf: (vector) => wordsOf(vector as Vector).flatMap((word) => [word, ...prefixTerms(word)]),
+  termsOf: (vector) => wordsOf(vector as Vector),
+  isSpelledOut: true,
   searches: { '@@': (query) => wordSearch((query as Query).root) },
 };
 
@@ -186,9 +187,4 @@ export function termClass(type: SqlType, name?: string): TermClass | undefined {
   if (isMultirangeType(type)) return multirangeClass(type);
   const { ordering } = type.element ?? type;
   return ordering && (type.element ? arrayClass(ordering) : scalarClass(ordering));
-}
-
-/** Four bytes that stand for a term of any length. A clash only costs a search one more row to test. */
-export function digestOf(term: string): Key {
-  return idBytes(crc32(term));
 }

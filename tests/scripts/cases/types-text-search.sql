@@ -56,3 +56,26 @@ SET client_min_messages = warning;
 SELECT count(*) FROM posts WHERE words @@ to_tsquery('the');
 SELECT id FROM posts WHERE to_tsvector(language, title) @@ '17';
 SELECT id, ts_rank(words, q) FROM posts, websearch_to_tsquery('mice or 12') q WHERE words @@ q ORDER BY 2 DESC, 1 LIMIT 3;
+SELECT 'a:16383'::tsvector || 'a:1A b:2', 'a:16382'::tsvector || 'b:1,2A';
+-- A long vector is searched by halves.
+SELECT count(*) FILTER (WHERE v @@ ('w' || n)::tsquery), count(*) FILTER (WHERE v @@ ('w' || n || ':*')::tsquery)
+FROM (SELECT string_agg('w' || 2 * n || ':' || n, ' ')::tsvector FROM generate_series(1, 4000) n) t (v), generate_series(0, 8001) n;
+-- Large statements write their entries in order at the end. Prefixes may be short, long or of very many words.
+CREATE TABLE notes (id int PRIMARY KEY, words tsvector);
+CREATE INDEX ON notes USING gin (words);
+INSERT INTO notes SELECT n, format('w%s é%s %s%s', n, n % 3, repeat('x', 40), n % 5)::tsvector FROM generate_series(1, 2000) n;
+UPDATE notes SET id = id - 1, words = words || 'moved' WHERE id = 1;
+UPDATE notes SET words = ts_delete(words, 'é1') || 'new' WHERE id < 1500;
+DELETE FROM notes WHERE id BETWEEN 1000 AND 1700;
+SELECT right(q::text, 20), (SELECT count(*) FROM notes WHERE words @@ q) AS indexed, (SELECT count(*) FROM notes WHERE (words @@ q) IS TRUE) AS scanned
+FROM unnest('{w:*,w1:*,w10:* & é:*,é1,new | m:*,z:*,xx:* & w77}'::tsquery[] || ARRAY[repeat('x', 40) || '2', repeat('x', 35) || ':*', repeat('x', 32)]::tsquery[]) q;
+BEGIN;
+TRUNCATE notes;
+INSERT INTO notes SELECT n, format('w%s v%s', n, n % 3)::tsvector FROM generate_series(1, 3000) n;
+SELECT count(*) FROM notes WHERE words @@ 'v1 & w2:*';
+INSERT INTO notes SELECT -n, array_to_tsvector(ARRAY(SELECT 'many' || 1000 * n + i FROM generate_series(1, 1000) i)) FROM generate_series(1, 130) n;
+SELECT count(*) FROM notes WHERE words @@ 'many:*';
+COMMIT;
+SET default_text_search_config = 'german';
+SHOW default_text_search_config;
+SELECT to_tsvector('english', 'cats');
