@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { keyBetween } from '../../sql/catalog/own-types.ts';
+import { keyBetween } from '../../sql/catalog/enum-types.ts';
 import { rows } from '../support/clients.ts';
 import { useLatchkey } from '../support/latchkey.ts';
 
