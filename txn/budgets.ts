@@ -21,7 +21,8 @@ export interface Budgets extends StoreBudgets {
 const heapBytes = getHeapStatistics().heap_size_limit;
 
 export const defaultBudgets: Budgets = {
-  memtableBytes: 32 << 20,
+  // Two full ones and the scan cache must leave a small heap room for statements.
+  memtableBytes: Math.min(32 << 20, Math.floor(heapBytes / 20)),
   segmentBytes: 4 << 20,
   sliceKeys: 1024,
   scanCacheBytes: Math.floor(heapBytes / 8),

@@ -101,3 +101,13 @@ test('large values count, although they lie outside the heap', async () => {
   });
   await expectOthersToCarryOn();
 });
+
+test('writes that fill both memtables leave room for the statement that makes them', async () => {
+  const client = await open();
+  await client.query(`CREATE TABLE page (id int PRIMARY KEY, rank int, body text);
+    CREATE INDEX ON page (rank)`);
+  await client.query(`INSERT INTO page
+    SELECT g, g, repeat(md5(g::text), 30) FROM generate_series(1, 60000) g`);
+  await client.query('UPDATE page SET rank = -1');
+  expect(await scalar(client, 'SELECT count(body) FROM page WHERE rank < 0')).toBe('60000');
+});
